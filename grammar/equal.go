@@ -1,0 +1,39 @@
+package grammar
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+// defaults holds the JSON that XGrammar assumes for a field that is left out.
+var defaults = map[string]string{
+	"any_order":        "false",
+	"at_least_one":     "false",
+	"stop_after_first": "false",
+	"loop":             "true",
+	"excludes":         "[]",
+	"exclude_tokens":   "[]",
+	"style":            `"json"`,
+	"syntax":           `"ebnf"`,
+}
+
+func isDefault(m chat.Member) bool {
+	assumed, has := defaults[m.Key]
+	return !m.Value.Given() || has && m.Value.String() == assumed
+}
+
+// Equal reports whether two formats are the same JSON value, where an absent
+// field equals its default. Key order counts inside a schema, because there it
+// fixes the order of arguments.
+func (f Format) Equal(g Format) bool { return f.canonical() == g.canonical() }
+
+func (f Format) canonical() string {
+	return f.Rewrite(func(n Format) Format {
+		members := slices.Clone(n.With("type", chat.String(n.Type())).v.Members())
+		members = slices.DeleteFunc(members, isDefault)
+		slices.SortFunc(members, func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
+		return Format{chat.Object(members...)}
+	}).v.String()
+}
