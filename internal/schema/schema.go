@@ -1,0 +1,152 @@
+// Package schema answers questions about a tool's JSON Schema without XGrammar:
+// which types a property may have, and whether a value fits.
+package schema
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+// Resolve returns the schema that a local $ref such as "#/$defs/Point" names
+// in root, or an absent value.
+func Resolve(root chat.Value, ref string) chat.Value {
+	pointer, local := strings.CutPrefix(ref, "#")
+	pointer, err := url.PathUnescape(pointer)
+	if !local || err != nil || pointer != "" && pointer[0] != '/' {
+		return chat.Value{}
+	}
+	target := root
+	for _, step := range strings.Split(pointer, "/")[1:] {
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(target.Items()) {
+			target = target.Items()[i]
+		} else {
+			target = target.Get(pointerEscapes.Replace(step))
+		}
+	}
+	return target
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// Branches returns s and every schema that it reaches through $ref, allOf,
+// anyOf and oneOf: all that may describe the same value. Each $ref is followed once.
+func Branches(root, s chat.Value) []chat.Value {
+	var branches []chat.Value
+	followed := map[string]bool{}
+	var visit func(chat.Value)
+	visit = func(s chat.Value) {
+		if s.IsZero() {
+			return
+		}
+		branches = append(branches, s)
+		if ref := s.Get("$ref").Text(); ref != "" && !followed[ref] {
+			followed[ref] = true
+			visit(Resolve(root, ref))
+		}
+		for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+			for _, member := range s.Get(keyword).Items() {
+				visit(member)
+			}
+		}
+	}
+	visit(s)
+	return branches
+}
+
+// Properties returns the properties that the object schema s declares, in
+// order, and the names of those that are required.
+func Properties(root, s chat.Value) (properties []chat.Member, required []string) {
+	seen := map[string]bool{}
+	for _, branch := range Branches(root, s) {
+		for _, property := range branch.Get("properties").Members() {
+			if !seen[property.Key] {
+				seen[property.Key] = true
+				properties = append(properties, property)
+			}
+		}
+		for _, name := range branch.Get("required").Items() {
+			required = append(required, name.Text())
+		}
+	}
+	return properties, required
+}
+
+// Property returns the schema of one member of the object that s describes, or an absent value.
+func Property(root, s chat.Value, key string) chat.Value {
+	var declared, additional []chat.Value
+	for _, branch := range Branches(root, s) {
+		if property := branch.Get("properties").Get(key); property.Given() {
+			declared = append(declared, property)
+		} else if rest := branch.Get("additionalProperties"); rest.Kind() == chat.KindObject {
+			additional = append(additional, rest)
+		}
+	}
+	if declared == nil {
+		declared = additional
+	}
+	switch len(declared) {
+	case 0:
+		return chat.Value{}
+	case 1:
+		return declared[0]
+	}
+	return chat.Value{}.With("anyOf", chat.Array(declared...))
+}
+
+// Types returns the JSON Schema types that s names or implies, in order and without repeats.
+// It is empty when s does not say.
+func Types(root, s chat.Value) []string {
+	var types []string
+	for _, branch := range Branches(root, s) {
+		for _, name := range ownTypes(branch) {
+			if !slices.Contains(types, name) {
+				types = append(types, name)
+			}
+		}
+	}
+	return types
+}
+
+func ownTypes(s chat.Value) (types []string) {
+	if name := s.Get("type").Text(); name != "" {
+		types = append(types, name)
+	}
+	for _, name := range s.Get("type").Items() {
+		types = append(types, name.Text())
+	}
+	if types == nil {
+		for _, value := range ownLiterals(s) {
+			types = append(types, value.Kind().String())
+		}
+	}
+	switch {
+	case types == nil && s.Get("properties").Given():
+		types = append(types, "object")
+	case types == nil && s.Get("items").Given():
+		types = append(types, "array")
+	}
+	if s.Get("nullable").True() {
+		types = append(types, "null")
+	}
+	return types
+}
+
+// Literals returns the values that s lists under enum and const.
+func Literals(root, s chat.Value) []chat.Value {
+	var literals []chat.Value
+	for _, branch := range Branches(root, s) {
+		literals = append(literals, ownLiterals(branch)...)
+	}
+	return literals
+}
+
+func ownLiterals(s chat.Value) []chat.Value {
+	if value := s.Get("const"); !value.IsZero() {
+		return []chat.Value{value}
+	}
+	return s.Get("enum").Items()
+}

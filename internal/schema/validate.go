@@ -1,0 +1,101 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+// Validator judges values by a JSON Schema. It is safe for concurrent use.
+type Validator struct{ schema *jsonschema.Schema }
+
+// Compile returns a validator for s. An absent schema admits everything. A $ref
+// to another document is an error: a user's schema must not make us read files or the network.
+func Compile(s chat.Value) (*Validator, error) {
+	if s.IsZero() {
+		s = chat.Bool(true)
+	}
+	const location = "urn:tokenzero:schema"
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(jsonschema.SchemeURLLoader{})
+	if err := compiler.AddResource(location, plain(s)); err != nil {
+		return nil, err
+	}
+	compiled, err := compiler.Compile(location)
+	if err != nil {
+		return nil, fmt.Errorf("invalid JSON Schema: %s", strings.Join(strings.Fields(err.Error()), " "))
+	}
+	return &Validator{compiled}, nil
+}
+
+// Violation is one keyword that a value breaks.
+type Violation struct {
+	Keyword string // such as "maxLength"
+	Path    string // a JSON pointer into the value
+	Message string
+}
+
+func (v Violation) String() string { return fmt.Sprintf("at %q: %s", v.Path, v.Message) }
+
+// Violations returns what is wrong with a value, or nothing if it fits.
+func (v *Validator) Violations(value chat.Value) []Violation {
+	failure, failed := errors.AsType[*jsonschema.ValidationError](v.schema.Validate(plain(value)))
+	if !failed {
+		return nil
+	}
+	return violations(failure, message.NewPrinter(language.English))
+}
+
+func violations(failure *jsonschema.ValidationError, printer *message.Printer) []Violation {
+	keyword := ""
+	if path := failure.ErrorKind.KeywordPath(); len(path) > 0 {
+		keyword = path[0]
+	}
+	// The causes below anyOf and oneOf are alternatives, and none of them alone is at fault.
+	if len(failure.Causes) == 0 || keyword == "anyOf" || keyword == "oneOf" {
+		path := strings.Join(append([]string{""}, failure.InstanceLocation...), "/")
+		return []Violation{{keyword, path, failure.ErrorKind.LocalizedString(printer)}}
+	}
+	var all []Violation
+	for _, cause := range failure.Causes {
+		all = append(all, violations(cause, printer)...)
+	}
+	slices.SortFunc(all, func(a, b Violation) int { // the library walks maps, so its order varies
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Keyword, b.Keyword))
+	})
+	return all
+}
+
+// plain converts a value to the maps and slices that the library takes.
+func plain(v chat.Value) any {
+	switch v.Kind() {
+	case chat.KindBool:
+		return v.True()
+	case chat.KindNumber:
+		return json.Number(v.String())
+	case chat.KindString:
+		return v.Text()
+	case chat.KindArray:
+		items := make([]any, len(v.Items()))
+		for i, item := range v.Items() {
+			items[i] = plain(item)
+		}
+		return items
+	case chat.KindObject:
+		members := make(map[string]any, len(v.Members()))
+		for _, m := range v.Members() {
+			members[m.Key] = plain(m.Value)
+		}
+		return members
+	}
+	return nil
+}
