@@ -1,0 +1,55 @@
+// Command tokenzero proves that a model's chat template, tokenizer, output
+// grammar and parser agree. Run it with --help for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+// errFindings is what a command returns after it has reported findings at error.
+var errFindings = errors.New("findings")
+
+// commands is filled by each command's file:
+//
+//	func init() { register("replay", "Replay case files from token zero.", &replayCommand{}) }
+//	func (c *replayCommand) Help() string { return "Example:\n\n\ttokenzero replay cases/" }
+//	func (c *replayCommand) Run(ctx context.Context) error
+var commands []kong.Option
+
+func register(name, help string, command any) {
+	commands = append(commands, kong.DynamicCommand(name, help, "", command))
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+// run returns the exit status: 0 for nothing at error, 1 for findings, 2 if the command could not run.
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	app := kong.Must(&struct{}{}, append(commands,
+		kong.Name("tokenzero"),
+		kong.Description("Prove that a model's chat template, tokenizer, output grammar and parser agree."),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)...)
+	command, err := app.Parse(args)
+	if err == nil {
+		err = command.Run()
+	}
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFindings):
+		return 1
+	}
+	fmt.Fprintln(os.Stderr, "tokenzero:", safetext.Lines(err.Error()))
+	return 2
+}
