@@ -1,0 +1,59 @@
+# `make help` lists the targets.
+
+DEFAULT_XGRAMMAR := 0.2.9
+XGRAMMAR ?= $(DEFAULT_XGRAMMAR)
+PREFIX ?= $(HOME)/.local
+GOTESTSUM := gotest.tools/gotestsum@v1.13.0
+
+# Another XGrammar builds beside the default, as bin/tokenzero-xgrammar-VERSION.
+ifeq ($(XGRAMMAR),$(DEFAULT_XGRAMMAR))
+BIN := bin/tokenzero
+else
+BIN := bin/tokenzero-xgrammar-$(XGRAMMAR)
+TAGS := xgrammar$(subst .,,$(XGRAMMAR))
+endif
+
+export CGO_ENABLED := 1
+
+.PHONY: all native replay test lint update peers peers-full bench dist install clean help
+
+all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
+	go build -tags '$(TAGS)' -o $(BIN) ./cmd/tokenzero
+
+native: ## fetch and build the native libraries, once
+	@scripts/check-tools.sh
+	@scripts/build-xgrammar.sh $(XGRAMMAR) >/dev/null
+	@scripts/build-rust.sh
+
+replay: all ## replay the shipped cases
+	$(BIN) replay
+
+test: native ## run the tests; pass flags in TESTFLAGS, such as -race
+	go run $(GOTESTSUM) --format pkgname -- -tags '$(TAGS)' $(TESTFLAGS) ./...
+
+lint: native ## run golangci-lint, go vet, clippy and shellcheck
+	scripts/lint.sh
+
+update: native ## regenerate the shipped cases and their snapshots
+	go test ./cases -update
+
+peers: all ## fetch vLLM's Rust server and llama.cpp, and test against them
+	scripts/test-peers.sh peers
+
+peers-full: all ## the same, and vLLM's Python server too (9 GB)
+	scripts/test-peers.sh peers,peers_full
+
+bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CASES
+	scripts/bench.sh
+
+dist: native ## pack the binary and the static libraries into dist/
+	scripts/dist.sh $(XGRAMMAR) '$(TAGS)'
+
+install: native ## install the binary and the static libraries under PREFIX (~/.local)
+	scripts/install.sh $(XGRAMMAR) '$(TAGS)' '$(DESTDIR)$(PREFIX)'
+
+clean: ## remove everything that was built or fetched
+	rm -rf bin build dist
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-11s %s\n", $$1, $$2 }' Makefile

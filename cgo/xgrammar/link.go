@@ -1,0 +1,14 @@
+package xgrammar
+
+// The suffix of each library's name is a hash of the shim, which
+// scripts/build-xgrammar.sh keeps current. If the linker cannot find the
+// library, run make; outside the checkout, set CGO_LDFLAGS=-LPREFIX/lib/tokenzero.
+
+/*
+#cgo LDFLAGS: -L${SRCDIR}/../../build/lib
+#cgo !xgrammar027 LDFLAGS: -lxgrammar-0.2.9-cf0343f9
+#cgo xgrammar027 LDFLAGS: -lxgrammar-0.2.7-cf0343f9
+#cgo linux LDFLAGS: -lstdc++ -lm -lpthread
+#cgo darwin LDFLAGS: -lc++
+*/
+import "C"

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What the build scripts share. Written for the bash 3.2 that macOS ships.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+say() { echo "$*" >&2; }
+
+die() {
+	say "error: $*"
+	exit 1
+}
+
+# need COMMAND WHAT: stops with one line that says what to install.
+need() {
+	command -v "$1" >/dev/null || die "$1 not found: install $2"
+}
+
+need_pip() {
+	python3 -m pip --version >/dev/null 2>&1 || die "pip not found: install Python 3 with pip (apt install python3-pip, brew install python)"
+}
+
+# sha256: the checksum of standard input.
+sha256() {
+	if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d' ' -f1
+}
+
+# lock NAME: waits for other runs. The kernel drops the lock when its holder ends, however it ends.
+lock() {
+	mkdir -p "$build"
+	exec 9>"$build/$1.lock"
+	if command -v flock >/dev/null; then
+		flock 9
+	else
+		perl -e 'open(my $f, ">&=", 9) or die $!; flock($f, 2) or die $!'
+	fi
+}
+
+cores() { getconf _NPROCESSORS_ONLN; }
