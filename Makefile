@@ -49,8 +49,8 @@ bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CAS
 dist: native ## pack the binary and the static libraries into dist/
 	scripts/dist.sh $(XGRAMMAR) '$(TAGS)'
 
-install: native ## install the binary and the static libraries under PREFIX (~/.local)
-	scripts/install.sh $(XGRAMMAR) '$(TAGS)' '$(DESTDIR)$(PREFIX)'
+install: all ## install the binary and the static libraries under PREFIX (~/.local)
+	scripts/install.sh $(XGRAMMAR) '$(DESTDIR)$(PREFIX)' $(BIN)
 
 clean: ## remove everything that was built or fetched
 	rm -rf bin build dist

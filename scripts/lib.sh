@@ -37,3 +37,8 @@ lock() {
 }
 
 cores() { getconf _NPROCESSORS_ONLN; }
+
+# main_case_files: of vLLM's case files in the current folder, the twelve with the 36 main cases.
+main_case_files() {
+	find . -maxdepth 1 -name '*.json' ! -name '*.before-fix.*' ! -name '*.final-output-only.*' ! -name '*.grammars-layout.*' | sort
+}
