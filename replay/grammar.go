@@ -92,12 +92,8 @@ func (g *Grammar) Time(ids []int) (time.Duration, error) {
 	return cpu, err
 }
 
-func (g *Grammar) walk(generations [][]int, timed bool) (verdicts []Verdict, cpu time.Duration, err error) {
-	type walk struct {
-		at, start int
-		ids       []int
-	}
-	verdicts = make([]Verdict, len(generations))
+func (g *Grammar) walk(generations [][]int, timed bool) ([]Verdict, time.Duration, error) {
+	verdicts := make([]Verdict, len(generations))
 	walks := make([]walk, 0, len(generations))
 	for i, ids := range generations {
 		if start, ok := g.Start(ids); ok {
@@ -106,21 +102,36 @@ func (g *Grammar) walk(generations [][]int, timed bool) (verdicts []Verdict, cpu
 			verdicts[i] = Verdict{Unconstrained, len(ids)}
 		}
 	}
+	cpu, err := g.run(g.object, worker.Request{Op: worker.Walk, Stops: g.native(g.stops), Timed: timed}, walks, verdicts)
+	if err != nil {
+		return nil, 0, err
+	}
+	return verdicts, cpu, nil
+}
+
+// A walk is the part of generation number at that begins with token start.
+type walk struct {
+	at, start int
+	ids       []int
+}
+
+// run sends walks in batches, sorted so that neighbours share the longest prefixes, and fills in their verdicts.
+func (g *Grammar) run(target *worker.Object, req worker.Request, walks []walk, verdicts []Verdict) (cpu time.Duration, err error) {
 	slices.SortFunc(walks, func(a, b walk) int { return slices.Compare(a.ids, b.ids) })
 	for len(walks) > 0 {
-		req := worker.Request{Op: worker.Walk, Stops: g.native(g.stops), Timed: timed}
+		req.IDs, req.Ends = req.IDs[:0], req.Ends[:0]
 		for len(req.Ends) < len(walks) && len(req.IDs) < batchTokens {
 			req.IDs = g.ids.appendNative(req.IDs, walks[len(req.Ends)].ids, g.stops)
 			req.Ends = append(req.Ends, int32(len(req.IDs)))
 		}
-		resp, err := g.lane.Call(g.object, req)
+		resp, err := g.lane.Call(target, req)
 		if err != nil {
-			return nil, 0, public(err)
+			return 0, public(err)
 		}
 		for i, v := range resp.Verdicts {
 			verdicts[walks[i].at] = Verdict{outcomes[v.Outcome], walks[i].start + int(v.Index)}
 		}
 		walks, cpu = walks[len(req.Ends):], cpu+resp.CPU
 	}
-	return verdicts, cpu, nil
+	return cpu, nil
 }

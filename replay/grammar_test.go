@@ -117,6 +117,9 @@ func TestWalkAndExplain(t *testing.T) {
 		if diff := cmp.Diff(want, must(g.WalkAll(all))); diff != "" {
 			t.Error(diff)
 		}
+		if diff := cmp.Diff(want, must(g.NewMatcher().TryAll(all))); diff != "" {
+			t.Errorf("without masks: %s", diff)
+		}
 	})
 }
 

@@ -57,8 +57,31 @@ func (m *Matcher) Feed(ids []int) (int, error) {
 
 // Try reports for each candidate whether Accept would take it now. The matcher stays where it is.
 func (m *Matcher) Try(candidates []int) ([]bool, error) {
-	resp, err := m.call(worker.Request{Op: worker.Try, IDs: m.g.native(candidates)})
-	return resp.Each, err
+	continuations := make([][]int, len(candidates))
+	for i := range candidates {
+		continuations[i] = candidates[i : i+1]
+	}
+	verdicts, err := m.TryAll(continuations)
+	taken := make([]bool, len(verdicts))
+	for i, v := range verdicts {
+		taken[i] = v.Index == 1
+	}
+	return taken, err
+}
+
+// TryAll judges continuations from the present position, where the matcher
+// stays. It computes no masks, so it is much cheaper than [Grammar.WalkAll],
+// and blind to a mask that disagrees. Indexes count within each continuation.
+func (m *Matcher) TryAll(continuations [][]int) ([]Verdict, error) {
+	walks := make([]walk, len(continuations))
+	for i, ids := range continuations {
+		walks[i] = walk{at: i, ids: ids}
+	}
+	verdicts := make([]Verdict, len(walks))
+	if _, err := m.g.run(m.object, worker.Request{Op: worker.Try}, walks, verdicts); err != nil {
+		return nil, err
+	}
+	return verdicts, nil
 }
 
 // Rollback takes back the last n accepted tokens.

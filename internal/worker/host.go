@@ -27,7 +27,7 @@ const (
 	Walk                 // grammar: Stops, IDs, Ends
 	NewMatcher           // grammar: Stops, and IDs to accept at once
 	Feed                 // matcher: IDs
-	Try                  // matcher: IDs
+	Try                  // matcher: IDs, Ends
 	Mask                 // matcher
 	Rollback             // matcher: N
 	Describe             // matcher: Data
@@ -54,7 +54,6 @@ type Response struct {
 	Verdicts   []xgrammar.Verdict
 	Mask       []byte
 	Accepted   int
-	Each       []bool
 	Terminated bool
 	Choices    Choices
 	CPU        time.Duration
@@ -136,7 +135,7 @@ func step(m *xgrammar.Matcher, req Request, resp *Response) (err error) {
 	case Feed:
 		resp.Accepted, err = feed(m, req.IDs)
 	case Try:
-		resp.Each, err = try(m, req.IDs)
+		resp.Verdicts, err = try(m, req.IDs, req.Ends)
 	case Mask:
 		resp.Mask, err = m.Mask()
 	case Rollback:
@@ -159,18 +158,39 @@ func feed(m *xgrammar.Matcher, ids []int32) (int, error) {
 	return len(ids), nil
 }
 
-// try offers each token at the present position.
-func try(m *xgrammar.Matcher, ids []int32) (each []bool, err error) {
-	each = make([]bool, len(ids))
-	for i, id := range ids {
-		if each[i], err = m.Accept(id); each[i] {
-			err = m.Rollback(1)
+// try is Matcher.Walk without masks.
+func try(m *xgrammar.Matcher, ids, ends []int32) ([]xgrammar.Verdict, error) {
+	verdicts := make([]xgrammar.Verdict, len(ends))
+	var held []int32
+	start := int32(0)
+	for i, end := range ends {
+		walk, shared := ids[start:end], 0
+		for shared < min(len(held), len(walk)) && held[shared] == walk[shared] {
+			shared++
 		}
+		if err := m.Rollback(len(held) - shared); err != nil {
+			return nil, err
+		}
+		fed, err := feed(m, walk[shared:])
 		if err != nil {
 			return nil, err
 		}
+		held, start = walk[:shared+fed], end
+		verdicts[i] = xgrammar.Verdict{Outcome: outcome(len(held) == len(walk), m.Terminated()), Index: int32(len(held))}
 	}
-	return each, nil
+	return verdicts, m.Rollback(len(held))
+}
+
+func outcome(allPassed, terminated bool) xgrammar.Outcome {
+	switch {
+	case allPassed && terminated:
+		return xgrammar.Accepted
+	case allPassed:
+		return xgrammar.Unterminated
+	case terminated:
+		return xgrammar.AfterStop
+	}
+	return xgrammar.Rejected
 }
 
 func threadTime() time.Duration {
