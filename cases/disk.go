@@ -3,49 +3,22 @@ package cases
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/internal/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/inputfile"
 )
 
 // Read reads the case file at path, or stdin for "-". An error is one line that names the file and the place.
 func Read(path string) (*File, error) {
-	f, err := read(path)
-	if path == "-" {
-		path = "stdin"
+	f, err := inputfile.Decode(path, Decode)
+	if err == nil {
+		f.Path = inputfile.Name(path)
 	}
-	if err != nil {
-		return nil, inFile(path, err)
-	}
-	f.Path = path
-	return f, nil
-}
-
-func read(path string) (*File, error) {
-	source := os.Stdin
-	if path != "-" {
-		var err error
-		if source, err = os.Open(path); err != nil {
-			return nil, err
-		}
-		defer source.Close()
-	}
-	data, err := io.ReadAll(io.LimitReader(source, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return Decode(data)
-}
-
-func inFile(path string, err error) error {
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathError.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
+	return f, err
 }
 
 // ReadAll reads the named files, and every *.json below the named folders. It
@@ -83,7 +56,7 @@ func find(path string) ([]string, error) {
 	_ = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error { // errors go to errs
 		switch {
 		case err != nil:
-			errs = append(errs, inFile(filepath.Join(path, name), err))
+			errs = append(errs, inputfile.Error(filepath.Join(path, name), err))
 		case name != "." && strings.HasPrefix(entry.Name(), "."):
 			if entry.IsDir() {
 				return fs.SkipDir

@@ -1,0 +1,57 @@
+// Package inputfile reads the files that users name, within a size limit.
+package inputfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+const maxBytes = 64 << 20
+
+// Decode reads the file at path, or stdin for "-", and decodes it. Any error begins with the file's name.
+func Decode[T any](path string, decode func([]byte) (T, error)) (T, error) {
+	var value T
+	data, err := read(path)
+	if err == nil {
+		value, err = decode(data)
+	}
+	if err != nil {
+		err = Error(path, err)
+	}
+	return value, err
+}
+
+func read(path string) ([]byte, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if len(data) > maxBytes {
+		return nil, fmt.Errorf("larger than the limit of %d MB", maxBytes>>20)
+	}
+	return data, err
+}
+
+// Name returns path as messages show it.
+func Name(path string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	return path
+}
+
+// Error puts the file's name before err, once.
+func Error(path string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return fmt.Errorf("%s: %w", Name(path), err)
+}

@@ -1,0 +1,128 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+// These bound the page for a run with thousands of findings or a very long generation.
+const (
+	maxShownFindings = 8
+	maxShownCases    = 200
+	maxShownTokens   = 1200
+	maxShownBytes    = 32 << 10
+)
+
+//go:embed page.html
+var pageHTML string
+
+//go:embed page.css
+var pageCSS string
+
+// pageTemplate is parsed on first use, so that other formats do not pay for it.
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"line":  safetext.Line,
+		"lines": func(text string) string { return safetext.Lines(safetext.Head(text, maxShownBytes)) },
+		"place": place,
+	}).Parse(pageHTML))
+})
+
+// htmlPage is what page.html shows. The page has no script: a cell is a link to its own section.
+type htmlPage struct {
+	Title, Verdict, Headline string
+	Style                    template.CSS
+	Errors, Notes, Checks    []string
+	Operators                []Operator
+	Rows                     []htmlRow
+	Cells                    []*htmlCell
+	Problems                 []htmlProblem
+}
+
+type htmlRow struct {
+	Model string
+	Notes []string
+	Cells []*htmlCell // nil where the check did not run
+}
+
+type htmlCell struct {
+	ID                         int
+	Model, Check, Word, Counts string
+	Causes                     []htmlCause
+	Cases                      []htmlCase
+	MoreCases                  int
+}
+
+type htmlCase struct{ Name, Status, Why string }
+
+type htmlProblem struct {
+	Cell         int
+	Title, Count string
+	finding.Finding
+}
+
+type htmlCause struct {
+	Title, Count string
+	Findings     []htmlFinding
+	More         int
+}
+
+func (r *Report) writeHTML(w io.Writer) error {
+	outcomes := r.outcomes()
+	causes := causesOf(outcomes)
+	page := htmlPage{
+		Title: strings.TrimSpace("tokenzero " + r.Command), Verdict: r.verdict(), Headline: r.headline(causes),
+		Style: template.CSS(pageCSS), Errors: errorLines(r.Incomplete()), Notes: r.Notes, Operators: r.Operators,
+	}
+	for _, check := range groupBy(outcomes, byCheck) {
+		page.Checks = append(page.Checks, check.key)
+	}
+	cellOf := map[[2]string]int{}
+	for _, model := range groupBy(outcomes, byModel) {
+		row := htmlRow{model.key, notesOf(model.items, r.unit()), make([]*htmlCell, len(page.Checks))}
+		for _, check := range groupBy(model.items, byCheck) {
+			cell := newCell(len(page.Cells), check.items, r.unit())
+			row.Cells[slices.Index(page.Checks, check.key)], page.Cells = cell, append(page.Cells, cell)
+			for _, o := range check.items {
+				for _, f := range o.Findings {
+					cellOf[[2]string{f.Check, f.Case}] = cell.ID
+				}
+			}
+		}
+		page.Rows = append(page.Rows, row)
+	}
+	for _, c := range causes {
+		page.Problems = append(page.Problems, htmlProblem{cellOf[[2]string{c[0].Check, c[0].Case}], c.title(), count(len(c.byCase()), r.unit()), c[0]})
+	}
+	return pageTemplate().Execute(w, page)
+}
+
+func newCell(id int, outcomes []outcome, unit string) *htmlCell {
+	cell := &htmlCell{ID: id, Model: outcomes[0].Model, Check: outcomes[0].Check, Word: strings.ToLower(rowWord(outcomes)), Counts: summarize(outcomes).String()}
+	for _, c := range causesOf(outcomes) {
+		cases := c.byCase()
+		shown := htmlCause{Title: c[0].Cause, Count: count(len(cases), unit), More: max(0, len(cases)-maxShownFindings)}
+		for i, f := range cases[:len(cases)-shown.More] {
+			shown.Findings = append(shown.Findings, newFinding(f, i == 0))
+		}
+		cell.Causes = append(cell.Causes, shown)
+	}
+	rank := []status{failed, known, skipped, passed}
+	slices.SortStableFunc(outcomes, func(a, b outcome) int { return slices.Index(rank, a.status) - slices.Index(rank, b.status) })
+	cell.MoreCases = max(0, len(outcomes)-maxShownCases)
+	for _, o := range outcomes[:len(outcomes)-cell.MoreCases] {
+		why := o.Skipped
+		if len(o.accepted) > 0 {
+			why = o.accepted[0].Reason
+		}
+		cell.Cases = append(cell.Cases, htmlCase{o.Case, o.status.String(), why})
+	}
+	return cell
+}

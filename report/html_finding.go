@@ -1,0 +1,80 @@
+package report
+
+import (
+	"encoding/base64"
+	"html/template"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/prettyjson"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+// htmlFinding is a finding with its generation laid out token by token.
+type htmlFinding struct {
+	finding.Finding
+	Tokens        []htmlToken
+	Before, After int // tokens left out
+	Wanted, Got   htmlValue
+	Request       string
+	CaseFile      template.URL // a data URL, to save it from the page
+}
+
+type htmlToken struct {
+	finding.Token
+	Index int
+	Class string
+	Break bool // the token ends a line
+}
+
+// htmlValue is a text cut around the part that differs from its counterpart.
+type htmlValue struct{ Before, Differs, After string }
+
+func newFinding(f finding.Finding, withCaseFile bool) htmlFinding {
+	shown := htmlFinding{Finding: f}
+	shown.Wanted, shown.Got = splitDifference(f.Expected, f.Actual)
+	if f.Repro == nil {
+		return shown
+	}
+	if f.Repro.Request.Given() {
+		shown.Request = string(prettyjson.Format(f.Repro.Request))
+	}
+	if withCaseFile && len(f.Repro.CaseFile) > 0 {
+		shown.CaseFile = template.URL("data:application/json;base64," + base64.StdEncoding.EncodeToString(f.Repro.CaseFile))
+	}
+	tokens, failing := f.Repro.Tokens, -1
+	if f.TokenIndex != nil {
+		failing = *f.TokenIndex
+	}
+	shown.Before = max(0, min(failing-maxShownTokens/2, len(tokens)-maxShownTokens))
+	shown.After = max(0, len(tokens)-shown.Before-maxShownTokens)
+	for i := shown.Before; i < len(tokens)-shown.After; i++ {
+		token := htmlToken{Token: tokens[i], Index: i, Break: strings.HasSuffix(tokens[i].Text, "\n")}
+		if i == failing {
+			token.Class = "failing"
+		} else if failing >= 0 && i > failing {
+			token.Class = "later"
+		}
+		shown.Tokens = append(shown.Tokens, token)
+	}
+	return shown
+}
+
+// splitDifference marks what lies between the common start and end of two texts. Texts with little in common get no mark.
+func splitDifference(a, b string) (htmlValue, htmlValue) {
+	start, end := commonPrefix(a, b), 0
+	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
+		end++
+	}
+	for end > 0 && !utf8.RuneStart(a[len(a)-end]) {
+		end--
+	}
+	if 4*(start+end) < min(len(a), len(b)) || start+end == 0 {
+		return htmlValue{After: a}, htmlValue{After: b}
+	}
+	split := func(text string) htmlValue {
+		return htmlValue{safetext.Tail(text[:start], maxShownBytes/2), text[start : len(text)-end], text[len(text)-end:]}
+	}
+	return split(a), split(b)
+}

@@ -1,0 +1,122 @@
+package report
+
+import (
+	"encoding/xml"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+type junitCounts struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Skipped  int    `xml:"skipped,attr"`
+}
+
+type junitSuites struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitCounts
+	Suites []junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitCounts
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+}
+
+type junitCase struct {
+	Class   string        `xml:"classname,attr"`
+	Name    string        `xml:"name,attr"`
+	Failure *junitMessage `xml:"failure"`
+	Error   *junitMessage `xml:"error"`
+	Skipped *junitMessage `xml:"skipped"`
+	Output  string        `xml:"system-out,omitempty"`
+}
+
+type junitMessage struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// writeJUnit writes a suite for each check and a test for each result.
+func (r *Report) writeJUnit(w io.Writer) error {
+	all := junitSuites{junitCounts: junitCounts{Name: strings.TrimSpace("tokenzero " + r.Command)}}
+	add := func(name string, notes []string, cases []junitCase) {
+		suite := junitSuite{junitCounts{Name: safetext.Line(name)}, []junitProperty{{"xgrammar_version", r.XGrammar}}, cases}
+		for _, note := range slices.Concat(r.Notes, notes) {
+			suite.Properties = append(suite.Properties, junitProperty{"note", safetext.Line(note)})
+		}
+		suite.count(cases)
+		all.count(cases)
+		all.Suites = append(all.Suites, suite)
+	}
+	for _, check := range groupBy(r.outcomes(), byCheck) {
+		var cases []junitCase
+		for _, o := range check.items {
+			cases = append(cases, junitCaseOf(o))
+		}
+		add(check.key, notesOf(check.items, r.unit()), cases)
+	}
+	var setup []junitCase
+	for _, line := range errorLines(r.Incomplete()) {
+		line = safetext.Line(line)
+		setup = append(setup, junitCase{Class: "setup", Name: line, Error: &junitMessage{Message: line}})
+	}
+	if setup != nil {
+		add("setup", nil, setup)
+	}
+	data, err := xml.MarshalIndent(all, "", "  ")
+	if err == nil {
+		_, err = io.WriteString(w, xml.Header+string(data)+"\n")
+	}
+	return err
+}
+
+func (n *junitCounts) count(cases []junitCase) {
+	for _, c := range cases {
+		n.Tests++
+		switch {
+		case c.Failure != nil:
+			n.Failures++
+		case c.Error != nil:
+			n.Errors++
+		case c.Skipped != nil:
+			n.Skipped++
+		}
+	}
+}
+
+func junitCaseOf(o outcome) junitCase {
+	c := junitCase{Class: safetext.Line(o.Check), Name: safetext.Line(o.Case)}
+	var details, output page
+	for _, note := range o.Notes {
+		output.printf("note: %s", note)
+	}
+	causes := causesOf([]outcome{o})
+	for _, cause := range causes {
+		details.cause(cause, "case")
+	}
+	switch o.status {
+	case failed:
+		worst := causes[0][0]
+		c.Failure = &junitMessage{safetext.Line(safetext.Head(worst.Message, maxValueBytes)), safetext.Line(worst.Cause), details.String()}
+		details.Reset()
+	case known:
+		c.Skipped = &junitMessage{Message: "known finding: " + safetext.Line(o.accepted[0].Reason)}
+	case skipped:
+		c.Skipped = &junitMessage{Message: safetext.Line(o.Skipped)}
+	}
+	c.Output = details.String() + output.String()
+	return c
+}

@@ -1,0 +1,173 @@
+// Package report turns the results of a run into text, JSON, JUnit and HTML.
+// It groups findings by cause, applies a known-findings file, and compares two runs.
+package report
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// Report is one run.
+type Report struct {
+	Command  string // such as "replay"
+	XGrammar string // the engine's version
+	// Notes describe the whole run, such as its front end and seed. Each result's
+	// own notes, which name its vocabulary tier and fidelity, are shown too.
+	Notes   []string
+	Results []finding.Result
+	// Err is what could not run at all, such as a broken file. No known finding excuses it.
+	Err error
+	// Partial says that a filter or a shard left cases out.
+	Partial bool
+	// Operators is set for negative controls. Results then has one entry for
+	// each mutant that is not equivalent, each under a case name of its own.
+	Operators []Operator
+
+	accepted map[int][]acceptedFinding // by index in Results; see [Report.Accept]
+}
+
+// Operator counts the mutants of one mutation operator.
+type Operator struct {
+	Name       string `json:"name"`
+	Killed     int    `json:"killed"`
+	Survived   int    `json:"survived"`
+	Equivalent int    `json:"equivalent"`
+}
+
+// Summary counts cases, or mutants. A case fails if any check of it fails, and is skipped if none ran.
+type Summary struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+	// Known counts the cases that would have failed but for the known-findings file.
+	Known int `json:"known,omitempty"`
+	// Equivalent counts the mutants that are legal output, apart from the rest.
+	Equivalent int `json:"equivalent,omitempty"`
+}
+
+// Format is a way to write a report.
+type Format string
+
+// The formats of [Report.Write].
+const (
+	Text  Format = "text"
+	JSON  Format = "json"
+	JUnit Format = "junit"
+	HTML  Format = "html"
+)
+
+// Write writes the report. Text is coloured if w is a terminal and NO_COLOR is unset.
+func (r *Report) Write(w io.Writer, format Format) error {
+	switch format {
+	case Text:
+		return r.writeText(w)
+	case JSON:
+		return r.writeJSON(w)
+	case JUnit:
+		return r.writeJUnit(w)
+	case HTML:
+		return r.writeHTML(w)
+	}
+	return fmt.Errorf("unknown report format %q", format)
+}
+
+// Summary returns the run's counts.
+func (r *Report) Summary() Summary {
+	s := summarize(r.outcomes())
+	for _, operator := range r.Operators {
+		s.Equivalent += operator.Equivalent
+	}
+	return s
+}
+
+// Incomplete returns why the run is no pass even if nothing failed: something
+// could not run, or no case was checked.
+func (r *Report) Incomplete() error {
+	switch s := r.Summary(); {
+	case r.Err != nil || s.Passed+s.Failed+s.Known > 0:
+		return r.Err
+	case s.Skipped > 0:
+		return errors.New("nothing was checked: every case was skipped")
+	}
+	return errors.New("nothing was checked: no case was selected")
+}
+
+// status is how a result ended. Of two results for one case, the greater status counts.
+type status int
+
+const (
+	skipped status = iota
+	passed
+	known
+	failed
+)
+
+func (s status) String() string { return [...]string{"skipped", "passed", "known", "failed"}[s] }
+
+// outcome is a result after the known findings were taken out of it.
+type outcome struct {
+	finding.Result
+	status   status
+	accepted []acceptedFinding
+}
+
+func (r *Report) outcomes() []outcome {
+	list := make([]outcome, len(r.Results))
+	for i, result := range r.Results {
+		o := outcome{result, passed, r.accepted[i]}
+		switch {
+		case result.Failed():
+			o.status = failed
+		case slices.ContainsFunc(o.accepted, func(a acceptedFinding) bool { return a.Severity == finding.Error }):
+			o.status = known
+		case result.Skipped != "":
+			o.status = skipped
+		}
+		list[i] = o
+	}
+	return list
+}
+
+func summarize(outcomes []outcome) Summary {
+	// Two files for one model may use the same case name. A check's second result under a name is another case.
+	type instance struct {
+		name string
+		nth  int
+	}
+	seen := map[[2]string]int{}
+	worst := map[instance]status{}
+	for _, o := range outcomes {
+		pair := [2]string{o.Check, o.Case}
+		key := instance{o.Case, seen[pair]}
+		seen[pair]++
+		worst[key] = max(worst[key], o.status)
+	}
+	var n [failed + 1]int
+	for _, s := range worst {
+		n[s]++
+	}
+	return Summary{Passed: n[passed], Failed: n[failed], Skipped: n[skipped], Known: n[known]}
+}
+
+// verdict is the run in one word.
+func (r *Report) verdict() string {
+	switch {
+	case r.Incomplete() != nil:
+		return "incomplete"
+	case r.Summary().Failed > 0:
+		return "failed"
+	}
+	return "passed"
+}
+
+// unit is what the summary counts.
+func (r *Report) unit() string {
+	if r.Operators != nil {
+		return "mutant"
+	}
+	return "case"
+}
