@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Builds build/lib/libtokenzero_rust.a, the native half of cgo/tokenizer and
+# cgo/jinja, unless it is up to date. With the argument "clippy", lints instead.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+module=github.com/daulet/tokenizers@v1.27.0
+module_sum=h1:MmFYAEDFz69s/nNQfHg59DWqHz3v94m99kEZ/JbL+s4=
+crate=$root/cgo/rust
+work=$build/rust
+library=$build/lib/libtokenzero_rust.a
+
+# fetch: takes daulet/tokenizers' Rust source out of its Go module.
+fetch() {
+	local info dir
+	info=$(cd "$root" && go mod download -json "$module") || die "could not download $module: $info"
+	[[ $info == *"\"$module_sum\""* ]] || die "$module does not have the checksum $module_sum"
+	dir=$(sed -n 's/^[[:space:]]*"Dir": "\(.*\)",$/\1/p' <<<"$info")
+	mkdir -p "$work" "$build/lib"
+	# An unchanged file keeps its time, so that cargo does not compile it again.
+	cmp -s "$dir/crates/tokenizers/src/lib.rs" "$work/daulet.rs" || cat "$dir/crates/tokenizers/src/lib.rs" >"$work/daulet.rs"
+}
+
+run_cargo() {
+	need cargo "Rust (rustup, or your system's cargo package)"
+	need cc "a C compiler (apt install build-essential, xcode-select --install)"
+	fetch
+	cargo "$1" --release --locked --manifest-path "$crate/Cargo.toml" --target-dir "$work/target" "${@:2}"
+}
+
+if [[ ${1-} == clippy ]]; then
+	run_cargo clippy --no-deps -- -D warnings
+	cd "$crate" && exec rustfmt --check --edition 2021 src/lib.rs
+fi
+
+sources=$(cd "$crate" && { echo "$module" && cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs; } | sha256)
+up_to_date() { [[ -f $library && -f $work/stamp && $(<"$work/stamp") == "$sources" ]]; }
+
+up_to_date && exit
+lock rust
+up_to_date && exit
+
+say "Building the tokenizer and Jinja library (once, a few minutes)"
+rm -f "$work/stamp"
+run_cargo build
+cp "$work/target/release/libtokenzero_rust.a" "$library.partial"
+mv "$library.partial" "$library"
+echo "$sources" >"$work/stamp"
