@@ -150,3 +150,47 @@ func ownLiterals(s chat.Value) []chat.Value {
 	}
 	return s.Get("enum").Items()
 }
+
+// Detach returns s, a part of root, as a schema that stands alone: with root's
+// definitions, and with any other $ref into root pointing at a copy of root.
+func Detach(root, s chat.Value) chat.Value {
+	if s.Kind() != chat.KindObject {
+		return s
+	}
+	for _, keyword := range []string{"$defs", "definitions"} {
+		if definitions := root.Get(keyword); definitions.Given() {
+			s = s.With(keyword, definitions)
+		}
+	}
+	const copyName = "tokenzero-root"
+	needsRoot := false
+	repoint := func(ref string) string {
+		if !strings.HasPrefix(ref, "#") || strings.HasPrefix(ref, "#/$defs/") || strings.HasPrefix(ref, "#/definitions/") {
+			return ref
+		}
+		needsRoot = true
+		return "#/$defs/" + copyName + ref[1:]
+	}
+	if s = mapRefs(s, repoint); needsRoot {
+		s = s.With("$defs", s.Get("$defs").With(copyName, mapRefs(root.Without("$defs", "definitions"), repoint)))
+	}
+	return s
+}
+
+func mapRefs(v chat.Value, convert func(string) string) chat.Value {
+	switch v.Kind() {
+	case chat.KindArray:
+		return chat.ArrayOf(v.Items(), func(item chat.Value) chat.Value { return mapRefs(item, convert) })
+	case chat.KindObject:
+		members := slices.Clone(v.Members())
+		for i, m := range members {
+			if m.Key == "$ref" && m.Value.Kind() == chat.KindString {
+				members[i].Value = chat.String(convert(m.Value.Text()))
+			} else {
+				members[i].Value = mapRefs(m.Value, convert)
+			}
+		}
+		return chat.Object(members...)
+	}
+	return v
+}

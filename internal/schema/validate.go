@@ -99,3 +99,9 @@ func plain(v chat.Value) any {
 	}
 	return nil
 }
+
+// Admits reports whether s is a valid schema and value fits it.
+func Admits(s, value chat.Value) bool {
+	v, err := Compile(s)
+	return err == nil && v.Violations(value) == nil
+}

@@ -1,0 +1,136 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+// readMessages reads a turn that is a series of addressed messages.
+func (t *turn) readMessages() {
+	c := t.Format.Channels
+	ends := append(slices.Clone(c.Ends), c.Start)
+	reasoning := &bodies{turn: t, kind: Reasoning, joiner: c.ReasoningJoiner, dropBlank: c.Tidy}
+	content := &bodies{turn: t, kind: Content, joiner: c.ContentJoiner, dropBlank: c.Tidy, trim: c.Tidy}
+	header, _, inBody := strings.Cut(t.Start.Tail, c.BodyOpen)
+	for !t.atEnd() {
+		start := t.pos
+		if !inBody {
+			rest, ok := t.readMessageHeader(header != "")
+			if !ok {
+				return
+			}
+			header += rest
+		}
+		switch tool, isCall := recipient(header, c.CallRecipient); {
+		case isCall:
+			t.readCallBody(tool, start, ends, content.begin())
+		case c.IsReasoning(header):
+			t.readPlainBody(ends, reasoning.begin())
+		default:
+			t.readVisible(ends, content.begin())
+		}
+		_ = slices.ContainsFunc(c.Ends, t.accept)
+		header, inBody = "", false
+	}
+}
+
+// readMessageHeader returns the next header, which is empty if the output goes on without one.
+// It fails only if the output ends in the header.
+func (t *turn) readMessageHeader(begun bool) (header string, ok bool) {
+	c, start := t.Format.Channels, t.pos
+	t.starved = false
+	if started := t.accept(c.Start); !started && !begun && !t.atAny(c.HeaderStarts) {
+		if t.starved && t.cut {
+			t.drop(start)
+			return "", false
+		}
+		return "", true
+	}
+	from := t.pos
+	header, marker := t.readUntil(newMarkers(append([]string{c.BodyOpen, "\n", c.Start}, c.Ends...)...))
+	switch {
+	case marker == c.BodyOpen:
+		t.pos += len(marker)
+		return header, true
+	case marker == "" && t.cut:
+		t.drop(start)
+		return "", false
+	}
+	t.pos = from
+	return "", true
+}
+
+// recipient returns the tool that a header addresses.
+func recipient(header, prefix string) (tool string, ok bool) {
+	_, tool, ok = strings.Cut(header, prefix)
+	if end := strings.IndexAny(tool, " <"); end >= 0 {
+		tool = tool[:end]
+	}
+	return tool, ok && prefix != "" && tool != ""
+}
+
+func (t *turn) readPlainBody(ends []string, pass func(from, to int)) {
+	if t.until(newMarkers(ends...), pass) == "" {
+		t.settle(pass)
+	}
+}
+
+// readCallBody reads a body of JSON arguments. If it is none, the message from start on is content.
+func (t *turn) readCallBody(tool string, start int, ends []string, content func(from, to int)) {
+	if t.AnyTool || t.Request.Mode() != chat.None {
+		t.starved = false
+		arguments, ok := t.readJSON()
+		if t.skipSpace(); ok && (t.atAny(ends) || t.atEnd()) {
+			t.emitCalls(chat.ToolCall{Name: tool, Arguments: arguments})
+			return
+		}
+		if t.dropUnfinished(start) {
+			return
+		}
+	}
+	content(start, t.pos)
+	t.readPlainBody(ends, content)
+}
+
+// bodies joins the bodies of one kind into one text.
+type bodies struct {
+	turn            *turn
+	kind            Kind
+	joiner          string
+	dropBlank, trim bool
+	any             bool // some body has had text
+}
+
+// begin returns the function that takes the text of the next body.
+func (b *bodies) begin() func(from, to int) {
+	t, emit := b.turn, b.turn.emitter(b.kind)
+	started := false
+	var held [][2]int // whitespace that counts only if text follows
+	return func(from, to int) {
+		first, last := from, to
+		if b.dropBlank && (b.trim || !started) {
+			first = to - len(strings.TrimLeft(t.text[from:to], whitespace))
+			last = from + len(strings.TrimRight(t.text[from:to], whitespace))
+		}
+		if first >= last {
+			held = append(held, [2]int{from, to})
+			return
+		}
+		if !started && b.any && b.joiner != "" {
+			t.events = append(t.events, Event{Kind: b.kind, Text: b.joiner})
+		}
+		if !started && b.trim {
+			held, from = nil, first
+		}
+		for _, span := range held {
+			emit(span[0], span[1])
+		}
+		held, started, b.any = held[:0], true, true
+		if b.trim {
+			held, to = append(held, [2]int{last, to}), last
+		}
+		emit(from, to)
+	}
+}

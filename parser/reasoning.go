@@ -1,0 +1,84 @@
+package parser
+
+import (
+	"slices"
+
+	"github.com/tokenzero/tokenzero/internal/syntax"
+)
+
+// readReasoning reads the reasoning block, if the output starts in one or with one.
+func (t *turn) readReasoning() {
+	r := t.Format.Reasoning
+	if r.Close == "" {
+		return
+	}
+	t.accept(t.Start.Owed)
+	if !t.acceptOpener() && !t.startsInside() {
+		return
+	}
+	if r.NeedsClose {
+		t.readBufferedReasoning()
+		return
+	}
+	reasoning := t.emitter(Reasoning)
+	closer := t.until(newMarkers(append([]string{r.BeforeClose + r.Close, r.Close}, r.EndsAt...)...), reasoning)
+	switch {
+	case closer == "":
+		t.settle(reasoning)
+	case !slices.Contains(r.EndsAt, closer):
+		t.pos += len(closer)
+		t.acceptFraming(r.AfterClose)
+	}
+}
+
+// acceptOpener skips an opener at the start of the output. Models also repeat one that the prompt wrote.
+func (t *turn) acceptOpener() bool {
+	r := t.Format.Reasoning
+	if !t.atAfterSpace([]string{r.Open}) {
+		return false
+	}
+	t.skipSpace()
+	t.pos += len(r.Open)
+	t.acceptFraming(r.AfterOpen)
+	return true
+}
+
+// acceptFraming skips framing, or as much of it as a length limit let through.
+func (t *turn) acceptFraming(framing string) {
+	t.starved = false
+	if !t.accept(framing) && t.starved && t.cut {
+		t.pos = len(t.text)
+	}
+}
+
+func (t *turn) startsInside() bool {
+	r := t.Format.Reasoning
+	if t.Start.Phase != syntax.Unknown {
+		return t.Start.Phase == syntax.Inside
+	}
+	if !r.ModelOpens {
+		return true
+	}
+	// With no prompt to go by, only a closer that nothing opened shows that the output began inside.
+	start := t.pos
+	marker := t.until(newMarkers(r.Close, r.Open, t.calls.Trigger), nil)
+	t.pos = start
+	return marker == r.Close
+}
+
+// readBufferedReasoning holds text back until it is known to be reasoning: by
+// the closer or, once the output has ended without one, by calls that follow it.
+func (t *turn) readBufferedReasoning() {
+	start, closer := t.pos, t.Format.Reasoning.Close
+	end, resume := start, start
+	if t.until(newMarkers(closer), nil) != "" {
+		end, resume = t.pos, t.pos+len(closer)
+	} else if t.pos = start; t.cut && t.CutIsReasoning {
+		end, resume = len(t.text), len(t.text)
+	} else if t.until(newMarkers(t.Format.Calls.Trigger), nil) != "" {
+		end, resume = t.pos, t.pos
+	}
+	// Even empty reasoning is reported: clients of these models need the string.
+	t.events = append(t.events, Event{Kind: Reasoning, Text: t.text[start:end], from: start, to: end})
+	t.pos = resume
+}

@@ -1,0 +1,175 @@
+package parser
+
+import (
+	"iter"
+	"runtime"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/syntax"
+)
+
+// turn reads one assistant turn by recursive descent.
+type turn struct {
+	scanner
+	Config
+	calls syntax.Calls // the zero value if markup is to stay in the content
+	typer typer
+
+	events  []Event
+	dropped string
+}
+
+// turnReader runs a turn as a coroutine, which pauses whenever its scanner needs more output.
+type turnReader struct {
+	turn   *turn
+	resume func() (struct{}, bool)
+}
+
+func newTurnReader(config Config) *turnReader {
+	t := &turn{Config: config}
+	if config.AnyTool || config.Request.Mode() != chat.None {
+		t.calls = config.Format.Calls
+	}
+	return &turnReader{turn: t}
+}
+
+func (r *turnReader) read(text string) []Event {
+	if text == "" {
+		return nil
+	}
+	r.turn.append(text)
+	return r.step()
+}
+
+func (r *turnReader) finish(cut bool) ([]Event, string) {
+	r.turn.ended, r.turn.cut = true, cut
+	return r.step(), r.turn.dropped
+}
+
+func (r *turnReader) step() []Event {
+	t := r.turn
+	if r.resume == nil {
+		var stop func()
+		r.resume, stop = iter.Pull(func(yield func(struct{}) bool) {
+			t.wait = func() bool { return yield(struct{}{}) }
+			t.run()
+		})
+		// A parser that is abandoned midway must not leave its coroutine behind.
+		runtime.AddCleanup(r, func(stop func()) { stop() }, stop)
+	}
+	r.resume()
+	events := t.events
+	t.events = nil
+	runtime.KeepAlive(r)
+	return events
+}
+
+func (t *turn) run() {
+	if t.Format.Channels != nil {
+		t.readMessages()
+		return
+	}
+	t.readReasoning()
+	if !t.readForcedJSON() {
+		t.readVisible(nil, t.emitter(Content))
+	}
+}
+
+// emitter returns the function that reports bytes of the output as text of one kind.
+func (t *turn) emitter(kind Kind) func(from, to int) {
+	return func(from, to int) {
+		if from == to {
+			return
+		}
+		if n := len(t.events) - 1; n >= 0 && t.events[n].Kind == kind && t.events[n].from < from && t.events[n].to == from {
+			from, t.events = t.events[n].from, t.events[:n]
+		}
+		t.events = append(t.events, Event{Kind: kind, Text: t.text[from:to], from: from, to: to})
+	}
+}
+
+// settle deals with the rest of an output that ended in what may have been
+// the start of a marker: it is text, unless a length limit cut off real markup.
+func (t *turn) settle(pass func(from, to int)) {
+	rest := t.text[t.pos:]
+	if t.cut && t.Format.HoldsMarker(rest) {
+		t.drop(t.pos)
+		return
+	}
+	pass(t.pos, len(t.text))
+	t.pos = len(t.text)
+}
+
+// drop leaves everything from an offset on out of the message.
+func (t *turn) drop(from int) { t.dropped, t.pos = t.text[from:], len(t.text) }
+
+// readVisible reads content and calls, up to the end of the output or one of ends.
+func (t *turn) readVisible(ends []string, content func(from, to int)) {
+	triggers := t.triggers()
+	withCalls := newMarkers(slices.Concat(ends, t.Format.Framing, withLead(t.calls.Lead, triggers))...)
+	next := withCalls
+	if t.Request.ResponseSchema().Given() && !t.atAfterSpace(withLead(t.calls.Lead, triggers)) {
+		// The content is JSON, and a marker inside its strings is text.
+		next = newMarkers(slices.Concat(ends, t.Format.Framing)...)
+	}
+	for {
+		switch marker := t.until(next, content); {
+		case marker == "":
+			t.settle(content)
+			return
+		case slices.Contains(ends, marker):
+			return
+		case slices.Contains(t.Format.Framing, marker):
+			t.pos += len(marker)
+			if t.atAfterSpace(triggers) {
+				next = withCalls
+			}
+		default:
+			if t.readCalls(marker, content) {
+				t.skipGap(slices.Concat(ends, t.Format.Framing, triggers))
+			}
+		}
+	}
+}
+
+func (t *turn) triggers() []string {
+	switch section := t.calls.Section; {
+	case t.calls.Trigger == "":
+		return nil
+	case section != nil && section.Optional:
+		return []string{t.calls.Trigger, t.calls.Open}
+	}
+	return []string{t.calls.Trigger}
+}
+
+func withLead(lead string, triggers []string) []string {
+	if lead == "" || len(triggers) == 0 {
+		return triggers
+	}
+	return append([]string{lead + triggers[0]}, triggers...)
+}
+
+// atAfterSpace reports whether one of literals comes next, or after whitespace.
+func (t *turn) atAfterSpace(literals []string) bool {
+	start := t.pos
+	defer func() { t.pos = start }()
+	if len(literals) == 0 || t.atAny(literals) {
+		return len(literals) > 0
+	}
+	t.skipSpace()
+	return t.atAny(literals)
+}
+
+// skipGap skips the whitespace after a call, if no text follows it.
+func (t *turn) skipGap(next []string) {
+	start := t.pos
+	t.skipSpace()
+	if t.accept(t.calls.Joiner) {
+		t.skipSpace()
+	}
+	t.starved = false
+	if !t.atAny(next) && !t.atEnd() && (!t.starved || !t.cut) {
+		t.pos = start
+	}
+}
