@@ -1,0 +1,178 @@
+// Package model reads a model's files, from a folder or the Hugging Face hub:
+// its vocabulary, stop tokens, tokenizer and chat template. No code of the
+// model's ever runs.
+//
+// The template is the independent witness of what a model writes:
+// [Model.Completion] renders an assistant turn as history and cuts out what
+// follows the prompt.
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// Errors that callers tell apart with errors.Is.
+var (
+	// ErrNotFound means that Open found the model nowhere.
+	ErrNotFound = errors.New("model not found")
+	// ErrRefused means that the template or encoder does not render this conversation.
+	ErrRefused = errors.New("the template refuses the conversation")
+	// ErrNoSplit means that a rendered turn does not continue its prompt in exactly one way.
+	ErrNoSplit = errors.New("cannot split the completion from its prompt")
+	// ErrStopToken means that the template ends a turn on a token outside the stop set.
+	ErrStopToken = errors.New("the turn does not end on a stop token")
+)
+
+// Options say where a model is and override what its files say.
+type Options struct {
+	// Dir holds models as ORG/NAME. The default is $TOKENZERO_MODELS.
+	Dir string
+	// Family names the model's family. The default is inferred from its files.
+	Family string
+	// Template is the source of a Jinja template to use in place of the model's.
+	Template string
+}
+
+// A Model is safe for concurrent use.
+type Model struct {
+	name, fidelity string
+	folder         folder
+	family         *family.Family
+	config         config
+	vocab          *vocab.Vocab
+	stops          StopSets
+	tokenizer      *lazyTokenizer
+	renderer       *renderer
+}
+
+// StopSets holds the stop tokens that each of a model's files declares.
+type StopSets struct {
+	Generation []int // generation_config.json
+	Config     []int // config.json
+	Tokenizer  []int // tokenizer_config.json
+}
+
+// Open reads the model that name gives: a folder, or ORG/NAME under
+// Options.Dir or on the hub. The tokenizer and the template load when they are
+// first needed. The caller closes the model.
+func Open(ctx context.Context, name string, options Options) (*Model, error) {
+	m := &Model{}
+	var err error
+	if m.folder, m.name, err = locate(ctx, name, options.Dir); err != nil {
+		return nil, err
+	}
+	if err := m.load(options); err != nil {
+		m.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+func (m *Model) load(options Options) (err error) {
+	if m.config, err = readConfig(m.folder); err != nil {
+		return err
+	}
+	if m.tokenizer, err = findTokenizer(m.folder, m.config); err != nil {
+		return err
+	}
+	tokens, err := m.tokenizer.tokens()
+	if err != nil {
+		return err
+	}
+	if m.vocab, err = m.config.vocabulary(tokens); err != nil {
+		return err
+	}
+	if m.stops, err = m.config.stopSets(m.vocab); err != nil {
+		return err
+	}
+	sources, err := readTemplates(m.folder, m.config, options.Template)
+	if err != nil {
+		return err
+	}
+	m.family = family.Infer(m.config.modelType(), sources.plain.text+sources.tools.text)
+	if options.Family != "" {
+		if m.family, err = family.Lookup(options.Family); err != nil {
+			return err
+		}
+	}
+	m.renderer = newRenderer(m, sources, options.Template != "")
+	label, err := m.folder.read("FIDELITY")
+	m.fidelity = cmp.Or(strings.TrimSpace(string(label)), "original")
+	if m.renderer.standIn {
+		m.fidelity = "stand-in"
+	}
+	return err
+}
+
+// Close frees the tokenizer and the template. Closing twice is safe. Afterwards
+// the vocabulary stays valid, while encoding and rendering are errors.
+func (m *Model) Close() {
+	if m.tokenizer != nil {
+		m.tokenizer.native.close()
+	}
+	if m.renderer != nil {
+		m.renderer.close()
+	}
+}
+
+// Name returns ORG/NAME, or a lone folder's own name.
+func (m *Model) Name() string { return m.name }
+
+// Folder returns where the model's files are.
+func (m *Model) Folder() string { return string(m.folder) }
+
+// Fidelity says what the files are worth: "original", or the word in the
+// folder's FIDELITY file, such as "copy", "rebuilt" or "stand-in".
+func (m *Model) Fidelity() string { return m.fidelity }
+
+// Fingerprint changes when the tokenizer or the template does.
+func (m *Model) Fingerprint() string {
+	return fmt.Sprintf("%016x-%016x", m.tokenizer.hash, m.renderer.hash)
+}
+
+// Vocab returns every token, in a vocabulary of the model's size.
+func (m *Model) Vocab() *vocab.Vocab { return m.vocab }
+
+// StopSets returns the stop tokens file by file. The caller must not change them.
+func (m *Model) StopSets() StopSets { return m.stops }
+
+// StopIDs returns the union of the stop sets, which is never empty. The first
+// ID ends a turn for which the template writes no stop token.
+func (m *Model) StopIDs() []int {
+	var ids []int
+	for _, id := range slices.Concat(m.stops.Generation, m.stops.Config, m.stops.Tokenizer) {
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Family returns the family that Options named or the files show, or nil if it is unknown.
+func (m *Model) Family() *family.Family { return m.family }
+
+// Start returns the processor of the model's family for a request, after filling in the parts of
+// s that are the model's. A model of no known family counts as "plain": all of its output is content.
+func (m *Model) Start(s family.Setup) (*family.Processor, error) {
+	f := m.family
+	if f == nil {
+		f, _ = family.Lookup("plain")
+	}
+	s.Vocab, s.StopIDs, s.ResponseTemplate = m.vocab, m.StopIDs(), m.config.tokenizer.Get("response_template")
+	return f.Start(s)
+}
+
+// Encode returns the IDs of text, with no BOS or EOS added.
+func (m *Model) Encode(text string) ([]int, error) { return m.tokenizer.encode(text, false) }
+
+// EncodeCached is Encode for a text that later runs will encode too. The IDs
+// are kept on disk, so that those runs need not load the tokenizer.
+func (m *Model) EncodeCached(text string) ([]int, error) { return m.tokenizer.encodeCached(text) }
