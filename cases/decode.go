@@ -120,10 +120,13 @@ func (r *reader) oneCase(variant string, at, grammarAt field) Case {
 		Request:    optional(r, at.get("request"), chat.DecodeRequest),
 		Message:    optional(r, at.get("message"), chat.DecodeMessage),
 		Extra: at.rest("grammar", "completion", "completion_bytes", "generation_token_ids",
-			"origin", "request", "message", "prompt_tail_token_ids"),
+			"origin", "tool_strict_level", "request", "message", "prompt_tail_token_ids"),
 	}
 	if c.Origin != "" && c.Origin != Rendered && c.Origin != Recorded {
 		r.fail(at.get("origin"), "want %q or %q, got %s", Rendered, Recorded, brief(at.Get("origin")))
+	}
+	if level := r.optional(at.get("tool_strict_level"), chat.KindString); level.Given() {
+		r.check(level, c.StrictLevel.UnmarshalText([]byte(level.Text())))
 	}
 	if exact := at.get("completion_bytes"); exact.Given() {
 		c.Completion = r.bytes(exact)

@@ -27,7 +27,7 @@ func (f *File) Encode() []byte {
 }
 
 func (c Case) value() chat.Value {
-	v := chat.Object().With("origin", nonEmpty(string(c.Origin)))
+	v := chat.Object().With("origin", nonEmpty(string(c.Origin))).With("tool_strict_level", nonEmpty(string(c.StrictLevel)))
 	if c.Request != nil {
 		v = v.With("request", c.Request.Value())
 	}

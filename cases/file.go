@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -46,6 +47,8 @@ type Case struct {
 	Request    *chat.Request
 	Message    *chat.Message // what the generation means
 	PromptTail []int         // the last IDs of the prompt
+	// StrictLevel is the level at which the grammar was built, if it is not "parameter".
+	StrictLevel family.StrictLevel
 
 	Extra chat.Value // as in [File]
 }
