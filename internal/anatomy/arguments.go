@@ -1,0 +1,172 @@
+package anatomy
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/schema"
+)
+
+// Member is where one argument stands. In JSON, Value holds a string's quotes and Key does not.
+type Member struct{ Key, Value Span }
+
+// jsonAt returns the JSON value that begins at an offset, and its end.
+func jsonAt(text string, at int) (chat.Value, int, bool) {
+	decoder := jsontext.NewDecoder(strings.NewReader(text[at:]))
+	raw, err := decoder.ReadValue()
+	if err != nil {
+		return chat.Value{}, 0, false
+	}
+	v, err := chat.Parse(raw)
+	return v, at + int(decoder.InputOffset()), err == nil
+}
+
+// readJSON reads the call's arguments from the JSON object in s.
+func (c *Call) readJSON(text string, object chat.Value, s Span) {
+	c.Arguments, c.JSON, c.Body = object, true, Span{s.Start + 1, s.End - 1}
+	at := s.Start
+	for range object.Members() {
+		key := at + strings.IndexByte(text[at:], '"')
+		_, keyEnd, _ := jsonAt(text, key)
+		value := skipSpace(text, skipSpace(text, keyEnd)+len(":"))
+		_, at, _ = jsonAt(text, value)
+		c.Members = append(c.Members, Member{Span{key + 1, keyEnd - 1}, Span{value, at}})
+	}
+}
+
+// readArguments finds the arguments that follow an offset, and returns where
+// they end. They are those of the message if known is given, and otherwise
+// those of the tag, up to limit.
+func (c *Call) readArguments(text string, at, limit int, known chat.Value) int {
+	if brace := strings.IndexByte(text[at:], '{'); brace >= 0 {
+		start := at + brace
+		bare := start <= limit && !word.MatchString(plainMarker.ReplaceAllString(text[at:start], ""))
+		// An empty object may be any later call's, so it counts only right here.
+		if object, end, ok := jsonAt(text, start); ok && (bare && known.IsZero() || object.Equal(known) && (bare || len(known.Members()) > 0)) {
+			c.readJSON(text, object, Span{start, end})
+			return end
+		}
+	}
+	end := at
+	if known.Kind() == chat.KindObject {
+		end = c.readKnown(text, at, known)
+	} else if c.Tag != nil && c.Tag.Parameters.Given() {
+		end = c.readDeclared(text[:limit], at, c.Tag.Parameters)
+	}
+	c.Body = Span{at, max(end, limit)}
+	return end
+}
+
+// readKnown finds each key and then its value, in whatever markup stands between them.
+func (c *Call) readKnown(text string, start int, known chat.Value) int {
+	at := start
+	var members []Member
+	for _, m := range known.Members() {
+		key, valueAt, ok := findKey(text, at, m.Key)
+		if !ok {
+			return start
+		}
+		value, ok := findValue(text, valueAt, m.Value)
+		if !ok {
+			return start
+		}
+		members, at = append(members, Member{key, value}), value.End
+	}
+	c.Arguments, c.Members = known, members
+	return at
+}
+
+// readDeclared takes the text between a declared key's markup and the next marker for its value.
+func (c *Call) readDeclared(text string, at int, parameters chat.Value) int {
+	c.Arguments = chat.Object()
+	properties, _ := schema.Properties(parameters, parameters)
+	for _, property := range properties {
+		key, valueAt, ok := findKey(text, at, property.Key)
+		if !ok || valueAt == key.End {
+			continue
+		}
+		start := skipSpace(text, valueAt)
+		raw, _, _ := strings.Cut(text[start:], "<")
+		raw = strings.TrimSpace(raw)
+		value, err := chat.Parse([]byte(raw))
+		if err != nil || slices.Contains(schema.Types(parameters, property.Value), "string") {
+			value = chat.String(raw)
+		}
+		at = start + len(raw)
+		c.Arguments, c.Members = c.Arguments.With(property.Key, value), append(c.Members, Member{key, Span{start, at}})
+	}
+	return at
+}
+
+// keyTail is the markup between a key and its value.
+var keyTail = regexp.MustCompile(`^(?:</[^<>]*>\s*)?[^>]*>`)
+
+// findKey returns where a key stands, and the least offset of its value. It
+// prefers a key in markup to the same word as an attribute's name.
+func findKey(text string, from int, key string) (span Span, valueAt int, ok bool) {
+	first, found := findWord(text, from, key)
+	for span, ok = first, found; ok; span, ok = findWord(text, span.End, key) {
+		if byteIn(text, span.Start-1, `=">`) && byteIn(text, span.End, `"<>`) {
+			return span, span.End + len(keyTail.FindString(text[span.End:])), true
+		}
+	}
+	return first, first.End, found
+}
+
+var pythonSpelling = map[string]string{"true": "True", "false": "False", "null": "None"}
+
+func findValue(text string, from int, value chat.Value) (best Span, found bool) {
+	spellings := []string{value.Text()}
+	if value.Kind() != chat.KindString {
+		start := skipSpace(text, from)
+		if spelled, end, ok := jsonAt(text, start); ok && spelled.Equal(value) {
+			return Span{start, end}, true
+		}
+		spellings = []string{value.Spaced(), value.String()}
+		if python, ok := pythonSpelling[value.String()]; ok {
+			spellings = append(spellings, python)
+		}
+	}
+	for _, spelling := range spellings {
+		if i := strings.Index(text[from:], spelling); i >= 0 && (!found || from+i < best.Start) {
+			best, found = Span{from + i, from + i + len(spelling)}, true
+		}
+	}
+	return best, found
+}
+
+// findWord returns the first place from an offset where w is not part of a longer word.
+func findWord(text string, from int, w string) (Span, bool) {
+	for w != "" {
+		i := strings.Index(text[from:], w)
+		if i < 0 {
+			break
+		}
+		if span := (Span{from + i, from + i + len(w)}); !isWordByte(text, span.Start-1) && !isWordByte(text, span.End) {
+			return span, true
+		}
+		from += i + 1
+	}
+	return Span{}, false
+}
+
+func isWordByte(text string, at int) bool {
+	return byteIn(text, at, "_0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+}
+
+func byteIn(text string, at int, set string) bool {
+	return at >= 0 && at < len(text) && strings.IndexByte(set, text[at]) >= 0
+}
+
+const space = " \t\r\n"
+
+func skipSpace(text string, at int) int {
+	for byteIn(text, at, space) {
+		at++
+	}
+	return at
+}
