@@ -13,7 +13,6 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/anatomy"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -23,17 +22,19 @@ const Name = "engaged"
 // maxCalls bounds the calls that are probed, since each probe copies the generation.
 const maxCalls = 16
 
+// A Judge says of each generation whether the case's grammar, behind its gate if it has one, accepts it.
+type Judge func(generations [][]int) ([]bool, error)
+
 // Check renames each call of a case to a tool that does not exist, and demands
-// that g refuse it. The grammar is the case's, compiled for v, behind its gate
-// if it has one. The result has at most one finding. It is skipped if the case
-// has no grammar or no calls, or if g does not accept it.
-func Check(f *cases.File, c cases.Case, v *vocab.Vocab, g *replay.Grammar) (finding.Result, error) {
+// that the grammar refuse it. The result has at most one finding. It is skipped
+// if the case has no grammar or no calls, or is not accepted itself.
+func Check(f *cases.File, c cases.Case, v *vocab.Vocab, admits Judge) (finding.Result, error) {
 	result := finding.Result{Check: Name, Model: f.Model(), Case: f.Name(c)}
 	if c.Grammar == nil {
 		result.Skipped = "the case has no grammar"
 		return result, nil
 	}
-	p := probe{Layout: anatomy.Of(f, c, v), original: c, grammar: g}
+	p := probe{Layout: anatomy.Of(f, c, v), original: c, admits: admits}
 	found, skipped, err := p.run()
 	if found != nil {
 		// Without a message or a family, that the text holds calls is only a guess.
@@ -54,7 +55,7 @@ func Check(f *cases.File, c cases.Case, v *vocab.Vocab, g *replay.Grammar) (find
 type probe struct {
 	*anatomy.Layout
 	original cases.Case
-	grammar  *replay.Grammar
+	admits   Judge
 }
 
 func (p probe) run() (found *finding.Finding, skipped string, err error) {
@@ -86,7 +87,7 @@ func (p probe) run() (found *finding.Finding, skipped string, err error) {
 		}
 		generations = append(generations, ids)
 	}
-	admitted, err := admits(p.grammar, generations)
+	admitted, err := p.admits(generations)
 	if err != nil {
 		return nil, "", err
 	} else if !admitted[0] {
@@ -96,24 +97,6 @@ func (p probe) run() (found *finding.Finding, skipped string, err error) {
 		return p.explain(calls[i], stranger), "", nil
 	}
 	return nil, "", nil
-}
-
-// admits judges without masks, which replay has compared already and which cost most of its time.
-func admits(g *replay.Grammar, generations [][]int) ([]bool, error) {
-	for i, ids := range generations {
-		start, opened := g.Start(ids)
-		if generations[i] = ids[start:]; !opened {
-			generations[i] = nil
-		}
-	}
-	m := g.NewMatcher()
-	defer m.Close()
-	verdicts, err := m.TryAll(generations)
-	admitted := make([]bool, len(verdicts))
-	for i, v := range verdicts {
-		admitted[i] = v.Outcome == replay.Accepted
-	}
-	return admitted, err
 }
 
 // explain says why the grammar admits a call under the name of no tool.

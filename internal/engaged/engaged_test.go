@@ -27,7 +27,13 @@ func check(t *testing.T, f *cases.File, c cases.Case, v *vocab.Vocab, closer str
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := engaged.Check(f, c, v, g.After(closer))
+	result, err := engaged.Check(f, c, v, func(generations [][]int) (admitted []bool, err error) {
+		verdicts, err := g.After(closer).WalkAll(generations)
+		for _, verdict := range verdicts {
+			admitted = append(admitted, verdict.Outcome == replay.Accepted)
+		}
+		return admitted, err
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
