@@ -1,0 +1,178 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+const (
+	point    = `{"type":"object","properties":{"x":{"type":"integer"}},"required":["x"]}`
+	twoPorts = `{"type":"object","properties":{"days":{"type":"integer"},"port":{"type":"string"}}`
+)
+
+// typedValues are values of the argument port, by its schema. An entry's
+// simpler example is the one before it of the same aspect, if there is one.
+var typedValues = []struct{ name, aspect, schema, value string }{
+	{"integer", "number", `{"type":"integer"}`, `7`},
+	{"negative", "number", `{"type":"integer"}`, `-40`},
+	{"fraction", "number", `{"type":"number"}`, `2.5`},
+	{"whole-float", "number", `{"type":"number"}`, `1.0`},
+	{"exponent", "number", `{"type":"number"}`, `1e-07`},
+	{"big-integer", "big-integer", `{"type":"integer"}`, `9007199254740993`},
+	{"true", "boolean", `{"type":"boolean"}`, `true`},
+	{"false", "boolean", `{"type":"boolean"}`, `false`},
+	{"null", "null", `{"type":"null"}`, `null`},
+	{"nullable-null", "null", `{"type":["integer","null"]}`, `null`},
+	{"optional-null", "null", `{"anyOf":[{"type":"string"},{"type":"null"}]}`, `null`},
+	{"nullable-integer", "union", `{"type":["integer","null"]}`, `7`},
+	{"optional-string", "union", `{"anyOf":[{"type":"string"},{"type":"null"}]}`, `"Cork"`},
+	{"optional-object", "union", `{"anyOf":[` + point + `,{"type":"null"}]}`, `{"x": 3}`},
+	{"enum", "enum", `{"type":"string","enum":["Cork","St Malo"]}`, `"St Malo"`},
+	{"enum-of-integers", "enum", `{"enum":[1,2]}`, `2`},
+	{"array", "array", `{"type":"array","items":{"type":"string"}}`, `["Cork", "Brest"]`},
+	{"empty-array", "array", `{"type":"array","items":{"type":"string"}}`, `[]`},
+	{"object", "object", point, `{"x": 3}`},
+	{"empty-object", "object", `{"type":"object"}`, `{}`},
+	{"nested", "nesting", `{"type":"array","items":{"type":"object","properties":{"at":{"type":"array","items":{"type":"number"}},` +
+		`"name":{"type":"string"},"note":{"type":"null"},"open":{"type":"boolean"}}}}`,
+		`[{"at": [1.5, -2], "name": "it's \"}]\\ é\n", "note": null, "open": true}, {}]`},
+}
+
+// shapes are whole schemas of the tool, with arguments. Keys are in alphabetical order, as some templates sort them.
+var shapes = []struct{ name, aspect, schema, arguments string }{
+	{"no-arguments", "no-arguments", `{"type":"object","properties":{}}`, `{}`},
+	{"optional-none", "no-arguments", twoPorts + `}`, `{}`},
+	{"two-keys", "two-keys", twoPorts + `,"required":["days","port"]}`, `{"days": 2, "port": "Cork"}`},
+	{"optional-all", "optional-key", twoPorts + `}`, `{"days": 2, "port": "Cork"}`},
+	{"optional-last", "optional-key", twoPorts + `}`, `{"port": "Cork"}`},
+	{"optional-left-out", "optional-key", twoPorts + `,"required":["days"]}`, `{"days": 2}`},
+	{"keys-like-keywords", "awkward-key", `{"type":"object","properties":{"arguments":{"type":"string"},"items":{"type":"integer"},"name":{"type":"string"}}}`,
+		`{"arguments": "all", "items": 2, "name": "Cork"}`},
+	{"key-with-punctuation", "awkward-key", `{"type":"object","properties":{"a.b-c":{"type":"integer"}}}`, `{"a.b-c": 2}`},
+	{"ref", "ref", withDefinition("$defs", point), `{"port": {"x": 3}}`},
+	{"ref-definitions", "ref", withDefinition("definitions", point), `{"port": {"x": 3}}`},
+	{"ref-string", "ref", withDefinition("$defs", `{"type":"string"}`), `{"port": "77"}`},
+	{"ref-recursive", "ref", withDefinition("$defs", `{"type":"object","properties":{"next":{"$ref":"#/$defs/Pt"},"x":{"type":"integer"}},"required":["x"]}`),
+		`{"port": {"next": {"x": 4}, "x": 3}}`},
+}
+
+func withDefinition(section, definition string) string {
+	return strings.TrimSuffix(objectOf(`{"$ref":"#/`+section+`/Pt"}`), "}") + `,"` + section + `":{"Pt":` + definition + `}}`
+}
+
+// awkwardStrings are values of a plain string argument.
+var awkwardStrings = []struct{ name, aspect, value string }{
+	{"empty", "empty-string", ""},
+	{"outer-spaces", "outer-whitespace", "  Cork "},
+	{"indented-line", "outer-whitespace", "\t- Cork\n"},
+	{"outer-newlines", "outer-whitespace", "\n\nCork\n\n"},
+	{"only-space", "outer-whitespace", " "},
+	{"lines", "lines", "Cork\n\n  Brest\r\nVigo"},
+	{"non-ascii", "non-ascii", "Côte 항구 🦭🦭🦭"},
+	{"replacement-character", "replacement-character", "Co\uFFFDrk"},
+	{"ampersand", "xml-characters", "Trinidad & Tobago, draft < 9m > 2"},
+	{"entities", "xml-characters", "&amp; &lt;b&gt; &quot; <b>bold</b>"},
+	{"quotes", "quotes", `it's "Cork"`},
+	{"quoted", "quotes", `"Cork"`},
+	{"backslashes", "backslashes", `C:\new\u0041\`},
+	{"brackets", "brackets", `}]}, a:{[`},
+	{"like-number", "string-like-json", "77"},
+	{"like-boolean", "string-like-json", "true"},
+	{"like-null", "string-like-json", "null"},
+	{"like-object", "string-like-json", `{"x": 3}`},
+}
+
+// addFrom adds an example that calls tide, as a variation of base. Earlier examples of its aspect count as simpler.
+func (b *corpusBuilder) addFrom(base *example, name, aspect, schema, arguments string, modes ...chat.Mode) *example {
+	e := base.vary("auto/"+name, aspect, func(e *example) {
+		e.request.Tools = []chat.Tool{b.tool("tide", schema)}
+		e.message = calling(chat.ToolCall{Name: "tide", Arguments: arguments})
+	})
+	for _, earlier := range b.examples {
+		if earlier.aspect == aspect && earlier.group() == "auto" {
+			e.also(earlier)
+		}
+	}
+	return b.add(e, modes...)
+}
+
+// addSchemas adds every JSON type and the shapes that schemas take.
+func (b *corpusBuilder) addSchemas(oneCall *example) {
+	for _, v := range typedValues {
+		b.addFrom(oneCall, v.name, v.aspect, objectOf(v.schema), `{"port": `+v.value+`}`, chat.Required)
+	}
+	for _, s := range shapes {
+		b.addFrom(oneCall, s.name, s.aspect, s.schema, s.arguments, chat.Required, chat.Named)
+	}
+	b.add(b.named("auto/no-arguments").vary("auto/no-parameters", "no-parameters", func(e *example) {
+		e.request.Tools = []chat.Tool{{Name: "tide", Description: "Looks it up.", Strict: b.strict}}
+	}), chat.Required)
+	b.add(oneCall.vary("auto/name-with-hyphen", "awkward-name", func(e *example) {
+		e.request.Tools = []chat.Tool{b.tool("Sea-level_2", objectOf(`{"type":"string"}`))}
+		e.message = calling(chat.ToolCall{Name: "Sea-level_2", Arguments: tideCall(sampleValue).Arguments})
+	}), chat.Required)
+	// Each tool has its own Pt, and each is called in turn, as not every template takes two calls.
+	clashing := []chat.Tool{b.tool("tide", withDefinition("$defs", point)), b.tool("depth", withDefinition("$defs", `{"type":"array","items":{"type":"integer"}}`))}
+	first := b.add(b.named("auto/ref").vary("auto/ref-clash-first", "clashing-refs", func(e *example) { e.request.Tools = clashing }), chat.Required, chat.Named)
+	b.add(first.vary("auto/ref-clash-second", "clashing-refs", func(e *example) {
+		e.message = calling(chat.ToolCall{Name: "depth", Arguments: `{"port": [1, 2]}`})
+	}), chat.Required, chat.Named)
+}
+
+func (b *corpusBuilder) addStrings(oneCall *example) {
+	for _, s := range awkwardStrings {
+		b.addFrom(oneCall, "string-"+s.name, s.aspect, objectOf(`{"type":"string"}`), tideCall(s.value).Arguments, chat.Required)
+	}
+}
+
+// addMarkers puts each marker of the format in a value, and each proper prefix of one in content.
+func (b *corpusBuilder) addMarkers(oneCall *example) {
+	answer := b.named("auto/answer")
+	seen, names := map[string]bool{}, map[string]bool{}
+	for _, marker := range b.markers {
+		name := slug(marker)
+		for names[name] {
+			name += "-again"
+		}
+		names[name] = true
+		b.add(oneCall.vary("auto/value-holds-"+name, "marker-in-value", func(e *example) {
+			e.marker, e.message = marker, calling(tideCall("end with "+marker+" always"))
+		}))
+
+		var prefixes []string
+		for i := range marker {
+			prefix := marker[:i]
+			whole := slices.ContainsFunc(b.markers, func(m string) bool { return strings.Contains(prefix, m) })
+			if prefix == strings.TrimSpace(prefix) && prefix != "" && !whole && !seen[prefix] {
+				seen[prefix], prefixes = true, append(prefixes, prefix)
+			}
+		}
+		if len(prefixes) == 0 {
+			continue
+		}
+		say := func(text string) func(*example) { return func(e *example) { e.message.Content = &text } }
+		b.add(answer.vary("auto/content-holds-prefixes-of-"+name, "marker-prefix", say("draft "+strings.Join(prefixes, " 9 m ")+" 9 m")))
+		for _, prefix := range prefixes {
+			e := answer.vary(fmt.Sprintf("auto/content-ends-in-%d-of-%s", len(prefix), name), "marker-prefix-at-end", say("draft "+prefix))
+			if i := slices.IndexFunc(b.examples, func(e *example) bool { return e.aspect == "marker-prefix-at-end" }); i >= 0 {
+				e.also(b.examples[i])
+			}
+			b.add(e)
+		}
+	}
+}
+
+var word = regexp.MustCompile(`[A-Za-z0-9]+|/`)
+
+// slug returns a marker as part of a case's name: "end-tool-call" for </tool_call>.
+func slug(marker string) string {
+	words := word.FindAllString(marker, -1)
+	if len(words) == 0 {
+		return "marker"
+	}
+	return strings.ToLower(strings.ReplaceAll(strings.Join(words, "-"), "/", "end"))
+}

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// example is a request and a legitimate answer to it. Each is a simpler
+// example with one aspect changed, so a fault that the simpler ones lack is
+// known to come from that aspect.
+type example struct {
+	name    string // TOOL-CHOICE/WHAT, such as "required/two-calls"
+	request chat.Request
+	message chat.Message
+
+	aspect   string // such as "two-calls"; it ends the cause of a finding
+	simpler  []*example
+	lenient  bool        // parts that the template drops are left out, and no reason to skip
+	marker   string      // a marker of the format that a value holds
+	recorded *cases.Case // the generation, where it is not the template's
+}
+
+// vary returns e under a new name, with one aspect changed.
+func (e *example) vary(name, aspect string, change func(*example)) *example {
+	varied := *e
+	varied.name, varied.aspect, varied.simpler = name, aspect, []*example{e}
+	change(&varied)
+	return &varied
+}
+
+// ancestors returns every example that is simpler than e, the simplest first.
+func (e *example) ancestors() []*example {
+	var all []*example
+	for _, parent := range e.simpler {
+		for _, a := range append(parent.ancestors(), parent) {
+			if !slices.Contains(all, a) {
+				all = append(all, a)
+			}
+		}
+	}
+	return all
+}
+
+// group returns the first part of e's name.
+func (e *example) group() string {
+	group, _, _ := strings.Cut(e.name, "/")
+	return group
+}
+
+// symptom is a finding whose cause does not yet name an aspect, with the generation that shows it.
+type symptom struct {
+	finding.Finding
+	generation *generation
+}
+
+func symptoms(g *generation, findings ...finding.Finding) []symptom {
+	all := make([]symptom, len(findings))
+	for i, f := range findings {
+		all[i] = symptom{f, g}
+	}
+	return all
+}
+
+// diagnose returns a job for each example. A symptom is reported only on the
+// simplest example that shows it, so one bug is one finding. An error's cause
+// names that example's aspect, so two bugs with one symptom stay apart.
+func diagnose(examples []*example, judge func(*example) ([]symptom, error)) []job {
+	var judged memo[*example, []symptom]
+	once := func(e *example) ([]symptom, error) {
+		return judged.get(e, func() ([]symptom, error) { return judge(e) })
+	}
+	simplestWith := func(e *example, cause string) *example {
+		for _, a := range e.ancestors() {
+			// An ancestor's own job reports its error.
+			found, _ := once(a)
+			if slices.ContainsFunc(found, func(s symptom) bool { return s.Cause == cause }) {
+				return a
+			}
+		}
+		return nil
+	}
+	jobs := make([]job, len(examples))
+	for i, e := range examples {
+		jobs[i] = job{e.name, func(t *trial) error {
+			if e.recorded != nil {
+				t.notef("recorded generation")
+			}
+			found, err := once(e)
+			for _, s := range found {
+				switch simplest := simplestWith(e, s.Cause); {
+				case simplest == nil:
+					if s.Severity == finding.Error && e.aspect != "" {
+						s.Cause += "-with-" + e.aspect
+					}
+					t.report(s.generation, s.Finding)
+				case s.Severity == finding.Error && err == nil:
+					err = skipf("the simpler case %s fails in the same way", simplest.name)
+				}
+			}
+			return err
+		}}
+	}
+	return jobs
+}
