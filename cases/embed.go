@@ -36,6 +36,7 @@ func (f *File) Embed(v *vocab.Vocab) {
 			tokens[id] = token
 		}
 	}
+	separateNeighbours(tokens, v)
 	f.VocabSize = v.Size()
 	f.Vocab, _ = vocab.New(v.Size(), slices.Collect(maps.Values(tokens))) // part of a valid vocabulary is valid
 }

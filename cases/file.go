@@ -81,6 +81,15 @@ func (f *File) Case(name string) (Case, bool) {
 	return f.Cases[i], true
 }
 
+// Setup returns what a family needs to build a case's grammar or parse its output, on the embedded vocabulary.
+func (f *File) Setup(c Case) family.Setup {
+	s := family.Setup{PromptIDs: c.PromptTail, Vocab: f.Vocab, StopIDs: f.StopIDs, StrictLevel: c.StrictLevel, AnyTool: c.Request == nil}
+	if c.Request != nil {
+		s.Request = *c.Request
+	}
+	return s
+}
+
 // Single returns a self-contained file of one case, with f's model ID, stop set
 // and labels. The vocabulary may be a model's or an embedded one. If c has no
 // completion, it gets the text of its IDs; if it has no origin, [Recorded].

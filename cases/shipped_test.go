@@ -1,0 +1,85 @@
+package cases_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hexops/autogold/v2"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
+	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+func updating() bool { return flag.Lookup("update").Value.String() == "true" } // autogold's flag
+
+// TestShipped locks the shipped cases, and what a reviewer reads beside each. `make update` regenerates both.
+func TestShipped(t *testing.T) {
+	shipped := snapshot.Shipped{Dir: "shipped", Families: family.All()}
+	if updating() {
+		shipped.Models = os.Getenv("TOKENZERO_MODELS")
+		if err := shipped.Update(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	} else if err := shipped.Verify(t.Context()); err != nil {
+		t.Fatalf("%v\nIf the change is meant, run make update and review the diff.", err)
+	}
+	files, err := cases.ReadAll("shipped")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range files {
+		t.Run(f.Model(), func(t *testing.T) {
+			autogold.ExpectFile(t, autogold.Raw(review(t, f)), autogold.Dir("shipped"), autogold.Name(f.Model()))
+		})
+	}
+	goldens, _ := filepath.Glob("shipped/*.golden")
+	for _, golden := range goldens {
+		model := strings.TrimSuffix(strings.TrimSuffix(golden, ".golden"), ".controls")
+		if _, err := os.Stat(model + ".json"); err != nil && (!updating() || os.Remove(golden) != nil) {
+			t.Errorf("%s is stale: it has no case file", golden)
+		}
+	}
+}
+
+func review(t *testing.T, f *cases.File) string {
+	suite, err := replay.Open(t.Context(), f, replay.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer suite.Close()
+	var out strings.Builder
+	for _, c := range f.Cases {
+		results, err := suite.Replay(c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var passed []string
+		for _, r := range results {
+			if len(r.Findings) > 0 || r.Skipped != "" {
+				t.Errorf("%s, %s: skipped %q, found %+v", r.Case, r.Check, r.Skipped, r.Findings)
+			} else {
+				passed = append(passed, r.Check)
+			}
+		}
+		fmt.Fprintf(&out, "== %s (%s, %d tokens) passes %s\n%q then %q\n%s\n", c.Variant, c.Grammar.Coverage, len(c.IDs),
+			strings.Join(passed, ", "), c.Completion, f.Vocab.Text(c.IDs[len(c.IDs)-1]), c.Grammar.Format.Outline())
+	}
+	return out.String()
+}
+
+func TestShippedRecordingsAreWhatTheTemplatesRender(t *testing.T) {
+	shipped := snapshot.Shipped{Dir: "shipped", Families: family.All(), Models: testenv.Models(t)}
+	if updating() {
+		t.Skip("they were rendered just now")
+	}
+	if err := shipped.Verify(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+// vocabularyFlags choose the vocabulary that case files are replayed on.
+type vocabularyFlags struct {
+	Full       bool   `help:"Use the model's own vocabulary, and check for tokenizer drift. A file that embeds no vocabulary always does."`
+	Retokenize bool   `help:"Encode each completion afresh, in place of its recorded IDs. Implies --full."`
+	Models     string `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
+	workerFlags
+}
+
+func (f vocabularyFlags) options(worker *replay.Worker) replay.Options {
+	return replay.Options{Full: f.Full, Retokenize: f.Retokenize, Models: f.Models, Worker: worker}
+}
+
+// caseFlags choose the cases of a run.
+type caseFlags struct {
+	Paths []string       `arg:"" optional:"" name:"file-or-dir" help:"Case files, or folders of them; - for stdin. The default is the shipped cases."`
+	Match *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Take only the cases whose MODEL/VARIANT matches."`
+	vocabularyFlags
+	shardFlags
+}
+
+// partial reports whether the flags leave cases out.
+func (f caseFlags) partial() bool { return f.Match != nil || f.Shard.partial() }
+
+// read returns the files, cut down to the chosen cases. With an error it still returns those that are good.
+func (f caseFlags) read() ([]*cases.File, error) {
+	read := cases.Shipped
+	if len(f.Paths) > 0 {
+		read = func() ([]*cases.File, error) { return cases.ReadAll(f.Paths...) }
+	}
+	files, err := read()
+	matched := 0
+	for _, file := range files {
+		file.Cases = slices.DeleteFunc(file.Cases, func(c cases.Case) bool {
+			if f.Match != nil && !f.Match.MatchString(file.Name(c)) {
+				return true
+			}
+			matched++
+			return !f.Shard.takes(matched - 1)
+		})
+	}
+	if matched == 0 && len(files) > 0 {
+		err = errors.Join(err, fmt.Errorf("--run %q selects no case; a name is MODEL/VARIANT, as in %s/auto", f.Match, files[0].Model()))
+	}
+	return slices.DeleteFunc(files, func(file *cases.File) bool { return len(file.Cases) == 0 }), err
+}
+
+// eachFile runs work on the chosen files, on all cores, and returns the results in the files' order.
+// One file's error does not stop the others.
+func eachFile[T any](ctx context.Context, f caseFlags, work func(*cases.File, replay.Options) (T, error)) ([]T, error) {
+	worker, err := f.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer worker.Close()
+	options := f.options(worker)
+	if len(f.Paths) == 0 { // our own grammars need no child process
+		options.Worker = nil
+	}
+	files, err := f.read()
+	results, errs := make([]T, len(files)), make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
+	for i, file := range files {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				results[i], errs[i] = work(file, options)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return results, errors.Join(err, errors.Join(errs...))
+}
+
+// maxFilesAtOnce bounds memory: each file may hold a tokenizer and a full vocabulary.
+const maxFilesAtOnce = 8

@@ -1,0 +1,53 @@
+package snapshot
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/fixture"
+)
+
+// ErrNeedsModel means that a recording is missing or outdated, and only the model's files can make it.
+var ErrNeedsModel = errors.New("needs the model's files")
+
+// Rebuild returns what [Render] would, from a stored file's recordings and without the model.
+// It leaves out a case that is no longer a fixture.
+func Rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
+	f := *stored
+	f.Family, f.Cases = of.Name, nil
+	for _, x := range fixture.WithGrammar(of) {
+		c, ok := stored.Case(x.Variant)
+		if !ok || f.Vocab == nil {
+			return nil, fmt.Errorf("%s/%s is missing, and recording it %w", f.Model(), x.Variant, ErrNeedsModel)
+		}
+		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() || !c.Message.Value().Equal(x.Message.Value()) {
+			return nil, fmt.Errorf("%s was recorded from another conversation, and recording it again %w", f.Name(c), ErrNeedsModel)
+		}
+		c.StrictLevel = x.StrictLevel
+		f.Cases = append(f.Cases, c)
+	}
+	return &f, buildGrammars(&f, of)
+}
+
+// buildGrammars needs f's cases in the order of the fixtures.
+func buildGrammars(f *cases.File, of *family.Family) error {
+	for i, x := range fixture.WithGrammar(of) {
+		c := &f.Cases[i]
+		p, err := of.Start(f.Setup(*c))
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.Name(*c), err)
+		}
+		build := p.Grammar
+		if x.FinalOutputOnly {
+			build = p.FinalOutputGrammar
+		}
+		g, err := build()
+		if err != nil {
+			return fmt.Errorf("%s is stale: %w", f.Name(*c), err)
+		}
+		c.Grammar = &g
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+// Shipped is the folder of our own case files: one for each model of each family.
+type Shipped struct {
+	Dir      string
+	Families []*family.Family
+	// Models is a folder of models. Without it the stored recordings stand, and only grammars are rebuilt.
+	Models string
+}
+
+// Verify returns an error for each file or case that is modified, missing or stale.
+func (s Shipped) Verify(ctx context.Context) error {
+	return s.each(ctx, func(path string, stored, fresh *cases.File) error {
+		switch {
+		case fresh == nil:
+			return fmt.Errorf("%s is stale: no family has this model", path)
+		case stored == nil:
+			return fmt.Errorf("%s is missing", path)
+		}
+		var errs []error
+		for _, d := range Compare(stored, fresh) {
+			errs = append(errs, fmt.Errorf("%s: %s", path, d))
+		}
+		return errors.Join(errs...)
+	})
+}
+
+// Update writes every file afresh, and removes the stale ones.
+func (s Shipped) Update(ctx context.Context) error {
+	return s.each(ctx, func(path string, _, fresh *cases.File) error {
+		if fresh == nil {
+			return os.Remove(path)
+		}
+		return fresh.Write(path)
+	})
+}
+
+// each visits every file that is or should be there. A file that is not is nil.
+func (s Shipped) each(ctx context.Context, visit func(path string, stored, fresh *cases.File) error) error {
+	unclaimed, err := filepath.Glob(filepath.Join(s.Dir, "*.json"))
+	errs := []error{err}
+	for _, f := range s.Families {
+		for _, name := range f.Models {
+			file := filepath.Join(s.Dir, path.Base(name)+".json")
+			unclaimed = slices.DeleteFunc(unclaimed, func(other string) bool { return other == file })
+			stored, fresh, err := s.load(ctx, file, f, name)
+			if err == nil {
+				err = visit(file, stored, fresh)
+			}
+			errs = append(errs, err)
+		}
+	}
+	for _, file := range unclaimed {
+		errs = append(errs, visit(file, nil, nil))
+	}
+	return errors.Join(errs...)
+}
+
+func (s Shipped) load(ctx context.Context, file string, f *family.Family, name string) (stored, fresh *cases.File, err error) {
+	stored, err = cases.Read(file)
+	if _, noFolder := os.Stat(filepath.Join(s.Models, name)); s.Models != "" && noFolder == nil {
+		m, err := model.Open(ctx, name, model.Options{Dir: s.Models, Family: f.Name})
+		if err != nil {
+			return nil, nil, err
+		}
+		defer m.Close()
+		fresh, err = Render(m)
+		return stored, fresh, err
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s", file, ErrNeedsModel, name)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	fresh, err = Rebuild(stored, f)
+	return stored, fresh, err
+}

@@ -1,0 +1,105 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/grammar"
+)
+
+// File replays every case of a file, and returns a result for each check of each case.
+// An error means that something could not run, not that a case failed.
+func File(ctx context.Context, f *cases.File, o Options) ([]finding.Result, error) {
+	s, err := Open(ctx, f, o)
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	var results []finding.Result
+	for _, c := range f.Cases {
+		more, err := s.Replay(c)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return results, fmt.Errorf("%s: %w", f.Name(c), err)
+		}
+		results = append(results, more...)
+	}
+	return results, nil
+}
+
+// Replay runs the checks of one case: "drift", that its IDs stand for its completion;
+// "replay", that its grammar accepts them and terminates; "engaged", that the grammar
+// constrains its calls; and "parse", that its family's parser reads its message.
+func (s *Suite) Replay(c cases.Case) ([]finding.Result, error) {
+	c, drift, err := s.Prepare(c)
+	if err != nil {
+		return nil, err
+	}
+	if drift != nil {
+		return []finding.Result{s.result("drift", c, *drift), s.skipped("replay", c, "the IDs are not the completion's")}, nil
+	}
+	results, err := s.walk(c)
+	if s.family != nil && c.Request != nil && c.Message != nil {
+		results = append(results, s.parse(c))
+	}
+	return results, err
+}
+
+func (s *Suite) walk(c cases.Case) ([]finding.Result, error) {
+	if c.Grammar == nil {
+		return []finding.Result{s.skipped("replay", c, "the case has no grammar")}, nil
+	}
+	results, err := s.walkGrammar(c)
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		return []finding.Result{s.result("replay", c, failure.Finding())}, nil
+	}
+	return results, err
+}
+
+func (s *Suite) walkGrammar(c cases.Case) ([]finding.Result, error) {
+	g, err := s.compiler.Compile(c.Grammar.Format)
+	if err != nil {
+		return nil, err
+	}
+	defer g.Close()
+	replayed := s.result("replay", c)
+	closer, known := s.Gate(c)
+	if !known {
+		replayed.Notes = append(replayed.Notes, "final_output_only: only compiled, as the end of reasoning is not known")
+		return []finding.Result{replayed}, nil
+	}
+	if c.Grammar.Coverage == grammar.FinalOutputOnly {
+		replayed.Notes = append(replayed.Notes, "final_output_only: compiled, and replayed only after reasoning closes")
+	}
+	g = g.After(closer)
+	verdict, err := g.Walk(c.IDs)
+	if err != nil {
+		return nil, err
+	}
+	if verdict.Outcome != Accepted {
+		f, err := g.Explain(c.IDs, verdict)
+		replayed.Findings = s.result("replay", c, f).Findings
+		return []finding.Result{replayed}, err
+	}
+	return []finding.Result{replayed}, nil
+}
+
+func (s *Suite) result(check string, c cases.Case, findings ...finding.Finding) finding.Result {
+	name := s.file.Name(c)
+	for i := range findings {
+		findings[i].Check, findings[i].Case = check, name
+	}
+	r := finding.Result{Check: check, Model: s.file.Model(), Case: name, Notes: s.Notes(), Findings: findings}
+	if c.Origin == cases.Recorded {
+		r.Notes = append(r.Notes, "recorded")
+	}
+	return r
+}
+
+func (s *Suite) skipped(check string, c cases.Case, why string) finding.Result {
+	r := s.result(check, c)
+	r.Skipped = why
+	return r
+}

@@ -1,0 +1,61 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// parse streams a case through its family's parser, token by token, and compares the message.
+func (s *Suite) parse(c cases.Case) finding.Result {
+	p, err := s.family.Start(s.file.Setup(c))
+	if err != nil {
+		return s.skipped("parse", c, err.Error())
+	}
+	reader := p.NewParser()
+	for _, id := range c.IDs {
+		reader.Feed(id)
+	}
+	reader.Finish("")
+	want, got := *c.Message, reader.Message()
+	if hidden := c.Request.IncludeReasoning; hidden != nil && !*hidden {
+		got.Reasoning = want.Reasoning
+	}
+	// Servers differ, legally, in the whitespace that they keep around text.
+	sameText := func(a, b string) bool {
+		return a == b || c.Origin == cases.Recorded && strings.TrimSpace(a) == strings.TrimSpace(b)
+	}
+	var part string
+	switch {
+	case !slices.EqualFunc(want.ToolCalls, got.ToolCalls, sameCall):
+		part = "calls"
+	case !sameText(want.ContentText(), got.ContentText()):
+		part = "content"
+	case !sameText(want.ReasoningText(), got.ReasoningText()):
+		part = "reasoning"
+	default:
+		return s.result("parse", c)
+	}
+	return s.result("parse", c, finding.Finding{
+		Severity: finding.Error, Cause: part + "-changed",
+		Message:  "the " + s.family.Name + " parser reads other " + part + " than the case's message has",
+		Expected: withoutCallIDs(want), Actual: withoutCallIDs(got),
+	})
+}
+
+func sameCall(a, b chat.ToolCall) bool {
+	left, errLeft := chat.Parse([]byte(a.Arguments))
+	right, errRight := chat.Parse([]byte(b.Arguments))
+	return a.Name == b.Name && (a.Arguments == b.Arguments || errLeft == nil && errRight == nil && left.Equal(right))
+}
+
+func withoutCallIDs(m chat.Message) string {
+	m.ToolCalls = slices.Clone(m.ToolCalls)
+	for i := range m.ToolCalls {
+		m.ToolCalls[i].ID = ""
+	}
+	return m.Value().String()
+}
