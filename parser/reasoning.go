@@ -56,7 +56,7 @@ func (t *turn) startsInside() bool {
 	if t.Start.Phase != syntax.Unknown {
 		return t.Start.Phase == syntax.Inside
 	}
-	if !r.ModelOpens {
+	if requestUnknown := t.AnyTool && !r.NeedsClose; !r.ModelOpens && !requestUnknown {
 		return true
 	}
 	// With no prompt to go by, only a closer that nothing opened shows that the output began inside.

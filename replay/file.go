@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/engaged"
 )
 
 // File replays every case of a file, and returns a result for each check of each case.
@@ -83,7 +84,27 @@ func (s *Suite) walkGrammar(c cases.Case) ([]finding.Result, error) {
 		replayed.Findings = s.result("replay", c, f).Findings
 		return []finding.Result{replayed}, err
 	}
-	return []finding.Result{replayed}, nil
+	constrained, err := engaged.Check(&s.file, c, s.file.Vocab, g.admits)
+	if err != nil || constrained.Skipped != "" { // a case without calls has nothing to constrain
+		return []finding.Result{replayed}, err
+	}
+	return []finding.Result{replayed, s.result(engaged.Name, c, constrained.Findings...)}, nil
+}
+
+// admits reports which generations g accepts. It computes no masks.
+func (g *Grammar) admits(generations [][]int) ([]bool, error) {
+	admitted, gated := make([]bool, len(generations)), make([][]int, len(generations))
+	for i, ids := range generations {
+		start, opened := g.Start(ids)
+		admitted[i], gated[i] = !opened, ids[start:]
+	}
+	m := g.NewMatcher()
+	defer m.Close()
+	verdicts, err := m.TryAll(gated)
+	for i, v := range verdicts {
+		admitted[i] = admitted[i] || v.Outcome == Accepted
+	}
+	return admitted, err
 }
 
 func (s *Suite) result(check string, c cases.Case, findings ...finding.Finding) finding.Result {

@@ -40,6 +40,9 @@ func run(args []string) int {
 		kong.Description("Prove that a model's chat template, tokenizer, output grammar and parser agree."),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)...)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
 	command, err := app.Parse(args)
 	if err == nil {
 		err = command.Run()

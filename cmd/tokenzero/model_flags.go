@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/inputfile"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -34,4 +36,12 @@ func decodeTemplate(source []byte) (string, error) {
 		return "", errors.New("the template is empty")
 	}
 	return strings.TrimPrefix(string(source), "\ufeff"), nil
+}
+
+func unknownFamily(m *model.Model) error {
+	var names []string
+	for _, f := range family.All() {
+		names = append(names, f.Name)
+	}
+	return fmt.Errorf("%s is of no family that we know; name one with --family: %s", m.Name(), strings.Join(names, ", "))
 }

@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+func init() { register("explain", "Show one case's replay token by token.", &explainCommand{}) }
+
+type explainCommand struct {
+	File string `arg:"" optional:"" help:"A case file; - for stdin. The default is the shipped cases."`
+	Case string `placeholder:"NAME" help:"The case, as MODEL/VARIANT or VARIANT. A file of one case needs none."`
+	vocabularyFlags
+}
+
+func (c *explainCommand) Help() string {
+	return "Example:\n\n\ttokenzero explain --case Qwen3-0.6B/named"
+}
+
+func (c *explainCommand) Run(ctx context.Context) error {
+	file, chosen, err := c.find()
+	if err != nil {
+		return err
+	}
+	worker, err := c.start(ctx)
+	if err != nil {
+		return err
+	}
+	defer worker.Close()
+	suite, err := replay.Open(ctx, file, c.options(worker))
+	if err != nil {
+		return err
+	}
+	defer suite.Close()
+	results, err := suite.Replay(chosen)
+	if err != nil {
+		return err
+	}
+
+	fmt.Printf("%s: %s; XGrammar %s\n\n", safetext.Line(file.Name(chosen)),
+		safetext.Line(strings.Join(results[0].Notes, "; ")), replay.XGrammarVersion())
+	err = printWalk(os.Stdout, suite, chosen)
+	if _, reported := errors.AsType[*replay.Failure](err); err != nil && !reported {
+		return err
+	}
+	var status error
+	for _, r := range results {
+		for _, f := range r.Findings {
+			fmt.Printf("%s: %s: %s\n", r.Check, f.Severity, safetext.Line(f.Message))
+		}
+		switch {
+		case r.Failed():
+			status = errFindings
+		case r.Skipped != "":
+			fmt.Printf("%s: skipped: %s\n", r.Check, safetext.Line(r.Skipped))
+		default:
+			fmt.Printf("%s: passed\n", r.Check)
+		}
+	}
+	return status
+}
+
+func (c *explainCommand) find() (*cases.File, cases.Case, error) {
+	source, read := "the shipped cases", cases.Shipped
+	if c.File != "" {
+		source, read = c.File, func() ([]*cases.File, error) { return cases.ReadAll(c.File) }
+	}
+	files, err := read()
+	if err != nil {
+		return nil, cases.Case{}, err
+	}
+	var holder *cases.File
+	var found cases.Case
+	var all, matching []string
+	for _, file := range files {
+		for _, candidate := range file.Cases {
+			name := file.Name(candidate)
+			if all = append(all, name); c.Case == "" || c.Case == name || c.Case == candidate.Variant {
+				holder, found, matching = file, candidate, append(matching, name)
+			}
+		}
+	}
+	switch len(matching) {
+	case 0:
+		return nil, found, fmt.Errorf("%s: no case is called %q; there are %s", source, c.Case, safetext.Head(strings.Join(all, ", "), 300))
+	case 1:
+		return holder, found, nil
+	}
+	return nil, found, fmt.Errorf("%s: choose one case with --case: %s", source, safetext.Head(strings.Join(matching, ", "), 300))
+}
+
+// printWalk writes a row for each token up to the first that fails.
+func printWalk(w io.Writer, suite *replay.Suite, c cases.Case) error {
+	c, _, err := suite.Prepare(c)
+	closer, known := suite.Gate(c)
+	if err != nil || c.Grammar == nil || !known {
+		return err
+	}
+	g, err := suite.Compiler().Compile(c.Grammar.Format)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+	start, opened := g.After(closer).Start(c.IDs)
+	m := g.NewMatcher()
+	defer m.Close()
+
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	defer fmt.Fprintln(w)
+	defer table.Flush()
+	fmt.Fprintln(table, "token\tID\ttext\tmask\tverdict\tallowed")
+	for i, id := range c.IDs {
+		row := step{mask: "-", verdict: "free", allowed: "anything, until reasoning closes", goesOn: true}
+		if opened && i >= start {
+			if row, err = takeStep(m, id, suite.Model() != nil); err != nil {
+				return err
+			}
+		}
+		fmt.Fprintf(table, "%d\t%d\t%q\t%s\t%s\t%s\n", i, id, suite.File().Vocab.Text(id), row.mask, row.verdict, row.allowed)
+		if !row.goesOn {
+			break
+		}
+	}
+	return nil
+}
+
+type step struct {
+	mask, verdict, allowed string
+	goesOn                 bool
+}
+
+// takeStep offers a token. The size of a mask means something only on the full vocabulary.
+func takeStep(m *replay.Matcher, id int, full bool) (step, error) {
+	if m.Terminated() {
+		return step{mask: "-", verdict: "AFTER THE STOP", allowed: "nothing"}, nil
+	}
+	mask, errMask := m.Mask()
+	allowed, errAllowed := m.Allowed("")
+	accepted, errAccept := m.Accept(id)
+	s := step{mask: "-", verdict: "ok", allowed: safetext.Head(allowed.String(), 120), goesOn: accepted}
+	if full {
+		s.mask = strconv.Itoa(mask.Count())
+	}
+	switch {
+	case accepted != mask.Has(id):
+		s.verdict, s.goesOn = "MASK DISAGREES", false
+	case !accepted:
+		s.verdict = "REJECTED"
+	case m.Terminated():
+		s.verdict = "terminates"
+	}
+	return s, errors.Join(errMask, errAllowed, errAccept)
+}

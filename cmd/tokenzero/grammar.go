@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/prettyjson"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+func init() { register("grammar", "Print the structural tag for a chat request.", &grammarCommand{}) }
+
+type grammarCommand struct {
+	modelFlags
+	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How far tools that are not strict are constrained: auto, function or parameter."`
+	Coverage        grammar.Coverage   `enum:"from_token_zero,final_output_only" default:"from_token_zero" help:"The part of the generation to cover: ${enum} (Kimi K3 only)."`
+	Outline         bool               `help:"Print an outline to read, in place of JSON."`
+	Request         string             `arg:"" help:"An OpenAI chat request, as JSON; - for stdin."`
+}
+
+func (c *grammarCommand) Help() string {
+	return "A request that rightly has no grammar prints null, and the reason on stderr.\n\n" +
+		"Example:\n\n\ttokenzero grammar --model Qwen/Qwen3-0.6B request.json"
+}
+
+func (c *grammarCommand) Run(ctx context.Context) error {
+	request, err := readRequest(c.Request)
+	if err != nil {
+		return err
+	}
+	m, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	if m.Family() == nil && request.Mode() != chat.None {
+		return unknownFamily(m)
+	}
+	prompt, err := m.Prompt(request)
+	if err != nil {
+		return inputfile.Error(c.Request, err)
+	}
+	p, err := m.Start(family.Setup{Request: request, PromptIDs: prompt.IDs, StrictLevel: c.ToolStrictLevel})
+	if err != nil {
+		return inputfile.Error(c.Request, err)
+	}
+	build := p.Grammar
+	if c.Coverage == grammar.FinalOutputOnly {
+		build = p.FinalOutputGrammar
+	}
+	switch g, err := build(); {
+	case errors.Is(err, family.ErrNoGrammar):
+		fmt.Fprintln(os.Stderr, err)
+		fmt.Println("null")
+	case err != nil:
+		return inputfile.Error(c.Request, err)
+	case c.Outline:
+		fmt.Print(safetext.Lines(g.Format.Outline()))
+	default:
+		printJSON(g.StructuralTag())
+	}
+	return nil
+}
+
+func printJSON(v chat.Value) { fmt.Print(safetext.JSON(string(prettyjson.Format(v)))) }

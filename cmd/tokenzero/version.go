@@ -1,0 +1,24 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+func init() { register("version", "Print the versions of tokenzero and XGrammar.", &versionCommand{}) }
+
+type versionCommand struct{}
+
+func (versionCommand) Help() string { return "Example:\n\n\ttokenzero version" }
+
+func (versionCommand) Run() error {
+	version := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		version = info.Main.Version
+	}
+	fmt.Printf("tokenzero %s, XGrammar %s, %s %s/%s\n", version, replay.XGrammarVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	return nil
+}
