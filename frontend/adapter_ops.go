@@ -1,0 +1,144 @@
+package frontend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+func (a *Adapter) offers(op string) error {
+	if !slices.Contains(a.ops, op) {
+		return unsupported("the adapter does not offer " + op)
+	}
+	return nil
+}
+
+func (a *Adapter) nonsense(op string, err error) error {
+	return a.unavailable(fmt.Errorf("%s answered nonsense: %s", op, quote(err.Error())))
+}
+
+// Render implements [Renderer]. A program that gives no prompt is taken to use the model's template.
+func (a *Adapter) Render(ctx context.Context, request chat.Request) (Rendered, error) {
+	if err := a.offers("render"); err != nil {
+		return Rendered{}, err
+	}
+	answer, err := a.ask(ctx, operation("render").With("request", request.Value()))
+	if err != nil {
+		return Rendered{}, err
+	}
+	if answer.Get("structured_outputs").IsZero() {
+		return Rendered{}, a.nonsense("render", fmt.Errorf("want structured_outputs, which may be null, got %s", answer))
+	}
+	rendered, err := decodeRendered(answer.Get("token_ids"), answer.Get("reasoning_ended"), answer, a.model.StopIDs())
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		err = a.nonsense("render", err)
+	}
+	return rendered, err
+}
+
+// Derender implements [Derenderer].
+func (a *Adapter) Derender(ctx context.Context, output Output) (Reply, error) {
+	if err := a.offers("derender"); err != nil {
+		return Reply{}, err
+	}
+	if len(output.EnginePromptIDs) > 0 {
+		output.PromptIDs = output.EnginePromptIDs
+	}
+	answer, err := a.ask(ctx, a.question("derender", output).
+		With("token_ids", chat.ArrayOf(output.IDs, chat.Int)).
+		With("text", chat.String(a.texts(output, [][]int{output.IDs})[0])))
+	if err != nil {
+		return Reply{}, err
+	}
+	message, err := decodeMessage(answer.Get("message"))
+	if err != nil {
+		return Reply{}, a.nonsense("derender", fmt.Errorf("message: %w", err))
+	}
+	return Reply{message, clientReason(answer, output, message)}, nil
+}
+
+// DerenderStream implements [Streamer].
+func (a *Adapter) DerenderStream(ctx context.Context, output Output, chunkLengths []int) (Stream, error) {
+	pieces, err := output.chunks(chunkLengths)
+	if err = cmp.Or(a.offers("stream"), err); err != nil {
+		return Stream{}, err
+	}
+	var chunks []chat.Value
+	for i, text := range a.texts(output, pieces) {
+		chunks = append(chunks, chat.Value{}.With("token_ids", chat.ArrayOf(pieces[i], chat.Int)).With("text", chat.String(text)))
+	}
+	answer, err := a.ask(ctx, a.question("stream", output).With("chunks", chat.Array(chunks...)))
+	if err != nil {
+		return Stream{}, err
+	}
+	if answer.Get("deltas").Kind() != chat.KindArray {
+		return Stream{}, a.nonsense("stream", fmt.Errorf("want a list of deltas, got %s", answer))
+	}
+	var stream Stream
+	for i, item := range answer.Get("deltas").Items() {
+		delta, err := decodeDelta(item)
+		if err != nil {
+			return Stream{}, a.nonsense("stream", fmt.Errorf("deltas[%d]: %w", i, err))
+		}
+		stream.Deltas = append(stream.Deltas, delta)
+	}
+	if len(stream.Deltas) > 0 { // the role is the server's to send, and an adapter is often a bare parser
+		stream.Deltas[0].Role = cmp.Or(stream.Deltas[0].Role, "assistant")
+	}
+	stream.FinishReason = clientReason(answer, output, chat.Join(stream.Deltas))
+	return stream, nil
+}
+
+func (a *Adapter) question(op string, output Output) chat.Value {
+	return operation(op).
+		With("request", output.Request.Value()).
+		With("prompt_token_ids", chat.ArrayOf(output.PromptIDs, chat.Int)).
+		With("prompt", chat.String(a.model.Vocab().Decode(output.PromptIDs))).
+		With("finish_reason", chat.String(output.finishReason()))
+}
+
+// texts returns each chunk's text as a server's detokenizer hands it to a
+// parser: without the final stop token, and with a character that is cut in
+// two held back for the next chunk.
+func (a *Adapter) texts(output Output, chunks [][]int) []string {
+	var texts []string
+	var held string
+	for i, ids := range chunks {
+		last := i == len(chunks)-1
+		if n := len(ids); last && n > 0 && output.finishReason() == "stop" && slices.Contains(a.model.StopIDs(), ids[n-1]) {
+			ids = ids[:n-1]
+		}
+		text := held + a.model.Vocab().Decode(ids)
+		end := len(text)
+		if !last {
+			end = wholeCharacters(text)
+		}
+		texts, held = append(texts, strings.ToValidUTF8(text[:end], "\ufffd")), text[end:]
+	}
+	return texts
+}
+
+// wholeCharacters returns the length of text without a last character that lacks bytes.
+func wholeCharacters(text string) int {
+	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
+		if utf8.RuneStart(text[start]) && !utf8.FullRuneInString(text[start:]) {
+			return start
+		}
+	}
+	return len(text)
+}
+
+// clientReason returns the program's finish reason or, if it gave none, the one that a server would.
+func clientReason(answer chat.Value, output Output, message chat.Message) string {
+	reason := output.finishReason()
+	if reason == "stop" && len(message.ToolCalls) > 0 && output.Request.Mode() != chat.Named {
+		reason = "tool_calls"
+	}
+	return cmp.Or(answer.Get("finish_reason").Text(), reason)
+}

@@ -1,0 +1,224 @@
+package frontend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	modelsRoute    = "/v1/models"
+)
+
+// HTTP is a server that speaks vLLM's render and derender protocol, or either half of it.
+type HTTP struct {
+	server  upstream.Server
+	timeout time.Duration
+	slots   chan struct{}
+	served  string // the server's name for the model
+	stopIDs []int
+	missing sync.Map // route to error, so that a missing route is asked for once
+}
+
+// HTTPOptions say how to reach a server. Only URL is required.
+type HTTPOptions struct {
+	URL         string        // with or without /v1
+	APIKey      string        // never part of an error or a command
+	ServedModel string        // the server's name for the model; "" takes it from /v1/models
+	Timeout     time.Duration // for each HTTP request; 0 means 30 seconds
+	Concurrency int           // HTTP requests at once; 0 means 8
+}
+
+// NewHTTP returns the front end of a server that serves m, after making sure that it is up.
+func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, error) {
+	h := &HTTP{
+		server:  upstream.Server{URL: options.URL, APIKey: options.APIKey},
+		timeout: cmp.Or(max(options.Timeout, 0), defaultTimeout),
+		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)),
+		stopIDs: m.StopIDs(),
+	}
+	if err := h.server.Check(); err != nil {
+		return nil, err
+	}
+	list, err := h.models(ctx)
+	if err == nil {
+		h.served, err = h.pickModel(list, m.Name(), options.ServedModel)
+	} else if missingRoute(err) && options.ServedModel != "" {
+		h.served, err = options.ServedModel, nil
+	}
+	if err != nil {
+		return nil, h.unavailable(err)
+	}
+	return h, nil
+}
+
+func (h *HTTP) models(ctx context.Context) (chat.Value, error) {
+	ctx, cancel := context.WithTimeout(ctx, h.timeout)
+	defer cancel()
+	list, err := h.server.Call(ctx, modelsRoute, chat.Value{})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("%s gave no answer within %v", modelsRoute, h.timeout)
+	}
+	return list, err
+}
+
+// pickModel returns the server's name for a model, which is often a path or an alias.
+func (h *HTTP) pickModel(list chat.Value, name, chosen string) (string, error) {
+	var ids, alike []string
+	for _, entry := range list.Get("data").Items() {
+		id := entry.Get("id").Text()
+		if id == "" {
+			continue
+		}
+		ids = append(ids, id)
+		if strings.EqualFold(path.Base(id), path.Base(name)) || strings.EqualFold(path.Base(entry.Get("root").Text()), path.Base(name)) {
+			alike = append(alike, id)
+		}
+	}
+	switch {
+	case len(ids) == 0:
+		return "", fmt.Errorf("%s lists no model: %s", modelsRoute, h.server.Quote(list.String()))
+	case slices.Contains(ids, cmp.Or(chosen, name)):
+		return cmp.Or(chosen, name), nil
+	case chosen == "" && len(alike) > 0:
+		return alike[0], nil
+	case chosen == "" && len(ids) == 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("it serves %s but not %s; choose one with --served-model", h.server.Quote(strings.Join(ids, ", ")), cmp.Or(chosen, name))
+}
+
+// named returns a request as it is sent, under the server's name for the model.
+func (h *HTTP) named(request chat.Request) chat.Value {
+	request.Model = h.served
+	return request.Value()
+}
+
+// post returns a route's JSON answer.
+func (h *HTTP) post(ctx context.Context, route string, body chat.Value) (answer chat.Value, err error) {
+	err = h.exchange(ctx, route, func(ctx context.Context) (err error) {
+		answer, err = h.server.Call(ctx, route, body)
+		return err
+	})
+	return answer, err
+}
+
+// events returns the data of a route's server-sent events.
+func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all []chat.Value, err error) {
+	const maxEvents = 1 << 20
+	err = h.exchange(ctx, route, func(ctx context.Context) error {
+		all = nil
+		for event, err := range h.server.Stream(ctx, route, body) {
+			if err != nil {
+				return err
+			}
+			if all = append(all, event); len(all) > maxEvents {
+				return fmt.Errorf("%s %w: more than %d events", route, upstream.ErrNonsense, maxEvents)
+			}
+		}
+		return nil
+	})
+	return all, err
+}
+
+// exchange runs one request, and says what its failure means for a run. It
+// tries again after a failure that a healthy server may have: an idle
+// connection that closed just then, or a moment's overload.
+func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Context) error) error {
+	if err, ok := h.missing.Load(route); ok {
+		return err.(error)
+	}
+	select {
+	case h.slots <- struct{}{}:
+		defer func() { <-h.slots }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	var err error
+	for _, pause := range []time.Duration{0, 50 * time.Millisecond, 500 * time.Millisecond} {
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		attempt, cancel := context.WithTimeout(ctx, h.timeout)
+		err = send(attempt)
+		cancel()
+		if !dropped(err) && !overloaded(err) {
+			break
+		}
+	}
+	if err == nil || ctx.Err() != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	return h.classify(ctx, route, err)
+}
+
+func (h *HTTP) classify(ctx context.Context, route string, err error) error {
+	switch code := status(err); {
+	case upstream.Refused(err):
+		return fmt.Errorf("%w: %w", ErrRefused, err)
+	case missingRoute(err):
+		err = unsupported("the server has no route " + route)
+		h.missing.Store(route, err)
+		return err
+	case errors.Is(err, upstream.ErrNonsense), code != 0 && code != http.StatusInternalServerError:
+		return h.unavailable(err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return hang{h.timeout}
+	case dropped(err):
+		// This input is to blame only if the server outlived it.
+		if _, down := h.models(ctx); down != nil && !missingRoute(down) {
+			return h.unavailable(err)
+		}
+		return fmt.Errorf("%s dropped the connection without an answer", route)
+	}
+	return err
+}
+
+func (h *HTTP) unavailable(err error) error {
+	text := h.server.Quote(err.Error())
+	if code := status(err); code == http.StatusUnauthorized || code == http.StatusForbidden {
+		text += "; put the server's API key in " + upstream.APIKeyVariable
+	}
+	return fmt.Errorf("%w: %s: %s", ErrUnavailable, h.server.URL, text)
+}
+
+// nonsense is the error for an answer that is JSON, but not the route's.
+func (h *HTTP) nonsense(route, what string) error {
+	return h.unavailable(fmt.Errorf("%s %w: %s", route, upstream.ErrNonsense, what))
+}
+
+func status(err error) int {
+	if e, ok := errors.AsType[*upstream.StatusError](err); ok {
+		return e.Status
+	}
+	return 0
+}
+
+// missingRoute tells the 404 for a route from vLLM's 404 for a model.
+func missingRoute(err error) bool {
+	code := status(err)
+	return code == http.StatusNotFound && !strings.Contains(err.Error(), "does not exist") ||
+		code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented
+}
+
+func overloaded(err error) bool {
+	return slices.Contains([]int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}, status(err))
+}
+
+func dropped(err error) bool {
+	return errors.Is(err, upstream.ErrConnection) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
+}

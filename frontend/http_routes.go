@@ -1,0 +1,143 @@
+package frontend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/upstream"
+)
+
+const (
+	renderRoute   = "/v1/chat/completions/render"
+	derenderRoute = "/v1/chat/completions/derender"
+)
+
+// Render implements [Renderer].
+func (h *HTTP) Render(ctx context.Context, request chat.Request) (Rendered, error) {
+	answer, err := h.post(ctx, renderRoute, h.named(request))
+	if err != nil {
+		return Rendered{}, err
+	}
+	sampling := answer.Get("sampling_params")
+	if len(answer.Get("token_ids").Items()) == 0 || sampling.Kind() != chat.KindObject {
+		return Rendered{}, h.nonsense(renderRoute, "no token_ids and sampling_params in "+answer.String())
+	}
+	rendered, err := decodeRendered(answer.Get("token_ids"), answer.Get("reasoning_ended"), sampling, h.stopIDs)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		err = h.nonsense(renderRoute, err.Error())
+	}
+	return rendered, err
+}
+
+// Derender implements [Derenderer].
+func (h *HTTP) Derender(ctx context.Context, output Output) (Reply, error) {
+	answer, err := h.post(ctx, derenderRoute, h.wholeBody(output))
+	if err != nil {
+		return Reply{}, err
+	}
+	choices := answer.Get("choices").Items()
+	if len(choices) != 1 {
+		return Reply{}, h.nonsense(derenderRoute, "want one choice, got "+answer.String())
+	}
+	message, err := decodeMessage(choices[0].Get("message"))
+	if err != nil {
+		return Reply{}, h.nonsense(derenderRoute, "message: "+err.Error())
+	}
+	return Reply{message, choices[0].Get("finish_reason").Text()}, nil
+}
+
+// DerenderStream implements [Streamer], with one HTTP request for each chunk.
+func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths []int) (Stream, error) {
+	chunks, err := generateChunks(output, chunkLengths)
+	if err != nil {
+		return Stream{}, err
+	}
+	var stream Stream
+	body, state := h.streamBody(output), chat.Null()
+	for _, chunk := range chunks {
+		answer, err := h.post(ctx, derenderRoute, body.With("generate_chunk", chunk).With("stream_state", state))
+		if err != nil {
+			return Stream{}, err
+		}
+		choices := answer.Get("chunk").Get("choices")
+		if state = answer.Get("stream_state"); choices.Kind() != chat.KindArray || !state.Given() {
+			return Stream{}, h.nonsense(derenderRoute, "no chunk and stream_state in "+answer.String())
+		}
+		for _, choice := range choices.Items() {
+			delta, err := decodeDelta(choice.Get("delta"))
+			if err != nil {
+				return Stream{}, h.nonsense(derenderRoute, "delta: "+err.Error())
+			}
+			if delta.Role != "" || delta.Reasoning != nil || delta.Content != nil || delta.ToolCalls != nil {
+				stream.Deltas = append(stream.Deltas, delta)
+			}
+			stream.FinishReason = cmp.Or(choice.Get("finish_reason").Text(), stream.FinishReason)
+		}
+	}
+	return stream, nil
+}
+
+// RenderCommand returns the curl line that does what Render does.
+func (h *HTTP) RenderCommand(request chat.Request) string {
+	return h.server.Curl(renderRoute, h.named(request))
+}
+
+// DerenderCommand returns the shell line that does what Derender does or,
+// given chunk lengths, what DerenderStream does. The second needs jq.
+func (h *HTTP) DerenderCommand(output Output, chunkLengths []int) string {
+	chunks, err := generateChunks(output, chunkLengths)
+	if len(chunkLengths) == 0 || err != nil {
+		return h.server.Curl(derenderRoute, h.wholeBody(output))
+	}
+	var words []string
+	for _, chunk := range chunks {
+		words = append(words, upstream.ShellWord(chunk.String()))
+	}
+	head := strings.TrimSuffix(h.streamBody(output).String(), "}") + `,"generate_chunk":`
+	curl := h.server.CurlWord(derenderRoute, upstream.ShellWord(head)+`"$chunk"',"stream_state":'"$state}"`)
+	return fmt.Sprintf(`state=null; for chunk in %s; do answer=$(%s); printf %%s "$answer" | jq -c '.chunk.choices[0] // .'; `+
+		`state=$(printf %%s "$answer" | jq -c .stream_state); done`, strings.Join(words, " "), curl)
+}
+
+func (h *HTTP) derenderBody(output Output) chat.Value {
+	return chat.Value{}.
+		With("model", chat.String(h.served)).
+		With("chat_request", h.named(output.Request)).
+		With("prompt_token_ids", optionalIDs(output.PromptIDs)).
+		With("prompt_tokens", chat.Int(max(len(output.PromptIDs), len(output.EnginePromptIDs))))
+}
+
+func (h *HTTP) wholeBody(output Output) chat.Value {
+	response := generateResponse(output.IDs, output.finishReason()).With("prompt_token_ids", optionalIDs(output.EnginePromptIDs))
+	return h.derenderBody(output).With("generate_response", response)
+}
+
+func (h *HTTP) streamBody(output Output) chat.Value {
+	return h.derenderBody(output).With("stream", chat.Bool(true))
+}
+
+func generateChunks(output Output, chunkLengths []int) ([]chat.Value, error) {
+	pieces, err := output.chunks(chunkLengths)
+	var chunks []chat.Value
+	for i, ids := range pieces {
+		var reason string
+		if i == len(pieces)-1 {
+			reason = output.finishReason()
+		}
+		chunks = append(chunks, generateResponse(ids, reason))
+	}
+	return chunks, err
+}
+
+// generateResponse is what the engine would have answered, whole or as one event.
+func generateResponse(ids []int, finishReason string) chat.Value {
+	choice := chat.MustParse(`{"index": 0}`).With("token_ids", chat.ArrayOf(ids, chat.Int))
+	if finishReason != "" {
+		choice = choice.With("finish_reason", chat.String(finishReason))
+	}
+	return chat.MustParse(`{"request_id": "tokenzero"}`).With("choices", chat.Array(choice))
+}
