@@ -22,7 +22,8 @@ type Family struct {
 	Encoder string   // names the native encoder, for models that ship no chat template
 	Limits  Limits
 
-	// A model is of this family if its template holds all of signature, or else if it has one of modelTypes.
+	// A model is of this family if its template holds all of signature,
+	// or else if it holds the first and the model has one of modelTypes.
 	signature, modelTypes []string
 	// thinking returns the template arguments that switch reasoning, if they are not the usual two.
 	thinking func(on bool) chat.Value
@@ -82,7 +83,9 @@ func Infer(modelType, template string) *Family {
 			bySignature = f
 		}
 	}
-	if byType != nil && (byType.Encoder != "" || template == "") {
+	switch {
+	case byType == nil:
+	case byType.Encoder != "", template == "", bySignature == nil && strings.Contains(template, byType.signature[0]):
 		return byType
 	}
 	return bySignature
