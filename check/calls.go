@@ -20,11 +20,16 @@ const (
 	maxHangs = 8
 )
 
+var errBlind = skipf("the model's family is unknown, so the built-in front end reads no calls or reasoning: name a family, or check a server")
+
 // render asks the front end once for each request. Without a stop set of its own, it gets the model's.
 func (s *session) render(request chat.Request) (frontend.Rendered, error) {
 	renderer, ok := s.frontEnd.(frontend.Renderer)
 	if !ok {
 		return frontend.Rendered{}, skipf("the front end does not render")
+	}
+	if s.blind && len(request.Tools) > 0 {
+		return frontend.Rendered{}, errBlind
 	}
 	return s.renders.get(request.Value().String(), func() (frontend.Rendered, error) {
 		rendered, err := call(s, func(ctx context.Context) (frontend.Rendered, error) { return renderer.Render(ctx, request) })
@@ -38,6 +43,20 @@ func (s *session) render(request chat.Request) (frontend.Rendered, error) {
 // derender has the front end parse a generation whole.
 func (s *session) derender(g *generation) (frontend.Reply, error) {
 	return s.derenderOutput(g, g.output())
+}
+
+// parse returns g's message from a whole parse, or from a stream where the front end has no other way.
+// It also returns g, marked with the way that was taken.
+func (s *session) parse(g *generation) (frontend.Reply, *generation, error) {
+	reply, err := s.derender(g)
+	if _, streams := s.frontEnd.(frontend.Streamer); !isSkip(err) || !streams {
+		return reply, g.parsed(), err
+	}
+	stream, streamErr := s.stream(g, perToken(g))
+	if isSkip(streamErr) {
+		return reply, g, err
+	}
+	return stream.Reply(), g.streamed(perToken(g)), streamErr
 }
 
 // derenderOutput is derender for an output that differs from g's own, as in the prompt that it shows.

@@ -18,6 +18,11 @@ const (
 	sampleValue     = "Cork"
 )
 
+// otherTool is the second tool of a request. Its name starts with the first one's.
+const otherTool = "tide_table"
+
+var otherCall = chat.ToolCall{Name: otherTool, Arguments: `{"days": 2}`}
+
 // corpus returns every example, simpler ones first.
 func (s *session) corpus() []*example { return s.examples }
 
@@ -82,9 +87,13 @@ func (s *session) buildCorpus() []*example {
 		chat.Required, chat.Named)
 	b.addTurns(oneCall)
 	b.addRequests(oneCall)
+	first := len(b.examples)
 	b.addSchemas(oneCall)
 	b.addStrings(oneCall)
 	b.addMarkers(oneCall)
+	for _, e := range b.examples[first:] {
+		e.detail = true
+	}
 	b.addUserTools(oneCall)
 	b.addRecordings()
 	return b.examples
@@ -131,11 +140,12 @@ func (b *corpusBuilder) addTurns(oneCall *example) {
 	content.also(answer)
 	two := b.add(oneCall.vary("auto/two-calls", "two-calls", callAgain(tideCall("Brest"))), chat.Required)
 	b.add(two.vary("auto/three-calls", "three-calls", callAgain(tideCall("Vigo"))), chat.Required)
+	both := []chat.Tool{b.tide(), b.tool(otherTool, `{"type":"object","properties":{"days":{"type":"integer"}},"required":["days"]}`)}
+	choice := b.add(oneCall.vary("auto/one-of-two-tools", "two-tools", func(e *example) { e.request.Tools = both }), chat.Required, chat.Named)
 	twoTools := b.add(two.vary("auto/two-tools", "two-tools", func(e *example) {
-		// One name starts with the other.
-		e.request.Tools = []chat.Tool{b.tide(), b.tool("tide_table", `{"type":"object","properties":{"days":{"type":"integer"}},"required":["days"]}`)}
-		e.message = calling(chat.ToolCall{Name: "tide_table", Arguments: `{"days": 2}`}, tideCall(sampleValue))
+		e.request.Tools, e.message = both, calling(otherCall, tideCall(sampleValue))
 	}), chat.Required)
+	twoTools.also(choice)
 	b.add(twoTools.vary("auto/everything", "everything", func(e *example) { think(e); say(e); e.lenient = true })).also(reasoning, content)
 	b.add(reasoning.vary("auto/paragraphs", "paragraphs", func(e *example) {
 		e.lenient = true

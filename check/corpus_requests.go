@@ -25,11 +25,20 @@ func (b *corpusBuilder) addRequests(oneCall *example) {
 	b.add(oneCall.vary("auto/explicit-choice", "explicit-auto", func(e *example) { e.request = forcing(e.request, chat.Auto, "") }))
 	b.add(oneCall.vary("auto/not-parallel", "parallel-off", func(e *example) { e.request.ParallelToolCalls = new(false) }), chat.Required)
 	b.add(reasoning.vary("auto/hidden-reasoning", "hidden-reasoning", func(e *example) { e.request.IncludeReasoning = new(false) }), chat.Required)
-	b.add(reasoning.vary("auto/default-thinking", "default-thinking", func(e *example) {
-		e.request.TemplateArgs, e.request.ReasoningEffort = chat.Value{}, ""
-	}), chat.Required)
+	unswitch := func(e *example) { e.request.TemplateArgs = chat.Value{} }
+	byDefault := oneCall.vary("auto/default-thinking", "default-thinking", unswitch)
+	if b.samePrompt(byDefault.request, reasoning.request) {
+		byDefault = reasoning.vary(byDefault.name, byDefault.aspect, unswitch)
+	}
+	b.add(byDefault, chat.Required)
 	b.addHistories(oneCall, reasoning)
 	b.addResponseFormats()
+}
+
+func (b *corpusBuilder) samePrompt(first, second chat.Request) bool {
+	a, firstErr := b.model.Render(first)
+	z, secondErr := b.model.Render(second)
+	return firstErr == nil && secondErr == nil && a == z
 }
 
 // addHistories puts earlier turns before the answer. Their markers stay in the prompt, where a parser may trip on them.

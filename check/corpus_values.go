@@ -127,6 +127,9 @@ func (b *corpusBuilder) addStrings(oneCall *example) {
 	for _, s := range awkwardStrings {
 		b.addFrom(oneCall, "string-"+s.name, s.aspect, objectOf(`{"type":"string"}`), tideCall(s.value).Arguments, chat.Required)
 	}
+	b.add(b.named("auto/string-non-ascii").vary("auto/string-in-bytes", "split-characters", func(e *example) { e.inBytes = true }))
+	content := b.add(b.named("auto/answer").vary("auto/content-non-ascii", "non-ascii", func(e *example) { e.message.Content = new("Côte 항구 🦭🦭🦭") }))
+	b.add(content.vary("auto/content-in-bytes", "split-characters", func(e *example) { e.inBytes = true })).also(b.named("auto/string-in-bytes"))
 }
 
 // addMarkers puts each marker of the format in a value, and each proper prefix of one in content.
@@ -140,7 +143,7 @@ func (b *corpusBuilder) addMarkers(oneCall *example) {
 		}
 		names[name] = true
 		b.add(oneCall.vary("auto/value-holds-"+name, "marker-in-value", func(e *example) {
-			e.marker, e.message = marker, calling(tideCall("end with "+marker+" always"))
+			e.marker, e.message = marker, calling(tideCall(aroundMarker(marker)))
 		}))
 
 		var prefixes []string
@@ -165,6 +168,8 @@ func (b *corpusBuilder) addMarkers(oneCall *example) {
 		}
 	}
 }
+
+func aroundMarker(marker string) string { return "end with " + marker + " always" }
 
 var word = regexp.MustCompile(`[A-Za-z0-9]+|/`)
 

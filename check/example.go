@@ -19,8 +19,10 @@ type example struct {
 
 	aspect   string // such as "two-calls"; it ends the cause of a finding
 	simpler  []*example
+	detail   bool        // it varies a value or a text, and not the request or the shape of the turn
 	lenient  bool        // parts that the template drops are left out, and no reason to skip
 	marker   string      // a marker of the format that a value holds
+	inBytes  bool        // characters outside ASCII are written one byte to a token
 	recorded *cases.Case // the generation, where it is not the template's
 }
 
@@ -51,6 +53,25 @@ func (e *example) group() string {
 	return group
 }
 
+// forced reports whether the request demands a call.
+func forced(request chat.Request) bool {
+	return request.Mode() == chat.Required || request.Mode() == chat.Named
+}
+
+// pick returns the examples with these names.
+func (s *session) pick(names ...string) []*example {
+	picked := make([]*example, len(names))
+	for i, name := range names {
+		picked[i] = s.example(name)
+	}
+	return picked
+}
+
+// where returns the examples for which keep holds.
+func (s *session) where(keep func(*example) bool) []*example {
+	return slices.DeleteFunc(slices.Clone(s.examples), func(e *example) bool { return !keep(e) })
+}
+
 // symptom is a finding whose cause does not yet name an aspect, with the generation that shows it.
 type symptom struct {
 	finding.Finding
@@ -75,6 +96,9 @@ func diagnose(examples []*example, judge func(*example) ([]symptom, error)) []jo
 	}
 	simplestWith := func(e *example, cause string) *example {
 		for _, a := range e.ancestors() {
+			if !slices.Contains(examples, a) {
+				continue
+			}
 			// An ancestor's own job reports its error.
 			found, _ := once(a)
 			if slices.ContainsFunc(found, func(s symptom) bool { return s.Cause == cause }) {

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/vocab"
 )
 
 // generation is an output of the model, with the request that it answers. It is never changed: copy it.
@@ -75,7 +77,7 @@ func (s *session) text(g *generation) string {
 // begin returns the empty generation that follows a request's prompt. Give it tokens with [generation.with].
 func (s *session) begin(request chat.Request) (*generation, error) {
 	rendered, err := s.render(request)
-	if err != nil && !isSkip(err) {
+	if err != nil && (!isSkip(err) || errors.Is(err, errBlind)) {
 		return nil, err
 	}
 	if len(rendered.StopIDs) == 0 {
@@ -96,7 +98,16 @@ func (s *session) begin(request chat.Request) (*generation, error) {
 func (s *session) generate(e *example) (*generation, error) {
 	return s.generations.get(e, func() (*generation, error) {
 		if e.recorded == nil {
-			return s.write(e.request, e.message, e.lenient)
+			g, err := s.write(e.request, e.message, e.lenient)
+			if err != nil || !e.inBytes {
+				return g, err
+			}
+			return s.respell(g, func(t vocab.Token) ([]int, error) {
+				if t.Added || len(t.Text) == utf8.RuneCountInString(t.Text) {
+					return []int{t.ID}, nil
+				}
+				return s.vocab.SpellBytes(t.Text)
+			})
 		}
 		g, err := s.begin(e.request)
 		if err != nil {
@@ -149,6 +160,12 @@ func (s *session) write(request chat.Request, message chat.Message, lenient bool
 	g, err := s.begin(request)
 	if err != nil {
 		return nil, err
+	}
+	if s.blind && message.Reasoning != nil {
+		return nil, errBlind
+	}
+	if !endAlike(g.promptIDs, completion.PromptIDs) {
+		return nil, skipf("the front end's prompt ends otherwise than the template's, so the template does not show what follows it")
 	}
 	g.ids, g.finish, g.message, g.templateIDs = completion.IDs, "stop", &message, true
 	g.reasons = message.Reasoning != nil

@@ -5,6 +5,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
 )
 
 // promptTail is how many IDs of the prompt a reproduction keeps: enough for any reasoning marker.
@@ -35,7 +36,7 @@ func (s *session) reproduce(variant string, g *generation, given *finding.Repro)
 		}
 	}
 	if r.CaseFile == nil && len(g.ids) > 0 {
-		r.CaseFile = s.caseFile(variant, g).Encode()
+		r.CaseFile = s.emptyFile(g).Single(s.vocab, s.caseOf(variant, g)).Encode()
 	}
 	if c, ok := s.frontEnd.(commander); ok && r.Command == "" {
 		if g.step == renderStep {
@@ -47,20 +48,31 @@ func (s *session) reproduce(variant string, g *generation, given *finding.Repro)
 	return &r
 }
 
-// caseFile returns g as a file that replays without the model.
-func (s *session) caseFile(variant string, g *generation) *cases.File {
+// emptyFile returns a case file without cases, for the model and g's stop set.
+func (s *session) emptyFile(g *generation) cases.File {
 	file := cases.File{
 		ModelID: s.model.Name(), StopIDs: g.rendered.StopIDs, Fidelity: s.model.Fidelity(), Fingerprint: s.model.Fingerprint(),
 	}
 	if s.family != nil {
 		file.Family = s.family.Name
 	}
+	return file
+}
+
+// caseOf returns g as a case, with the coverage that says how the engine applies its grammar.
+func (s *session) caseOf(variant string, g *generation) cases.Case {
 	c := cases.Case{
-		Variant: variant, Grammar: g.rendered.Grammar, IDs: g.ids, Request: &g.request, Message: g.message,
+		Variant: variant, IDs: g.ids, Request: &g.request, Message: g.message,
 		PromptTail: g.promptIDs[max(0, len(g.promptIDs)-promptTail):],
+	}
+	if g.rendered.Grammar != nil {
+		c.Grammar = &grammar.Grammar{Format: g.rendered.Grammar.Format, Coverage: grammar.FromTokenZero}
+		if waits(g) {
+			c.Grammar.Coverage = grammar.FinalOutputOnly
+		}
 	}
 	if g.templateIDs {
 		c.Origin = cases.Rendered
 	}
-	return file.Single(s.vocab, c)
+	return c
 }

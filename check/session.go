@@ -36,6 +36,7 @@ type session struct {
 	markers       []string       // the format's markup: the family's, or else what the template shows
 	closer        string         // ends reasoning; "" if none is known
 	alwaysReasons bool           // the model cannot answer without reasoning first
+	blind         bool           // the front end is ours, and does not know the format
 	strict        *bool          // what the corpus's tools ask for
 
 	examples []*example
@@ -58,6 +59,8 @@ func newSession(ctx context.Context, options Options) (*session, error) {
 		ctx: ctx, options: options, frontEnd: options.FrontEnd, seed: options.Seed, effort: max(options.Effort, 1),
 		model: m, vocab: m.Vocab(), name: path.Base(m.Name()), stopIDs: m.StopIDs(), family: m.Family(), strict: new(true),
 	}
+	_, builtin := s.frontEnd.(frontend.Builtin)
+	s.blind = builtin && s.family == nil
 	s.notes = []string{"full vocabulary"}
 	if fidelity := m.Fidelity(); fidelity != "original" {
 		s.notes = append(s.notes, fidelity+" tokenizer")

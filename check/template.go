@@ -1,14 +1,14 @@
 package check
 
 import (
-	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
 func init() {
 	register(Check{
 		Name: "template",
-		Doc:  "The grammar accepts what the chat template writes, and forced calls have a grammar.",
+		Doc:  "The grammar accepts what the chat template writes, and a request that needs a grammar gets one.",
 		plan: func(s *session) ([]job, error) {
 			return append(diagnose(s.corpus(), s.judgeTemplate), s.skippedInputs()...), nil
 		},
@@ -16,15 +16,16 @@ func init() {
 }
 
 func (s *session) judgeTemplate(e *example) ([]symptom, error) {
-	if _, err := s.render(e.request); err != nil {
+	rendered, err := s.render(e.request)
+	if err != nil {
 		return nil, err
+	}
+	if rendered.Grammar == nil {
+		return missingGrammar(e)
 	}
 	g, err := s.generate(e)
 	if err != nil {
 		return nil, err
-	}
-	if mode := e.request.Mode(); g.rendered.Grammar == nil && (mode == chat.Required || mode == chat.Named) {
-		return symptoms(g, errorf("no-grammar", "tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call", mode)), nil
 	}
 	verdict, err := s.walk(g)
 	if err != nil || verdict.Outcome == replay.Accepted {
@@ -34,5 +35,21 @@ func (s *session) judgeTemplate(e *example) ([]symptom, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e.marker != "" && verdict.Outcome == replay.Rejected {
+		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
+		f.Severity, f.Cause = finding.Warning, "marker-refused-in-value"
+		f.Message = "a value cannot hold " + quoted(e.marker) + ": " + f.Message
+	}
 	return symptoms(g, f), nil
+}
+
+func missingGrammar(e *example) ([]symptom, error) {
+	g := &generation{request: e.request}
+	switch {
+	case forced(e.request):
+		return symptoms(g, errorf("no-grammar", "tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call", e.request.Mode())), nil
+	case e.request.ResponseSchema().Given():
+		return symptoms(g, errorf("no-grammar", "the request has a response_format, yet there is no grammar and no error")), nil
+	}
+	return nil, errNoGrammar
 }

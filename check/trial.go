@@ -36,10 +36,13 @@ func (t *trial) notef(format string, args ...any) {
 }
 
 // random returns a source that depends on the seed, the check and the case alone.
-func (t *trial) random() *rand.Rand {
-	name := fnv.New64a()
-	_, _ = name.Write([]byte(t.result.Check + " " + t.variant))
-	return rand.New(rand.NewPCG(t.seed, name.Sum64()))
+func (t *trial) random() *rand.Rand { return t.randomFor(t.result.Check + " " + t.variant) }
+
+// randomFor returns a source that depends on the seed and a name alone.
+func (s *session) randomFor(name string) *rand.Rand {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name))
+	return rand.New(rand.NewPCG(s.seed, hash.Sum64()))
 }
 
 // settle turns the error of a job into a skip or a finding. What it returns ends the run.

@@ -1,0 +1,90 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/schema"
+)
+
+func init() {
+	register(Check{
+		Name: "values",
+		Doc:  "What the chat template writes parses back to the same message, byte for byte.",
+		plan: func(s *session) ([]job, error) {
+			return append(diagnose(s.corpus(), s.judgeValues), s.skippedInputs()...), nil
+		},
+	})
+}
+
+// parsable returns an example's generation, or a skip if a parser will never be given it.
+func (s *session) parsable(e *example) (*generation, error) {
+	g, err := s.generate(e)
+	if err != nil {
+		return nil, err
+	}
+	return g, s.admitted(g)
+}
+
+func (s *session) judgeValues(e *example) ([]symptom, error) {
+	g, err := s.parsable(e)
+	if err != nil {
+		return nil, err
+	}
+	if g.message == nil {
+		return nil, skipf("the case holds no message")
+	}
+	reply, g, err := s.parse(g)
+	if err != nil {
+		return nil, err
+	}
+	found := compareMessages(g.expected(), reply.Message)
+	if hasError(found) {
+		found[0] = s.excuse(e, g, reply.Message, found[0])
+	}
+	// A finish reason that claims calls is a fault of its own: clients loop on it.
+	return symptoms(g, append(found, compareFinish(g.finish, reply.FinishReason, len(reply.Message.ToolCalls))...)...), nil
+}
+
+// excuse turns an error into a warning where the format is to blame and no parser could do better.
+func (s *session) excuse(e *example, g *generation, got chat.Message, f finding.Finding) finding.Finding {
+	switch {
+	case e.marker != "" && s.closesValue(g, e.marker):
+		f.Severity, f.Cause = finding.Warning, "format-cannot-carry-value"
+		f.Message = "the format ends a value with " + quoted(e.marker) + " and has no escape for it, so " + f.Message
+	case g.templateIDs && s.writtenAlike(g, got):
+		f.Severity, f.Cause = finding.Warning, "format-ambiguous"
+		f.Message += "; both fit the schema, and the template writes them alike"
+	}
+	return f
+}
+
+// closesValue reports whether the template writes marker straight after a value that holds it raw.
+func (s *session) closesValue(g *generation, marker string) bool {
+	_, after, raw := strings.Cut(s.text(g), aroundMarker(marker))
+	return raw && strings.HasPrefix(strings.TrimSpace(after), strings.TrimSpace(marker))
+}
+
+// writtenAlike reports whether got is a second legitimate reading of g.
+func (s *session) writtenAlike(g *generation, got chat.Message) bool {
+	if len(got.ToolCalls) != len(g.message.ToolCalls) || len(got.ToolCalls) == 0 {
+		return false
+	}
+	other := *g.message
+	other.ToolCalls = slices.Clone(other.ToolCalls)
+	for i, call := range got.ToolCalls {
+		tool, _ := g.request.Tool(call.Name)
+		arguments, err := chat.Parse([]byte(call.Arguments))
+		if err != nil || !schema.Admits(tool.Parameters, arguments) {
+			return false
+		}
+		other.ToolCalls[i].Name, other.ToolCalls[i].Arguments = call.Name, arguments.Spaced()
+	}
+	if !hasError(compareCalls(g.message.ToolCalls, other.ToolCalls)) {
+		return false // the difference lies in the texts
+	}
+	completion, err := s.model.Completion(g.request, other)
+	return err == nil && completion.Text == s.text(g)
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"text/tabwriter"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/report"
+)
+
+func init() {
+	register("check", "Run every check against our front end or someone else's.", &checkCommand{})
+}
+
+type checkCommand struct {
+	modelFlags
+	frontendFlags
+	corpusFlags
+
+	List   listChecks     `help:"Name the checks and exit."`
+	Only   []string       `placeholder:"CHECK" help:"Run only these checks."`
+	Match  *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Run only the cases whose MODEL/VARIANT matches."`
+	Effort int            `default:"1" help:"Multiplies the seeded work, and from 2 on widens the corpus and measures speed."`
+	Seed   uint64         `default:"1" help:"The same seed gives the same results."`
+	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
+
+	shardFlags
+	workerFlags
+	reportFlags
+}
+
+func (*checkCommand) Help() string {
+	return "Example:\n\n" +
+		"\ttokenzero check --model Qwen/Qwen3-0.6B\n" +
+		"\ttokenzero check --model Qwen/Qwen3-0.6B --url http://localhost:8000 --tools tools.json"
+}
+
+// maxEffort keeps a slip of the finger from planning more work than fits in memory.
+const maxEffort = 1000
+
+func (c *checkCommand) Run(ctx context.Context) error {
+	if c.Effort < 1 || c.Effort > maxEffort {
+		return fmt.Errorf("--effort must be from 1 to %d", maxEffort)
+	}
+	if c.Jobs < 0 {
+		return errors.New("--jobs cannot be negative")
+	}
+	options := check.Options{
+		Only: c.Only, Keep: c.keep(), Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
+		// A stream is many requests, and they queue.
+		Timeout: max(2*time.Minute, 4*c.Timeout),
+	}
+	if c.URL != nil && c.Jobs == 0 {
+		options.Jobs = max(runtime.GOMAXPROCS(0), c.Concurrency, 8)
+	}
+	var err error
+	if options.Tools, err = c.readTools(); err != nil {
+		return err
+	}
+	if options.Model, err = c.open(ctx); err != nil {
+		return err
+	}
+	defer options.Model.Close()
+	if options.Cases, err = c.readCases(options.Model); err != nil {
+		return err
+	}
+	frontEnd, closeFrontend, err := c.openFrontend(ctx, options.Model)
+	if err != nil {
+		return err
+	}
+	defer closeFrontend()
+	if options.Worker, err = c.start(ctx); err != nil {
+		return err
+	}
+	defer options.Worker.Close()
+
+	bar := newProgressBar()
+	options.FrontEnd, options.Progress = frontEnd, bar.update
+	results, err := check.Run(ctx, options)
+	bar.clear()
+	if err != nil {
+		return err
+	}
+	family := "unknown"
+	if f := options.Model.Family(); f != nil {
+		family = f.Name
+	}
+	return c.print(report.Report{
+		Command: "check", Results: results, Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
+		Notes: []string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)},
+	})
+}
+
+// keep returns the filter of --run and --shard. All checks of a case fall in one shard, so that shards' counts add up.
+func (c *checkCommand) keep() func(check, caseName string) bool {
+	positions := map[string]int{}
+	return func(_, name string) bool {
+		if c.Match != nil && !c.Match.MatchString(name) {
+			return false
+		}
+		if _, seen := positions[name]; !seen {
+			positions[name] = len(positions)
+		}
+		return c.Shard.takes(positions[name])
+	}
+}
+
+// listChecks is a flag that works without --model, as --help does.
+type listChecks bool
+
+// BeforeReset is kong's hook.
+func (listChecks) BeforeReset(app *kong.Kong) error {
+	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
+	for _, c := range check.All() {
+		fmt.Fprintf(table, "%s\t%s\n", c.Name, c.Doc)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	app.Exit(0)
+	return nil
+}
