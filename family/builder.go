@@ -36,7 +36,7 @@ func (b builder) applies() error {
 		return fmt.Errorf("%w: the family %s has no builder", ErrNoGrammar, b.family.Name)
 	}
 	switch {
-	case b.forced(), request.ResponseSchema().Given():
+	case b.forced(), request.ResponseSchema().Given(), b.mode() == chat.Auto && !request.Parallel():
 		return nil
 	case len(request.Tools) == 0:
 		return fmt.Errorf("%w: the request has neither tools nor a response format", ErrNoGrammar)
@@ -73,16 +73,16 @@ func (b builder) wholeTurn() grammar.Format {
 // afterReasoning puts before visible whatever reasoning the prompt leaves to the model.
 func (b builder) afterReasoning(visible grammar.Format) grammar.Format {
 	r := b.syntax.Reasoning
-	block := func(open string) []grammar.Format {
-		return withConst([]grammar.Format{grammar.Tag(open, grammar.Text(r.EndsAt...), r.Close)}, r.AfterClose)
+	block := func(open string) grammar.Format {
+		return sequence(withConst([]grammar.Format{grammar.Tag(open, grammar.Text(r.EndsAt...), r.Close)}, r.AfterClose))
 	}
-	switch {
-	case r.Close == "", b.start.Phase == syntax.After && b.family.reasonsOnce:
-		return visible
-	case b.start.Phase == syntax.Inside:
-		return grammar.Sequence(append(block(""), visible)...)
+	switch b.start.Phase {
+	case syntax.After:
+		return sequence(append(withConst(nil, b.start.Owed), visible))
+	case syntax.Inside:
+		return grammar.Sequence(block(""), visible)
 	}
-	return grammar.Sequence(append(withConst(nil, b.start.Owed), grammar.Optional(sequence(block(r.Open))), visible)...)
+	return grammar.Sequence(grammar.Optional(block(r.Open)), visible)
 }
 
 func withConst(elements []grammar.Format, text string) []grammar.Format {

@@ -40,8 +40,6 @@ type Family struct {
 	bareCallEnd string
 	// oneSection ends the turn with its first section of calls.
 	oneSection bool
-	// reasonsOnce forbids a new reasoning block where the prompt has closed one.
-	reasonsOnce bool
 	// turn replaces the shared shapes, and finalTurn gives a final_output_only form beside it.
 	turn, finalTurn func(builder) grammar.Format
 }

@@ -24,9 +24,8 @@ func init() {
 			}
 			return chat.MustParse(`{"reasoning_effort":"no_think"}`)
 		},
-		adapt:       hy3Syntax,
-		arguments:   hy3Arguments,
-		reasonsOnce: true,
+		adapt:     hy3Syntax,
+		arguments: hy3Arguments,
 	})
 }
 

@@ -11,7 +11,8 @@ type StrictLevel string
 
 // The levels of vLLM's --tool-strict-level.
 const (
-	// StrictAuto builds a grammar under tool_choice "auto" only if a tool is strict, and enforces only strict tools' schemas.
+	// StrictAuto builds a grammar under tool_choice "auto" only if a tool is strict or
+	// the request allows one call alone. It enforces only strict tools' schemas.
 	StrictAuto StrictLevel = "auto"
 	// StrictFunction always builds a grammar, and enforces only strict tools' schemas.
 	StrictFunction StrictLevel = "function"

@@ -59,3 +59,10 @@ func Missing(t testing.TB, reason string) {
 	}
 	t.Skip(reason)
 }
+
+// MainModels are the twelve models that vLLM has case files for.
+var MainModels = []string{
+	"Qwen/Qwen3-0.6B", "Qwen/Qwen3.5-4B", "XiaomiMiMo/MiMo-V2.6-Flash-RL", "MiniMaxAI/MiniMax-M2.5",
+	"deepseek-ai/DeepSeek-V3.2-Exp", "deepseek-ai/DeepSeek-V4-Flash", "deepseek-ai/DeepSeek-V4.1-Flash",
+	"zai-org/GLM-4.7-Flash", "zai-org/GLM-5.2-FP8", "tencent/Hy3", "moonshotai/Kimi-K2.5", "moonshotai/Kimi-K3",
+}
