@@ -41,7 +41,7 @@ type resultEntry struct {
 	Status string `json:"status"`
 }
 
-func (r *Report) writeJSON(w io.Writer) error {
+func (r *Report) document() document {
 	outcomes := r.outcomes()
 	doc := document{
 		FormatVersion: formatVersion,
@@ -69,7 +69,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 	for _, o := range outcomes {
 		doc.Results = append(doc.Results, resultEntry{o.Result, o.status.String()})
 	}
-	return writeIndented(w, doc)
+	return doc
 }
 
 func writeIndented(w io.Writer, doc any) error {

@@ -66,7 +66,7 @@ func (r *Report) Write(w io.Writer, format Format) error {
 	case Text:
 		return r.writeText(w)
 	case JSON:
-		return r.writeJSON(w)
+		return writeIndented(w, r.document())
 	case JUnit:
 		return r.writeJUnit(w)
 	case HTML:
