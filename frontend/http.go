@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -17,10 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/model"
 )
 
-const (
-	defaultTimeout = 30 * time.Second
-	modelsRoute    = "/v1/models"
-)
+const defaultTimeout = 30 * time.Second
 
 // HTTP is a server that speaks vLLM's render and derender protocol, or either half of it.
 type HTTP struct {
@@ -52,52 +48,20 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 	if err := h.server.Check(); err != nil {
 		return nil, err
 	}
-	list, err := h.models(ctx)
-	if err == nil {
-		h.served, err = h.pickModel(list, m.Name(), options.ServedModel)
-	} else if missingRoute(err) && options.ServedModel != "" {
-		h.served, err = options.ServedModel, nil
-	}
-	if err != nil {
-		return nil, h.unavailable(err)
-	}
-	return h, nil
-}
-
-func (h *HTTP) models(ctx context.Context) (chat.Value, error) {
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
-	list, err := h.server.Call(ctx, modelsRoute, chat.Value{})
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("%s gave no answer within %v", modelsRoute, h.timeout)
-	}
-	return list, err
-}
-
-// pickModel returns the server's name for a model, which is often a path or an alias.
-func (h *HTTP) pickModel(list chat.Value, name, chosen string) (string, error) {
-	var ids, alike []string
-	for _, entry := range list.Get("data").Items() {
-		id := entry.Get("id").Text()
-		if id == "" {
-			continue
-		}
-		ids = append(ids, id)
-		if strings.EqualFold(path.Base(id), path.Base(name)) || strings.EqualFold(path.Base(entry.Get("root").Text()), path.Base(name)) {
-			alike = append(alike, id)
-		}
-	}
+	listed, err := h.server.Model(ctx, m.Name(), options.ServedModel)
 	switch {
-	case len(ids) == 0:
-		return "", fmt.Errorf("%s lists no model: %s", modelsRoute, h.server.Quote(list.String()))
-	case slices.Contains(ids, cmp.Or(chosen, name)):
-		return cmp.Or(chosen, name), nil
-	case chosen == "" && len(alike) > 0:
-		return alike[0], nil
-	case chosen == "" && len(ids) == 1:
-		return ids[0], nil
+	case missingRoute(err) && options.ServedModel != "":
+		h.served = options.ServedModel
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, h.unavailable(hang{h.timeout})
+	case err != nil:
+		return nil, h.unavailable(err)
+	default:
+		h.served = listed.Get("id").Text()
 	}
-	return "", fmt.Errorf("it serves %s but not %s; choose one with --served-model", h.server.Quote(strings.Join(ids, ", ")), cmp.Or(chosen, name))
+	return h, nil
 }
 
 // named returns a request as it is sent, under the server's name for the model.
@@ -180,7 +144,9 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 		return hang{h.timeout}
 	case dropped(err):
 		// This input is to blame only if the server outlived it.
-		if _, down := h.models(ctx); down != nil && !missingRoute(down) {
+		ctx, cancel := context.WithTimeout(ctx, h.timeout)
+		defer cancel()
+		if _, down := h.server.Model(ctx, h.served, ""); down != nil && !missingRoute(down) {
 			return h.unavailable(err)
 		}
 		return fmt.Errorf("%s dropped the connection without an answer", route)
@@ -188,17 +154,14 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	return err
 }
 
+// unavailable hides the kind of err, so that nothing takes it for a finding.
 func (h *HTTP) unavailable(err error) error {
-	text := h.server.Quote(err.Error())
-	if code := status(err); code == http.StatusUnauthorized || code == http.StatusForbidden {
-		text += "; put the server's API key in " + upstream.APIKeyVariable
-	}
-	return fmt.Errorf("%w: %s: %s", ErrUnavailable, h.server.URL, text)
+	return fmt.Errorf("%w: %s: %s", ErrUnavailable, h.server.URL, err.Error())
 }
 
 // nonsense is the error for an answer that is JSON, but not the route's.
 func (h *HTTP) nonsense(route, what string) error {
-	return h.unavailable(fmt.Errorf("%s %w: %s", route, upstream.ErrNonsense, what))
+	return h.unavailable(fmt.Errorf("%s %w: %s", route, upstream.ErrNonsense, h.server.Quote(what)))
 }
 
 func status(err error) int {

@@ -54,7 +54,11 @@ type StatusError struct {
 }
 
 func (e *StatusError) Error() string {
-	return fmt.Sprintf("%s answered %d: %s", e.Route, e.Status, e.Message)
+	text := fmt.Sprintf("%s answered %d: %s", e.Route, e.Status, e.Message)
+	if e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden {
+		text += "; put the server's API key in " + APIKeyVariable
+	}
+	return text
 }
 
 // Refused reports whether err is a status that blames the request's body.
