@@ -20,6 +20,8 @@ type Layout struct {
 	Visible  int      // where reasoning is over, or 0
 	Calls    []Call
 	Blocks   []Block
+	// Answer is content that a schema binds, as a call without a name. It is nil if there is none.
+	Answer *Call
 }
 
 // Call is one tool call in the text.
@@ -32,8 +34,10 @@ type Call struct {
 
 	Arguments chat.Value // absent if they could not be found
 	JSON      bool       // they are spelled as one JSON object, and not in markup
-	Body      Span       // holds the members
-	Members   []Member   // in the order of Arguments
+	Bare      bool       // that object's keys are bare, and its strings are raw text between two of Quote
+	Quote     string
+	Body      Span     // holds the members
+	Members   []Member // in the order of Arguments
 }
 
 // Block is a run of call markup: a section of calls, or a call that stands alone.
@@ -61,7 +65,29 @@ func read(t Tokens, format grammar.Format, request *chat.Request, message *chat.
 	for _, call := range l.Calls {
 		l.addToBlock(call)
 	}
+	if len(l.Calls) == 0 {
+		l.Answer = l.answer(request, reader.answers)
+	}
 	return l
+}
+
+// answer finds the JSON object that the response format asks for. Without a
+// request, the grammar's only schema outside its calls stands for that format.
+func (l *Layout) answer(request *chat.Request, schemas []chat.Value) *Call {
+	at := skipSpace(l.Text, l.Visible)
+	switch {
+	case request != nil && request.ResponseSchema().Given():
+		schemas, at = []chat.Value{request.ResponseSchema()}, at+max(0, strings.IndexByte(l.Text[at:], '{'))
+	case request != nil, len(schemas) != 1:
+		return nil
+	}
+	object, end, ok := jsonAt(l.Text, at)
+	if !ok || object.Kind() != chat.KindObject {
+		return nil
+	}
+	answer := &Call{Span: Span{at, end}, Tag: &Tag{Parameters: schemas[0]}}
+	answer.readJSON(l.Text, object, answer.Span)
+	return answer
 }
 
 // reasoningEnd returns the end of the prose tag that the grammar begins with, or
@@ -119,7 +145,11 @@ func (l *Layout) taggedCalls(message *chat.Message) []Call {
 		}
 		call := Call{Tag: tag, Name: tag.Name, NameAt: Span{at + tag.nameAt, at + tag.nameAt + len(tag.Name)}}
 		body := at + len(tag.begin)
-		end := call.readArguments(l.Text, body, l.closer(tag, body).Start, arguments(message, len(calls)))
+		limit := l.closer(tag, body).Start
+		if slices.Contains(tag.ends, "") {
+			limit = len(l.Text)
+		}
+		end := call.readArguments(l.Text, body, limit, arguments(message, len(calls)))
 		closer := l.closer(tag, end)
 		if !call.JSON {
 			call.Body.End = closer.Start

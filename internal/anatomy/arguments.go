@@ -12,7 +12,10 @@ import (
 )
 
 // Member is where one argument stands. In JSON, Value holds a string's quotes and Key does not.
-type Member struct{ Key, Value Span }
+type Member struct {
+	Key, Value Span
+	Raw        Span // Value, less any markers that quote it
+}
 
 // jsonAt returns the JSON value that begins at an offset, and its end.
 func jsonAt(text string, at int) (chat.Value, int, bool) {
@@ -34,7 +37,7 @@ func (c *Call) readJSON(text string, object chat.Value, s Span) {
 		_, keyEnd, _ := jsonAt(text, key)
 		value := skipSpace(text, skipSpace(text, keyEnd)+len(":"))
 		_, at, _ = jsonAt(text, value)
-		c.Members = append(c.Members, Member{Span{key + 1, keyEnd - 1}, Span{value, at}})
+		c.Members = append(c.Members, Member{Span{key + 1, keyEnd - 1}, Span{value, at}, Span{value, at}})
 	}
 }
 
@@ -44,21 +47,34 @@ func (c *Call) readJSON(text string, object chat.Value, s Span) {
 func (c *Call) readArguments(text string, at, limit int, known chat.Value) int {
 	if brace := strings.IndexByte(text[at:], '{'); brace >= 0 {
 		start := at + brace
-		bare := start <= limit && !word.MatchString(plainMarker.ReplaceAllString(text[at:start], ""))
+		bare := start <= limit && onlyMarkup(text[at:start])
 		// An empty object may be any later call's, so it counts only right here.
 		if object, end, ok := jsonAt(text, start); ok && (bare && known.IsZero() || object.Equal(known) && (bare || len(known.Members()) > 0)) {
 			c.readJSON(text, object, Span{start, end})
 			return end
 		}
+		if start == at {
+			if end, ok := c.readQuoted(text, start); ok {
+				return end
+			}
+		}
 	}
 	end := at
 	if known.Kind() == chat.KindObject {
-		end = c.readKnown(text, at, known)
+		if end = c.readKnown(text, at, known); c.Arguments.IsZero() { // some templates sort the keys
+			byKey := func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) }
+			end = c.readKnown(text, at, chat.Object(slices.SortedFunc(slices.Values(known.Members()), byKey)...))
+		}
 	} else if c.Tag != nil && c.Tag.Parameters.Given() {
 		end = c.readDeclared(text[:limit], at, c.Tag.Parameters)
 	}
 	c.Body = Span{at, max(end, limit)}
 	return end
+}
+
+func onlyMarkup(text string) bool {
+	words := word.FindAllString(plainMarker.ReplaceAllString(text, " "), -1)
+	return !slices.ContainsFunc(words, func(w string) bool { return !slices.Contains(markupWords, w) })
 }
 
 // readKnown finds each key and then its value, in whatever markup stands between them.
@@ -74,7 +90,7 @@ func (c *Call) readKnown(text string, start int, known chat.Value) int {
 		if !ok {
 			return start
 		}
-		members, at = append(members, Member{key, value}), value.End
+		members, at = append(members, Member{key, value, value}), value.End
 	}
 	c.Arguments, c.Members = known, members
 	return at
@@ -97,7 +113,7 @@ func (c *Call) readDeclared(text string, at int, parameters chat.Value) int {
 			value = chat.String(raw)
 		}
 		at = start + len(raw)
-		c.Arguments, c.Members = c.Arguments.With(property.Key, value), append(c.Members, Member{key, Span{start, at}})
+		c.Arguments, c.Members = c.Arguments.With(property.Key, value), append(c.Members, Member{key, Span{start, at}, Span{start, at}})
 	}
 	return at
 }

@@ -31,8 +31,7 @@ var (
 	// plainMarker is markup that cannot hold a name, such as <tool_call> or [ARGS].
 	plainMarker = regexp.MustCompile(`<[^<>="]*>|\[[A-Z_]+\]`)
 	word        = regexp.MustCompile(`[\pL_][\pL\pN_.-]*`)
-	nameLead    = regexp.MustCompile(`(?:name"?\s*[:=]\s*"|tool="|function=|functions\.|call:)`)
-	keyLead     = regexp.MustCompile(`(?:key|name)="([^"]+)"`)
+	nameLead    = regexp.MustCompile(`(?:name"?\s*[:=]\s*"|tool="|function=|functions\.|>call:)`)
 	// markupWords are what formats write around a name.
 	markupWords = strings.Fields(`analysis args arguments assistant call calls commentary final function functions
 		index input invoke json message name parameters params response think to tool tools tool_call tool_calls type`)
@@ -43,6 +42,8 @@ type tagReader struct {
 	vocab *vocab.Vocab
 	tools []chat.Tool // of the request, if there is one
 	tags  []Tag
+	// answers are the schemas that stand outside any call.
+	answers []chat.Value
 }
 
 // walk visits f, which stands inside wrappers, and directly in list unless that is zero.
@@ -60,6 +61,8 @@ func (r *tagReader) walk(f, list grammar.Format, wrappers []wrapper) {
 		list = grammar.Format{}
 	case "tags_with_separator", "triggered_tags", "token_triggered_tags":
 		list = f
+	case "json_schema":
+		r.answers = append(r.answers, f.Get("json_schema"))
 	}
 	for i, child := range children {
 		inside := wrappers
@@ -147,48 +150,6 @@ func (r *tagReader) nameAt(text string, at int) (name string) {
 		}
 	}
 	return name
-}
-
-// parameters returns the schema that a call's body holds, or else the one that its spelled-out keys amount to.
-func parameters(body grammar.Format) chat.Value {
-	var whole, properties chat.Value
-	var required []string
-	var visit func(f grammar.Format, optional bool)
-	visit = func(f grammar.Format, optional bool) {
-		key := f.Get("value").Text()
-		if match := keyLead.FindStringSubmatch(f.Get("begin").Text()); match != nil {
-			key = match[1]
-		}
-		switch {
-		case key != "" && word.FindString(key) == key:
-			properties = properties.With(key, chat.Bool(true))
-			if !optional && !slices.Contains(required, key) {
-				required = append(required, key)
-			}
-		case f.Get("json_schema").Given():
-			whole = f.Get("json_schema")
-		default:
-			for _, child := range f.Children() {
-				visit(child, optional || f.Type() != "sequence" && f.Type() != "tag")
-			}
-		}
-	}
-	visit(body, false)
-	switch {
-	case constrains(whole):
-		return whole
-	case properties.IsZero():
-		return chat.Value{}
-	}
-	return chat.Value{}.With("properties", properties).With("required", chat.ArrayOf(required, chat.String))
-}
-
-// constrains reports whether a schema says more than that arguments are an object.
-func constrains(schema chat.Value) bool {
-	if schema.Get("additionalProperties").True() {
-		schema = schema.Without("additionalProperties")
-	}
-	return len(schema.Without("type").Members()) > 0
 }
 
 // triggers returns the texts at which free text must go on as a tag.

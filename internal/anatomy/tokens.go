@@ -57,23 +57,26 @@ func (t Tokens) Slice(s Span) ([]int, error) {
 	return slices.Concat(head, t.Body[first:last], tail), err
 }
 
-// Replace returns the whole generation with ids in place of a span.
-func (t Tokens) Replace(s Span, ids []int) ([]int, error) {
-	before, err := t.Slice(Span{0, s.Start})
+// Replace puts ids in place of a span. It returns how many tokens stay as they
+// are, and the rest of the new generation.
+func (t Tokens) Replace(s Span, ids []int) (kept int, rest []int, err error) {
+	kept = t.Index(s.Start)
+	before, err := t.Slice(Span{t.starts[kept], s.Start})
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	after, err := t.Slice(Span{s.End, len(t.Text)})
-	return slices.Concat(before, ids, after, t.Stop), err
+	return kept, slices.Concat(before, ids, after, t.Stop), err
 }
 
-// ReplaceText is Replace with text that is spelled in bytes.
+// ReplaceText returns the whole generation with text, spelled in bytes, in place of a span.
 func (t Tokens) ReplaceText(s Span, text string) ([]int, error) {
 	ids, err := t.Vocab.SpellBytes(text)
 	if err != nil {
 		return nil, err
 	}
-	return t.Replace(s, ids)
+	kept, rest, err := t.Replace(s, ids)
+	return append(t.Body[:kept:kept], rest...), err
 }
 
 var markerPattern = regexp.MustCompile(`<[^<>]*>?|[{}]`)

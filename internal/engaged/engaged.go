@@ -66,7 +66,7 @@ func (p probe) run() (found *finding.Finding, skipped string, err error) {
 				return found, "", nil
 			}
 		}
-		return nil, "the case has no calls", nil
+		return nil, "no call was found in the completion", nil
 	}
 	calls := p.Calls
 	if len(calls) > maxCalls {

@@ -1,0 +1,157 @@
+package mutate
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/anatomy"
+	"github.com/tokenzero/tokenzero/internal/breach"
+)
+
+// rules returns what a call's arguments are held to, or nil and what is lacking, if anything is.
+func (s *subject) rules(call anatomy.Call) (*breach.Rules, string) {
+	found, ok := s.rulesByTool[call.Name]
+	if !ok {
+		var parameters chat.Value
+		if parameters, found.lack = s.parameters(call); parameters.Given() {
+			var err error
+			if found.rules, err = breach.NewRules(parameters); err != nil {
+				found.lack = fmt.Sprintf("%s: %v", call.Name, err)
+			}
+		}
+		s.rulesByTool[call.Name] = found
+	}
+	return found.rules, found.lack
+}
+
+type toolRules struct {
+	rules *breach.Rules
+	lack  string
+}
+
+// parameters returns the schema that binds a call: the request's, or else the
+// grammar's. It is absent, with nothing lacking, for a tool that is rightly free.
+func (s *subject) parameters(call anatomy.Call) (_ chat.Value, lack string) {
+	request := s.original.Request
+	switch {
+	case request == nil && call.Tag != nil && call.Tag.Parameters.Given():
+		return call.Tag.Parameters, ""
+	case request == nil:
+		return chat.Value{}, fmt.Sprintf("the file holds no request, and the grammar no schema for %s", call.Name)
+	case call.Name == "":
+		return request.ResponseSchema(), ""
+	}
+	tool, _ := request.Tool(call.Name)
+	if tool.Strict != nil && *tool.Strict || cmp.Or(s.original.StrictLevel, family.StrictParameter) == family.StrictParameter {
+		return tool.Parameters, ""
+	}
+	return chat.Value{}, ""
+}
+
+// argumentOperator returns the operator that makes each breach of a kind in each call.
+func argumentOperator(kind breach.Kind) func(*subject) ([]edit, string) {
+	return func(s *subject) (edits []edit, skipped string) {
+		calls := s.calls()
+		if s.Answer != nil {
+			calls = []anatomy.Call{*s.Answer}
+		}
+		for _, call := range calls {
+			rules, lack := s.rules(call)
+			switch {
+			case rules == nil:
+				skipped = cmp.Or(lack, skipped)
+			case call.Arguments.IsZero():
+				skipped = fmt.Sprintf("the arguments of %s were not found in the completion", call.Name)
+			case !rules.Fit(call.Arguments):
+				skipped = fmt.Sprintf("the arguments of %s do not fit its schema to begin with", call.Name)
+			case kind == breach.WrongType && s.original.Request == nil && !strings.Contains(call.Tag.Parameters.String(), `"type"`):
+				skipped = fmt.Sprintf("the file holds no request, and the grammar no types for %s", call.Name)
+			default:
+				edits = append(edits, s.argumentEdits(call, rules, kind)...)
+			}
+		}
+		return edits, skipped
+	}
+}
+
+func (s *subject) argumentEdits(call anatomy.Call, rules *breach.Rules, kind breach.Kind) (edits []edit) {
+	for _, b := range rules.Breaches(call.Arguments, kind) {
+		if e, ok := s.spell(call, rules, b); ok {
+			e.name = s.label(call) + " " + b.Name
+			edits = append(edits, e)
+		}
+	}
+	return edits
+}
+
+// spell returns the edit of a call's text that gives it the breach's arguments.
+func (s *subject) spell(call anatomy.Call, rules *breach.Rules, b breach.Breach) (edit, bool) {
+	before, after := call.Arguments.Members(), b.Arguments.Members()
+	i := 0
+	for i < min(len(before), len(after)) && before[i].Key == after[i].Key && before[i].Value.String() == after[i].Value.String() {
+		i++
+	}
+	e := edit{until: call.End - 1}
+	switch {
+	case len(after) < len(before):
+		e.cut = s.memberSpan(call, i)
+		return e, e.cut.End > e.cut.Start
+	case len(after) > len(before):
+		return s.addedMember(call, after[i].Key)
+	case before[i].Key != after[i].Key:
+		e.cut, e.text = call.Members[i].Key, after[i].Key
+		return e, true
+	}
+	text, spelled := call.Spell(after[i].Value)
+	e.cut, e.text = call.Members[i].Value, text
+	if i+1 < len(call.Members) {
+		e.until = call.Members[i+1].Key.Start
+	}
+	if call.JSON {
+		return e, spelled
+	}
+	if after[i].Value.Kind() == chat.KindString {
+		e.text = after[i].Value.Text()
+	}
+	// Markup does not tell 7 from "7", so the text must be wrong read either way.
+	return e, !rules.Fit(b.Arguments.With(after[i].Key, chat.String(e.text)))
+}
+
+// memberSpan returns the bytes to delete for a member to go, with the markup around it.
+func (s *subject) memberSpan(call anatomy.Call, i int) span {
+	members := call.Members
+	switch {
+	case i+1 < len(members):
+		return span{Start: members[i].Key.Start, End: members[i+1].Key.Start}
+	case i > 0:
+		return span{Start: members[i-1].Value.End, End: members[i].Value.End}
+	case call.JSON:
+		return call.Body
+	}
+	markers := s.Markers(span{Start: call.Body.Start, End: members[0].Key.Start})
+	if len(markers) == 0 || call.Tag == nil {
+		return span{}
+	}
+	return span{Start: markers[len(markers)-1].Start, End: call.Body.End}
+}
+
+// addedMember returns the edit that repeats the last member under another key.
+func (s *subject) addedMember(call anatomy.Call, key string) (edit, bool) {
+	if call.JSON {
+		at := span{Start: call.Body.End, End: call.Body.End}
+		return edit{cut: at, text: strings.Repeat(",", min(1, len(call.Members))) + call.SpellKey(key) + "7", until: call.End - 1}, true
+	}
+	if len(call.Members) == 0 {
+		return edit{}, false
+	}
+	last := len(call.Members) - 1
+	member, old := s.memberSpan(call, last), call.Members[last].Key
+	if !member.Holds(old) {
+		return edit{}, false
+	}
+	text := s.Text[member.Start:old.Start] + key + s.Text[old.End:member.End]
+	return edit{cut: span{Start: member.End, End: member.End}, text: text, until: call.End - 1}, true
+}
