@@ -1,9 +1,6 @@
 package check
 
 import (
-	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -132,52 +129,3 @@ func (b *corpusBuilder) addStrings(oneCall *example) {
 	b.add(content.vary("auto/content-in-bytes", "split-characters", func(e *example) { e.inBytes = true })).also(b.named("auto/string-in-bytes"))
 }
 
-// addMarkers puts each marker of the format in a value, and each proper prefix of one in content.
-func (b *corpusBuilder) addMarkers(oneCall *example) {
-	answer := b.named("auto/answer")
-	seen, names := map[string]bool{}, map[string]bool{}
-	for _, marker := range b.markers {
-		name := slug(marker)
-		for names[name] {
-			name += "-again"
-		}
-		names[name] = true
-		b.add(oneCall.vary("auto/value-holds-"+name, "marker-in-value", func(e *example) {
-			e.marker, e.message = marker, calling(tideCall(aroundMarker(marker)))
-		}))
-
-		var prefixes []string
-		for i := range marker {
-			prefix := marker[:i]
-			whole := slices.ContainsFunc(b.markers, func(m string) bool { return strings.Contains(prefix, m) })
-			if prefix == strings.TrimSpace(prefix) && prefix != "" && !whole && !seen[prefix] {
-				seen[prefix], prefixes = true, append(prefixes, prefix)
-			}
-		}
-		if len(prefixes) == 0 {
-			continue
-		}
-		say := func(text string) func(*example) { return func(e *example) { e.message.Content = &text } }
-		b.add(answer.vary("auto/content-holds-prefixes-of-"+name, "marker-prefix", say("draft "+strings.Join(prefixes, " 9 m ")+" 9 m")))
-		for _, prefix := range prefixes {
-			e := answer.vary(fmt.Sprintf("auto/content-ends-in-%d-of-%s", len(prefix), name), "marker-prefix-at-end", say("draft "+prefix))
-			if i := slices.IndexFunc(b.examples, func(e *example) bool { return e.aspect == "marker-prefix-at-end" }); i >= 0 {
-				e.also(b.examples[i])
-			}
-			b.add(e)
-		}
-	}
-}
-
-func aroundMarker(marker string) string { return "end with " + marker + " always" }
-
-var word = regexp.MustCompile(`[A-Za-z0-9]+|/`)
-
-// slug returns a marker as part of a case's name: "end-tool-call" for </tool_call>.
-func slug(marker string) string {
-	words := word.FindAllString(marker, -1)
-	if len(words) == 0 {
-		return "marker"
-	}
-	return strings.ToLower(strings.ReplaceAll(strings.Join(words, "-"), "/", "end"))
-}

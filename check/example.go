@@ -37,13 +37,18 @@ func (e *example) vary(name, aspect string, change func(*example)) *example {
 // ancestors returns every example that is simpler than e, the simplest first.
 func (e *example) ancestors() []*example {
 	var all []*example
-	for _, parent := range e.simpler {
-		for _, a := range append(parent.ancestors(), parent) {
-			if !slices.Contains(all, a) {
-				all = append(all, a)
+	seen := map[*example]bool{}
+	var visit func(*example)
+	visit = func(e *example) {
+		for _, parent := range e.simpler {
+			if !seen[parent] {
+				seen[parent] = true
+				visit(parent)
+				all = append(all, parent)
 			}
 		}
 	}
+	visit(e)
 	return all
 }
 

@@ -64,6 +64,8 @@ func (t *turn) readPairValue() (string, bool) {
 		t.pos += len(pairs.ValueClose)
 		if t.skipSpace(); t.atMarkup(pairs.KeyOpen) || t.atMarkup(t.calls.Close) {
 			return t.text[from:to], true
+		} else if t.starved && t.cut {
+			break
 		}
 		// If that closer was real after all, the call is broken, and must not swallow the next one.
 		ends = newMarkers(pairs.ValueClose, firstPiece(t.calls.Close))

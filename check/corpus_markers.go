@@ -1,0 +1,72 @@
+package check
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// addMarkers puts each marker of the format in a value, and each proper prefix of one in content.
+func (b *corpusBuilder) addMarkers(oneCall *example) {
+	answer := b.named("auto/answer")
+	say := func(text string) func(*example) { return func(e *example) { e.message.Content = &text } }
+	seen, names := map[string]bool{}, map[string]bool{}
+	var inMiddle, atEnd []*example
+	for _, marker := range b.markers {
+		name := slug(marker)
+		for names[name] {
+			name += "-again"
+		}
+		names[name] = true
+		if !slices.ContainsFunc(b.stopIDs, func(id int) bool { return strings.Contains(marker, b.vocab.Text(id)) }) {
+			b.add(oneCall.vary("auto/value-holds-"+name, "marker-in-value", func(e *example) {
+				e.marker, e.message = marker, calling(tideCall(aroundMarker(marker)))
+			}))
+		}
+
+		prefixes := slices.DeleteFunc(b.prefixes(marker), func(prefix string) bool { return seen[prefix] })
+		if len(prefixes) == 0 {
+			continue
+		}
+		e := b.add(answer.vary("auto/content-holds-prefixes-of-"+name, "marker-prefix", say("draft "+strings.Join(prefixes, " 9 m ")+" 9 m")))
+		e.also(inMiddle...)
+		inMiddle = append(inMiddle, e)
+		for _, prefix := range prefixes {
+			seen[prefix] = true
+			e := b.add(answer.vary(fmt.Sprintf("auto/content-ends-in-%d-of-%s", len(prefix), name), "marker-prefix-at-end", say("draft "+prefix)))
+			e.also(atEnd...)
+			atEnd = append(atEnd, e)
+		}
+	}
+}
+
+// prefixes returns the beginnings of a marker that are still plain text: they hold no other marker or added token.
+func (b *corpusBuilder) prefixes(marker string) (prefixes []string) {
+	for i := range marker {
+		prefix := marker[:i]
+		if slices.ContainsFunc(b.markers, func(m string) bool { return strings.Contains(prefix, m) }) ||
+			slices.ContainsFunc(b.vocab.Added(), func(t vocab.Token) bool { return len(t.Text) > 2 && strings.HasSuffix(prefix, t.Text) }) {
+			break
+		}
+		if prefix != "" && prefix == strings.TrimSpace(prefix) {
+			prefixes = append(prefixes, prefix)
+		}
+	}
+	return prefixes
+}
+
+func aroundMarker(marker string) string { return "end with " + marker + " always" }
+
+var word = regexp.MustCompile(`[A-Za-z0-9]+|/`)
+
+// slug returns a marker as part of a case's name: "end-tool-call" for </tool_call>.
+func slug(marker string) string {
+	words := word.FindAllString(marker, -1)
+	if len(words) == 0 {
+		return "marker"
+	}
+	return strings.ToLower(strings.ReplaceAll(strings.Join(words, "-"), "/", "end"))
+}
