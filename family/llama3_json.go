@@ -10,7 +10,7 @@ func init() {
 		Limits:    Limits{NeverThinks: true, OneCall: true, NoContentBesideCalls: true, TrimsText: true},
 		signature: []string{"<|start_header_id|>", `"parameters": `},
 		syntax: syntax.Format{
-			Framing: []string{"<|python_tag|>"},
+			Framing: []string{"<|python_tag|>", "<|eom_id|>"},
 			// No marker sets a call apart, so only its name tells it from an answer in JSON.
 			Calls: syntax.Calls{Trigger: `{"name": `, Joiner: ";", Envelope: "parameters", DeclaredOnly: true},
 		},

@@ -77,9 +77,6 @@ func (in *input) finish() (rest string, stopped bool) {
 	if !in.stopped {
 		rest = in.characters(in.held)
 	}
-	if in.partial != "" {
-		rest += string(utf8.RuneError)
-	}
 	return rest, in.stopped
 }
 

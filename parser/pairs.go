@@ -67,6 +67,9 @@ func (t *turn) readPairValue() (string, bool) {
 		} else if t.starved && t.cut {
 			break
 		}
+		if t.starved {
+			break
+		}
 		// If that closer was real after all, the call is broken, and must not swallow the next one.
 		ends = newMarkers(pairs.ValueClose, firstPiece(t.calls.Close))
 	}

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/responsetemplate"
@@ -113,8 +114,12 @@ func (p *Parser) Finish(reason string) []Event {
 	// An all-or-nothing section keeps its promise unless the caller knows of a cut.
 	section := p.config.Format.Calls.Section
 	guessedCut := reason == "" && !stopped && (section == nil || !section.AllOrNothing)
+	cut := reason == "length" || guessedCut
+	if p.input.partial != "" && !cut { // a character that a limit cut in two is not the model's mistake
+		rest += string(utf8.RuneError)
+	}
 	events := p.reader.read(rest)
-	last, dropped := p.reader.finish(reason == "length" || guessedCut)
+	last, dropped := p.reader.finish(cut)
 	p.dropped = dropped
 	return p.record(append(events, last...))
 }
