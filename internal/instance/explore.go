@@ -31,9 +31,8 @@ func (e *explorer) explore(n node, whole func(chat.Value) chat.Value) {
 		return
 	}
 	e.built = 0
-	twin := whole(n.value)
 	for _, c := range e.changes(n) {
-		e.try(c, n, whole(c.value), twin)
+		e.try(c, n, whole)
 	}
 	for i, child := range n.children {
 		if tuple, _ := itemSchemas(n.branch); n.value.Kind() == chat.KindArray && i >= max(len(tuple), 1) {
@@ -44,7 +43,7 @@ func (e *explorer) explore(n node, whole func(chat.Value) chat.Value) {
 	for _, branch := range n.others {
 		other := e.buildBranch(branch, n.place)
 		c := change{"another branch, of type " + branch.Get("type").Text(), "", other.value}
-		if e.try(c, n, whole(other.value), twin) && n.depth < fullDepth {
+		if e.try(c, n, whole) && n.depth < fullDepth {
 			e.explore(other, whole)
 		}
 	}
@@ -60,12 +59,13 @@ func withChild(parent chat.Value, i int, child chat.Value) chat.Value {
 }
 
 // try files the value that a change gives, and reports whether it is new and fits.
-func (e *explorer) try(c change, n node, value, twin chat.Value) bool {
+func (e *explorer) try(c change, n node, whole func(chat.Value) chat.Value) bool {
+	value, twin := whole(c.value), whole(n.value)
 	text := value.String()
 	if e.seen[text] || text == twin.String() {
 		return false
 	}
-	variant := Variant{Name: c.name, Keyword: c.keyword, Path: n.path, Value: value, Twin: twin}
+	variant := Variant{Name: c.name, Keyword: c.keyword, Path: n.path, Value: value, Twin: twin, Leaf: c.value, Schema: n.branch, whole: whole}
 	violations := e.validator.Violations(value)
 	if len(violations) == 0 && c.keyword == "format" {
 		violations = formatViolations(n.branch.Get("format"), c.value)
@@ -77,7 +77,7 @@ func (e *explorer) try(c change, n node, value, twin chat.Value) bool {
 		e.set.Broken = append(e.set.Broken, variant)
 	case len(violations) > 1:
 		return false
-	case violations[0].Keyword == "oneOf" && c.keyword == "" && n.others != nil:
+	case violations[0].Keyword == "oneOf" && n.others != nil && (c.keyword == "" || schema.Admits(schema.Detach(e.root, n.branch), c.value)):
 		variant.Name, variant.Keyword = "a value that does not fit exactly one branch", "oneOf"
 		e.set.Broken = append(e.set.Broken, variant)
 	case c.keyword != "" && slices.Contains([]string{c.keyword, "anyOf", "oneOf", ""}, violations[0].Keyword):

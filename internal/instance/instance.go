@@ -32,7 +32,14 @@ type Variant struct {
 	Path    string // a JSON pointer to the change
 	Value   chat.Value
 	Twin    chat.Value
+	Leaf    chat.Value // what Value holds at Path
+	Schema  chat.Value // of the twin at Path, without references and choices
+
+	whole func(chat.Value) chat.Value
 }
+
+// With returns the variant's value with another leaf.
+func (v Variant) With(leaf chat.Value) chat.Value { return v.whole(leaf) }
 
 // The names of the valid variants that callers tell apart.
 const (

@@ -1,0 +1,186 @@
+package check
+
+import (
+	"encoding/json"
+	"errors"
+	"regexp"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/sample"
+	"github.com/tokenzero/tokenzero/internal/schema"
+)
+
+// walkShape is how the grammar read a generation, which is all that is known of what it means.
+type walkShape struct {
+	names    int // of tools, in markup; each call has the same number
+	strays   int // markers and tags that it took for text
+	controls int // raw control characters in its text
+}
+
+var tagLike = regexp.MustCompile(`<[^<>\s]+>?`)
+
+func (s *sampler) shapeOf(ids []int) (shape walkShape, err error) {
+	text, ends := "", make([]int, len(ids))
+	for i, id := range ids[:len(ids)-1] {
+		text += s.vocab.Text(id)
+		ends[i] = len(text)
+	}
+	ends[len(ids)-1] = len(text) + 1
+	tokenOf := func(offset int) int { return sort.SearchInts(ends, offset+1) }
+	states := map[int]sample.State{}
+	stateAfter := func(n int) sample.State {
+		if _, known := states[n]; !known && err == nil {
+			states[n], err = s.Cursor.State(ids[:n])
+		}
+		return states[n]
+	}
+	for _, tool := range s.base.request.Tools {
+		for _, span := range spansOf(text, tool.Name) {
+			if stateAfter(tokenOf(span[1]-1)+1) == sample.Markup {
+				shape.names++
+			}
+		}
+	}
+	markup := tagLike.FindAllStringIndex(text, -1)
+	for _, marker := range s.markers {
+		markup = append(markup, spansOf(text, marker)...)
+	}
+	for _, span := range markup {
+		if before := stateAfter(tokenOf(span[0])); before != sample.Markup && before == stateAfter(tokenOf(span[1]-1)+1) {
+			shape.strays++
+		}
+	}
+	for i, b := range []byte(text) {
+		if b < ' ' && stateAfter(tokenOf(i)) == sample.Text && stateAfter(tokenOf(i)+1) == sample.Text {
+			shape.controls++
+		}
+	}
+	return shape, err
+}
+
+func spansOf(text, part string) (spans [][]int) {
+	for at := 0; part != ""; at += len(part) {
+		i := strings.Index(text[at:], part)
+		if i < 0 {
+			break
+		}
+		at += i
+		spans = append(spans, []int{at, at + len(part)})
+	}
+	return spans
+}
+
+// judge parses a generation that the grammar admits. The finding is zero if all is well.
+func (s *sampler) judge(ids []int) (finding.Finding, error) {
+	g := s.base.with(ids)
+	reply, _, err := s.parse(g)
+	failed, isFault := errors.AsType[*fault](err)
+	if err != nil && (!isFault || slices.Equal(ids, s.base.ids)) {
+		return finding.Finding{}, err
+	}
+	shape, err := s.shapeOf(ids)
+	if err != nil {
+		return finding.Finding{}, err
+	}
+	calls, written := len(reply.Message.ToolCalls), 0
+	if s.shape.names > 0 {
+		written = shape.names / s.shape.names
+	}
+	var f finding.Finding
+	switch {
+	case isFault:
+		f = failed.Finding
+	case calls < written:
+		f = errorf("call-lost", "%d of its %s come back", calls, count(written, "call"))
+	default:
+		if f, err = s.judgeMessage(reply.Message); f.Cause == "" {
+			return f, err
+		}
+	}
+	f.Actual = showMessage(reply.Message)
+	switch {
+	case f.Severity != finding.Error:
+	case calls > written && s.shape.names > 0:
+		f.Severity, f.Cause, f.Message = finding.Warning, "call-outside-grammar", "the parser reads a call where the grammar saw text, so that "+f.Message
+	case shape.strays > s.shape.strays:
+		f.Severity, f.Cause, f.Message = finding.Warning, "markup-in-text", "the parser takes for markup what the grammar took for text, so that "+f.Message
+	case shape.controls > s.shape.controls && s.boundsStrings():
+		f.Severity, f.Cause, f.Message = finding.Warning, "control-character-admitted", "a bounded string holds a raw control character, so that "+f.Message
+	}
+	return f, nil
+}
+
+// boundsStrings reports whether a tool has strings of the kind for which XGrammar knows no escapes.
+func (s *sampler) boundsStrings() bool {
+	return slices.ContainsFunc(s.base.request.Tools, func(tool chat.Tool) bool {
+		free := withoutKeyword(withoutKeyword(withoutKeyword(tool.Parameters, "maxLength"), "minLength"), "pattern")
+		return !free.Equal(tool.Parameters)
+	})
+}
+
+// judgeMessage holds a message against its request.
+func (s *sampler) judgeMessage(m chat.Message) (finding.Finding, error) {
+	request := s.base.request
+	switch n := len(m.ToolCalls); {
+	case n == 0 && forced(request):
+		return errorf("no-call", "there is no call, though tool_choice is %s", request.Mode()), nil
+	case n > 1 && !request.Parallel():
+		return errorf("too-many-calls", "there are %d calls, though parallel_tool_calls is false", n), nil
+	case n == 0 && request.ResponseSchema().Given():
+		return s.judgeJSON("the content", m.ContentText(), chat.Tool{Parameters: request.ResponseSchema(), Strict: new(true)})
+	}
+	for _, call := range m.ToolCalls {
+		tool, declared := request.Tool(call.Name)
+		if !declared || request.Mode() == chat.Named && call.Name != request.ToolChoice.Name {
+			return errorf("wrong-tool", "it calls %q, which the request does not allow", call.Name), nil
+		}
+		if f, err := s.judgeJSON("the arguments", call.Arguments, tool); f.Cause != "" || err != nil {
+			return f, err
+		}
+	}
+	return finding.Finding{}, nil
+}
+
+// judgeJSON holds text against a tool's schema, if that is to be enforced.
+func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding, error) {
+	if !json.Valid([]byte(text)) {
+		return errorf("not-json", "%s, %s, cannot be read as JSON", what, quoted(text)), nil
+	}
+	value, err := chat.Parse([]byte(text))
+	if err != nil || tool.Strict == nil || !*tool.Strict {
+		return finding.Finding{}, nil //nolint:nilerr // JSON that only a lenient reader takes, such as half a surrogate pair, is legal
+	}
+	validator, err := s.validators.get(tool.Parameters.String(), func() (*schema.Validator, error) { return schema.Compile(tool.Parameters) })
+	if err != nil {
+		return finding.Finding{}, skipf("%v", err)
+	}
+	violations := validator.Violations(value)
+	if len(violations) == 0 {
+		return finding.Finding{}, nil
+	}
+	broken := violations[0]
+	f := errorf("schema-violated", "the schema fails on %s %s", what, broken)
+	bare, err := s.bareAdmits(s.base, tool, value.Spaced())
+	switch {
+	case broken.Path != "" && s.family != nil && s.family.Limits.UntypedValues:
+		f = s.untypedValues("%s, as the grammar takes any text for a value", f.Message)
+	case bare || !slices.Contains(basicKeywords, broken.Keyword):
+		f = warningf("keyword-not-enforced", "%s, which the grammar cannot enforce", f.Message)
+	case validator.Violations(trimStrings(value)) == nil:
+		f = warningf("value-padded", "%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
+	}
+	return f, err
+}
+
+func trimStrings(arguments chat.Value) chat.Value {
+	for _, m := range arguments.Members() {
+		if m.Value.Kind() == chat.KindString {
+			arguments = arguments.With(m.Key, chat.String(strings.TrimSpace(m.Value.Text())))
+		}
+	}
+	return arguments
+}
