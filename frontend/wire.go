@@ -64,6 +64,7 @@ func decodeRendered(promptIDs, reasoningEnded, sampling chat.Value, modelStopIDs
 	if err := cmp.Or(promptErr, stopErr, formatErr); err != nil {
 		return Rendered{}, err
 	}
+	// vLLM leaves skip_special_tokens out when it is true, but then some of its parsers read the IDs, so silence proves nothing.
 	r := Rendered{PromptIDs: prompt, StopIDs: slices.Clone(modelStopIDs), SkipSpecialTokens: sampling.Get("skip_special_tokens").True()}
 	for _, id := range stopIDs {
 		if !slices.Contains(r.StopIDs, id) {

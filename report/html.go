@@ -2,6 +2,8 @@ package report
 
 import (
 	_ "embed"
+	"fmt"
+	"hash/crc32"
 	"html/template"
 	"io"
 	"slices"
@@ -32,6 +34,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"line":  safetext.Line,
 		"lines": func(text string) string { return safetext.Lines(safetext.Head(text, maxShownBytes)) },
 		"place": place,
+		"split": strings.Split,
 	}).Parse(pageHTML))
 })
 
@@ -63,15 +66,14 @@ type htmlCell struct {
 type htmlCase struct{ Name, Status, Why string }
 
 type htmlProblem struct {
-	Cell         int
-	Title, Count string
+	Anchor, Title, Count string
 	finding.Finding
 }
 
 type htmlCause struct {
-	Title, Count string
-	Findings     []htmlFinding
-	More         int
+	Anchor, Title, Count string
+	Findings             []htmlFinding
+	More                 int
 }
 
 func (r *Report) writeHTML(w io.Writer) error {
@@ -99,16 +101,21 @@ func (r *Report) writeHTML(w io.Writer) error {
 		page.Rows = append(page.Rows, row)
 	}
 	for _, c := range causes {
-		page.Problems = append(page.Problems, htmlProblem{cellOf[[2]string{c[0].Check, c[0].Case}], c.title(), count(len(c.byCase()), r.unit()), c[0]})
+		page.Problems = append(page.Problems, htmlProblem{c.anchor(cellOf[[2]string{c[0].Check, c[0].Case}]), c.title(), count(len(c.byCase()), r.unit()), c[0]})
 	}
 	return pageTemplate().Execute(w, page)
+}
+
+// anchor names a cause within a cell.
+func (c Cause) anchor(cell int) string {
+	return fmt.Sprintf("cause-%d-%08x", cell, crc32.ChecksumIEEE([]byte(c[0].Cause+" "+string(c[0].Severity))))
 }
 
 func newCell(id int, outcomes []outcome, unit string) *htmlCell {
 	cell := &htmlCell{ID: id, Model: outcomes[0].Model, Check: outcomes[0].Check, Word: strings.ToLower(rowWord(outcomes)), Counts: summarize(outcomes).String()}
 	for _, c := range causesOf(outcomes) {
 		cases := c.byCase()
-		shown := htmlCause{Title: c[0].Cause, Count: count(len(cases), unit), More: max(0, len(cases)-maxShownFindings)}
+		shown := htmlCause{Anchor: c.anchor(id), Title: c[0].Cause, Count: count(len(cases), unit), More: max(0, len(cases)-maxShownFindings)}
 		for i, f := range cases[:len(cases)-shown.More] {
 			shown.Findings = append(shown.Findings, newFinding(f, i == 0))
 		}

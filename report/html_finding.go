@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/finding"
@@ -61,7 +62,8 @@ func newFinding(f finding.Finding, withCaseFile bool) htmlFinding {
 	return shown
 }
 
-// splitDifference marks what lies between the common start and end of two texts. Texts with little in common get no mark.
+// splitDifference marks the whole words that lie between the common start and
+// end of two texts. Texts with little in common get no mark.
 func splitDifference(a, b string) (htmlValue, htmlValue) {
 	start, end := commonPrefix(a, b), 0
 	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
@@ -70,7 +72,9 @@ func splitDifference(a, b string) (htmlValue, htmlValue) {
 	for end > 0 && !utf8.RuneStart(a[len(a)-end]) {
 		end--
 	}
-	if 4*(start+end) < min(len(a), len(b)) || start+end == 0 {
+	inWord := func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
+	start, end = len(strings.TrimRightFunc(a[:start], inWord)), len(strings.TrimLeftFunc(a[len(a)-end:], inWord))
+	if 4*(start+end) < min(len(a), len(b)) || start+end < 4 {
 		return htmlValue{After: a}, htmlValue{After: b}
 	}
 	split := func(text string) htmlValue {
