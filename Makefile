@@ -35,7 +35,7 @@ lint: native ## run golangci-lint, go vet, clippy and shellcheck
 	scripts/lint.sh
 
 update: native ## regenerate the shipped cases and their snapshots
-	go test ./cases -update
+	go test -count=1 -p 1 ./cases ./mutate -update
 
 peers: all ## fetch vLLM's Rust server and llama.cpp, and test against them
 	scripts/test-peers.sh peers

@@ -37,32 +37,55 @@ type caseFlags struct {
 // partial reports whether the flags leave cases out.
 func (f caseFlags) partial() bool { return f.Match != nil || f.Shard.partial() }
 
-// read returns the files, cut down to the chosen cases. With an error it still returns those that are good.
-func (f caseFlags) read() ([]*cases.File, error) {
+// A selection is a whole file, and which of its cases are to run.
+type selection struct {
+	file     *cases.File
+	variants []string
+}
+
+// cut returns the file with only the chosen cases.
+func (s selection) cut() *cases.File {
+	chosen := make(map[string]bool, len(s.variants))
+	for _, variant := range s.variants {
+		chosen[variant] = true
+	}
+	file := *s.file
+	file.Cases = slices.DeleteFunc(slices.Clone(file.Cases), func(c cases.Case) bool { return !chosen[c.Variant] })
+	return &file
+}
+
+// read returns the files that hold a chosen case. With an error it still returns those that are good.
+func (f caseFlags) read() ([]selection, error) {
 	read := cases.Shipped
 	if len(f.Paths) > 0 {
 		read = func() ([]*cases.File, error) { return cases.ReadAll(f.Paths...) }
 	}
 	files, err := read()
+	var selections []selection
 	matched := 0
 	for _, file := range files {
-		file.Cases = slices.DeleteFunc(file.Cases, func(c cases.Case) bool {
-			if f.Match != nil && !f.Match.MatchString(file.Name(c)) {
-				return true
+		s := selection{file: file}
+		for _, c := range file.Cases {
+			if f.Match == nil || f.Match.MatchString(file.Name(c)) {
+				if f.Shard.takes(matched) {
+					s.variants = append(s.variants, c.Variant)
+				}
+				matched++
 			}
-			matched++
-			return !f.Shard.takes(matched - 1)
-		})
+		}
+		if s.variants != nil {
+			selections = append(selections, s)
+		}
 	}
 	if matched == 0 && len(files) > 0 {
-		err = errors.Join(err, fmt.Errorf("--run %q selects no case; a name is MODEL/VARIANT, as in %s/auto", f.Match, files[0].Model()))
+		err = errors.Join(err, fmt.Errorf("--run %q selects no case; a name is MODEL/VARIANT, such as %s", f.Match, files[0].Name(files[0].Cases[0])))
 	}
-	return slices.DeleteFunc(files, func(file *cases.File) bool { return len(file.Cases) == 0 }), err
+	return selections, err
 }
 
 // eachFile runs work on the chosen files, on all cores, and returns the results in the files' order.
 // One file's error does not stop the others.
-func eachFile[T any](ctx context.Context, f caseFlags, work func(*cases.File, replay.Options) (T, error)) ([]T, error) {
+func eachFile[T any](ctx context.Context, f caseFlags, work func(selection, replay.Options) (T, error)) ([]T, error) {
 	worker, err := f.start(ctx)
 	if err != nil {
 		return nil, err

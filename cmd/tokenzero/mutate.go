@@ -37,9 +37,9 @@ type mutated struct {
 }
 
 func (c *mutateCommand) Run(ctx context.Context) error {
-	files, err := eachFile(ctx, c.caseFlags, func(f *cases.File, options replay.Options) (mutated, error) {
-		controls, err := mutate.File(ctx, f, options)
-		return mutated{f, controls}, err
+	files, err := eachFile(ctx, c.caseFlags, func(s selection, options replay.Options) (mutated, error) {
+		controls, err := mutate.File(ctx, s.file, options, s.variants...)
+		return mutated{s.file, controls}, err
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/report"
@@ -24,8 +23,8 @@ func (c *replayCommand) Help() string {
 }
 
 func (c *replayCommand) Run(ctx context.Context) error {
-	results, err := eachFile(ctx, c.caseFlags, func(f *cases.File, options replay.Options) ([]finding.Result, error) {
-		return replay.File(ctx, f, options)
+	results, err := eachFile(ctx, c.caseFlags, func(s selection, options replay.Options) ([]finding.Result, error) {
+		return replay.File(ctx, s.cut(), options)
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()
