@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/upstream"
 )
 
@@ -29,6 +30,9 @@ func (h *HTTP) Render(ctx context.Context, request chat.Request) (Rendered, erro
 	rendered, err := decodeRendered(answer.Get("token_ids"), answer.Get("reasoning_ended"), sampling, h.stopIDs)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		err = h.nonsense(renderRoute, err.Error())
+	}
+	if rendered.Grammar != nil && rendered.ReasoningEnded == nil { // the engine then asks its own reasoning parser
+		rendered.Grammar.Coverage = grammar.FinalOutputOnly
 	}
 	return rendered, err
 }

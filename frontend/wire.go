@@ -71,7 +71,7 @@ func decodeRendered(promptIDs, reasoningEnded, sampling chat.Value, modelStopIDs
 			r.StopIDs = append(r.StopIDs, id)
 		}
 	}
-	coverage := grammar.FromTokenZero // also where no reasoning parser holds the grammar back
+	coverage := grammar.FromTokenZero
 	if reasoningEnded.Given() {
 		if reasoningEnded.Kind() != chat.KindBool {
 			return Rendered{}, fmt.Errorf("reasoning_ended: want true, false or null, got %s", reasoningEnded)

@@ -60,7 +60,7 @@ func TestAGrammarThatCannotBeReadIsNeverTakenForNone(t *testing.T) {
 }
 
 func TestCoverageFollowsReasoningEnded(t *testing.T) {
-	for ended, want := range map[string]grammar.Coverage{"true": grammar.FromTokenZero, "false": grammar.FinalOutputOnly, "null": grammar.FromTokenZero} {
+	for ended, want := range map[string]grammar.Coverage{"true": grammar.FromTokenZero, "false": grammar.FinalOutputOnly, "null": grammar.FinalOutputOnly} {
 		got, err := renderOf(t, `{"token_ids": [5], "reasoning_ended": `+ended+`, "sampling_params": {"structured_outputs": {"regex": "a"}}}`)
 		if err != nil || got.Grammar.Coverage != want || (got.ReasoningEnded == nil) != (ended == "null") {
 			t.Errorf("%s: got %+v, %v", ended, got, err)
