@@ -42,7 +42,8 @@ func (s *Suite) Replay(c cases.Case) ([]finding.Result, error) {
 		return []finding.Result{s.result("drift", c, *drift), s.skipped("replay", c, "the IDs are not the completion's")}, nil
 	}
 	results, err := s.walk(c)
-	if s.family != nil && c.Request != nil && c.Message != nil {
+	// A parser is not to blame for output that the grammar refuses.
+	if err == nil && !results[0].Failed() && s.family != nil && c.Request != nil && c.Message != nil {
 		results = append(results, s.parse(c))
 	}
 	return results, err
