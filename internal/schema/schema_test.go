@@ -1,0 +1,45 @@
+package schema
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+var root = chat.MustParse(`{"type":"object","required":["n"],"properties":{
+	"n":{"type":["integer","null"],"enum":[1,null]}, "loop":{"$ref":"#/$defs/Loop"}, "self":{"$ref":"#"}, "twin":{"$ref":"#/properties/n"}},
+	"$defs":{"Loop":{"anyOf":[{"$ref":"#/$defs/Loop"},{"enum":["a"]}]}}}`)
+
+func TestTypesFollowReferencesOnce(t *testing.T) {
+	for key, want := range map[string]string{"n": "[integer null]", "loop": "[string]", "self": "[object]", "twin": "[integer null]", "other": "[]"} {
+		if got := fmt.Sprint(Types(root, Property(root, root, key))); got != want {
+			t.Errorf("%s: got %s, want %s", key, got, want)
+		}
+	}
+}
+
+func TestByTypeNarrowsEachPart(t *testing.T) {
+	want := `[{integer {"type":"integer","enum":[1]}} {null {"type":"null","enum":[null]}}]`
+	if got := fmt.Sprint(ByType(root, Property(root, root, "twin"))); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestADetachedSchemaStillReachesItsRoot(t *testing.T) {
+	acyclic := root.Without("$defs").With("properties", root.Get("properties").Without("loop"))
+	self := Detach(acyclic, Property(acyclic, acyclic, "self"))
+	if !Admits(self, chat.MustParse(`{"n":1,"twin":null}`)) || Admits(self, chat.MustParse(`{"n":1,"twin":2}`)) {
+		t.Errorf("%s judges otherwise than its root", self)
+	}
+}
+
+func TestViolationsNameKeywordAndPath(t *testing.T) {
+	v, _ := Compile(chat.MustParse(`{"properties":{"a":{"items":{"maxLength":1}}}}`))
+	if got := v.Violations(chat.MustParse(`{"a":["x","yy"]}`)); len(got) != 1 || got[0].Keyword != "maxLength" || got[0].Path != "/a/1" {
+		t.Errorf("got %v", got)
+	}
+	if _, err := Compile(chat.MustParse(`{"$ref":"file:///nowhere/schema.json"}`)); err == nil {
+		t.Error("a reference to another document compiled")
+	}
+}
