@@ -28,6 +28,7 @@ type Vocab struct {
 	size   int
 	tokens []Token // by rising ID
 	added  []Token
+	bytes  [256]*Token // the first ordinary token of each byte
 	byText func() map[string]int
 }
 
@@ -47,6 +48,8 @@ func New(size int, tokens []Token) (*Vocab, error) {
 		case token.Added || token.Special:
 			tokens[i].Added = true
 			v.added = append(v.added, tokens[i])
+		case len(token.Text) == 1 && v.bytes[token.Text[0]] == nil:
+			v.bytes[token.Text[0]] = &tokens[i]
 		}
 	}
 	v.byText = sync.OnceValue(v.indexByText)
@@ -117,11 +120,11 @@ func (v *Vocab) indexByText() map[string]int {
 func (v *Vocab) SpellBytes(text string) ([]int, error) {
 	ids := make([]int, len(text))
 	for i := range len(text) {
-		id, ok := v.byText()[text[i:i+1]]
-		if !ok {
+		token := v.bytes[text[i]]
+		if token == nil {
 			return nil, fmt.Errorf("the vocabulary has no token for the byte %#02x", text[i])
 		}
-		ids[i] = id
+		ids[i] = token.ID
 	}
 	return ids, nil
 }
