@@ -53,7 +53,11 @@ func (c *parseCommand) Run(ctx context.Context) error {
 			reader.Feed(ids...)
 			return struct{}{}, err
 		}
-		reader.FeedText(withoutFileFraming(string(data), m))
+		text := withoutFileFraming(string(data), m)
+		if strings.Contains(text, "\r") {
+			fmt.Fprintln(os.Stderr, "the output has carriage returns, which are read as the model's; if an editor added them, save it with LF")
+		}
+		reader.FeedText(text)
 		return struct{}{}, nil
 	})
 	if err != nil {
@@ -101,10 +105,10 @@ func decodeIDs(data []byte, vocabSize int) (ids []int, isIDs bool, err error) {
 	return ids, ids != nil, err
 }
 
-// withoutFileFraming drops what an editor adds: a byte order mark, and a newline after the stop token.
+// withoutFileFraming drops what an editor adds: a byte order mark, and whitespace after the stop token.
 func withoutFileFraming(text string, m *model.Model) string {
 	text = strings.TrimPrefix(text, "\ufeff")
-	trimmed := strings.TrimRight(text, "\r\n")
+	trimmed := strings.TrimRight(text, " \t\r\n")
 	for _, id := range m.StopIDs() {
 		if stop := m.Vocab().Text(id); stop != "" && strings.HasSuffix(trimmed, stop) {
 			return trimmed
