@@ -4,10 +4,12 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"iter"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/upstream"
 )
 
 // Engine continues a prompt. It may be used from several goroutines at once.
@@ -49,7 +51,11 @@ type Chunk struct {
 // iterator. emit reports whether the caller wants more.
 func generator(run func(emit func(Chunk) bool) error) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		if err := run(func(c Chunk) bool { return yield(c, nil) }); err != nil {
+		err := run(func(c Chunk) bool { return yield(c, nil) })
+		if upstream.Refused(err) {
+			err = fmt.Errorf("%w: %w", frontend.ErrRefused, err)
+		}
+		if err != nil {
 			yield(Chunk{}, err)
 		}
 	}

@@ -100,9 +100,9 @@ func fit(c cases.Case, request Request) []int {
 	answersResult := len(asked.Messages) > 0 && asked.Messages[len(asked.Messages)-1].Role == "tool"
 	return []int{
 		rank(slices.EqualFunc(c.Request.Messages, asked.Messages, sameMessage) && c.Request.Mode() == mode && sameState(*c.Request, asked)),
-		rank(sameState(*c.Request, asked)),
 		rank(c.Request.ResponseSchema().Given() == asked.ResponseSchema().Given()),
 		rank((len(calls) == 0) == (answersResult || mode == chat.None)), // so that a client's tool loop ends
+		rank(sameState(*c.Request, asked)),
 		rank(!slices.ContainsFunc(calls, forbidden) && (asked.Parallel() || len(calls) <= 1)),
 		rank(c.Request.Mode() == mode),
 		commonSuffix(c.PromptTail, request.PromptIDs),
