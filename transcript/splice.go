@@ -1,0 +1,169 @@
+package transcript
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// maxFraming bounds the tokens that a template writes around a turn's text.
+const maxFraming = 96
+
+// tokens is a prompt as IDs and as the text that they spell.
+type tokens struct {
+	ids    []int
+	text   string
+	starts []int // the offset of each token, and then the text's length
+}
+
+func spell(v *vocab.Vocab, ids []int) tokens {
+	starts := make([]int, len(ids)+1)
+	for i, id := range ids {
+		starts[i+1] = starts[i] + len(v.Text(id))
+	}
+	return tokens{ids, v.Decode(ids), starts}
+}
+
+// holding returns the index of the token that holds the byte at offset.
+func (t tokens) holding(offset int) int { return sort.SearchInts(t.starts, offset+1) - 1 }
+
+// opening returns the end of a generation prompt, from the token in which its header starts.
+func (s *Store) opening(promptIDs []int) ([]int, bool) {
+	end := spell(s.model.Vocab(), promptIDs[max(0, len(promptIDs)-maxFraming):])
+	from, to, ok := s.lastHeader(end.text)
+	if !ok {
+		return nil, false
+	}
+	// After a stop token, the header would be an earlier turn's, or a quotation.
+	return end.ids[end.holding(from):], !slices.ContainsFunc(end.ids[end.holding(to):], s.isStop)
+}
+
+func (s *Store) isStop(id int) bool { return slices.Contains(s.model.StopIDs(), id) }
+
+// splice renders the request once, with a skeleton for each matched message,
+// and puts the stored IDs in each skeleton's place. All other IDs are the model's own encoding.
+func (s *Store) splice(request chat.Request, matches []match) ([]int, error) {
+	nonce := "Zq" + rand.Text()[:12] // no text of the client's can hold it
+	skeletons := make([]skeleton, len(matches))
+	request.Messages = slices.Clone(request.Messages)
+	for i, m := range matches {
+		skeletons[i] = newSkeleton(request.Messages[m.message], fmt.Sprint(nonce, "T", i))
+		request.Messages[m.message] = skeletons[i].Message
+	}
+	rendered, err := s.model.Prompt(request)
+	if err != nil {
+		return nil, err
+	}
+	prompt := spell(s.model.Vocab(), rendered.IDs)
+	var ids []int
+	done, sentinels := 0, 0
+	for i, m := range matches {
+		from, to, err := s.locate(prompt, done, request, skeletons[i], m.ids)
+		if err != nil {
+			return nil, fmt.Errorf("assistant message %d: %w", m.turn, err)
+		}
+		ids, done = append(append(ids, prompt.ids[done:from]...), m.ids...), to
+		sentinels += len(skeletons[i].sentinels)
+	}
+	if strings.Count(prompt.text, nonce) != sentinels {
+		return nil, errors.New("the template repeats an assistant message")
+	}
+	return append(ids, prompt.ids[done:]...), nil
+}
+
+// skeleton is an assistant message with sentinels for its text. It keeps its
+// calls, because templates need them to write the results and to end the turn.
+type skeleton struct {
+	chat.Message
+	sentinels []string
+}
+
+func newSkeleton(m chat.Message, name string) skeleton {
+	k := skeleton{Message: chat.Message{Role: "assistant", Reasoning: new("")}}
+	for i, call := range m.ToolCalls {
+		k.sentinels = append(k.sentinels, fmt.Sprint(name, "C", i, "q"))
+		call.Arguments = `{"x": "` + k.sentinels[i] + `"}`
+		k.ToolCalls = append(k.ToolCalls, call)
+	}
+	if len(m.ToolCalls) == 0 {
+		k.sentinels, k.Content = []string{name + "q"}, new(name+"q")
+	}
+	return k
+}
+
+// locate returns the tokens that a skeleton takes, from its header up to the
+// turn's terminator, at or after the token done.
+func (s *Store) locate(prompt tokens, done int, request chat.Request, k skeleton, stored []int) (from, to int, err error) {
+	base := prompt.starts[done]
+	rest, last := prompt.text[base:], k.sentinels[len(k.sentinels)-1]
+	firstAt, lastAt := strings.Index(rest, k.sentinels[0]), strings.Index(rest, last)
+	if firstAt < 0 || lastAt < firstAt {
+		return 0, 0, errors.New("the template leaves it out")
+	}
+	headerFrom, headerTo, ok := s.lastHeader(rest[:firstAt])
+	if !ok {
+		return 0, 0, errors.New("no assistant header precedes it")
+	}
+	from = prompt.holding(base + headerFrom)
+	header := prompt.text[prompt.starts[from] : base+headerTo]
+	opening := s.model.Vocab().Decode(stored[:min(len(stored), maxFraming)])
+	if !strings.HasPrefix(opening, header) {
+		return 0, 0, errors.New("it was generated after another header")
+	}
+
+	// The turn ends at a stop token or, where history has another terminator (gpt-oss), with its text.
+	textEnd := base + lastAt + len(last)
+	after := prompt.holding(textEnd-1) + 1
+	var ends []int
+	if i := slices.IndexFunc(prompt.ids[after:min(after+maxFraming, len(prompt.ids))], s.isStop); i >= 0 {
+		ends = append(ends, after+i)
+	}
+	if k.Content != nil && prompt.starts[after] == textEnd {
+		ends = append(ends, after)
+	}
+	headerIDs := prompt.ids[from : prompt.holding(base+headerTo-1)+1]
+	for _, to := range ends {
+		if s.spells(prompt.text[base+headerTo:prompt.starts[to]], k, headerIDs, request, opening[len(header):]) {
+			return from, to, nil
+		}
+	}
+	return 0, 0, errors.New("the text between its header and its end is not the template's framing alone")
+}
+
+// spells reports whether span, the text after a header, is the skeleton and its
+// framing and nothing else. The model's parser is the judge: if the header was a
+// quotation, the user's text is in the span and comes out as content.
+func (s *Store) spells(span string, k skeleton, headerIDs []int, request chat.Request, generated string) bool {
+	if k.Content != nil {
+		// A tail that the stored turn begins with is its preamble. Think blocks are known in any family.
+		tail, ok := strings.CutSuffix(span, *k.Content)
+		if ok && (strings.HasPrefix(generated, tail) || tail == "<think>\n" || tail == "<think>\n\n</think>\n\n") {
+			return true
+		}
+	}
+	// History may be framed as this request asks, or always in the default way (K2's efforts).
+	for _, framing := range []chat.Request{
+		{TemplateArgs: request.TemplateArgs, ReasoningEffort: request.ReasoningEffort},
+		{TemplateArgs: request.TemplateArgs.Without("reasoning_effort")},
+	} {
+		p, err := s.model.Start(family.Setup{Request: framing, PromptIDs: headerIDs, AnyTool: true})
+		if err != nil {
+			continue
+		}
+		parser := p.NewParser()
+		parser.FeedText(span)
+		parser.Finish("stop")
+		m := parser.Message()
+		if strings.TrimSpace(m.ReasoningText()+m.ContentText()) == k.ContentText() && len(m.ToolCalls) == len(k.ToolCalls) {
+			return true
+		}
+	}
+	return false
+}
