@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -132,13 +133,15 @@ func (s *session) blame(step string, g *generation, err error) error {
 	if err == nil || errors.Is(err, frontend.ErrUnavailable) {
 		return err
 	}
-	text := safetext.Head(err.Error(), 400)
+	text := safetext.Head(strings.TrimPrefix(err.Error(), frontend.ErrRefused.Error()+": "), 400)
 	var f finding.Finding
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
 		return skipf("the front end does not %s: %s", step, text)
 	case hung:
 		f = errorf(step+"-hangs", "%s hangs on valid input: %s", step, text)
+	case errors.Is(err, frontend.ErrRefused) && step == "render" && s.refusesTools && len(g.request.Tools) > 0:
+		f = errorf("tools-refused", "the front end turns down even the simplest request with a tool: %s", text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render":
 		// The client is told, and nothing is lost silently.
 		f = warningf("request-refused", "the front end turns down a valid request: %s", text)

@@ -63,6 +63,9 @@ func (s *session) judgeChunking(e *example) ([]symptom, error) {
 	if _, ok := s.frontEnd.(frontend.Streamer); !ok {
 		return nil, skipf("the front end does not stream")
 	}
+	if s.cannotCarry(e, g) {
+		return nil, skipf("the format cannot carry this value")
+	}
 	whole, _, err := s.parse(g)
 	if err != nil {
 		return nil, err

@@ -82,9 +82,9 @@ func compareText(part, want, got string) []finding.Finding {
 func compareCalls(want, got []chat.ToolCall) []finding.Finding {
 	switch {
 	case len(got) < len(want):
-		return one(errorf("call-lost", "%d of %s come back", len(got), count(len(want), "call")))
+		return one(errorf("call-lost", "a call is lost: %d written, %d delivered", len(want), len(got)))
 	case len(got) > len(want):
-		return one(errorf("call-added", "%s come back for %d", count(len(got), "call"), len(want)))
+		return one(errorf("call-added", "a call is made up: %d written, %d delivered", len(want), len(got)))
 	}
 	var found []finding.Finding
 	for i, call := range want {
@@ -124,7 +124,7 @@ func compareValues(path string, want, got chat.Value) []finding.Finding {
 	case want.IsZero():
 		return one(errorf("argument-added", "%s, %s, was never written", name, actual))
 	case kind != got.Kind():
-		return one(errorf("type-changed", "%s, the %s %s, comes back as the %s %s", name, kind, wanted, got.Kind(), actual))
+		return one(errorf("type-changed", "%s, %s, comes back as %s", name, withKind(want), withKind(got)))
 	case kind == chat.KindObject:
 		for _, m := range want.Members() {
 			found = append(found, compareValues(path+"/"+m.Key, m.Value, got.Get(m.Key))...)
@@ -147,6 +147,13 @@ func compareValues(path string, want, got chat.Value) []finding.Finding {
 		return one(errorf("value-changed", "%s, %s, comes back as %s", name, wanted, actual))
 	}
 	return found
+}
+
+func withKind(v chat.Value) string {
+	if v.Kind() == chat.KindNull {
+		return "null"
+	}
+	return fmt.Sprintf("the %s %s", v.Kind(), safetext.Head(v.Spaced(), 80))
 }
 
 // framed reports whether got is want with one more newline at either end or both.

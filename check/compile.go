@@ -42,6 +42,11 @@ func (s *session) compiler(stopIDs []int) (*replay.Compiler, error) {
 // grammar returns g's grammar as the engine applies it: behind the reasoning gate if it waits.
 func (s *session) grammar(g *generation) (*replay.Grammar, error) {
 	compiled, err := s.compile(g.rendered)
+	if errors.Is(err, errNoGrammar) {
+		if _, renderErr := s.render(g.request); renderErr != nil {
+			return nil, renderErr // it says that the front end does not render at all
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, blameGrammar(g, err)

@@ -43,11 +43,13 @@ func (b *corpusBuilder) addMarkers(oneCall *example) {
 	}
 }
 
-// prefixes returns the beginnings of a marker that are still plain text: they hold no other marker or added token.
+var closedTag = regexp.MustCompile(`<.+>`)
+
+// prefixes returns the beginnings of a marker that are still plain text: they hold no whole tag, marker or added token.
 func (b *corpusBuilder) prefixes(marker string) (prefixes []string) {
 	for i := range marker {
 		prefix := marker[:i]
-		if slices.ContainsFunc(b.markers, func(m string) bool { return strings.Contains(prefix, m) }) ||
+		if closedTag.MatchString(prefix) || slices.ContainsFunc(b.markers, func(m string) bool { return strings.Contains(prefix, m) }) ||
 			slices.ContainsFunc(b.vocab.Added(), func(t vocab.Token) bool { return len(t.Text) > 2 && strings.HasSuffix(prefix, t.Text) }) {
 			break
 		}

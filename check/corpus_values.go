@@ -128,4 +128,3 @@ func (b *corpusBuilder) addStrings(oneCall *example) {
 	content := b.add(b.named("auto/answer").vary("auto/content-non-ascii", "non-ascii", func(e *example) { e.message.Content = new("Côte 항구 🦭🦭🦭") }))
 	b.add(content.vary("auto/content-in-bytes", "split-characters", func(e *example) { e.inBytes = true })).also(b.named("auto/string-in-bytes"))
 }
-

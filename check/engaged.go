@@ -28,7 +28,7 @@ func (s *session) judgeEngaged(e *example) ([]symptom, error) {
 		return nil, err
 	}
 	if _, err := s.render(e.request); err != nil {
-		return nil, err
+		return nil, err // a front end that does not render is not one without a grammar
 	}
 	if g.rendered.Grammar == nil && !forced(g.request) && slices.ContainsFunc(g.request.Tools, isStrict) {
 		return symptoms(g, warningf("strict-not-enforced", "a tool is strict, yet there is no grammar, so its calls are unconstrained")), errNoGrammar

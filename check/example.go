@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -91,6 +92,14 @@ func symptoms(g *generation, findings ...finding.Finding) []symptom {
 	return all
 }
 
+// withAspect ends an error's cause with the aspect that brings it about.
+func withAspect(f finding.Finding, aspect string) finding.Finding {
+	if f.Severity == finding.Error && aspect != "" {
+		f.Cause += "-with-" + aspect
+	}
+	return f
+}
+
 // diagnose returns a job for each example. A symptom is reported only on the
 // simplest example that shows it, so one bug is one finding. An error's cause
 // names that example's aspect, so two bugs with one symptom stay apart.
@@ -112,6 +121,17 @@ func diagnose(examples []*example, judge func(*example) ([]symptom, error)) []jo
 		}
 		return nil
 	}
+	simplestStopped := func(e *example, f *fault) *example {
+		for _, a := range e.ancestors() {
+			if slices.Contains(examples, a) {
+				_, err := once(a)
+				if earlier, stopped := errors.AsType[*fault](err); stopped && earlier.Cause == f.Cause {
+					return a
+				}
+			}
+		}
+		return e
+	}
 	jobs := make([]job, len(examples))
 	for i, e := range examples {
 		jobs[i] = job{e.name, func(t *trial) error {
@@ -119,13 +139,13 @@ func diagnose(examples []*example, judge func(*example) ([]symptom, error)) []jo
 				t.notef("recorded generation")
 			}
 			found, err := once(e)
+			if f, stopped := errors.AsType[*fault](err); stopped {
+				t.aspect = simplestStopped(e, f).aspect
+			}
 			for _, s := range found {
 				switch simplest := simplestWith(e, s.Cause); {
 				case simplest == nil:
-					if s.Severity == finding.Error && e.aspect != "" {
-						s.Cause += "-with-" + e.aspect
-					}
-					t.report(s.generation, s.Finding)
+					t.report(s.generation, withAspect(s.Finding, e.aspect))
 				case s.Severity == finding.Error && err == nil:
 					err = skipf("the simpler case %s fails in the same way", simplest.name)
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +50,7 @@ func realModel(t testing.TB, name string) *model.Model {
 // faulty is the built-in front end with the faults that are set. Without any it is sound.
 type faulty struct {
 	model *model.Model
+	cases string // a pattern; if it is set, only the cases that match it run
 	// node rewrites every node of every grammar, children first.
 	node func(grammar.Format) grammar.Format
 	// rendered changes the answer to a request, or fails it. It must replace the grammar, not change it in place.
@@ -110,7 +112,12 @@ func runChecks(t testing.TB, options Options) []finding.Result {
 // run runs the named checks on f.
 func (f faulty) run(t testing.TB, only ...string) []finding.Result {
 	t.Helper()
-	return runChecks(t, Options{Model: f.model, FrontEnd: f, Only: only})
+	return runChecks(t, Options{Model: f.model, FrontEnd: f, Only: only, Keep: matching(f.cases)})
+}
+
+func matching(pattern string) func(check, caseName string) bool {
+	compiled := regexp.MustCompile(pattern)
+	return func(_, caseName string) bool { return compiled.MatchString(caseName) }
 }
 
 func allFindings(results []finding.Result) (all []finding.Finding) {
@@ -159,6 +166,6 @@ func wantSound(t testing.TB, results []finding.Result) {
 // catches runs the named checks without f's faults, where they must pass, and with them, where they must give this error.
 func (f faulty) catches(t testing.TB, cause string, only ...string) finding.Finding {
 	t.Helper()
-	wantSound(t, faulty{model: f.model}.run(t, only...))
+	wantSound(t, faulty{model: f.model, cases: f.cases}.run(t, only...))
 	return wantFinding(t, f.run(t, only...), finding.Error, cause)
 }

@@ -83,18 +83,22 @@ func (s *session) plan(checks []Check) []*trial {
 // can judge, such as a 500, stands once: the other cases that it stops are skipped.
 func results(trials []*trial) []finding.Result {
 	type key struct{ cause, message string }
-	first := map[key]finding.Result{}
+	owners := map[key]*trial{}
+	for _, t := range trials {
+		if f := t.stopped; f != nil {
+			k, home := key{f.Cause, f.Message}, f.home()
+			if owner := owners[k]; owner == nil || owner.result.Check != home && t.result.Check == home {
+				owners[k] = t
+			}
+		}
+	}
 	all := make([]finding.Result, len(trials))
 	for i, t := range trials {
 		if f := t.stopped; f != nil {
-			if earlier, seen := first[key{f.Cause, f.Message}]; seen {
-				t.result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, earlier.Check, earlier.Case)
-			} else {
-				first[key{f.Cause, f.Message}] = t.result
-				t.report(f.generation, f.Finding)
-				if f.Severity != finding.Error {
-					t.result.Skipped = f.Message
-				}
+			if owner := owners[key{f.Cause, f.Message}]; owner != t {
+				t.result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.result.Check, owner.result.Case)
+			} else if t.report(f.generation, withAspect(f.Finding, t.aspect)); f.Severity != finding.Error {
+				t.result.Skipped = f.Message
 			}
 		}
 		if t.result.Failed() {
@@ -104,4 +108,12 @@ func results(trials []*trial) []finding.Result {
 		all[i] = t.result
 	}
 	return all
+}
+
+// home returns the check that reports a fault if it meets it: the plainest one that makes the failed call.
+func (f *fault) home() string {
+	if f.generation == nil {
+		return "template"
+	}
+	return [...]string{renderStep: "template", derenderStep: "values", streamStep: "chunking"}[f.generation.step]
 }

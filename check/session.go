@@ -37,6 +37,7 @@ type session struct {
 	closer        string         // ends reasoning; "" if none is known
 	alwaysReasons bool           // the model cannot answer without reasoning first
 	blind         bool           // the front end is ours, and does not know the format
+	refusesTools  bool           // the front end takes no request with tools
 	strict        *bool          // what the corpus's tools ask for
 
 	examples []*example
@@ -93,10 +94,17 @@ func (s *session) greet() error {
 				s.model.Name(), sampleQuestion, safetext.Tail(prompt, 80))
 		}
 	}
-	if _, err := s.render(s.ask(s.tide())); errors.Is(err, frontend.ErrRefused) {
-		s.strict = nil
-		if _, err := s.render(s.ask(s.tide())); err != nil {
-			s.strict = new(true)
+	refuses := func(strict *bool) bool { // past s.render, which would remember how it blamed the refusal
+		tide := s.tide()
+		tide.Strict = strict
+		_, err := call(s, func(ctx context.Context) (frontend.Rendered, error) {
+			return s.frontEnd.(frontend.Renderer).Render(ctx, s.ask(tide))
+		})
+		return errors.Is(err, frontend.ErrRefused)
+	}
+	if !s.blind && refuses(s.strict) {
+		if s.refusesTools = refuses(nil); !s.refusesTools {
+			s.strict = nil
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ type trial struct {
 	job
 	result  finding.Result
 	stopped *fault
+	aspect  string // of the simplest example that the fault stops, if that is known
 }
 
 // report records a finding, with a reproduction of g, which may be nil. Parts

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -37,7 +38,9 @@ func (s *session) judgeValues(e *example) ([]symptom, error) {
 		return nil, skipf("the case holds no message")
 	}
 	reply, g, err := s.parse(g)
-	if err != nil {
+	if f, failed := errors.AsType[*fault](err); failed && f.Cause != "derender-hangs" && s.cannotCarry(e, g) {
+		return symptoms(g, s.excuse(e, g, reply.Message, f.Finding)), nil
+	} else if err != nil {
 		return nil, err
 	}
 	found := compareMessages(g.expected(), reply.Message)
@@ -51,9 +54,9 @@ func (s *session) judgeValues(e *example) ([]symptom, error) {
 // excuse turns an error into a warning where the format is to blame and no parser could do better.
 func (s *session) excuse(e *example, g *generation, got chat.Message, f finding.Finding) finding.Finding {
 	switch {
-	case e.marker != "" && s.closesValue(g, e.marker):
+	case s.cannotCarry(e, g):
 		f.Severity, f.Cause = finding.Warning, "format-cannot-carry-value"
-		f.Message = "the format ends a value with " + quoted(e.marker) + " and has no escape for it, so " + f.Message
+		f.Message = "the format has no escape for " + quoted(e.marker) + " in a value, so " + f.Message
 	case g.templateIDs && s.writtenAlike(g, got):
 		f.Severity, f.Cause = finding.Warning, "format-ambiguous"
 		f.Message += "; both fit the schema, and the template writes them alike"
@@ -61,10 +64,18 @@ func (s *session) excuse(e *example, g *generation, got chat.Message, f finding.
 	return f
 }
 
-// closesValue reports whether the template writes marker straight after a value that holds it raw.
-func (s *session) closesValue(g *generation, marker string) bool {
-	_, after, raw := strings.Cut(s.text(g), aroundMarker(marker))
-	return raw && strings.HasPrefix(strings.TrimSpace(after), strings.TrimSpace(marker))
+// cannotCarry reports whether g's value holds what the format takes for its end: a
+// special token, or the very marker that the template writes after the raw value.
+func (s *session) cannotCarry(e *example, g *generation) bool {
+	if e.marker == "" {
+		return false
+	}
+	_, after, raw := strings.Cut(s.text(g), aroundMarker(e.marker))
+	return raw && strings.HasPrefix(strings.TrimSpace(after), strings.TrimSpace(e.marker)) ||
+		slices.ContainsFunc(g.ids, func(id int) bool {
+			token, _ := s.vocab.Token(id)
+			return token.Special && strings.Contains(e.marker, token.Text)
+		})
 }
 
 // writtenAlike reports whether got is a second legitimate reading of g.

@@ -1,0 +1,196 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+func TestEveryModelPassesEveryCheck(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it loads every model")
+	}
+	for _, f := range family.All() {
+		for _, name := range f.Models {
+			t.Run(name, func(t *testing.T) {
+				m := realModel(t, name)
+				all := allFindings(runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1}))
+				if errs := slices.DeleteFunc(all, func(f finding.Finding) bool { return f.Severity != finding.Error }); len(errs) > 0 {
+					t.Errorf("got errors:%s", listFindings(errs))
+				}
+			})
+		}
+	}
+}
+
+func TestEveryTinyFormatPassesTheWholeCorpus(t *testing.T) {
+	for _, m := range []*model.Model{tiny(t), tinyAs(t, "qwen3_5"), tinyAs(t, "minimax_m2"), tinyAs(t, "gpt_oss")} {
+		t.Run(m.Family().Name, func(t *testing.T) {
+			wantSound(t, faulty{model: m}.run(t, "engaged", "template", "values", "chunking", "tokenizations", "prompt"))
+		})
+	}
+}
+
+func TestRunCannotRun(t *testing.T) {
+	m := tiny(t)
+	failing := func(err error, after int32) faulty {
+		var calls atomic.Int32
+		return faulty{model: m, rendered: func(chat.Request, *frontend.Rendered) error {
+			if calls.Add(1) > after {
+				return err
+			}
+			return nil
+		}}
+	}
+	for want, options := range map[string]Options{
+		"is no frontend.Renderer": {Model: m, FrontEnd: 7},
+		"need a model":            {FrontEnd: faulty{model: m}},
+		`no check is called "x"`:  {Model: m, FrontEnd: faulty{model: m}, Only: []string{"x"}},
+		"no case matches":         {Model: m, FrontEnd: faulty{model: m}, Keep: func(string, string) bool { return false }},
+		"never up":                {Model: m, FrontEnd: failing(fmt.Errorf("%w: never up", frontend.ErrUnavailable), 0)},
+		"went down":               {Model: m, FrontEnd: failing(fmt.Errorf("%w: went down", frontend.ErrUnavailable), 10)},
+		"the simplest request":    {Model: m, FrontEnd: failing(frontend.ErrRefused, 0)},
+		"does not use the tokenizer": {Model: m, FrontEnd: faulty{model: m, rendered: func(_ chat.Request, r *frontend.Rendered) error {
+			r.PromptIDs = []int{1, 2, 3, 1 << 20}
+			return nil
+		}}},
+	} {
+		if results, err := Run(t.Context(), options); err == nil || results != nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %d results and the error %v, want one that says %q", len(results), err, want)
+		}
+	}
+}
+
+func TestRunStopsWithItsContext(t *testing.T) {
+	m := tiny(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := Run(ctx, Options{Model: m, FrontEnd: faulty{model: m}, Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPanicAndHangAreFindings(t *testing.T) {
+	m := tiny(t)
+	bad := faulty{model: m, reply: func(output frontend.Output, _ *frontend.Reply) error {
+		switch text := m.Vocab().Decode(output.IDs); {
+		case strings.Contains(text, "Trinidad"):
+			panic("index out of range")
+		case strings.Contains(text, "St Malo") && output.Request.Mode() == chat.Auto:
+			<-t.Context().Done()
+		}
+		return nil
+	}}
+	results := runChecks(t, Options{Model: m, FrontEnd: bad, Only: []string{"values"}, Timeout: time.Second, Keep: matching("ampersand|auto/enum$")})
+	wantText(t, wantFinding(t, results, finding.Error, "derender-fails-with-xml-characters").Message, "panic: index out of range")
+	wantFinding(t, results, finding.Error, "derender-hangs-with-enum")
+}
+
+func TestRefusals(t *testing.T) {
+	m := tiny(t)
+	refusing := func(when func(chat.Request) bool) []finding.Result {
+		return faulty{model: m, cases: "one-call|strict|no-tools", rendered: func(request chat.Request, _ *frontend.Rendered) error {
+			if when(request) {
+				return frontend.ErrRefused
+			}
+			return nil
+		}}.run(t, "engaged", "template")
+	}
+	all := allFindings(refusing(func(r chat.Request) bool { return len(r.Tools) > 0 }))
+	if len(all) != 1 || all[0].Cause != "tools-refused" || all[0].Check != "template" || all[0].Severity != finding.Error {
+		t.Errorf("want the one error tools-refused, got:%s", listFindings(all))
+	}
+
+	results := refusing(func(r chat.Request) bool { return slices.ContainsFunc(r.Tools, isStrict) })
+	wantSound(t, results)
+	wantText(t, wantFinding(t, results, finding.Warning, "request-refused").Case, "auto/strict")
+	if skipped := resultOf(t, results, "template", "auto/one-call").Skipped; skipped != "" {
+		t.Errorf("the corpus did not fall back to tools that are not strict: %s", skipped)
+	}
+}
+
+func TestHalfAFrontEnd(t *testing.T) {
+	m := tiny(t)
+	sound := frontend.Builtin{Model: m}
+	for _, test := range []struct {
+		frontEnd      any
+		runs, skipped []string
+	}{
+		{struct{ frontend.Renderer }{sound}, []string{"engaged", "template", "prompt"}, []string{"values", "chunking", "tokenizations"}},
+		{struct{ frontend.Derenderer }{sound}, []string{"values", "tokenizations"}, []string{"engaged", "template", "prompt"}},
+		{struct{ frontend.Streamer }{sound}, []string{"values", "chunking", "tokenizations"}, []string{"engaged", "template", "prompt"}},
+	} {
+		wantSound(t, runChecks(t, Options{Model: m, FrontEnd: test.frontEnd, Only: test.runs, Keep: matching("one-call")}))
+		for _, r := range runChecks(t, Options{Model: m, FrontEnd: test.frontEnd, Only: test.skipped, Keep: matching("one-call")}) {
+			if r.Skipped == "" {
+				t.Fatalf("%T: %s passes %s", test.frontEnd, r.Check, r.Case)
+			}
+		}
+	}
+}
+
+func TestResultsDoNotDependOnTiming(t *testing.T) {
+	m := tiny(t)
+	options := Options{Model: m, FrontEnd: faulty{model: m, node: neverFiring, reply: changingStrings(strings.TrimSpace)}, Jobs: 1,
+		Keep: matching("calls?$|auto/string-outer")}
+	alone := runChecks(t, options)
+	options.Jobs = 16
+	if diff := cmp.Diff(alone, runChecks(t, options)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// commanding is a front end that can spell its calls.
+type commanding struct{ faulty }
+
+func (commanding) RenderCommand(chat.Request) string { return "render" }
+
+func (commanding) DerenderCommand(_ frontend.Output, lengths []int) string {
+	return fmt.Sprint("derender in ", len(lengths), " chunks")
+}
+
+func TestReproductionReplaysWithoutTheModel(t *testing.T) {
+	m := tiny(t)
+	results := runChecks(t, Options{Model: m, Only: []string{"template", "values"}, Keep: matching("two-calls|outer"), FrontEnd: commanding{faulty{
+		model: m, reply: changingStrings(strings.TrimSpace),
+		node: func(node grammar.Format) grammar.Format {
+			if node.Type() == "triggered_tags" {
+				return node.StopAfterFirst()
+			}
+			return node
+		},
+	}}})
+	if got := wantFinding(t, results, finding.Error, "value-changed-with-outer-whitespace").Repro.Command; got != "derender in 0 chunks" {
+		t.Errorf("the parser's finding has the command %q", got)
+	}
+	found := wantFinding(t, results, finding.Error, "rejected-with-two-calls")
+	if found.Repro.Command != "render" {
+		t.Errorf("the grammar's finding has the command %q", found.Repro.Command)
+	}
+	file, err := cases.Decode(found.Repro.CaseFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	replayed, err := replay.File(t.Context(), file, replay.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if again := wantFinding(t, replayed, finding.Error, "rejected"); *again.TokenIndex != *found.TokenIndex {
+		t.Errorf("the case file fails at token %d, and the check at %d", *again.TokenIndex, *found.TokenIndex)
+	}
+}
