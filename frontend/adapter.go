@@ -19,6 +19,9 @@ import (
 // protocolVersion rises only when an adapter written for the last one would break.
 const protocolVersion = 1
 
+// leastStartTime lets a program start under a time-out that is meant for its answers.
+const leastStartTime = 10 * time.Second
+
 // Adapter is a program, in any language, that answers each line of JSON on its
 // stdin with one on its stdout. docs/your-code.md gives the protocol.
 //
@@ -38,7 +41,7 @@ type Adapter struct {
 type AdapterOptions struct {
 	Command     string             // a line for sh
 	StrictLevel family.StrictLevel // passed on to the program
-	Timeout     time.Duration      // for each answer; 0 means 30 seconds, and starting may take two minutes
+	Timeout     time.Duration      // for each answer; 0 means 30 seconds
 	Concurrency int                // copies of the program, each with one call at a time; 0 means 2
 }
 
@@ -86,7 +89,10 @@ func (a *Adapter) start(ctx context.Context) (*child, []string, error) {
 		With("model", chat.String(a.model.Name())).
 		With("model_folder", chat.String(a.model.Folder())).
 		With("tool_strict_level", chat.String(string(cmp.Or(a.options.StrictLevel, family.StrictParameter))))
-	answer, err := c.ask(ctx, hello, max(a.options.Timeout, 2*time.Minute))
+	answer, err := c.ask(ctx, hello, max(a.options.Timeout, leastStartTime))
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("%w; it must flush stdout after each line", err)
+	}
 	var ops []string
 	for _, op := range answer.Get("ops").Items() {
 		ops = append(ops, op.Text())

@@ -65,8 +65,9 @@ func startChild(ctx context.Context, command string) (*child, error) {
 
 // ask sends a line and reads one. After an error, the caller kills the child.
 func (c *child) ask(ctx context.Context, question chat.Value, timeout time.Duration) (chat.Value, error) {
-	// A child that has died shows in the read. One that does not read must not block us.
-	go io.WriteString(c.stdin, safetext.JSON(question.String())+"\n") //nolint:errcheck
+	go func() { // a child that does not read must not block us
+		_, _ = io.WriteString(c.stdin, safetext.JSON(question.String())+"\n") // one that has died shows in the read
+	}()
 	read := make(chan bool, 1)
 	go func() { read <- c.lines.Scan() }()
 	select {

@@ -25,7 +25,7 @@ type HTTP struct {
 	slots   chan struct{}
 	served  string // the server's name for the model
 	stopIDs []int
-	missing sync.Map // route to error, so that a missing route is asked for once
+	missing sync.Map // the routes that it lacks, which are asked for only once
 }
 
 // HTTPOptions say how to reach a server. Only URL is required.
@@ -54,6 +54,8 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 	switch {
 	case missingRoute(err) && options.ServedModel != "":
 		h.served = options.ServedModel
+	case missingRoute(err):
+		return nil, h.unavailable(fmt.Errorf("%w; if the URL is right, name the model with --served-model", err))
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, h.unavailable(hang{h.timeout})
 	case err != nil:
@@ -101,8 +103,8 @@ func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all [
 // tries again after a failure that a healthy server may have: an idle
 // connection that closed just then, or a moment's overload.
 func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Context) error) error {
-	if err, ok := h.missing.Load(route); ok {
-		return err.(error)
+	if h.lacks(route) {
+		return h.noRoute(route)
 	}
 	select {
 	case h.slots <- struct{}{}:
@@ -135,9 +137,8 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	case upstream.Refused(err):
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	case missingRoute(err):
-		err = unsupported("the server has no route " + route)
-		h.missing.Store(route, err)
-		return err
+		h.missing.Store(route, true)
+		return h.noRoute(route)
 	case errors.Is(err, upstream.ErrNonsense), code != 0 && code != http.StatusInternalServerError:
 		return h.unavailable(err)
 	case errors.Is(err, context.DeadlineExceeded):
@@ -152,6 +153,18 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 		return fmt.Errorf("%s dropped the connection without an answer", route)
 	}
 	return err
+}
+
+func (h *HTTP) lacks(route string) bool {
+	_, missing := h.missing.Load(route)
+	return missing
+}
+
+func (h *HTTP) noRoute(route string) error {
+	if h.lacks(renderRoute) && h.lacks(derenderRoute) {
+		return h.unavailable(fmt.Errorf("it has neither %s nor %s; start vLLM with `launch render`, or `serve --enable-scale-out`", renderRoute, derenderRoute))
+	}
+	return unsupported("the server has no route " + route)
 }
 
 // unavailable hides the kind of err, so that nothing takes it for a finding.

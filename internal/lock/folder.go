@@ -43,7 +43,9 @@ func (s *Snapshot) compareFile(stored *cases.File) []finding.Result {
 	for _, d := range differences {
 		f := finding.Finding{Cause: d.Kind, Message: fmt.Sprintf("%s: %s", stored.Path, d)}
 		if d.Kind == "modified" {
-			f.Expected, f.Actual = show(stored, d), show(s.file, d)
+			if f.Expected, f.Actual = changedLines(outline(stored, d), outline(s.file, d)); f.Expected == f.Actual {
+				f.Expected, f.Actual = show(stored, d), show(s.file, d)
+			}
 		}
 		switch {
 		case d.Variant != "":
@@ -55,15 +57,34 @@ func (s *Snapshot) compareFile(stored *cases.File) []finding.Result {
 	return results
 }
 
-// show returns the field that differs, a grammar as its outline.
+// show returns the JSON of the field that differs.
 func show(f *cases.File, d snapshot.Difference) string {
 	v, _ := chat.Parse(f.Encode()) // what does not parse shows as null
-	if c, ok := f.Case(d.Variant); ok && d.Field == "grammar" && c.Grammar != nil {
-		return string(c.Grammar.Coverage) + "\n" + c.Grammar.Format.Outline()
-	} else if ok {
+	if d.Variant != "" {
 		v = v.Get("cases").Get(d.Variant)
 	}
 	return v.Get(d.Field).Spaced()
+}
+
+// outline returns the lines of a grammar that differs, which read better than its JSON.
+func outline(f *cases.File, d snapshot.Difference) []string {
+	switch c, _ := f.Case(d.Variant); {
+	case d.Field != "grammar":
+		return nil
+	case c.Grammar == nil:
+		return []string{"no grammar"}
+	default:
+		return strings.Split(string(c.Grammar.Coverage)+"\n"+c.Grammar.Format.Outline(), "\n")
+	}
+}
+
+// changedLines returns the first line in which two outlines differ.
+func changedLines(a, b []string) (string, string) {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	first := func(lines []string) string { return strings.TrimSpace(append(lines, "")[0]) }
+	return first(a), first(b)
 }
 
 // add puts an error under a result, which joins the list if it is not there.

@@ -149,6 +149,9 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	defer response.Body.Close()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status alone is enough to report
 	v, _ := chat.Parse(data)
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") { // a proxy's page says no more than its status
+		data = nil
+	}
 	return nil, &StatusError{route, response.StatusCode, s.Quote(cmp.Or(ErrorMessage(v), response.Header.Get("Location"), string(data), http.StatusText(response.StatusCode)))}
 }
 

@@ -42,6 +42,7 @@ func TestErrorBodies(t *testing.T) {
 		`{"error": "bare"}`:                           "bare",
 		`{"object": "error", "message": "of SGLang"}`: "of SGLang",
 		"plain\ntext":                                 `plain\ntext`,
+		"<html>Sorry":                                 "Bad Request",
 		"":                                            "Bad Request",
 	} {
 		_, err := answering(t, 400, body).Call(t.Context(), "/x", chat.Object())
