@@ -1,6 +1,8 @@
 package family
 
 import (
+	"regexp"
+	"regexp/syntax"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -14,14 +16,21 @@ func spelledPairs(b builder, tool chat.Tool) grammar.Format {
 	properties, required := schema.Properties(root, root)
 	var elements []grammar.Format
 	for _, property := range properties {
+		if property.Value.Equal(chat.Bool(false)) {
+			continue
+		}
 		pair := b.pair(root, property)
 		if !slices.Contains(required, property.Key) {
 			pair = grammar.Optional(pair)
 		}
 		elements = append(elements, pair)
 	}
-	if len(properties) == 0 && !takesNothing(root) {
-		elements = append(elements, grammar.Star(b.anyPair()))
+	var further []grammar.Format
+	for _, rule := range furtherKeys(root) {
+		further = append(further, b.anyPair(root, rule)...)
+	}
+	if further != nil {
+		elements = append(elements, grammar.Star(oneOf(further)))
 	}
 	if pairs.RawOpen == "" {
 		return sequence(elements)
@@ -40,15 +49,37 @@ func (b builder) pair(root chat.Value, property chat.Member) grammar.Format {
 	return oneOf(tags)
 }
 
-// anyPair is an argument with any key and value.
-func (b builder) anyPair() grammar.Format {
+// furtherKeys returns the undeclared keys that a schema welcomes: each as a regular
+// expression, with its value's schema. As in XGrammar, declaring keys rules out others unless the schema says otherwise.
+func furtherKeys(root chat.Value) []chat.Member {
+	const anyKey = `[a-zA-Z_][a-zA-Z0-9_]*`
+	var rules []chat.Member
+	for _, m := range root.Get("patternProperties").Members() {
+		if !isWholeMatch(m.Key) {
+			m.Key = anyKey
+		}
+		rules = append(rules, m)
+	}
+	properties, _ := schema.Properties(root, root)
+	switch rest := root.Get("additionalProperties"); {
+	case rest.Equal(chat.Bool(false)):
+	case rest.Given():
+		rules = append(rules, chat.Member{Key: anyKey, Value: rest})
+	case len(properties) == 0 && rules == nil && !takesNothing(root):
+		rules = append(rules, chat.Member{Key: anyKey, Value: chat.Bool(true)})
+	}
+	return rules
+}
+
+// anyPair is an argument under one rule of furtherKeys, for each type that it may have.
+func (b builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
 	pairs := b.syntax.Calls.Pairs
 	var options []grammar.Format
-	for _, v := range b.values(chat.Bool(true), chat.Bool(true)) {
-		options = append(options, grammar.Sequence(grammar.Const(pairs.KeyOpen), grammar.Regex(`[a-zA-Z_][a-zA-Z0-9_]*`),
+	for _, v := range b.values(root, rule.Value) {
+		options = append(options, grammar.Sequence(grammar.Const(pairs.KeyOpen), grammar.Regex(rule.Key),
 			grammar.Const(b.beforeValue(v.typeName)), v.body, grammar.Const(pairs.ValueClose+pairs.After)))
 	}
-	return oneOf(options)
+	return options
 }
 
 func (b builder) beforeValue(typeName string) string {
@@ -73,7 +104,7 @@ func (b builder) values(root, property chat.Value) []value {
 	for _, option := range schema.ByType(root, property) {
 		body := grammar.Schema(schema.Detach(root, option.Schema), "json")
 		if option.Type == "string" {
-			body = b.rawString(schema.Literals(root, option.Schema))
+			body = b.rawString(root, option.Schema)
 		}
 		values = append(values, value{option.Type, body})
 		// Where the model labels the value itself, it calls a whole number an integer.
@@ -84,16 +115,34 @@ func (b builder) values(root, property chat.Value) []value {
 	return values
 }
 
-// rawString is one of the literals or, without any, text that does not end its tag or its call.
-func (b builder) rawString(literals []chat.Value) grammar.Format {
+// rawString is one of a schema's literals, or else a match of its pattern, or else text that does not end its tag or its call.
+func (b builder) rawString(root, s chat.Value) grammar.Format {
 	var options []grammar.Format
-	for _, literal := range literals {
+	for _, literal := range schema.Literals(root, s) {
 		if literal.Kind() == chat.KindString {
 			options = append(options, grammar.Const(literal.Text()))
 		}
 	}
-	if options == nil {
-		return grammar.Text(b.syntax.Calls.Pairs.ValueClose, b.syntax.Calls.Close)
+	unlisted := func(option chat.Value) bool { return len(schema.Literals(root, option)) == 0 }
+	switch pattern := s.Get("pattern").Text(); {
+	case options != nil && !slices.ContainsFunc(choicesOf(s), unlisted):
+		return oneOf(options)
+	case isWholeMatch(pattern):
+		return grammar.Regex(pattern)
 	}
-	return oneOf(options)
+	return grammar.Text(b.syntax.Calls.Pairs.ValueClose, b.syntax.Calls.Close)
+}
+
+func choicesOf(s chat.Value) []chat.Value {
+	return slices.Concat(s.Get("anyOf").Items(), s.Get("oneOf").Items())
+}
+
+// beyondXGrammar finds flags, lookaround, and the escapes that XGrammar's regular expressions lack.
+var beyondXGrammar = regexp.MustCompile(`\(\?[^:]|\\[bBpPAzZk1-9]`)
+
+// isWholeMatch reports whether a schema's pattern means the same to XGrammar, which matches the whole text.
+func isWholeMatch(pattern string) bool {
+	re, err := syntax.Parse(pattern, syntax.Perl)
+	return err == nil && !beyondXGrammar.MatchString(pattern) && re.Op == syntax.OpConcat &&
+		re.Sub[0].Op == syntax.OpBeginText && re.Sub[len(re.Sub)-1].Op == syntax.OpEndText
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
@@ -25,14 +26,25 @@ func init() {
 			Calls:   syntax.Calls{Trigger: "<|tool_call>", Open: "<|tool_call>call:", StringQuote: `<|"|>`, Close: "<tool_call|>"},
 		},
 		arguments: func(b builder, tool chat.Tool) grammar.Format {
-			s := b.schema(tool)
-			if s.True() { // the braces belong to the call
-				s = chat.MustParse(`{"type":"object","additionalProperties":true}`)
-			}
-			return grammar.Schema(sortProperties(s), "gemma")
+			return grammar.Schema(sortProperties(asObject(b.schema(tool))), "gemma")
 		},
 		excludes: []string{"<|channel>", "<channel|>", "<tool_call|>"},
 	})
+}
+
+// asObject returns a schema for which XGrammar admits only objects, since the braces belong to the call.
+// It would take any value for a top-level allOf, or for a choice that names no type.
+func asObject(s chat.Value) chat.Value {
+	untyped := func(option chat.Value) bool { return option.Get("type").IsZero() && option.Get("$ref").IsZero() }
+	if !s.True() && len(s.Get("allOf").Items()) < 2 && !slices.ContainsFunc(choicesOf(s), untyped) {
+		return s
+	}
+	properties, required := schema.Properties(s, s)
+	if len(properties) == 0 {
+		return chat.MustParse(`{"type":"object","additionalProperties":true}`)
+	}
+	return s.Without("allOf", "anyOf", "oneOf").With("type", chat.String("object")).
+		With("properties", chat.Object(properties...)).With("required", chat.ArrayOf(required, chat.String))
 }
 
 // sortProperties orders properties as the template orders keys, in the prompt and in calls alike.

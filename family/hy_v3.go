@@ -54,7 +54,8 @@ func hy3Syntax(s Setup) (syntax.Format, error) {
 }
 
 // hy3Arguments is vLLM's shape: the required keys in order and then any of the
-// others, all with untyped values. It also admits optional keys where the schema has them.
+// others, all with untyped values. It also admits optional keys where the schema has them,
+// and undeclared ones where it welcomes them.
 func hy3Arguments(b builder, tool chat.Tool) grammar.Format {
 	tag, root := hy3Tags(b.setup), declaredSchema(tool)
 	var markers []string
@@ -66,11 +67,12 @@ func hy3Arguments(b builder, tool chat.Tool) grammar.Format {
 			grammar.Const(tag("arg_value")), grammar.Text(markers...), grammar.Const(tag("/arg_value")), grammar.Const("\n"))
 	}
 	properties, required := schema.Properties(root, root)
+	anyPair := pair(grammar.Regex(`[^<\s]+`))
 	if len(properties) == 0 {
-		if takesNothing(root) {
+		if furtherKeys(root) == nil {
 			return grammar.Const("")
 		}
-		return grammar.Star(pair(grammar.Regex(`[^<\s]+`)))
+		return grammar.Star(anyPair)
 	}
 	var elements, optional []grammar.Format
 	placed := 0
@@ -83,6 +85,9 @@ func hy3Arguments(b builder, tool chat.Tool) grammar.Format {
 			elements = append(elements, grammar.Optional(optional[placed]))
 		}
 		elements = append(elements, pair(grammar.Const(property.Key)))
+	}
+	if furtherKeys(root) != nil {
+		optional = append(optional, anyPair)
 	}
 	if optional != nil {
 		elements = append(elements, grammar.Star(grammar.Or(optional...)))
