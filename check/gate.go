@@ -65,18 +65,19 @@ func (t *trial) checkOwner(g *generation) error {
 		return blameGrammar(g, err)
 	}
 	fromZero := verdicts[0].Outcome == replay.Accepted
-	afterReasoning := end > 0 && (verdicts[1].Outcome == replay.Accepted || verdicts[2].Outcome == replay.Accepted)
+	afterReasoning := !waits(g) && end > 0 && (verdicts[1].Outcome == replay.Accepted || verdicts[2].Outcome == replay.Accepted)
 
 	var f finding.Finding
+	at := min(verdict.Index, len(g.ids)-1)
 	switch {
 	case verdict.Outcome == replay.Unconstrained:
 		f = errorf("gate-never-opens", "the engine waits for %q, which this turn does not write, so the grammar never applies", t.closer).At(0, g.ids[0])
 	case waits(g) && fromZero && end > 0:
 		f = errorf("reasoning-owned-twice", "the engine holds the grammar back until %q, and the grammar then waits for a second one: "+
 			"it takes the call for reasoning, and the turn cannot end", t.closer).At(end-1, g.ids[end-1])
-	case !waits(g) && afterReasoning:
+	case afterReasoning:
 		f = errorf("reasoning-owned-by-nobody", "the grammar describes only what follows %q, yet the engine applies it from token zero, "+
-			"so the model cannot reason", t.closer).At(min(verdict.Index, len(g.ids)-1), g.ids[min(verdict.Index, len(g.ids)-1)])
+			"so the model cannot reason", t.closer).At(at, g.ids[at])
 	default:
 		return skipf("the grammar forbids this output, whoever owns reasoning")
 	}

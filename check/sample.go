@@ -107,6 +107,7 @@ type sampler struct {
 	*sample.Walker
 	base     *generation
 	shape    walkShape // of the base
+	lead     string    // the markup before a tool's name
 	unparsed error     // why walks cannot be parsed
 
 	validators memo[string, *schema.Validator]
@@ -129,6 +130,7 @@ func (t *trial) sampleFrom(c samplingCase) error {
 				s.Phrases = append(s.Phrases, ids)
 			}
 		}
+		s.lead = s.nameLead()
 		if s.shape, err = s.shapeOf(g.ids); err != nil {
 			return err
 		}
@@ -137,7 +139,7 @@ func (t *trial) sampleFrom(c samplingCase) error {
 			s.unparsed = err
 		case err != nil:
 			return err
-		case len(c.message.ToolCalls) > 0 && s.shape.names == 0:
+		case len(c.message.ToolCalls) > 0 && s.shape.calls == 0:
 			s.unparsed = skipf("the grammar does not constrain the template's call")
 		case f.Cause != "":
 			s.unparsed = skipf("the parser fails on the template's own output")

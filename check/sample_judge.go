@@ -3,76 +3,13 @@ package check
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/internal/schema"
 )
-
-// walkShape is how the grammar read a generation, which is all that is known of what it means.
-type walkShape struct {
-	names    int // of tools, in markup; each call has the same number
-	strays   int // markers and tags that it took for text
-	controls int // raw control characters in its text
-}
-
-var tagLike = regexp.MustCompile(`<[^<>\s]+>?`)
-
-func (s *sampler) shapeOf(ids []int) (shape walkShape, err error) {
-	text, ends := "", make([]int, len(ids))
-	for i, id := range ids[:len(ids)-1] {
-		text += s.vocab.Text(id)
-		ends[i] = len(text)
-	}
-	ends[len(ids)-1] = len(text) + 1
-	tokenOf := func(offset int) int { return sort.SearchInts(ends, offset+1) }
-	states := map[int]sample.State{}
-	stateAfter := func(n int) sample.State {
-		if _, known := states[n]; !known && err == nil {
-			states[n], err = s.Cursor.State(ids[:n])
-		}
-		return states[n]
-	}
-	for _, tool := range s.base.request.Tools {
-		for _, span := range spansOf(text, tool.Name) {
-			if stateAfter(tokenOf(span[1]-1)+1) == sample.Markup {
-				shape.names++
-			}
-		}
-	}
-	markup := tagLike.FindAllStringIndex(text, -1)
-	for _, marker := range s.markers {
-		markup = append(markup, spansOf(text, marker)...)
-	}
-	for _, span := range markup {
-		if before := stateAfter(tokenOf(span[0])); before != sample.Markup && before == stateAfter(tokenOf(span[1]-1)+1) {
-			shape.strays++
-		}
-	}
-	for i, b := range []byte(text) {
-		if b < ' ' && stateAfter(tokenOf(i)) == sample.Text && stateAfter(tokenOf(i)+1) == sample.Text {
-			shape.controls++
-		}
-	}
-	return shape, err
-}
-
-func spansOf(text, part string) (spans [][]int) {
-	for at := 0; part != ""; at += len(part) {
-		i := strings.Index(text[at:], part)
-		if i < 0 {
-			break
-		}
-		at += i
-		spans = append(spans, []int{at, at + len(part)})
-	}
-	return spans
-}
 
 // judge parses a generation that the grammar admits. The finding is zero if all is well.
 func (s *sampler) judge(ids []int) (finding.Finding, error) {
@@ -86,10 +23,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	if err != nil {
 		return finding.Finding{}, err
 	}
-	calls, written := len(reply.Message.ToolCalls), 0
-	if s.shape.names > 0 {
-		written = shape.names / s.shape.names
-	}
+	calls, written := len(reply.Message.ToolCalls), shape.calls
 	var f finding.Finding
 	switch {
 	case isFault:
@@ -104,14 +38,24 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	f.Actual = showMessage(reply.Message)
 	switch {
 	case f.Severity != finding.Error:
-	case calls > written && s.shape.names > 0:
+	case calls > written:
 		f.Severity, f.Cause, f.Message = finding.Warning, "call-outside-grammar", "the parser reads a call where the grammar saw text, so that "+f.Message
 	case shape.strays > s.shape.strays:
 		f.Severity, f.Cause, f.Message = finding.Warning, "markup-in-text", "the parser takes for markup what the grammar took for text, so that "+f.Message
+	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
+		f.Severity, f.Cause, f.Message = finding.Warning, "key-repeated", "no grammar can keep a free key from repeating another, so that "+f.Message
 	case shape.controls > s.shape.controls && s.boundsStrings():
 		f.Severity, f.Cause, f.Message = finding.Warning, "control-character-admitted", "a bounded string holds a raw control character, so that "+f.Message
 	}
 	return f, nil
+}
+
+// welcomesKeys reports whether a tool takes keys that it does not declare.
+func (s *sampler) welcomesKeys() bool {
+	return slices.ContainsFunc(s.base.request.Tools, func(tool chat.Tool) bool {
+		rest := tool.Parameters.Get("additionalProperties")
+		return tool.Strict == nil || !*tool.Strict || rest.Given() && !rest.Equal(chat.Bool(false)) || tool.Parameters.Get("patternProperties").Given()
+	})
 }
 
 // boundsStrings reports whether a tool has strings of the kind for which XGrammar knows no escapes.
@@ -159,6 +103,9 @@ func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding,
 		return finding.Finding{}, skipf("%v", err)
 	}
 	violations := validator.Violations(value)
+	if !withoutKeyword(tool.Parameters, "nullable").Equal(tool.Parameters) { // OpenAPI's word, which a validator does not know
+		violations = slices.DeleteFunc(violations, func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") })
+	}
 	if len(violations) == 0 {
 		return finding.Finding{}, nil
 	}
@@ -168,7 +115,7 @@ func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding,
 	switch {
 	case broken.Path != "" && s.family != nil && s.family.Limits.UntypedValues:
 		f = s.untypedValues("%s, as the grammar takes any text for a value", f.Message)
-	case bare || !slices.Contains(basicKeywords, broken.Keyword):
+	case bare || !isBasic(tool, broken.Keyword, broken.Path):
 		f = warningf("keyword-not-enforced", "%s, which the grammar cannot enforce", f.Message)
 	case validator.Violations(trimStrings(value)) == nil:
 		f = warningf("value-padded", "%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)

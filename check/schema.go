@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/instance"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/sample"
+	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -148,7 +149,7 @@ func (p *schemaProbe) blameCompile(g *generation, err error) error {
 	if _, bareErr := p.bareAdmits(g, p.tool, "{}"); bareErr == nil {
 		return err
 	}
-	p.report(g, warningf("schema-unsupported", "XGrammar cannot compile this schema: %s", failure.Message))
+	p.report(g, warningf("schema-unsupported", "%s, and the schema alone fails too", failure.Message))
 	return skipf("XGrammar cannot compile the schema")
 }
 
@@ -216,8 +217,8 @@ func (p *schemaProbe) judgeBroken(v instance.Variant) error {
 		return err
 	}
 	// Where strings are raw, the number 77 is written as the string "77" is, and that may be valid.
-	if v.Keyword == "type" && v.Schema.Get("type").Text() == "string" {
-		if asText, err := p.calling(v.With(chat.String(v.Leaf.Spaced()))); err == nil && slices.Equal(asText.ids, g.ids) {
+	if asText := v.With(chat.String(v.Leaf.Spaced())); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" || schema.Admits(p.tool.Parameters, asText) {
+		if same, err := p.calling(asText); err == nil && slices.Equal(same.ids, g.ids) {
 			return nil
 		}
 	}

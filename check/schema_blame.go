@@ -2,6 +2,7 @@ package check
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,8 +21,11 @@ import (
 // bare schema, if the front end hands the schema to one of XGrammar's styles
 // as it is, or if the format leaves no place for the keyword.
 
-// basicKeywords are those that a grammar can enforce in any format.
-var basicKeywords = []string{"type", "enum", "const", "required", "additionalProperties"}
+// isBasic reports whether a grammar can enforce a keyword in any format. Keys that depend on a choice are beyond that.
+func isBasic(tool chat.Tool, keyword, path string) bool {
+	chooses := tool.Parameters.Get("anyOf").Given() || tool.Parameters.Get("oneOf").Given()
+	return slices.Contains([]string{"type", "enum", "const", "required", "additionalProperties"}, keyword) && (path != "" || !chooses)
+}
 
 // blameAdmission returns the finding for a broken instance that the grammar admits.
 func (p *schemaProbe) blameAdmission(g *generation, v instance.Variant) (finding.Finding, error) {
@@ -34,9 +38,11 @@ func (p *schemaProbe) blameAdmission(g *generation, v instance.Variant) (finding
 		return finding.Finding{}, skipf("the front end takes no strict tools, and so promises nothing")
 	case v.Path != "" && p.shared.untyped():
 		return p.untypedValues("%s, as it takes a value of the wrong type or any other text", what), nil
-	case bare || p.handsOver(g, v):
+	case bare:
 		return warningf("keyword-not-enforced", "%s (a limit of XGrammar)", what), nil
-	case p.spelledOut(g, v) && !slices.Contains(basicKeywords, v.Keyword):
+	case p.handsOver(g, v):
+		return warningf("keyword-not-enforced", "%s (in XGrammar's style for this format)", what), nil
+	case p.spelledOut(g, v) && !isBasic(p.tool, v.Keyword, v.Path):
 		return warningf("keyword-not-enforced", "%s (a limit of a format that is not JSON)", what), nil
 	}
 	return errorf("keyword-dropped", "%s, which XGrammar would refuse if it were given the schema", what), nil
@@ -66,15 +72,16 @@ func (p *schemaProbe) blameRefusal(g *generation, v instance.Variant) (finding.F
 		return warningf("key-order-fixed", "the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v)), nil
 	}
 
-	f := errorf("valid-refused", "valid arguments are refused (%s at %s)", v.Name, pointerOf(v))
+	f := errorf("valid-refused", "valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
 	if v.Name == instance.Escape && !p.spelledOut(g, v) {
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
 		f = errorf("escape-refused", "at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
 	bare, err := p.bareAdmits(g, p.tool, v.Value.Spaced())
-	if !bare || p.handsOver(g, v) {
-		f.Severity = finding.Warning
-		f.Message += " (a limit of XGrammar)"
+	if !bare {
+		f.Severity, f.Message = finding.Warning, f.Message+", which is a limit of XGrammar"
+	} else if p.handsOver(g, v) {
+		f.Severity, f.Message = finding.Warning, f.Message+", in XGrammar's style for this format"
 	}
 	return f, err
 }
@@ -100,7 +107,9 @@ func (s *session) bareAdmits(g *generation, tool chat.Tool, arguments string) (b
 	}
 	rendered.Grammar = &grammar.Grammar{Format: grammar.Schema(parameters, "json")}
 	compiled, err := s.compile(rendered)
-	if err != nil {
+	if failure, ok := errors.AsType[*replay.Failure](err); ok {
+		return false, skipf("%v", failure)
+	} else if err != nil {
 		return false, err
 	}
 	ids, err := s.model.Encode(arguments)

@@ -30,6 +30,7 @@ var keywordSchemas = []struct{ name, schema string }{
 	{"prefixItems", objectOf(`{"type":"array","prefixItems":[{"type":"integer"},{"type":"string"}],"items":false}`)},
 	{"contains", objectOf(`{"type":"array","items":{"type":"integer"},"contains":{"const":77}}`)},
 
+	{"no-parameters", `{"type":"object","properties":{},"additionalProperties":false}`},
 	{"required", twoPorts + `,"required":["days","port"],"additionalProperties":false}`},
 	{"optional", `{"type":"object","properties":{"first":{"type":"integer"},"last":{"type":"integer"}}}`},
 	{"optional-before-required", twoPorts + `,"required":["port"]}`},

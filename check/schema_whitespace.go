@@ -1,12 +1,12 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/sample"
 )
 
@@ -31,7 +31,7 @@ func (s *schemaProbes) whitespaceJobs() []job {
 			if err != nil {
 				return err
 			}
-			return t.withCursor(g, func(c2 *sample.Cursor) error { return t.findWhitespaceLoop(g, c2, c.arguments == "{}") })
+			return t.withCursor(g, func(cursor *sample.Cursor) error { return t.findWhitespaceLoop(g, cursor, c.arguments == "{}") })
 		}})
 	}
 	return jobs
@@ -47,31 +47,24 @@ func (t *trial) findWhitespaceLoop(g *generation, c *sample.Cursor, noArguments 
 	var worst finding.Finding
 	var shown []int
 	for at := 0; at <= passed && at < len(g.ids) && worst.Severity != finding.Error; at++ {
-		run, err := t.blankRun(c, g.ids[:at], shortRun)
+		blank, onlyBlanks, err := t.repeatingBlank(c, g.ids[:at])
+		trap := onlyBlanks && (noArguments || at == passed)
 		if err != nil {
 			return err
-		} else if run == nil {
+		} else if blank == nil || !trap && shown != nil {
 			continue
 		}
-		allowed, err := c.Allowed("")
-		if err != nil {
+		if endless, err := c.Takes(slices.Concat(g.ids[:at], slices.Repeat(blank, endlessRun))); err != nil {
 			return err
-		}
-		trap := !allowed.Stop && isBlank(string(allowed.Bytes)) && (noArguments || at == passed)
-		if !trap && shown != nil {
+		} else if !endless {
 			continue
 		}
-		if run, err = t.blankRun(c, g.ids[:at], endlessRun); err != nil {
-			return err
-		} else if run == nil {
-			continue
-		}
-		before, blank := safetext.Tail(t.vocab.Decode(g.ids[:at]), 48), t.vocab.Text(run[0])
-		worst = warningf("endless-whitespace", "after %q the grammar takes %q %d times, so a model may write whitespace until max_tokens", before, blank, endlessRun)
+		loop := fmt.Sprintf("%s the grammar takes %q %d times", t.afterTokens(g.ids[:at]), t.vocab.Decode(blank), endlessRun)
+		worst = warningf("endless-whitespace", "%s, so a model may write whitespace until max_tokens", loop)
 		if trap {
-			worst = errorf("whitespace-trap", "after %q only whitespace may follow, and the grammar takes %q %d times", before, blank, endlessRun)
+			worst = errorf("whitespace-trap", "%s, and nothing but whitespace may come first or in between", loop)
 		}
-		worst, shown = worst.At(at, run[0]), slices.Concat(g.ids[:at], run[:shortRun])
+		worst, shown = worst.At(at, blank[0]), slices.Concat(g.ids[:at], slices.Repeat(blank, shortRun))
 	}
 	if shown != nil {
 		t.report(g.with(shown), worst)
@@ -79,23 +72,34 @@ func (t *trial) findWhitespaceLoop(g *generation, c *sample.Cursor, noArguments 
 	return nil
 }
 
-// blankRun returns n times a whitespace token that may follow prefix, or nil. Free text does not count.
-// It leaves the cursor after prefix.
-func (s *session) blankRun(c *sample.Cursor, prefix []int, n int) ([]int, error) {
-	if state, err := c.State(prefix); state != sample.Markup || err != nil {
-		return nil, err
-	}
+// repeatingBlank returns a whitespace token that may repeat after prefix, or nil, and
+// whether only whitespace is legal before and after its run. Free text does not count.
+func (s *session) repeatingBlank(c *sample.Cursor, prefix []int) (blank []int, onlyBlanks bool, err error) {
 	ids, err := s.vocab.SpellBytes(blanks)
 	if err != nil {
-		return nil, skipf("%v", err)
+		return nil, false, skipf("%v", err)
 	}
 	for _, id := range ids {
-		run := slices.Repeat([]int{id}, n)
-		if verdicts, err := c.TryAll([][]int{run}); err != nil || verdicts[0].Index == n {
-			return run, err
+		run := slices.Concat(prefix, slices.Repeat([]int{id}, shortRun))
+		if ok, err := c.Takes(run); err != nil {
+			return nil, false, err
+		} else if !ok {
+			continue
 		}
+		onlyBlanks = true
+		for _, ids := range [][]int{prefix, run} {
+			if state, err := c.State(ids); state != sample.Markup || err != nil {
+				return nil, false, err
+			}
+			allowed, err := c.Allowed("")
+			if err != nil {
+				return nil, false, err
+			}
+			onlyBlanks = onlyBlanks && !allowed.Stop && isBlank(string(allowed.Bytes))
+		}
+		return []int{id}, onlyBlanks, nil
 	}
-	return nil, nil
+	return nil, false, nil
 }
 
 func isBlank(text string) bool { return strings.Trim(text, blanks) == "" }
