@@ -51,7 +51,9 @@ type Options struct {
 	Cases []cases.Case // real generations of Model that join the corpus; each needs its request
 
 	Only []string                          // the checks to run; empty means all
-	Keep func(check, caseName string) bool // the cases to run; nil means all
+	Keep func(check, caseName string) bool // the cases to run; nil means all. It is called concurrently.
+	// If Shards is set, only part Shard of that many runs, counted from 1.
+	Shard, Shards int
 
 	Seed    uint64        // the same seed gives the same results
 	Effort  int           // multiplies the seeded work; 0 means 1
@@ -73,6 +75,9 @@ func (o Options) validate() error {
 	}
 	if o.Effort < 0 || o.Jobs < 0 || o.Timeout < 0 {
 		return errors.New("effort, jobs and timeout cannot be negative")
+	}
+	if o.Shards != 0 && (o.Shard < 1 || o.Shard > o.Shards) {
+		return fmt.Errorf("there is no shard %d of %d", o.Shard, o.Shards)
 	}
 	return nil
 }

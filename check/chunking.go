@@ -70,6 +70,9 @@ func (s *session) judgeChunking(e *example) ([]symptom, error) {
 	if err != nil {
 		return nil, err
 	}
+	if g.message != nil && hasError(compareMessages(g.expected(), whole.Message)) {
+		return nil, skipf("the whole parse is wrong already, which the values check reports")
+	}
 	var found []symptom
 	for _, lengths := range s.chunkings(e, len(g.ids)) {
 		stream, err := s.stream(g, lengths)
@@ -90,13 +93,11 @@ func (s *session) judgeChunking(e *example) ([]symptom, error) {
 }
 
 // compareStream returns how a stream differs from the whole parse. A stream
-// that has it right is not to blame for a whole parse that has it wrong.
+// that has it exactly right is not to blame for framing that the whole parse keeps.
 func compareStream(g *generation, whole, streamed frontend.Reply) []finding.Finding {
 	found := compareMessages(whole.Message, streamed.Message)
-	if len(found) > 0 && g.message != nil {
-		if own := compareMessages(g.expected(), streamed.Message); len(own) == 0 || hasError(found) {
-			found = own
-		}
+	if len(found) > 0 && g.message != nil && len(compareMessages(g.expected(), streamed.Message)) == 0 {
+		found = nil
 	}
 	if calls := len(whole.Message.ToolCalls); len(compareFinish(g.finish, whole.FinishReason, calls)) == 0 && !hasError(found) {
 		found = append(found, compareFinish(g.finish, streamed.FinishReason, len(streamed.Message.ToolCalls))...)

@@ -118,5 +118,5 @@ func TestF8ChunksAreDecodedOneByOne(t *testing.T) {
 }
 
 func TestChunkingLeavesAWrongWholeParseToTheValuesCheck(t *testing.T) {
-	wantSound(t, faulty{model: tiny(t), cases: "calls?$", reply: changingStrings(strings.ToUpper)}.run(t, "chunking"))
+	wantSound(t, faulty{model: tiny(t), cases: "calls?$|answer$", reply: changingStrings(strings.ToUpper)}.run(t, "chunking"))
 }

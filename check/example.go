@@ -1,13 +1,11 @@
 package check
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/finding"
 )
 
 // example is a request and a legitimate answer to it. Each is a simpler
@@ -76,82 +74,4 @@ func (s *session) pick(names ...string) []*example {
 // where returns the examples for which keep holds.
 func (s *session) where(keep func(*example) bool) []*example {
 	return slices.DeleteFunc(slices.Clone(s.examples), func(e *example) bool { return !keep(e) })
-}
-
-// symptom is a finding whose cause does not yet name an aspect, with the generation that shows it.
-type symptom struct {
-	finding.Finding
-	generation *generation
-}
-
-func symptoms(g *generation, findings ...finding.Finding) []symptom {
-	all := make([]symptom, len(findings))
-	for i, f := range findings {
-		all[i] = symptom{f, g}
-	}
-	return all
-}
-
-// withAspect ends an error's cause with the aspect that brings it about.
-func withAspect(f finding.Finding, aspect string) finding.Finding {
-	if f.Severity == finding.Error && aspect != "" {
-		f.Cause += "-with-" + aspect
-	}
-	return f
-}
-
-// diagnose returns a job for each example. A symptom is reported only on the
-// simplest example that shows it, so one bug is one finding. An error's cause
-// names that example's aspect, so two bugs with one symptom stay apart.
-func diagnose(examples []*example, judge func(*example) ([]symptom, error)) []job {
-	var judged memo[*example, []symptom]
-	once := func(e *example) ([]symptom, error) {
-		return judged.get(e, func() ([]symptom, error) { return judge(e) })
-	}
-	simplestWith := func(e *example, cause string) *example {
-		for _, a := range e.ancestors() {
-			if !slices.Contains(examples, a) {
-				continue
-			}
-			// An ancestor's own job reports its error.
-			found, _ := once(a)
-			if slices.ContainsFunc(found, func(s symptom) bool { return s.Cause == cause }) {
-				return a
-			}
-		}
-		return nil
-	}
-	simplestStopped := func(e *example, f *fault) *example {
-		for _, a := range e.ancestors() {
-			if slices.Contains(examples, a) {
-				_, err := once(a)
-				if earlier, stopped := errors.AsType[*fault](err); stopped && earlier.Cause == f.Cause {
-					return a
-				}
-			}
-		}
-		return e
-	}
-	jobs := make([]job, len(examples))
-	for i, e := range examples {
-		jobs[i] = job{e.name, func(t *trial) error {
-			if e.recorded != nil {
-				t.notef("recorded generation")
-			}
-			found, err := once(e)
-			if f, stopped := errors.AsType[*fault](err); stopped {
-				t.aspect = simplestStopped(e, f).aspect
-			}
-			for _, s := range found {
-				switch simplest := simplestWith(e, s.Cause); {
-				case simplest == nil:
-					t.report(s.generation, withAspect(s.Finding, e.aspect))
-				case s.Severity == finding.Error && err == nil:
-					err = skipf("the simpler case %s fails in the same way", simplest.name)
-				}
-			}
-			return err
-		}}
-	}
-	return jobs
 }

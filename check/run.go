@@ -61,6 +61,7 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 // plan returns the trials to run. A check that cannot list its cases gets one trial, which says why.
 func (s *session) plan(checks []Check) []*trial {
 	var trials []*trial
+	positions := map[string]int{} // all checks of a case fall in one shard, so that the shards' counts add up
 	for _, c := range checks {
 		jobs, err := c.plan(s)
 		if err == nil && len(jobs) == 0 {
@@ -70,13 +71,22 @@ func (s *session) plan(checks []Check) []*trial {
 			jobs = []job{{"all", func(*trial) error { return err }}}
 		}
 		for _, j := range jobs {
-			result := finding.Result{Check: c.Name, Model: s.name, Case: s.name + "/" + j.variant}
-			if s.options.Keep == nil || s.options.Keep(result.Check, result.Case) {
-				trials = append(trials, &trial{session: s, job: j, result: result})
+			if !s.keeps(c.Name, j.variant) {
+				continue
+			}
+			if _, seen := positions[j.variant]; !seen {
+				positions[j.variant] = len(positions)
+			}
+			if shards := s.options.Shards; shards == 0 || positions[j.variant]%shards == s.options.Shard-1 {
+				trials = append(trials, &trial{session: s, job: j, result: finding.Result{Check: c.Name, Model: s.name, Case: s.name + "/" + j.variant}})
 			}
 		}
 	}
 	return trials
+}
+
+func (s *session) keeps(check, variant string) bool {
+	return s.options.Keep == nil || s.options.Keep(check, s.name+"/"+variant)
 }
 
 // results collects the trials' results. A fault that stops cases before they

@@ -155,6 +155,25 @@ func TestResultsDoNotDependOnTiming(t *testing.T) {
 	}
 }
 
+func TestPartsOfARun(t *testing.T) {
+	m := tiny(t)
+	options := Options{Model: m, FrontEnd: faulty{model: m, reply: changingStrings(strings.ToUpper)}, Only: []string{"values"}}
+
+	options.Keep = matching("required/two-calls")
+	wantFinding(t, runChecks(t, options), finding.Error, "value-changed") // though auto/one-call shows it too
+
+	options.Keep = matching("calls?$")
+	whole := runChecks(t, options)
+	var parts []finding.Result
+	for options.Shard, options.Shards = 1, 3; options.Shard <= 3; options.Shard++ {
+		parts = append(parts, runChecks(t, options)...)
+	}
+	byCase := func(a, b finding.Result) int { return strings.Compare(a.Case, b.Case) }
+	if diff := cmp.Diff(slices.SortedFunc(slices.Values(whole), byCase), slices.SortedFunc(slices.Values(parts), byCase)); diff != "" {
+		t.Errorf("the shards do not add up to the run:\n%s", diff)
+	}
+}
+
 // commanding is a front end that can spell its calls.
 type commanding struct{ faulty }
 

@@ -53,9 +53,12 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		return errors.New("--jobs cannot be negative")
 	}
 	options := check.Options{
-		Only: c.Only, Keep: c.keep(), Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
+		Only: c.Only, Shard: c.Shard.index, Shards: c.Shard.count, Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
 		// A stream is many requests, and they queue.
 		Timeout: max(2*time.Minute, 4*c.Timeout),
+	}
+	if c.Match != nil {
+		options.Keep = func(_, name string) bool { return c.Match.MatchString(name) }
 	}
 	if c.URL != nil && c.Jobs == 0 {
 		options.Jobs = max(runtime.GOMAXPROCS(0), c.Concurrency, 8)
@@ -96,20 +99,6 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		Command: "check", Results: results, Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
 		Notes: []string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)},
 	})
-}
-
-// keep returns the filter of --run and --shard. All checks of a case fall in one shard, so that shards' counts add up.
-func (c *checkCommand) keep() func(check, caseName string) bool {
-	positions := map[string]int{}
-	return func(_, name string) bool {
-		if c.Match != nil && !c.Match.MatchString(name) {
-			return false
-		}
-		if _, seen := positions[name]; !seen {
-			positions[name] = len(positions)
-		}
-		return c.Shard.takes(positions[name])
-	}
 }
 
 // listChecks is a flag that works without --model, as --help does.
