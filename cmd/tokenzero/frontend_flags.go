@@ -19,7 +19,7 @@ type frontendFlags struct {
 	Adapter *string `xor:"frontend" placeholder:"CMD" help:"A shell command that speaks the adapter protocol on stdin and stdout."`
 
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
-	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much the front end constrains tools that are not strict: auto, function or parameter. For a server, give the level that it runs at."`
+	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much the front end constrains tools that are not strict: auto, function or parameter. A server has its own setting, which this only notes in a snapshot."`
 	Timeout         time.Duration      `default:"30s" help:"Time that a server or an adapter may take for one answer."`
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
 }

@@ -38,7 +38,7 @@ func (c *snapshotCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer closeFrontend()
-	fresh, err := lock.Take(ctx, m, frontEnd)
+	fresh, err := lock.Take(ctx, m, frontEnd, c.ToolStrictLevel)
 	if err != nil {
 		return err
 	}

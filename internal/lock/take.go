@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/fixture"
@@ -31,13 +32,17 @@ type Snapshot struct {
 }
 
 // Take puts every fixture to a front end, which may have either half of the interface.
-func Take(ctx context.Context, m *model.Model, frontEnd any) (*Snapshot, error) {
+// The cases name the level that it runs at, so that negative controls ask no more of their grammars.
+func Take(ctx context.Context, m *model.Model, frontEnd any, level family.StrictLevel) (*Snapshot, error) {
 	s := &Snapshot{file: snapshot.NewFile(m)}
 	s.file.Extra = chat.Object().With(marker, chat.Bool(true))
 	answered := false
 	for _, x := range slices.Concat(fixture.WithGrammar(m.Family()), fixture.WithoutGrammar(m.Family())) {
 		if x.FinalOutputOnly || x.StrictLevel != "" { // no request can ask for these
 			continue
+		}
+		if level != family.StrictParameter {
+			x.StrictLevel = level
 		}
 		t := &taker{ctx: ctx, frontEnd: frontEnd, result: s.result(x.Variant)}
 		err := t.take(m, x)
