@@ -46,7 +46,7 @@ func (s *subject) try(ctx context.Context, g *replay.Grammar, mutants []Mutant) 
 		for i, t := range branches {
 			continuations[i] = slices.Concat(s.original.IDs[at:t.kept], t.rest)
 		}
-		verdicts, err := matcher.TryAll(continuations)
+		verdicts, err := matcher.WalkAll(continuations)
 		for i, v := range verdicts {
 			v.Index += at
 			err = cmp.Or(err, s.judge(g, branches[i], v))

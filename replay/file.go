@@ -112,12 +112,27 @@ func (s *Suite) result(check string, c cases.Case, findings ...finding.Finding) 
 	name := s.file.Name(c)
 	for i := range findings {
 		findings[i].Check, findings[i].Case = check, name
+		findings[i].Repro = s.reproduction(c, findings[i].Repro)
 	}
 	r := finding.Result{Check: check, Model: s.file.Model(), Case: name, Notes: s.Notes(), Findings: findings}
 	if c.Origin == cases.Recorded {
 		r.Notes = append(r.Notes, "recorded")
 	}
 	return r
+}
+
+// reproduction adds the case, as a file that stands alone, to what a finding has.
+func (s *Suite) reproduction(c cases.Case, repro *finding.Repro) *finding.Repro {
+	if repro == nil {
+		repro = &finding.Repro{}
+	}
+	if c.Request != nil {
+		repro.Request = c.Request.Value()
+	}
+	if repro.CaseFile == nil {
+		repro.CaseFile = s.file.Single(s.file.Vocab, c).Encode()
+	}
+	return repro
 }
 
 func (s *Suite) skipped(check string, c cases.Case, why string) finding.Result {

@@ -73,12 +73,21 @@ func (m *Matcher) Try(candidates []int) ([]bool, error) {
 // stays. It computes no masks, so it is much cheaper than [Grammar.WalkAll],
 // and blind to a mask that disagrees. Indexes count within each continuation.
 func (m *Matcher) TryAll(continuations [][]int) ([]Verdict, error) {
+	return m.judge(worker.Try, continuations)
+}
+
+// WalkAll is TryAll with masks: as in [Grammar.Walk], each token must be in the mask and be accepted.
+func (m *Matcher) WalkAll(continuations [][]int) ([]Verdict, error) {
+	return m.judge(worker.Walk, continuations)
+}
+
+func (m *Matcher) judge(op worker.Op, continuations [][]int) ([]Verdict, error) {
 	walks := make([]walk, len(continuations))
 	for i, ids := range continuations {
 		walks[i] = walk{at: i, ids: ids}
 	}
 	verdicts := make([]Verdict, len(walks))
-	if _, err := m.g.run(m.object, worker.Request{Op: worker.Try}, walks, verdicts); err != nil {
+	if _, err := m.g.run(m.object, worker.Request{Op: op}, walks, verdicts); err != nil {
 		return nil, err
 	}
 	return verdicts, nil

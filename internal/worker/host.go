@@ -24,7 +24,7 @@ type Op uint8
 const (
 	NewVocab   Op = iota // none: Data, Ends
 	Compile              // vocabulary: Data, Eager
-	Walk                 // grammar: Stops, IDs, Ends
+	Walk                 // grammar: Stops, IDs, Ends; matcher: IDs, Ends
 	NewMatcher           // grammar: Stops, and IDs to accept at once
 	Feed                 // matcher: IDs
 	Try                  // matcher: IDs, Ends
@@ -134,6 +134,8 @@ func step(m *xgrammar.Matcher, req Request, resp *Response) (err error) {
 	switch req.Op {
 	case Feed:
 		resp.Accepted, err = feed(m, req.IDs)
+	case Walk:
+		resp.Verdicts, err = m.Walk(req.IDs, req.Ends)
 	case Try:
 		resp.Verdicts, err = try(m, req.IDs, req.Ends)
 	case Mask:
