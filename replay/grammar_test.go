@@ -120,6 +120,9 @@ func TestWalkAndExplain(t *testing.T) {
 		if diff := cmp.Diff(want, must(g.NewMatcher().TryAll(all))); diff != "" {
 			t.Errorf("without masks: %s", diff)
 		}
+		if diff := cmp.Diff(want, must(g.NewMatcher().WalkAll(all))); diff != "" {
+			t.Errorf("from a matcher: %s", diff)
+		}
 	})
 }
 

@@ -9,9 +9,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/tokenzero/tokenzero/internal/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -43,11 +45,16 @@ func run(args []string) int {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := app.Parse(args)
-	if err == nil {
-		err = command.Run()
-	}
+	err := interruptibly(ctx, func() error {
+		command, err := app.Parse(args)
+		if err != nil {
+			return err
+		}
+		return command.Run()
+	})
 	switch {
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		err = errors.New("interrupted")
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):
@@ -55,4 +62,25 @@ func run(args []string) int {
 	}
 	fmt.Fprintln(os.Stderr, "tokenzero:", safetext.Lines(err.Error()))
 	return 2
+}
+
+// grace is how long a command has to end by itself after Ctrl-C.
+const grace = 3 * time.Second
+
+// interruptibly gives up on work that outlasts ctx, such as a read of stdin or a native call.
+func interruptibly(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(grace):
+		atomicfile.Stop()
+		return ctx.Err()
+	}
 }
