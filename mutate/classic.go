@@ -32,6 +32,10 @@ func (s *subject) noReasoningWrapper() ([]edit, string) {
 		anatomy.ReasoningTag(parts[0]).IsZero() || s.Visible == 0 {
 		return nil, ""
 	}
+	// The blank lines after reasoning belong to the wrapper. Left in, they would refuse everything at token 0.
+	if len(parts) > 2 && parts[1].Type() == "const_string" && strings.TrimSpace(parts[1].Get("value").Text()) == "" {
+		parts = parts[1:]
+	}
 	return s.regrammared("the grammar without its reasoning wrapper", grammar.Sequence(parts[1:]...)), ""
 }
 
