@@ -1,8 +1,6 @@
 package family
 
 import (
-	"regexp"
-	"regexp/syntax"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -47,28 +45,6 @@ func (b builder) pair(root chat.Value, property chat.Member) grammar.Format {
 		tags = append(tags, grammar.Tag(begin, v.body, pairs.ValueClose+pairs.After))
 	}
 	return oneOf(tags)
-}
-
-// furtherKeys returns the undeclared keys that a schema welcomes: each as a regular
-// expression, with its value's schema. As in XGrammar, declaring keys rules out others unless the schema says otherwise.
-func furtherKeys(root chat.Value) []chat.Member {
-	const anyKey = `[a-zA-Z_][a-zA-Z0-9_]*`
-	var rules []chat.Member
-	for _, m := range root.Get("patternProperties").Members() {
-		if !isWholeMatch(m.Key) {
-			m.Key = anyKey
-		}
-		rules = append(rules, m)
-	}
-	properties, _ := schema.Properties(root, root)
-	switch rest := root.Get("additionalProperties"); {
-	case rest.Equal(chat.Bool(false)):
-	case rest.Given():
-		rules = append(rules, chat.Member{Key: anyKey, Value: rest})
-	case len(properties) == 0 && rules == nil && !takesNothing(root):
-		rules = append(rules, chat.Member{Key: anyKey, Value: chat.Bool(true)})
-	}
-	return rules
 }
 
 // anyPair is an argument under one rule of furtherKeys, for each type that it may have.
@@ -131,18 +107,4 @@ func (b builder) rawString(root, s chat.Value) grammar.Format {
 		return grammar.Regex(pattern)
 	}
 	return grammar.Text(b.syntax.Calls.Pairs.ValueClose, b.syntax.Calls.Close)
-}
-
-func choicesOf(s chat.Value) []chat.Value {
-	return slices.Concat(s.Get("anyOf").Items(), s.Get("oneOf").Items())
-}
-
-// beyondXGrammar finds flags, lookaround, and the escapes that XGrammar's regular expressions lack.
-var beyondXGrammar = regexp.MustCompile(`\(\?[^:]|\\[bBpPAzZk1-9]`)
-
-// isWholeMatch reports whether a schema's pattern means the same to XGrammar, which matches the whole text.
-func isWholeMatch(pattern string) bool {
-	re, err := syntax.Parse(pattern, syntax.Perl)
-	return err == nil && !beyondXGrammar.MatchString(pattern) && re.Op == syntax.OpConcat &&
-		re.Sub[0].Op == syntax.OpBeginText && re.Sub[len(re.Sub)-1].Op == syntax.OpEndText
 }

@@ -4,6 +4,7 @@ package schema
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,11 +69,44 @@ func Properties(root, s chat.Value) (properties []chat.Member, required []string
 				properties = append(properties, property)
 			}
 		}
-		for _, name := range branch.Get("required").Items() {
-			required = append(required, name.Text())
+	}
+	return properties, requiredKeys(root, s, map[string][]string{})
+}
+
+// requiredKeys returns the keys that every instance of s has. It keeps its answer for each $ref, which also ends a cycle.
+func requiredKeys(root, s chat.Value, byRef map[string][]string) []string {
+	var keys []string
+	for _, name := range s.Get("required").Items() {
+		keys = append(keys, name.Text())
+	}
+	if ref := s.Get("$ref").Text(); ref != "" {
+		if _, followed := byRef[ref]; !followed {
+			byRef[ref] = nil
+			byRef[ref] = requiredKeys(root, Resolve(root, ref), byRef)
+		}
+		keys = append(keys, byRef[ref]...)
+	}
+	for _, part := range s.Get("allOf").Items() {
+		keys = append(keys, requiredKeys(root, part, byRef)...)
+	}
+	for _, keyword := range []string{"anyOf", "oneOf"} {
+		var common []string
+		for i, option := range s.Get(keyword).Items() {
+			own := requiredKeys(root, option, byRef)
+			if i == 0 {
+				common = own
+			}
+			common = slices.DeleteFunc(slices.Clone(common), func(key string) bool { return !slices.Contains(own, key) })
+		}
+		keys = append(keys, common...)
+	}
+	var distinct []string
+	for _, key := range keys {
+		if !slices.Contains(distinct, key) {
+			distinct = append(distinct, key)
 		}
 	}
-	return properties, required
+	return distinct
 }
 
 // Property returns the schema of one member of the object that s describes, or an absent value.
@@ -81,6 +115,8 @@ func Property(root, s chat.Value, key string) chat.Value {
 	for _, branch := range Branches(root, s) {
 		if property := branch.Get("properties").Get(key); property.Given() {
 			declared = append(declared, property)
+		} else if matched := patternProperty(branch, key); matched.Given() {
+			additional = append(additional, matched)
 		} else if rest := branch.Get("additionalProperties"); rest.Kind() == chat.KindObject {
 			additional = append(additional, rest)
 		}
@@ -95,6 +131,15 @@ func Property(root, s chat.Value, key string) chat.Value {
 		return declared[0]
 	}
 	return chat.Value{}.With("anyOf", chat.Array(declared...))
+}
+
+func patternProperty(s chat.Value, key string) chat.Value {
+	for _, m := range s.Get("patternProperties").Members() {
+		if matched, _ := regexp.MatchString(m.Key, key); matched {
+			return m.Value
+		}
+	}
+	return chat.Value{}
 }
 
 // Types returns the JSON Schema types that s names or implies, in order and without repeats.

@@ -43,3 +43,20 @@ func TestViolationsNameKeywordAndPath(t *testing.T) {
 		t.Error("a reference to another document compiled")
 	}
 }
+
+func TestAChoiceRequiresOnlyWhatAllItsBranchesDo(t *testing.T) {
+	s := chat.MustParse(`{"required":["a"],"allOf":[{"$ref":"#/$defs/B"}],"oneOf":[{"required":["c","d"]},{"required":["e","d","a"]}],
+		"$defs":{"B":{"required":["b"],"$ref":"#"}}}`)
+	if _, required := Properties(s, s); fmt.Sprint(required) != "[a b d]" {
+		t.Errorf("got %v", required)
+	}
+}
+
+func TestPropertyFollowsKeyPatterns(t *testing.T) {
+	s := chat.MustParse(`{"patternProperties":{"^x":{"type":"integer"}},"additionalProperties":{"type":"boolean"}}`)
+	for key, want := range map[string]string{"xa": "[integer]", "ax": "[boolean]"} {
+		if got := fmt.Sprint(Types(s, Property(s, s, key))); got != want {
+			t.Errorf("%s: got %s, want %s", key, got, want)
+		}
+	}
+}
