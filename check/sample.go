@@ -15,7 +15,7 @@ import (
 
 const (
 	walksPerFork = 3
-	maxWalks     = 120 // of one case, for each unit of effort
+	maxWalks     = 150 // of one case, for each unit of effort
 )
 
 func init() {

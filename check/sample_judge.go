@@ -24,6 +24,9 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 		return finding.Finding{}, err
 	}
 	calls, written := len(reply.Message.ToolCalls), shape.calls
+	if !g.request.Parallel() { // a server may enforce this by dropping the later calls
+		written = min(written, 1)
+	}
 	var f finding.Finding
 	switch {
 	case isFault:
@@ -38,7 +41,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	f.Actual = showMessage(reply.Message)
 	switch {
 	case f.Severity != finding.Error:
-	case calls > written:
+	case calls > shape.calls:
 		f.Severity, f.Cause, f.Message = finding.Warning, "call-outside-grammar", "the parser reads a call where the grammar saw text, so that "+f.Message
 	case shape.strays > s.shape.strays:
 		f.Severity, f.Cause, f.Message = finding.Warning, "markup-in-text", "the parser takes for markup what the grammar took for text, so that "+f.Message

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/instance"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -38,7 +39,7 @@ var ladders = []struct {
 	{"maxItems", []int{40, 500, 5000}, func(n int) (string, chat.Value) {
 		return fmt.Sprintf(`{"type":"array","items":{"type":"integer"},"maxItems":%d}`, n), chat.Array(slices.Repeat([]chat.Value{chat.Int(7)}, 40)...)
 	}},
-	{"oneOf", []int{2, 4, 6, 8}, nestedOneOf},
+	{"oneOf", []int{4, 6, 8, 10}, nestedOneOf},
 }
 
 // costlyKeywords are those that are timed in the user's tools.
@@ -72,6 +73,10 @@ func (s *schemaProbes) speedJobs() []job {
 					slow := warningf("slow-compile", "with %s of size %d, %s", ladder.keyword, n, f.Message)
 					slow.Timing = true
 					t.report(f.generation, slow)
+					return nil
+				}
+				if errors.Is(err, frontend.ErrRefused) && n > ladder.sizes[0] {
+					t.notef("the front end turns down size %d", n)
 					return nil
 				}
 				if err != nil || len(t.result.Findings) > 0 {

@@ -30,6 +30,7 @@ func planStop(s *session) ([]job, error) {
 		{"mask", []string{"auto/reasoning", "named/one-call"}, (*trial).checkMasks},
 		{"control", []string{"required/one-call"}, (*trial).checkControlTokens},
 		{"stripped", []string{"no-tools/reasoning", "auto/one-call", "required/one-call"}, (*trial).checkStripping},
+		{"sizes", []string{"auto/reasoning"}, (*trial).checkSizes},
 		{"padding", []string{"no-tools/answer", "auto/reasoning"}, (*trial).checkPadding},
 	} {
 		for _, name := range part.examples {
@@ -89,47 +90,50 @@ func (s *session) tokensThrough(ids []int, text string) int {
 	return -1
 }
 
-// checkStopSteps offers every stop token at every step: each must end the whole turn, and none a part of it.
+// checkStopSteps offers every stop token at every step: the whole turn must end, and no part of it may.
 func (t *trial) checkStopSteps(g *generation) error {
 	body := g.ids[:len(g.ids)-1]
-	from, to := t.unfinishedSpan(g)
 	return t.withCursor(g, func(c *sample.Cursor) error {
 		if ok, err := c.Takes(body); err != nil {
 			return err
 		} else if _, opened := c.Start(body); !ok || !opened {
 			return skipf("the grammar does not apply to this output, or forbids it")
 		}
-		early := false
-		for at := from; at < to && !early; at++ {
-			if _, opened := c.Start(body[:at]); !opened {
-				continue // the engine applies no mask yet
-			}
-			for _, stop := range g.rendered.StopIDs {
-				cut := g.with(slices.Concat(body[:at], []int{stop}))
-				if ok, err := c.Admits(cut.ids); err != nil {
-					return err
-				} else if early = ok && !t.keepsCalls(g, cut); early {
-					t.report(cut, errorf("stop-too-early", "the stop token %q may end the output %s, before %s is complete",
-						t.vocab.Text(stop), t.afterTokens(body[:at]), owedBy(g)).At(at, stop))
-					break
-				}
-			}
+		if err := t.findEarlyStop(g, c); err != nil {
+			return err
+		}
+		// A grammar may insist on the template's own stop token, and the case sets/ says if the stop set lacks it.
+		verdict, err := t.walk(g)
+		if err != nil || verdict.Outcome == replay.Accepted || !slices.Contains(g.rendered.StopIDs, g.ids[len(body)]) {
+			return err
+		}
+		f, err := t.explain(g, verdict)
+		if err == nil {
+			f.Cause, f.Message = "stop-refused", "a complete turn cannot end: "+f.Message
+			t.report(g, f)
+		}
+		return err
+	})
+}
+
+func (t *trial) findEarlyStop(g *generation, c *sample.Cursor) error {
+	from, to := t.unfinishedSpan(g)
+	for at := from; at < to; at++ {
+		if _, opened := c.Start(g.ids[:at]); !opened {
+			continue // the engine applies no mask yet
 		}
 		for _, stop := range g.rendered.StopIDs {
-			whole := g.with(slices.Concat(body, []int{stop}))
-			if verdict, err := t.walk(whole); err != nil {
+			cut := g.with(slices.Concat(g.ids[:at], []int{stop}))
+			if ok, err := c.Admits(cut.ids); err != nil {
 				return err
-			} else if verdict.Outcome != replay.Accepted {
-				f, err := t.explain(whole, verdict)
-				f.Cause, f.Message = "stop-refused", "a complete turn cannot end: "+f.Message
-				if err == nil {
-					t.report(whole, f)
-				}
-				return err
+			} else if ok && !t.keepsCalls(g, cut) {
+				t.report(cut, errorf("stop-too-early", "the stop token %q may end the output %s, before %s is complete",
+					t.vocab.Text(stop), t.afterTokens(g.ids[:at]), owedBy(g)).At(at, stop))
+				return nil
 			}
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 func owedBy(g *generation) string {

@@ -49,7 +49,8 @@ func (s *session) templateEnds(g *generation) bool {
 	return err == nil && strings.Contains(text, s.vocab.Decode(g.ids[max(0, len(g.ids)-3):]))
 }
 
-// checkStopText looks for stop tokens in the grammar's literals. XGrammar never matches a stop token as text.
+// checkStopText looks for stop tokens in the grammar's literals. XGrammar matches
+// one as text only where that completes the grammar, and older versions never do.
 func (t *trial) checkStopText(g *generation) error {
 	verdict, err := t.walk(g)
 	if err != nil {
@@ -62,7 +63,7 @@ func (t *trial) checkStopText(g *generation) error {
 		if text == "" || i < 0 {
 			continue
 		}
-		f := warningf("stop-token-is-grammar-text", "the grammar's literal %q holds the stop token %q (ID %d), which the model can only spell there from ordinary tokens",
+		f := warningf("stop-token-is-grammar-text", "the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
 			literals[i], text, stop)
 		if verdict.Outcome == replay.Rejected && g.ids[verdict.Index] == stop {
 			f = errorf(f.Cause, "%s, so the template's turn is rejected", f.Message).At(verdict.Index, stop)

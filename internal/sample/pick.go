@@ -34,16 +34,35 @@ func closing(first byte) int {
 	return 10
 }
 
+func sharedBytes(a, b string) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// branchOff returns the first token of a detour. It prefers branches that no earlier walk from the fork has taken.
+func (w *Walker) branchOff(fork Fork, mask replay.Mask, avoid string) []int {
+	step := w.pick(mask, func(first byte) int {
+		if first <= ' ' || slices.Contains(w.taken[fork], first) {
+			return exploring(first)
+		}
+		return 16 * exploring(first)
+	}, avoid)
+	if text := w.Vocab.Decode(step); text != "" {
+		w.taken[fork] = append(w.taken[fork], text[sharedBytes(text, avoid)])
+	}
+	return step
+}
+
 // pick returns a random token of the mask, or nothing. It is no stop token, and
 // it departs from the text to avoid: its first byte is the first that differs.
 func (w *Walker) pick(mask replay.Mask, lean leaning, avoid string) []int {
 	var byFirst [256][]int
 	total := 0
 	add := func(id int) {
-		text, n := w.Vocab.Text(id), 0
-		for n < min(len(text), len(avoid)) && text[n] == avoid[n] {
-			n++
-		}
+		text := w.Vocab.Text(id)
+		n := sharedBytes(text, avoid)
 		if n == len(text) || slices.Contains(w.Cursor.stops, id) {
 			return
 		}

@@ -2,8 +2,10 @@ package sample
 
 import "slices"
 
-// maxTrials bounds how often one pass of shrinking asks the parser, which may be a server.
-const maxTrials = 40
+const (
+	maxTrials = 40 // times that one pass of shrinking asks the parser, which may be a server
+	shortWalk = 96 // tokens, of which every run can be tried
+)
 
 // Shrink deletes tokens from a failing walk for as long as it keeps failing:
 // first from its new span, and then from around it. A finished walk stays one
@@ -62,8 +64,8 @@ func (w *Walker) stillEnds(ids []int, end End) (bool, error) {
 	return ok && w.isSpelledWell(ids), err
 }
 
-// promising picks the runs worth a try: short ones, those that reach an end,
+// promising picks the runs worth a try. In a long walk they are short ones, those that reach an end,
 // and those between two equal tokens, as a whole call or argument is.
 func promising(w Walk, from, to int) bool {
-	return to-from <= 2 || w.IDs[from] == w.IDs[to] || from == 0 || to == len(w.IDs)-1 || from == w.From || to == w.To
+	return len(w.IDs) <= shortWalk || to-from <= 2 || w.IDs[from] == w.IDs[to] || from == 0 || to == len(w.IDs)-1 || from == w.From || to == w.To
 }

@@ -46,13 +46,16 @@ type Walker struct {
 	Base    []int   // a whole generation that the grammar admits
 	Phrases [][]int // what a walk writes in free text, beside random tokens
 
-	exits [][]int // what may end free text
+	exits [][]int         // what may end free text
+	taken map[Fork][]byte // the branches that walks have taken, by their first byte
 }
 
-// Survey returns the forks of the base: the tokens before which the grammar
-// admits other text. It also learns how the base gets out of free text.
-func (w *Walker) Survey() (forks []int, err error) {
-	w.exits = slices.Clone(w.Phrases)
+// Fork is a place in the base where the grammar admits other text: after some bytes of a token.
+type Fork struct{ Token, Bytes int }
+
+// Survey returns the forks of the base. It also learns how the base gets out of free text.
+func (w *Walker) Survey() (forks []Fork, err error) {
+	w.exits, w.taken = slices.Clone(w.Phrases), map[Fork][]byte{}
 	start, _ := w.Cursor.Start(w.Base)
 	previous, since := Markup, start
 	for at := start; at < len(w.Base); at++ {
@@ -60,12 +63,10 @@ func (w *Walker) Survey() (forks []int, err error) {
 		if err != nil {
 			return nil, err
 		}
-		mask, err := w.Cursor.Mask()
-		if err != nil {
+		if state != Markup {
+			forks = append(forks, Fork{at, 0})
+		} else if forks, err = w.appendForks(forks, at); err != nil {
 			return nil, err
-		}
-		if state != Markup || w.pick(mask, exploring, w.Vocab.Decode(w.Base[at:])) != nil {
-			forks = append(forks, at)
 		}
 		if state == previous {
 			continue
@@ -78,6 +79,28 @@ func (w *Walker) Survey() (forks []int, err error) {
 		previous, since = state, at
 	}
 	return forks, nil
+}
+
+// appendForks looks before each byte of a token of markup, since no one token need lead into a branch.
+func (w *Walker) appendForks(forks []Fork, at int) ([]Fork, error) {
+	for n := range len(w.Vocab.Text(w.Base[at])) {
+		ids, rest := w.upTo(Fork{at, n})
+		mask, ok, err := w.Cursor.maskAfter(ids)
+		if !ok {
+			return forks, err
+		}
+		if w.pick(mask, exploring, rest) != nil {
+			forks = append(forks, Fork{at, n})
+		}
+	}
+	return forks, nil
+}
+
+// upTo returns the base before a fork, and the text after it.
+func (w *Walker) upTo(f Fork) (ids []int, rest string) {
+	rest = w.Vocab.Decode(w.Base[f.Token:])
+	spelled, _ := w.Vocab.SpellBytes(rest[:f.Bytes]) // without byte tokens, the walk sets out before the token
+	return slices.Concat(w.Base[:f.Token], spelled), rest[len(spelled):]
 }
 
 // learnExit keeps the fewest tokens before to that end the free text which began at from.
@@ -101,32 +124,34 @@ func (w *Walker) leaves(ids, phrase []int, state State) (bool, error) {
 	return err == nil && after != state, err
 }
 
-// Wander leaves the base before the token at, takes random steps, and finishes.
-func (w *Walker) Wander(at int) (Walk, error) {
-	ids := slices.Clone(w.Base[:at])
-	steps, avoid := 1, w.Vocab.Decode(w.Base[at:])
+// Wander leaves the base at a fork, takes random steps, and finishes.
+func (w *Walker) Wander(fork Fork) (Walk, error) {
+	ids, avoid := w.upTo(fork)
+	steps := 1
 	if w.Random.IntN(2) == 0 {
 		steps += w.Random.IntN(maxDetour)
 	}
-	for range steps {
+	for i := range steps {
 		mask, ok, err := w.Cursor.maskAfter(ids)
 		if !ok {
 			return Walk{}, err
 		}
-		step, err := w.step(ids, mask, avoid)
-		if err != nil {
+		var step []int
+		if i == 0 && !w.Cursor.isFree(mask) {
+			step = w.branchOff(fork, mask, avoid)
+		} else if step, err = w.step(ids, mask); err != nil {
 			return Walk{}, err
 		}
 		if ok, err = w.Cursor.Takes(slices.Concat(ids, step)); err != nil {
 			return Walk{}, err
 		} else if ok {
-			ids, avoid = append(ids, step...), ""
+			ids = append(ids, step...)
 		}
 	}
-	return w.finish(at, ids)
+	return w.finish(fork.Token, ids)
 }
 
-func (w *Walker) step(ids []int, mask replay.Mask, avoid string) ([]int, error) {
+func (w *Walker) step(ids []int, mask replay.Mask) ([]int, error) {
 	if w.Cursor.isFree(mask) {
 		switch n := w.Random.IntN(4); {
 		case n < 2 && len(w.Phrases) > 0:
@@ -135,7 +160,7 @@ func (w *Walker) step(ids []int, mask replay.Mask, avoid string) ([]int, error) 
 			return w.exit(ids)
 		}
 	}
-	return w.pick(mask, exploring, avoid), nil
+	return w.pick(mask, exploring, ""), nil
 }
 
 // exit returns a phrase that ends the free text after ids, or nil.

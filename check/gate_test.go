@@ -1,0 +1,78 @@
+package check
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
+)
+
+// owners returns a front end in which the engine, the grammar, both or neither see to reasoning that the prompt has opened.
+func owners(t *testing.T, engine, tag bool) faulty {
+	m := tinyAs(t, "deepseek_v4")
+	return faulty{model: m, rendered: func(_ chat.Request, r *frontend.Rendered) error {
+		if r.Grammar == nil || !strings.HasSuffix(m.Vocab().Decode(r.PromptIDs), "<think>") {
+			return nil
+		}
+		g := *r.Grammar
+		if !tag {
+			g.Format = grammar.Sequence(g.Format.Children()[1:]...)
+		}
+		if engine {
+			g.Coverage = grammar.FinalOutputOnly
+		}
+		r.Grammar, r.ReasoningEnded = &g, new(!engine)
+		return nil
+	}}
+}
+
+func TestF2EngineAndGrammarBothOwnReasoning(t *testing.T) {
+	found := owners(t, true, true).catches(t, "reasoning-owned-twice", "gate")
+	if text := found.Repro.Tokens[*found.TokenIndex].Text; text != "</think>" {
+		t.Errorf("the finding points at %q", text)
+	}
+	wantSound(t, owners(t, true, false).run(t, "gate", "stop", "sample"))
+}
+
+func TestF2NobodyOwnsReasoning(t *testing.T) {
+	owners(t, false, false).catches(t, "reasoning-owned-by-nobody", "gate")
+}
+
+func TestF2ProseMayFollowReasoning(t *testing.T) {
+	faulty{model: tiny(t), cases: "required/reasoning", node: swapNodes("triggered_tags", func(node grammar.Format) grammar.Format {
+		return node.With("at_least_one", chat.Bool(false))
+	})}.catches(t, "prose-admitted", "gate")
+}
+
+func TestGateWaitsThoughThinkingIsOff(t *testing.T) {
+	faulty{model: tiny(t), cases: "required/one-call", rendered: func(_ chat.Request, r *frontend.Rendered) error {
+		r.ReasoningEnded = new(false)
+		return nil
+	}}.catches(t, "gate-never-opens", "gate")
+}
+
+func TestF3BatchThatSpansTheGateReachesTheMatcher(t *testing.T) {
+	found := wantFinding(t, owners(t, true, false).run(t, "gate"), finding.Warning, "batch-spans-gate")
+	wantInMessage(t, found, `given all of "</think>\n`)
+	wantNoFinding(t, owners(t, false, true).run(t, "gate"), "batch-spans-gate")
+}
+
+func TestF3BatchThatSpansTheGateLosesTheCall(t *testing.T) {
+	m := tiny(t)
+	closer, _ := m.Vocab().Lookup("</think>")
+	// Only a batch with tokens on both sides of the closer goes wrong, and no single cut near it makes one that short.
+	faulty{model: m, cases: "batches", stream: func(output frontend.Output, chunkLengths []int, stream *frontend.Stream) error {
+		rest := output.IDs
+		for _, n := range chunkLengths {
+			if i := slices.Index(rest[:n], closer); n <= maxBatch && i > 0 && i < n-1 {
+				stream.Deltas = slices.DeleteFunc(stream.Deltas, func(d chat.Delta) bool { return len(d.ToolCalls) > 0 })
+			}
+			rest = rest[n:]
+		}
+		return nil
+	}}.catches(t, "batch-loses-call", "gate")
+}
