@@ -35,26 +35,18 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 // run returns the exit status: 0 for nothing at error, 1 for findings, 2 if the command could not run.
 func run(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
 	app := kong.Must(&struct{}{}, append(commands,
 		kong.Name("tokenzero"),
 		kong.Description("Prove that a model's chat template, tokenizer, output grammar and parser agree."),
-		kong.BindTo(ctx, (*context.Context)(nil)),
 	)...)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	err := interruptibly(ctx, func() error {
-		command, err := app.Parse(args)
-		if err != nil {
-			return err
-		}
-		return command.Run()
-	})
+	command, err := app.Parse(args)
+	if err == nil {
+		err = runInterruptibly(command)
+	}
 	switch {
-	case ctx.Err() != nil && errors.Is(err, context.Canceled):
-		err = errors.New("interrupted")
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):
@@ -64,23 +56,36 @@ func run(args []string) int {
 	return 2
 }
 
-// grace is how long a command has to end by itself after Ctrl-C.
-const grace = 3 * time.Second
+var errInterrupted = errors.New("interrupted")
 
-// interruptibly gives up on work that outlasts ctx, such as a read of stdin or a native call.
-func interruptibly(ctx context.Context, work func() error) error {
+// runInterruptibly cancels the command's context at Ctrl-C. After a grace or a second
+// Ctrl-C it gives up on what no context ends, such as a read of stdin or a native call.
+func runInterruptibly(command *kong.Context) error {
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	command.BindTo(ctx, (*context.Context)(nil))
+	grace := 3 * time.Second
+	if serve, ok := command.Selected().Target.Addr().Interface().(*serveCommand); ok {
+		grace += serve.DrainTimeout
+	}
 	done := make(chan error, 1)
-	go func() { done <- work() }()
+	go func() { done <- command.Run() }()
 	select {
 	case err := <-done:
 		return err
-	case <-ctx.Done():
+	case <-signals:
+		cancel()
 	}
 	select {
 	case err := <-done:
-		return err
+		if !errors.Is(err, context.Canceled) {
+			return err
+		}
+	case <-signals:
 	case <-time.After(grace):
-		atomicfile.Stop()
-		return ctx.Err()
 	}
+	atomicfile.Stop()
+	return errInterrupted
 }
