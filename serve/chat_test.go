@@ -140,5 +140,32 @@ func TestShippedCasesAnswerEveryToolChoice(t *testing.T) {
 			blank := strings.NewReplacer(`R "" `, "", `C "" `, "")
 			want(t, "streamed", blank.Replace(brief(joined(t, s.stream(chatRoute, question, c.members)))), blank.Replace(brief(whole)))
 		}
+		for _, thinks := range []bool{true, false} {
+			arguments, _ := m.Family().Thinking(thinks)
+			request, _ := chat.DecodeRequest(chat.MustParse("{" + question + "," + tools + "}").With("chat_template_kwargs", arguments))
+			toolLoop(t, s, request)
+		}
 	})
+}
+
+// toolLoop goes through calls, results, an answer and a new question in a session, where each turn must reuse all of the last.
+func toolLoop(t *testing.T, s site, request chat.Request) {
+	resident := 0
+	for turn := range 4 {
+		body := request.Value().String()
+		answer := s.post(chatRoute, body[1:len(body)-1], `"session_id": "loop"`)
+		if usage := answer.Get("usage"); turn > 0 {
+			want(t, fmt.Sprint("cached_tokens of turn ", turn, " with ", request.TemplateArgs), usage.Get("prompt_tokens_details").Get("cached_tokens").String(), fmt.Sprint(resident))
+		}
+		resident, _ = answer.Get("usage").Get("total_tokens").Int()
+		resident-- // the stop token
+		message, _ := chat.DecodeMessage(first(answer).Get("message"))
+		request.Messages = append(request.Messages, message)
+		for _, call := range message.ToolCalls {
+			request.Messages = append(request.Messages, chat.Message{Role: "tool", ToolCallID: call.ID, Content: new("Done.")})
+		}
+		if len(message.ToolCalls) == 0 {
+			request.Messages = append(request.Messages, chat.Message{Role: "user", Content: new("Again.")})
+		}
+	}
 }

@@ -158,7 +158,7 @@ func (s *Store) spells(span string, k skeleton, headerIDs []int, request chat.Re
 			continue
 		}
 		parser := p.NewParser()
-		parser.FeedText(span)
+		parser.FeedText(strings.TrimPrefix(span, p.Markers().ReasoningClose)) // GLM-4.7 closes a block that it never opened
 		parser.Finish("stop")
 		m := parser.Message()
 		if strings.TrimSpace(m.ReasoningText()+m.ContentText()) == k.ContentText() && len(m.ToolCalls) == len(k.ToolCalls) {
