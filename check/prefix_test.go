@@ -1,0 +1,220 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+const prefixCheck = "multi-turn-prefix"
+
+// prefixOutcomes returns, for the turns of one kind, "kept" or the cause of the loss.
+func prefixOutcomes(results []finding.Result, kind string) (outcomes []string) {
+	for _, r := range results {
+		switch {
+		case !strings.Contains(r.Case, kind+"/turn-"):
+		case r.Skipped != "":
+			outcomes = append(outcomes, "skipped")
+		case len(r.Findings) == 0:
+			outcomes = append(outcomes, "kept")
+		default:
+			outcomes = append(outcomes, r.Findings[0].Cause)
+		}
+	}
+	return outcomes
+}
+
+func TestPrefixNamesEachCauseAndOnlyWarns(t *testing.T) {
+	m := tiny(t)
+	results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{prefixCheck}})
+	wantSound(t, results)
+	const want = "[kept arguments-respelled tokens-merge-differently reasoning-dropped] [kept kept kept kept]"
+	if got := fmt.Sprint(prefixOutcomes(results, "rendered"), prefixOutcomes(results, "session")); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if notes := results[2].Notes; !slices.Contains(notes, "text prefix: yes") || !slices.Contains(notes, "ID prefix: no") {
+		t.Errorf("turn 3 has the notes %q", notes)
+	}
+	f := wantFinding(t, results, finding.Warning, "arguments-respelled")
+	again := len(f.Repro.Tokens) - 1 - *f.TokenIndex // all from the difference on, without the stop token
+	if !strings.Contains(f.Message, count(again, "token")+" must be prefilled again") {
+		t.Errorf("got %q, want %d tokens", f.Message, again)
+	}
+}
+
+func TestPrefixBlamesAFrontEndThatLosesWhatTheTemplateKeeps(t *testing.T) {
+	m := tiny(t)
+	faulty{model: m, rendered: func(request chat.Request, rendered *frontend.Rendered) error { // it never passes reasoning on
+		request.Messages = slices.Clone(request.Messages)
+		for i := range request.Messages {
+			request.Messages[i].Reasoning, request.Messages[i].Extra = nil, chat.Value{}
+		}
+		prompt, err := m.Prompt(request)
+		rendered.PromptIDs = prompt.IDs
+		return err
+	}}.catches(t, "prefix-lost-by-front-end", prefixCheck)
+}
+
+// unspliced returns the defect of sending text whenever the first echo in a request meets a condition.
+func unspliced(when func(echo chat.Value) bool) func(string, chat.Value, forward) ([]chat.Value, error) {
+	return func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
+		if messages := body.Get("messages").Items(); len(messages) > 1 && when(messages[1]) {
+			body = body.Without("session_id")
+		}
+		return sound(route, body)
+	}
+}
+
+// shortening is the defect of a session that drops its records from an edit on. Then it stores new
+// turns at their true index, or else appends them to the shortened list, where they never match.
+func shortening(trueIndex bool) func(string, chat.Value, forward) ([]chat.Value, error) {
+	var edited sync.Map
+	return func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
+		id := body.Get("session_id").Text()
+		if _, after := edited.Load(id); after && !trueIndex {
+			body = body.Without("session_id")
+		}
+		if strings.Contains(body.String(), "I cannot say.") {
+			edited.Store(id, true)
+			// Answering the first question again leaves only the first record.
+			if _, err := sound(route, body.With("messages", chat.Array(body.Get("messages").Items()[0]))); err != nil {
+				return nil, err
+			}
+		}
+		return sound(route, body)
+	}
+}
+
+// misspliced returns the defect of a session whose later prompts are damaged, as text before the stored turn.
+func misspliced(m *model.Model, damage func(before string) string) func(string, chat.Value, forward) ([]chat.Value, error) {
+	return answering(chatRoute, func(body, answer chat.Value) chat.Value {
+		ids := integers(answer.Get("prompt_token_ids"))
+		opener, _ := m.Vocab().Lookup("<think>")
+		at := slices.Index(ids, opener)
+		if !body.Get("session_id").Given() || len(body.Get("messages").Items()) != 3 || at < 0 || !strings.Contains(body.String(), "Ignore") {
+			return answer
+		}
+		before, _ := m.Encode(damage(m.Vocab().Decode(ids[:at])))
+		return answer.With("prompt_token_ids", chat.ArrayOf(slices.Concat(before, ids[at:]), chat.Int))
+	})
+}
+
+// rewriting returns the defect of changing each request's JSON text.
+func rewriting(old, new string) func(string, chat.Value, forward) ([]chat.Value, error) {
+	return func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
+		return sound(route, chat.MustParse(strings.ReplaceAll(body.String(), old, new)))
+	}
+}
+
+func TestPrefixCatchesEachDefectOfASession(t *testing.T) {
+	m := tiny(t)
+	const header = "<|im_start|>assistant\n"
+	for _, c := range []struct {
+		severity finding.Severity
+		cause    string
+		defect   func(string, chat.Value, forward) ([]chat.Value, error)
+	}{
+		{finding.Error, "records-misaligned", shortening(false)},
+		{finding.Warning, "records-deleted", shortening(true)},
+		{finding.Error, "null-reasoning-is-edit", rewriting(`"reasoning_content":null`, `"reasoning_content":""`)},
+		{finding.Error, "omitted-reasoning-is-edit", unspliced(func(echo chat.Value) bool { return echo.Get("reasoning_content").IsZero() })},
+		{finding.Warning, "reasoning-compared-exactly", unspliced(func(echo chat.Value) bool { return strings.Contains(echo.Get("reasoning").Text(), "\r") })},
+		{finding.Error, "edit-ignored", rewriting(`"I guessed."`, `null`)},
+		{finding.Warning, "return-reasoning-unchecked", rewriting(`"return_reasoning":"no"`, `"return_reasoning":true`)},
+		{finding.Error, "reasoning-not-hidden", rewriting(`"return_reasoning":false`, `"return_reasoning":true`)},
+		{finding.Error, "framing-duplicated", misspliced(m, func(before string) string { return before + "<think>\n\n</think>\n\n" })},
+		{finding.Error, "preamble-lost", misspliced(m, func(before string) string { return strings.TrimSuffix(before, "\n") })},
+		{finding.Error, "user-text-deleted", misspliced(m, func(before string) string { return before[:strings.Index(before, header)+len(header)] })},
+	} {
+		t.Run(c.cause, func(t *testing.T) {
+			faultyServer{model: m, around: c.defect}.shows(t, prefixCheck, c.severity, c.cause)
+		})
+	}
+	t.Run("a header that is not the template's", func(t *testing.T) {
+		faultyServer{model: m, header: "<|start|>assistant"}.shows(t, prefixCheck, finding.Warning, "not-spliced")
+	})
+	t.Run("return_reasoning refused for every model", func(t *testing.T) {
+		plain := openModel(t, testenv.TinyModel(), model.Options{Family: "llama3_json", Template: `{% for m in messages %}` +
+			`{{ '<|im_start|>' + m.role + '\n' + m.content + '<|im_end|>' }}{% endfor %}{{ '<|im_start|>assistant\n' if add_generation_prompt }}`})
+		faultyServer{model: plain, around: func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
+			if body.Get("chat_template_kwargs").Get("return_reasoning").Kind() == chat.KindString {
+				return nil, errors.New("return_reasoning must be a boolean")
+			}
+			return sound(route, body)
+		}}.shows(t, prefixCheck, finding.Warning, "return-reasoning-refused")
+	})
+}
+
+func TestPrefixGoesByCachedTokensWhereAServerReturnsNoIDs(t *testing.T) {
+	m := tiny(t)
+	withoutIDs := func(defect func(string, chat.Value, forward) ([]chat.Value, error)) faultyServer {
+		return faultyServer{model: m, around: func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
+			return defect(route, body.Without("return_token_ids"), sound)
+		}}
+	}
+	results := withoutIDs(unspliced(func(chat.Value) bool { return false })).run(t, prefixCheck)
+	if got := fmt.Sprint(prefixOutcomes(results, "session")); got != "[kept kept kept kept]" {
+		t.Errorf("a sound server: got %s", got)
+	}
+	wantSound(t, results)
+	withoutIDs(shortening(false)).shows(t, prefixCheck, finding.Error, "records-misaligned")
+}
+
+func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
+	results := faultyServer{model: tiny(t), around: func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
+		if route == chatRoute {
+			return nil, httpStatus(http.StatusInternalServerError)
+		}
+		return sound(route, body)
+	}}.run(t, prefixCheck)
+	if found := listFindings(allFindings(results)); strings.Count(found, "route-fails") != 1 {
+		t.Errorf("got%s", found)
+	}
+}
+
+// TestPrefixTableInTheDocs also runs the other serving checks on every shipped model. UPDATE_DOCS=1 rewrites the table.
+func TestPrefixTableInTheDocs(t *testing.T) {
+	const head = "| Model | Family | 1: call | 2: compact JSON | 3: other tokens | 4: answer | With splicing |\n|---|---|---|---|---|---|---|\n"
+	words := strings.NewReplacer("arguments-respelled", "respelled", "tokens-merge-differently", "merged", "reasoning-dropped", "reasoning dropped")
+	table := head
+	for _, f := range family.All() {
+		for _, name := range f.Models {
+			m := realModel(t, name)
+			results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m},
+				Only: []string{prefixCheck, "prompt-state", parity, handOff, responsesCheck}})
+			m.Close()
+			if slices.ContainsFunc(results, finding.Result.Failed) {
+				t.Errorf("%s:%s", name, listFindings(allFindings(results)))
+			}
+			kept := strings.Count(fmt.Sprint(prefixOutcomes(results, "session")), "kept")
+			table += fmt.Sprintf("| %s | `%s` | %s | %d of 4 kept |\n", filepath.Base(name), f.Name, words.Replace(strings.Join(prefixOutcomes(results, "rendered"), " | ")), kept)
+		}
+	}
+	path := filepath.Join(testenv.Root(), "docs", "transcripts.md")
+	page, err := os.ReadFile(path)
+	before, rest, found := strings.Cut(string(page), head)
+	if err != nil || !found {
+		t.Fatalf("%s has no table: %v", path, err)
+	}
+	_, after, _ := strings.Cut("\n"+rest, "\n\n")
+	if want := before + table + "\n" + after; os.Getenv("UPDATE_DOCS") != "" {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if string(page) != want {
+		t.Errorf("%s is out of date; want\n%s", path, table)
+	}
+}

@@ -1,0 +1,69 @@
+package check
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+)
+
+// wholeOutput is a front end whose whole parse alone is given a changed output.
+func wholeOutput(t *testing.T, change func(*frontend.Output)) faulty {
+	f := faulty{model: tiny(t)}
+	f.reply = func(output frontend.Output, reply *frontend.Reply) (err error) {
+		change(&output)
+		*reply, err = f.sound().Derender(t.Context(), output)
+		return err
+	}
+	return f
+}
+
+func TestPromptStateCatchesEachWayToMisreadThePrompt(t *testing.T) {
+	for cause, change := range map[string]func(*frontend.Output){
+		"callers-prompt-ignored": func(o *frontend.Output) { o.PromptIDs = nil },
+		"prompt-ignored":         func(o *frontend.Output) { o.PromptIDs, o.EnginePromptIDs = nil, nil },
+		"engines-prompt-ignored": func(o *frontend.Output) { o.EnginePromptIDs = nil },
+		"third-result": func(o *frontend.Output) { // with no anchor in sight, the prompt's text is emitted
+			if len(o.PromptIDs) == 2 {
+				o.IDs = slices.Concat(o.PromptIDs, o.IDs)
+			}
+		},
+		"marker-in-tail-ignored": func(o *frontend.Output) {
+			if len(o.PromptIDs) <= 16 {
+				o.PromptIDs = nil
+			}
+		},
+	} {
+		t.Run(cause, func(t *testing.T) { t.Log(wholeOutput(t, change).catches(t, cause, "prompt-state").Message) })
+	}
+}
+
+func TestPromptStateCatchesABlindStream(t *testing.T) {
+	f := faulty{model: tiny(t)}
+	f.stream = func(output frontend.Output, lengths []int, stream *frontend.Stream) (err error) {
+		output.PromptIDs = nil
+		*stream, err = f.sound().DerenderStream(t.Context(), output, lengths)
+		return err
+	}
+	f.catches(t, "prompt-ignored", "prompt-state")
+}
+
+func TestPromptStateOnlyWarnsOfAPromptThatNoRequestGives(t *testing.T) {
+	m := tiny(t)
+	results := wholeOutput(t, func(o *frontend.Output) { // it goes by the request alone
+		prompt, _ := m.Prompt(o.Request)
+		o.PromptIDs, o.EnginePromptIDs = prompt.IDs, nil
+	}).run(t, "prompt-state")
+	wantSound(t, results)
+	wantFinding(t, results, finding.Warning, "made-up-prompt-ignored")
+}
+
+func TestPromptStateAsksFifteenTailsOfFourPrompts(t *testing.T) {
+	asked := make(chan chat.Request, 1000)
+	wantSound(t, wholeOutput(t, func(o *frontend.Output) { asked <- o.Request }).run(t, "prompt-state"))
+	if want := 4 * (15 + 3); len(asked) != want { // beside the whole prompt, the engine's, and none
+		t.Errorf("got %d parses, want %d", len(asked), want)
+	}
+}

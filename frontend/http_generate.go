@@ -1,0 +1,32 @@
+package frontend
+
+import (
+	"context"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+// Post sends a body to one of the routes that generate, such as /v1/responses,
+// under the server's name for the model. It returns the answer or, if the body
+// asks for a stream, the data of each event.
+func (h *HTTP) Post(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
+	body = body.With("model", chat.String(h.served))
+	if body.Get("stream").True() {
+		return h.events(ctx, route, body)
+	}
+	name := route
+	if body.Get("previous_response_id").Given() { // a 404 for that must not count against the whole route
+		name += " with previous_response_id"
+	}
+	var answer chat.Value
+	err := h.exchange(ctx, name, func(ctx context.Context) (err error) {
+		answer, err = h.server.Call(ctx, route, body)
+		return err
+	})
+	return []chat.Value{answer}, err
+}
+
+// PostCommand returns the curl line that does what Post does.
+func (h *HTTP) PostCommand(route string, body chat.Value) string {
+	return h.server.Curl(route, body.With("model", chat.String(h.served)))
+}
