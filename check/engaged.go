@@ -144,7 +144,7 @@ func (s *session) admittedControl(c control, broken *generation) []symptom {
 	if c.cause == secondCallAdmitted {
 		// A front end may instead drop the second call when it parses.
 		if reply, _, err := s.parse(broken); err != nil {
-			f.Severity = finding.Warning
+			f.Severity, f.Message = finding.Warning, f.Message+"; the parser, which may drop it, could not be asked"
 		} else if len(reply.Message.ToolCalls) <= 1 {
 			return nil
 		}

@@ -51,12 +51,15 @@ func (s *session) judgeValues(e *example) ([]symptom, error) {
 	return symptoms(g, append(found, compareFinish(g.finish, reply.FinishReason, len(reply.Message.ToolCalls))...)...), nil
 }
 
-// excuse turns an error into a warning where the format is to blame and no parser could do better.
+// excuse turns an error into a warning where the format or a quirk of the template is to blame.
 func (s *session) excuse(e *example, g *generation, got chat.Message, f finding.Finding) finding.Finding {
 	switch {
 	case s.cannotCarry(e, g):
 		f.Severity, f.Cause = finding.Warning, "format-cannot-carry-value"
 		f.Message = "the format has no escape for " + quoted(e.marker) + " in a value, so " + f.Message
+	case f.Cause == "content-lost" && g.templateIDs && s.contentFollowsCalls(g):
+		f.Severity, f.Cause = finding.Warning, "content-after-calls-lost"
+		f.Message += "; the template writes it after the calls, where a model seldom does"
 	case g.templateIDs && s.writtenAlike(g, got):
 		f.Severity, f.Cause = finding.Warning, "format-ambiguous"
 		f.Message += "; both fit the schema, and the template writes them alike"
@@ -76,6 +79,11 @@ func (s *session) cannotCarry(e *example, g *generation) bool {
 			token, _ := s.vocab.Token(id)
 			return token.Special && strings.Contains(e.marker, token.Text)
 		})
+}
+
+func (s *session) contentFollowsCalls(g *generation) bool {
+	before, _, _ := strings.Cut(s.text(g), strings.TrimSpace(g.message.ContentText()))
+	return len(g.message.ToolCalls) > 0 && strings.Contains(before, g.message.ToolCalls[0].Name)
 }
 
 // writtenAlike reports whether got is a second legitimate reading of g.

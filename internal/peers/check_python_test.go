@@ -1,0 +1,58 @@
+//go:build peers && peers_full
+
+package peers
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+var pythonRuns = []struct {
+	serverRun
+	reasoningParser, toolParser string
+}{
+	{serverRun{model: "Qwen/Qwen3-0.6B", errors: map[string]string{
+		"template rejected-with-reasoning":                     `"\n\n" (ID 271), after "<think>\nI need the table.\n</think>"`,
+		"template rejected-with-two-calls":                     `</tool_call>"; it allows "<tool_call>"`,
+		"template rejected-with-response-format-and-reasoning": `it allows "{"`,
+		"values call-lost-with-marker-in-value":                "1 written, 0 delivered",
+		"chunking content-changed-with-marker-prefix-at-end":   `"draft <" comes back as "draft "`,
+		"chunking cut-leaks-markup":                            `"<tool_call>"`,
+		"chunking cut-loses-finished-call-with-two-calls":      "had finished",
+	}}, "qwen3", "hermes"},
+	{serverRun{model: "zai-org/GLM-4.7-Flash", errors: map[string]string{
+		"values type-changed-with-ref":                         `the object {"x": 3}, comes back as the string`,
+		"values argument-lost-with-marker-in-value":            "</tool_call>",
+		"tokenizations spelled-marker-call-lost-when-streamed": `"<tool_call>" spelled from ordinary tokens`,
+		"template rejected-with-hidden-reasoning":              `"</think>"`,
+	}}, "glm47", "glm47"},
+}
+
+func TestCheckOnVLLMPython(t *testing.T) {
+	tokenzero := buildCommand(t)
+	for _, run := range pythonRuns {
+		t.Run(path.Base(run.model), func(t *testing.T) {
+			run.verify(t, tokenzero, startPython(t, run.model, run.reasoningParser, run.toolParser))
+		})
+	}
+}
+
+// startPython starts vLLM's Python render server. It takes no folder's minimal
+// config but Qwen3's, so that stands in, with the model's own tokenizer and size.
+func startPython(t *testing.T, name, reasoningParser, toolParser string) string {
+	m, err := model.Open(t.Context(), name, model.Options{Dir: testenv.Models(t)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	env := []string{"VLLM_NO_USAGE_STATS=1", "VLLM_TARGET_DEVICE=cpu", "CUDA_VISIBLE_DEVICES=", "HF_HUB_OFFLINE=1"}
+	return Start(t, env, Path(t, "vllm-python", "bin", "vllm"), "launch", "render", filepath.Join(testenv.Models(t), "Qwen", "Qwen3-0.6B"),
+		"--host", "127.0.0.1", "--port", "PORT", "--enable-auto-tool-choice", "--tool-strict-level", "parameter",
+		"--reasoning-parser", reasoningParser, "--tool-call-parser", toolParser,
+		"--tokenizer", m.Folder(), "--generation-config", m.Folder(), "--hf-overrides", fmt.Sprintf(`{"vocab_size":%d}`, m.Vocab().Size()))
+}

@@ -1,0 +1,121 @@
+//go:build peers
+
+package peers
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/testenv"
+)
+
+// A serverRun is what `tokenzero check` finds on a server for one model. Each
+// entry is "CHECK CAUSE" and a part of a message. docs/your-server.md has them in words.
+type serverRun struct {
+	model    string
+	errors   map[string]string // all of them
+	warnings map[string]string // some
+}
+
+var rustRuns = []serverRun{
+	{model: "Qwen/Qwen3-0.6B", warnings: map[string]string{"schema escape-refused": `maxLength on a string forbids the escape \n`}},
+	{model: "Qwen/Qwen3.5-4B", errors: map[string]string{
+		"template rejected-with-no-arguments": `after "<tool_call>\n<function=tide>\n"`,
+		"template rejected-with-boolean":      `"True"`,
+		"template rejected-with-null":         `"None"`,
+		"schema whitespace-trap":              "2000 times",
+	}},
+	{model: "tencent/Hy3", errors: map[string]string{
+		"schema keyword-dropped": "an undeclared key",
+		"schema valid-refused":   "a further key",
+	}, warnings: map[string]string{"schema values-untyped": "wrong type", "engaged second-call-admitted": "parallel_tool_calls"}},
+	{model: "google/gemma-4-E2B-it", errors: map[string]string{"template no-grammar-with-required-choice": "no grammar and no error"}},
+	{model: "openai/gpt-oss-20b", errors: map[string]string{"template no-grammar-with-required-choice": "no grammar and no error"}},
+	{model: "XiaomiMiMo/MiMo-V2.6-Flash-RL"},
+	{model: "MiniMaxAI/MiniMax-M2.5"},
+	{model: "deepseek-ai/DeepSeek-V4-Flash"},
+	{model: "zai-org/GLM-4.7-Flash"},
+	{model: "moonshotai/Kimi-K2.5"},
+	{model: "moonshotai/Kimi-K3"},
+	{model: "meta-llama/Llama-3.1-8B-Instruct"},
+}
+
+func TestCheckOnVLLMRust(t *testing.T) {
+	tokenzero := buildCommand(t)
+	for _, run := range rustRuns {
+		t.Run(path.Base(run.model), func(t *testing.T) {
+			run.verify(t, tokenzero, VLLMRust(t, filepath.Join(testenv.Models(t), run.model), "parameter"))
+		})
+	}
+}
+
+// TestCheckWithTheUsersTools runs the commands of docs/your-server.md.
+func TestCheckWithTheUsersTools(t *testing.T) {
+	const model = "Qwen/Qwen3.5-4B"
+	url, saved := VLLMRust(t, filepath.Join(testenv.Models(t), model), "parameter"), t.TempDir()
+	found := findingsOf(t, buildCommand(t), model, url, "--tools", filepath.Join(testenv.Root(), "examples", "tools.json"), "--repro", saved)
+	if !slices.ContainsFunc(found, func(f finding.Finding) bool {
+		return f.Severity == finding.Error && strings.Contains(f.Case, "tool-list_ports")
+	}) {
+		t.Error("no error names the user's tool without parameters")
+	}
+	answer, err := exec.Command("sh", filepath.Join(saved, "error.template.rejected-with-no-arguments.sh")).Output()
+	if err != nil || !bytes.Contains(answer, []byte("structural_tag")) {
+		t.Errorf("the curl line gives %v: %s", err, answer)
+	}
+}
+
+func buildCommand(t *testing.T) string {
+	tokenzero := filepath.Join(t.TempDir(), "tokenzero")
+	if output, err := exec.Command("go", "build", "-C", testenv.Root(), "-o", tokenzero, "./cmd/tokenzero").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return tokenzero
+}
+
+// findingsOf runs the command, and checks that its exit status fits its findings.
+func findingsOf(t *testing.T, tokenzero, model, url string, flags ...string) []finding.Finding {
+	cmd := exec.CommandContext(t.Context(), tokenzero, append([]string{"check", "--models", testenv.Models(t), "--model", model, "--url", url, "--format", "json"}, flags...)...)
+	output, err := cmd.Output()
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	if exited && exit.ExitCode() != 1 {
+		t.Fatalf("%v: %s", err, exit.Stderr)
+	}
+	var report struct{ Findings []finding.Finding }
+	if jsonErr := json.Unmarshal(output, &report); jsonErr != nil {
+		t.Fatal(errors.Join(err, jsonErr))
+	}
+	if failed := (finding.Result{Findings: report.Findings}).Failed(); failed != exited {
+		t.Errorf("errors found: %t, yet the command ends with %v", failed, err)
+	}
+	return report.Findings
+}
+
+func (run serverRun) verify(t *testing.T, tokenzero, url string) {
+	got := map[finding.Severity]map[string]string{finding.Error: {}, finding.Warning: {}}
+	for _, f := range findingsOf(t, tokenzero, run.model, url) {
+		got[f.Severity][f.Check+" "+f.Cause] += fmt.Sprintln(f.Message)
+	}
+	for severity, want := range map[finding.Severity]map[string]string{finding.Error: run.errors, finding.Warning: run.warnings} {
+		for cause, part := range want {
+			if messages := got[severity][cause]; !strings.Contains(messages, part) {
+				t.Errorf("no %s %q says %q; got %q", severity, cause, part, messages)
+			}
+			delete(got[severity], cause)
+		}
+	}
+	if diff := cmp.Diff(map[string]string{}, got[finding.Error]); diff != "" {
+		t.Errorf("errors that nobody has read yet:\n%s", diff)
+	}
+}
