@@ -32,7 +32,11 @@ func planHandOff(s *session) ([]job, error) {
 	for _, mode := range []chat.Mode{chat.Auto, chat.Required, chat.Named} {
 		jobs = append(jobs, job{string(mode) + "/call-at-boundary", func(t *trial) error {
 			g, err := s.generateFrom(forcing(request, mode, "tide"), message)
-			if err == nil {
+			if err != nil {
+				return err
+			}
+			if err = s.admitted(g); isSkip(err) { // some grammars demand the call straight after the closer
+				g = s.withoutGap(g)
 				err = s.admitted(g)
 			}
 			if err != nil {
@@ -72,6 +76,18 @@ func planHandOff(s *session) ([]job, error) {
 		}, judgeEmptyReasoning)
 	}
 	return jobs, nil
+}
+
+// withoutGap returns g without the tokens of whitespace that follow its closer.
+func (s *session) withoutGap(g *generation) *generation {
+	from := s.tokenAt(g.ids, strings.Index(s.text(g), s.closer)+len(s.closer))
+	to := from
+	for to < len(g.ids) && strings.TrimSpace(s.vocab.Text(g.ids[to])) == "" {
+		to++
+	}
+	other := g.with(slices.Concat(g.ids[:from], g.ids[to:]))
+	other.message = g.message
+	return other
 }
 
 // asOurParserReads returns a generation of some text, with the meaning that the family gives it.
