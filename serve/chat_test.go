@@ -142,7 +142,7 @@ func TestShippedCasesAnswerEveryToolChoice(t *testing.T) {
 		}
 		for _, thinks := range []bool{true, false} {
 			arguments, _ := m.Family().Thinking(thinks)
-			request, _ := chat.DecodeRequest(chat.MustParse("{" + question + "," + tools + "}").With("chat_template_kwargs", arguments))
+			request, _ := chat.DecodeRequest(chat.MustParse("{"+question+","+tools+"}").With("chat_template_kwargs", arguments))
 			toolLoop(t, s, request)
 		}
 	})
