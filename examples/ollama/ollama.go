@@ -72,6 +72,9 @@ func (f FrontEnd) start(request chat.Request) (parsers.Parser, error) {
 	if request.ToolChoice.Mode == chat.None || off(request.ParallelToolCalls) || off(request.IncludeReasoning) {
 		return nil, fmt.Errorf(`%w: Ollama's API has no tool_choice "none", parallel_tool_calls or include_reasoning`, errors.ErrUnsupported)
 	}
+	if request.ContinueFinalMessage { // whether a turn goes on is up to Ollama's own renderer, which is not under test
+		return nil, fmt.Errorf("%w: Ollama's API has no continue_final_message", errors.ErrUnsupported)
+	}
 	var tools []api.Tool
 	if err := json.Unmarshal([]byte(request.Value().Get("tools").String()), &tools); err != nil {
 		return nil, fmt.Errorf("%w: api.Tool cannot hold this schema", errors.ErrUnsupported)
