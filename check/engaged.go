@@ -41,7 +41,7 @@ func (s *session) judgeEngaged(e *example) ([]symptom, error) {
 	}
 
 	judged := false
-	if s.family != nil || e.recorded != nil {
+	if s.family != nil && !s.forcesJSON(g.request.Mode()) || e.recorded != nil {
 		result, err := s.renameCalls(e, g)
 		if err != nil || len(result.Findings) > 0 {
 			return symptoms(g, result.Findings...), err
@@ -51,7 +51,7 @@ func (s *session) judgeEngaged(e *example) ([]symptom, error) {
 	var found []symptom
 	for _, c := range controlsOf(g) {
 		broken, err := s.generateFrom(g.request, c.message)
-		if isSkip(err) {
+		if isSkip(err) || err == nil && slices.Equal(broken.ids, g.ids) { // a named call in JSON shows no name
 			continue
 		} else if err != nil {
 			return nil, err

@@ -48,6 +48,7 @@ type session struct {
 	compilers   memo[string, *replay.Compiler]
 	grammars    memo[string, *replay.Grammar]
 	verdicts    memo[string, replay.Verdict]
+	jsonModes   memo[chat.Mode, bool]
 	hangs       atomic.Int32 // calls in a row
 }
 

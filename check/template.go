@@ -28,8 +28,14 @@ func (s *session) judgeTemplate(e *example) ([]symptom, error) {
 		return nil, err
 	}
 	verdict, err := s.walk(g)
-	if err != nil || verdict.Outcome == replay.Accepted {
+	switch {
+	case err != nil:
 		return nil, err
+	case verdict.Outcome == replay.Accepted && e.recorded == nil && s.forcesJSON(e.request.Mode()):
+		return symptoms(g, warningf("forced-calls-in-plain-json", "under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
+			e.request.Mode(), quoted(s.text(g)))), nil
+	case verdict.Outcome == replay.Accepted:
+		return nil, nil
 	}
 	f, err := s.explain(g, verdict)
 	if err != nil {

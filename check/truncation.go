@@ -62,11 +62,11 @@ func (s *session) callEnds(g *generation) (ends []int) {
 	m := *g.message
 	for n := 1; n < len(g.message.ToolCalls); n++ {
 		m.ToolCalls = g.message.ToolCalls[:n]
-		shorter, err := s.model.Completion(g.request, m)
+		shorter, err := s.generateFrom(g.request, m)
 		if err != nil {
 			return ends
 		}
-		ends = append(ends, commonPrefix(shorter.IDs, g.ids)+1)
+		ends = append(ends, commonPrefix(shorter.ids, g.ids)+1)
 	}
 	return ends
 }

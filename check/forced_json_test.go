@@ -1,0 +1,30 @@
+package check
+
+import (
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
+)
+
+func TestF4GrammarForcesJSONThatTheParserDoesNotRead(t *testing.T) {
+	f := faulty{model: tiny(t), cases: "named/(one-call|one-of|two-keys)", rendered: func(request chat.Request, r *frontend.Rendered) error {
+		if tool, named := request.Tool(request.ToolChoice.Name); named {
+			r.Grammar = &grammar.Grammar{Format: grammar.Schema(tool.Parameters, "json"), Coverage: grammar.FromTokenZero}
+		}
+		return nil
+	}}
+	wantFinding(t, f.run(t, "values"), finding.Error, "call-lost-with-named-choice")
+
+	f.reply = func(output frontend.Output, reply *frontend.Reply) error {
+		if name := output.Request.ToolChoice.Name; name != "" {
+			reply.Message = calling(chat.ToolCall{Name: name, Arguments: reply.Message.ContentText()})
+		}
+		return nil
+	}
+	results := f.run(t, "engaged", "template", "values")
+	wantSound(t, results)
+	wantText(t, wantFinding(t, results, finding.Warning, "forced-calls-in-plain-json").Message, "Cork")
+}
