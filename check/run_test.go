@@ -66,6 +66,9 @@ func TestRunCannotRun(t *testing.T) {
 		"never up":                {Model: m, FrontEnd: failing(fmt.Errorf("%w: never up", frontend.ErrUnavailable), 0)},
 		"went down":               {Model: m, FrontEnd: failing(fmt.Errorf("%w: went down", frontend.ErrUnavailable), 10)},
 		"the simplest request":    {Model: m, FrontEnd: failing(frontend.ErrRefused, 0)},
+		"neither renders nor parses": {Model: m, FrontEnd: struct{ frontend.Derenderer }{faulty{model: m, reply: func(frontend.Output, *frontend.Reply) error {
+			return errors.ErrUnsupported
+		}}}},
 		"does not use the tokenizer": {Model: m, FrontEnd: faulty{model: m, rendered: func(_ chat.Request, r *frontend.Rendered) error {
 			r.PromptIDs = []int{1, 2, 3, 1 << 20}
 			return nil

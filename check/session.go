@@ -3,7 +3,6 @@ package check
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -78,38 +76,6 @@ func newSession(ctx context.Context, options Options) (*session, error) {
 }
 
 func (s *session) close() { s.compilers.each((*replay.Compiler).Close) }
-
-// greet makes sure that the front end is there and serves this model, and learns whether it takes strict tools.
-func (s *session) greet() error {
-	rendered, err := s.render(s.ask())
-	switch {
-	case isSkip(err):
-		return nil
-	case errors.Is(err, frontend.ErrUnavailable):
-		return err
-	case errors.Is(err, frontend.ErrRefused):
-		return fmt.Errorf("the simplest request gets no prompt: %w", err)
-	case err == nil && len(rendered.PromptIDs) > 0:
-		if prompt := s.vocab.Decode(rendered.PromptIDs); !strings.Contains(prompt, sampleQuestion) {
-			return fmt.Errorf("the front end does not use the tokenizer of %s: its prompt for %q reads %q",
-				s.model.Name(), sampleQuestion, safetext.Tail(prompt, 80))
-		}
-	}
-	refuses := func(strict *bool) bool { // past s.render, which would remember how it blamed the refusal
-		tide := s.tide()
-		tide.Strict = strict
-		_, err := call(s, func(ctx context.Context) (frontend.Rendered, error) {
-			return s.frontEnd.(frontend.Renderer).Render(ctx, s.ask(tide))
-		})
-		return errors.Is(err, frontend.ErrRefused)
-	}
-	if !s.blind && refuses(s.strict) {
-		if s.refusesTools = refuses(nil); !s.refusesTools {
-			s.strict = nil
-		}
-	}
-	return nil
-}
 
 // thinking returns the request with reasoning switched on or off, as far as the model has a switch.
 func (s *session) thinking(request chat.Request, on bool) chat.Request {

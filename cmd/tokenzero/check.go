@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/inputfile"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -31,6 +34,8 @@ type checkCommand struct {
 	Seed   uint64         `default:"1" help:"The same seed gives the same results."`
 	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
 
+	ResponsesStream savedStream `placeholder:"FILE" help:"Check only this saved Responses event stream, which needs no model."`
+
 	shardFlags
 	workerFlags
 	reportFlags
@@ -46,6 +51,9 @@ func (*checkCommand) Help() string {
 const maxEffort = 1000
 
 func (c *checkCommand) Run(ctx context.Context) error {
+	if c.ResponsesStream != "" {
+		return c.runOnStream()
+	}
 	if c.Effort < 1 || c.Effort > maxEffort {
 		return fmt.Errorf("--effort must be from 1 to %d", maxEffort)
 	}
@@ -99,6 +107,34 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		Command: "check", Results: results, Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
 		Notes: []string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)},
 	})
+}
+
+func (c *checkCommand) runOnStream() error {
+	if c.URL != nil || c.Adapter != nil {
+		return errors.New("--responses-stream checks a file, and takes no --url or --adapter")
+	}
+	path := string(c.ResponsesStream)
+	result, err := inputfile.Decode(path, func(data []byte) (finding.Result, error) {
+		return check.ResponsesStream(inputfile.Name(path), bytes.NewReader(data))
+	})
+	if err != nil {
+		return err
+	}
+	return c.print(report.Report{Command: "check", Results: []finding.Result{result}, Partial: true})
+}
+
+// savedStream is the path of an event stream.
+type savedStream string
+
+// BeforeApply is kong's hook. It lifts the need for --model.
+func (savedStream) BeforeApply(ctx *kong.Context, trace *kong.Path) error {
+	if ctx.FlagValue(trace.Flag) == savedStream("") {
+		return errors.New("--responses-stream is empty")
+	}
+	for _, flag := range ctx.Flags() {
+		flag.Required = false
+	}
+	return nil
 }
 
 // listChecks is a flag that works without --model, as --help does.
