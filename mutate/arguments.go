@@ -106,7 +106,7 @@ func (s *subject) spell(call anatomy.Call, rules *breach.Rules, b breach.Breach)
 		return e, true
 	}
 	text, spelled := call.Spell(after[i].Value)
-	e.cut, e.text = call.Members[i].Value, text
+	e.cut, e.text, e.inValue = call.Members[i].Value, text, true
 	if i+1 < len(call.Members) {
 		e.until = call.Members[i+1].Key.Start
 	}

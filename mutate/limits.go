@@ -2,7 +2,6 @@ package mutate
 
 import (
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/breach"
 )
 
 // limit returns the listed limit of a family that explains a survivor, or "". Such a survivor is a warning.
@@ -10,7 +9,7 @@ func (s *subject) limit(m *Mutant) (cause, reason string) {
 	f := s.suite.Family()
 	switch {
 	case f == nil:
-	case m.Operator == string(breach.WrongType) && f.Limits.UntypedValues && s.Answer == nil:
+	case m.edit.inValue && f.Limits.UntypedValues && s.Answer == nil:
 		return "untyped-values", "A listed limit: the grammar of " + f.Name + " admits any text as a value."
 	case m.Operator == "second-call" && f.Name == "kimi_k3" && s.original.Grammar.Coverage == grammar.FinalOutputOnly &&
 		(s.original.Request == nil || s.original.Request.Parallel()):

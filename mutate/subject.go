@@ -82,6 +82,8 @@ type edit struct {
 	until, early int
 	// excuse says why a grammar may accept the mutant. It is empty if the mutant is invalid for certain.
 	excuse string
+	// inValue says that only the value of one argument changes.
+	inValue bool
 
 	// An edit with one of these leaves the text's tokens as they are.
 	format     grammar.Format // the grammar to use instead, from token zero

@@ -96,30 +96,63 @@ func (c *Call) readKnown(text string, start int, known chat.Value) int {
 	return at
 }
 
-// readDeclared takes the text between a declared key's markup and the next marker for its value.
+// readDeclared reads arguments in markup without the message's help. Every key
+// opens as the first declared one does, and a value runs to the last closer before the next.
 func (c *Call) readDeclared(text string, at int, parameters chat.Value) int {
-	c.Arguments = chat.Object()
-	properties, _ := schema.Properties(parameters, parameters)
-	for _, property := range properties {
-		key, valueAt, ok := findKey(text, at, property.Key)
-		if !ok || valueAt == key.End {
-			continue
+	opener := keyOpener(text, at, parameters)
+	if opener == "" {
+		if strings.TrimSpace(text[at:]) == "" {
+			c.Arguments = chat.Object()
 		}
-		start := skipSpace(text, valueAt)
-		raw, _, _ := strings.Cut(text[start:], "<")
-		raw = strings.TrimSpace(raw)
+		return at
+	}
+	var values []chat.Member
+	var members []Member
+	end := at
+	for next := at + strings.Index(text[at:], opener); next < len(text); {
+		key := Span{Start: next + len(opener)}
+		if next = len(text); strings.Contains(text[key.Start:], opener) {
+			next = key.Start + strings.Index(text[key.Start:], opener)
+		}
+		key.End = key.Start + max(0, strings.IndexAny(text[key.Start:next], `"<>`))
+		start := skipSpace(text[:next], key.End+len(keyTail.FindString(text[key.End:next])))
+		closers := valueCloser.FindAllStringIndex(text[start:next], -1)
+		if closers == nil {
+			return at
+		}
+		raw := strings.TrimRight(text[start:start+closers[len(closers)-1][0]], space)
+		name := text[key.Start:key.End]
 		value, err := chat.Parse([]byte(raw))
-		if err != nil || slices.Contains(schema.Types(parameters, property.Value), "string") {
+		if err != nil || slices.Contains(schema.Types(parameters, schema.Property(parameters, parameters, name)), "string") {
 			value = chat.String(raw)
 		}
-		at = start + len(raw)
-		c.Arguments, c.Members = c.Arguments.With(property.Key, value), append(c.Members, Member{key, Span{start, at}, Span{start, at}})
+		end = start + len(raw)
+		values, members = append(values, chat.Member{Key: name, Value: value}), append(members, Member{key, Span{start, end}, Span{start, end}})
 	}
-	return at
+	c.Arguments, c.Members = chat.Object(values...), members
+	return end
 }
 
-// keyTail is the markup between a key and its value.
-var keyTail = regexp.MustCompile(`^(?:</[^<>]*>\s*)?[^>]*>`)
+// keyOpener returns the markup before the first declared key, such as <arg_key>, or "".
+func keyOpener(text string, at int, parameters chat.Value) string {
+	properties, _ := schema.Properties(parameters, parameters)
+	first := len(text)
+	for _, property := range properties {
+		if key, valueAt, ok := findKey(text, at, property.Key); ok && valueAt > key.End {
+			first = min(first, key.Start)
+		}
+	}
+	if open := strings.LastIndexByte(text[at:first], '<'); first < len(text) && open >= 0 {
+		return text[at+open : first]
+	}
+	return ""
+}
+
+var (
+	// keyTail is the markup between a key and its value, with any type that it names.
+	keyTail     = regexp.MustCompile(`^(?:</[^<>]*>\s*)?[^>]*>(?:\w+</[^<>]*type>\s*<[^<>]*>)?`)
+	valueCloser = regexp.MustCompile(`</[^<>]*>|<\|close\|>`)
+)
 
 // findKey returns where a key stands, and the least offset of its value. It
 // prefers a key in markup to the same word as an attribute's name.
