@@ -2,10 +2,11 @@
 // Usage: loop JOB_FILE ROUNDS
 //
 // A job file holds the tokens, the stop set, and pairs of structural tag and
-// generation. The loop compiles and walks each pair once, then ROUNDS more
-// times, and prints the nanoseconds that a token took in those.
+// generation. The loop compiles each pair and walks it ROUNDS times, and prints
+// the nanoseconds that a token took in each pair's fastest round.
 #include <xgrammar/xgrammar.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <fstream>
@@ -50,7 +51,8 @@ int main(int argc, char** argv) {
   for (int pairs = ReadInt(); pairs > 0; --pairs) {
     auto compiled = compiler.CompileStructuralTag(ReadText());
     std::vector<int> ids = ReadInts();
-    for (int round = 0; round <= rounds; ++round) {
+    auto fastest = std::chrono::nanoseconds::max();
+    for (int round = 0; round < rounds; ++round) {
       auto start = std::chrono::steady_clock::now();
       xgrammar::GrammarMatcher matcher(compiled, stops);
       for (int id : ids) {
@@ -58,10 +60,10 @@ int main(int argc, char** argv) {
         if (!(mask[id / 32] >> (id % 32) & 1) || !matcher.AcceptToken(id)) return 1;
       }
       if (!matcher.IsTerminated()) return 1;
-      if (round == 0) continue;
-      spent += std::chrono::steady_clock::now() - start;
-      walked += ids.size();
+      fastest = std::min<std::chrono::nanoseconds>(fastest, std::chrono::steady_clock::now() - start);
     }
+    spent += fastest;
+    walked += ids.size();
   }
   std::cout << (walked ? spent.count() / walked : 0) << "\n";
 }
