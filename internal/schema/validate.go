@@ -24,6 +24,9 @@ func Compile(s chat.Value) (*Validator, error) {
 	if s.IsZero() {
 		s = chat.Bool(true)
 	}
+	if err := checkSize(s); err != nil {
+		return nil, err
+	}
 	const location = "urn:tokenzero:schema"
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
