@@ -1,22 +1,12 @@
 package check
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/instance"
-	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/sample"
-	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/replay"
 )
 
-const (
-	walksPerFork = 3
-	maxWalks     = 150 // of one case, for each unit of effort
-)
+// maxBaseArguments is the bytes above which walks set out from a tool's required arguments alone. Each byte costs a mask.
+const maxBaseArguments = 512
 
 func init() {
 	register(Check{
@@ -31,9 +21,6 @@ const samplingSchema = `{"type":"object","properties":{"at":{"type":"object","pr
 	`"days":{"type":"integer"},"more":{"type":"object","additionalProperties":true},"open":{"type":"boolean"},"port":{"type":"string"},` +
 	`"rank":{"type":["integer","null"]},"tags":{"type":"array","items":{"type":"string"}},"unit":{"type":"string","enum":["feet","metres"]}},` +
 	`"required":["port"],"additionalProperties":false}`
-
-// samplingPhrases are written into free text, beside the format's markers.
-var samplingPhrases = []string{" ", "\n", "\t", `"`, `\`, `\"`, `\u00e9`, "}", "]", ",", "a < b & c", "潮🦭", "77", "null", `{"x": 3}`}
 
 // samplingCase is a request with a good answer, from which walks set out.
 type samplingCase struct {
@@ -56,9 +43,13 @@ func planSample(s *session) ([]job, error) {
 			} else if set.Full.Kind() != chat.KindObject {
 				return errNoObject
 			}
+			arguments := set.Full.Spaced()
+			if len(arguments) > maxBaseArguments {
+				arguments = set.Minimal.Spaced()
+			}
 			tool.Strict = s.strict
 			return t.sampleFrom(samplingCase{
-				request: forcing(s.ask(tool), chat.Required, ""), message: calling(chat.ToolCall{Name: tool.Name, Arguments: set.Full.Spaced()}),
+				request: forcing(s.ask(tool), chat.Required, ""), message: calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
 			})
 		}})
 	}
@@ -99,137 +90,4 @@ func (s *session) samplingCases() []samplingCase {
 			forbidden: []chat.Message{calling(ping), answer}},
 		{name: format.name, request: format.request, message: format.message},
 	}
-}
-
-// sampler is one case of the sample check while it runs.
-type sampler struct {
-	*trial
-	*sample.Walker
-	base     *generation
-	shape    walkShape // of the base
-	lead     string    // the markup before a tool's name
-	unparsed error     // why walks cannot be parsed
-
-	validators memo[string, *schema.Validator]
-}
-
-func (t *trial) sampleFrom(c samplingCase) error {
-	g, err := t.generateFrom(c.request, c.message)
-	if err != nil {
-		return err
-	}
-	if verdict, err := t.walk(g); err != nil {
-		return err
-	} else if verdict.Outcome != replay.Accepted {
-		return skipf("the front end's own grammar forbids the template's output, or never applies to it")
-	}
-	return t.withCursor(g, func(cursor *sample.Cursor) error {
-		s := &sampler{trial: t, base: g, Walker: &sample.Walker{Cursor: cursor, Vocab: t.vocab, Encode: t.model.Encode, Random: t.random(), Base: g.ids}}
-		for _, phrase := range slices.Concat(samplingPhrases, t.markers) {
-			if ids, err := t.model.Encode(phrase); err == nil && len(ids) > 0 {
-				s.Phrases = append(s.Phrases, ids)
-			}
-		}
-		s.lead = s.nameLead()
-		if s.shape, err = s.shapeOf(g.ids); err != nil {
-			return err
-		}
-		switch f, err := s.judge(g.ids); {
-		case isSkip(err):
-			s.unparsed = err
-		case err != nil:
-			return err
-		case len(c.message.ToolCalls) > 0 && s.shape.calls == 0:
-			s.unparsed = skipf("the grammar does not constrain the template's call")
-		case f.Cause != "":
-			s.unparsed = skipf("the parser fails on the template's own output")
-		}
-		return s.run(c.forbidden)
-	})
-}
-
-func (s *sampler) run(forbidden []chat.Message) error {
-	forks, err := s.Survey()
-	if err != nil {
-		return err
-	}
-	for _, message := range forbidden {
-		g, err := s.generateFrom(s.base.request, message)
-		admitted := false
-		if err == nil {
-			admitted, err = s.Cursor.Admits(g.ids)
-		}
-		if admitted {
-			at := commonPrefix(g.ids, s.base.ids)
-			err = s.examine(sample.Walk{IDs: g.ids, From: at, To: len(g.ids) - 1, End: sample.Finished})
-		}
-		if err != nil && !isSkip(err) {
-			return err
-		}
-	}
-	s.Random.Shuffle(len(forks), func(i, j int) { forks[i], forks[j] = forks[j], forks[i] })
-	walks, finished := min(walksPerFork*len(forks), maxWalks)*s.effort, 0
-	for i := range walks {
-		walk, err := s.Wander(forks[i%len(forks)])
-		if err == nil {
-			err = s.examine(walk)
-		}
-		if err != nil {
-			return err
-		}
-		if walk.End == sample.Finished {
-			finished++
-		}
-	}
-	s.notef("%d of %s finished, with seed %d", finished, count(walks, "walk"), s.seed)
-	switch {
-	case s.unparsed != nil:
-		return skipf("walks were checked only for dead ends, as %v", s.unparsed)
-	case finished == 0 && walks > 0:
-		return skipf("no walk could be steered to an end")
-	}
-	return nil
-}
-
-// examine judges a walk, and reports the first failure of each cause, shrunk.
-func (s *sampler) examine(walk sample.Walk) error {
-	judge := s.judge
-	switch {
-	case walk.End == sample.DeadEnd:
-		judge = s.judgeDeadEnd
-	case walk.End == sample.Abandoned, s.unparsed != nil:
-		return nil
-	}
-	f, err := judge(walk.IDs)
-	if err != nil || f.Cause == "" || slices.ContainsFunc(s.result.Findings, func(old finding.Finding) bool { return old.Cause == f.Cause }) {
-		return err
-	}
-	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
-		smaller, err := judge(ids)
-		if smaller.Cause == f.Cause {
-			f = smaller
-		}
-		return smaller.Cause == f.Cause, err
-	})
-	if err != nil {
-		return err
-	}
-	g := s.base.with(walk.IDs)
-	if at := min(walk.From, len(walk.IDs)-1); at >= 0 {
-		f = f.At(at, walk.IDs[at])
-	}
-	f.Message = fmt.Sprintf("the grammar admits %q (seed %d), and %s", safetext.Tail(s.text(g), 240), s.seed, f.Message)
-	f.Repro = &finding.Repro{Seed: &s.seed}
-	if walk.End == sample.Finished {
-		g = g.parsed()
-	}
-	s.report(g, f)
-	return nil
-}
-
-func (s *sampler) judgeDeadEnd(ids []int) (finding.Finding, error) {
-	if stuck, err := s.Stuck(ids); !stuck {
-		return finding.Finding{}, err
-	}
-	return errorf("dead-end", "no token may follow, not even a stop token"), nil
 }

@@ -3,7 +3,9 @@ package check
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -41,6 +43,8 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	f.Actual = showMessage(reply.Message)
 	switch {
 	case f.Severity != finding.Error:
+	case strainsJSON(s.text(g)):
+		f.Severity, f.Cause, f.Message = finding.Warning, "json-out-of-range", "JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that "+f.Message
 	case calls > shape.calls:
 		f.Severity, f.Cause, f.Message = finding.Warning, "call-outside-grammar", "the parser reads a call where the grammar saw text, so that "+f.Message
 	case shape.strays > s.shape.strays:
@@ -51,6 +55,20 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 		f.Severity, f.Cause, f.Message = finding.Warning, "control-character-admitted", "a bounded string holds a raw control character, so that "+f.Message
 	}
 	return f, nil
+}
+
+var (
+	jsonNumber    = regexp.MustCompile(`\d+(\.\d+)?([eE][-+]?\d+)?`)
+	surrogatePair = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..`)
+	surrogate     = regexp.MustCompile(`(?i)\\ud[89a-f]`)
+)
+
+// strainsJSON reports whether text has what JSON's syntax allows and its readers need not take.
+func strainsJSON(text string) bool {
+	return surrogate.MatchString(surrogatePair.ReplaceAllString(text, "")) || slices.ContainsFunc(jsonNumber.FindAllString(text, -1), func(number string) bool {
+		_, err := strconv.ParseFloat(number, 64)
+		return err != nil
+	})
 }
 
 // welcomesKeys reports whether a tool takes keys that it does not declare.

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"encoding/json"
 	"errors"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -166,6 +168,12 @@ func TestSampleWarnsOfLimits(t *testing.T) {
 			}
 			return nil
 		}},
+		"json-out-of-range": {model: m, cases: "every-type", reply: func(_ frontend.Output, reply *frontend.Reply) error {
+			reply.Message.ToolCalls = slices.DeleteFunc(reply.Message.ToolCalls, func(call chat.ToolCall) bool {
+				return json.Unmarshal([]byte(call.Arguments), new(any)) != nil
+			})
+			return nil
+		}},
 		"value-padded": {model: xml, cases: "every-type", reply: func(output frontend.Output, reply *frontend.Reply) error {
 			if padded := regexp.MustCompile(`>\s+feet|feet\s+<`); padded.MatchString(xml.Vocab().Decode(output.IDs)) && len(reply.Message.ToolCalls) > 0 {
 				call := &reply.Message.ToolCalls[0]
@@ -179,6 +187,17 @@ func TestSampleWarnsOfLimits(t *testing.T) {
 			wantSound(t, results)
 			wantFinding(t, results, finding.Warning, cause)
 		})
+	}
+}
+
+func TestWhatJSONReadersNeedNotTake(t *testing.T) {
+	for text, want := range map[string]bool{
+		`{"x": 8E815}`: true, `"\uD9ECH"`: true, `"\udc00"`: true,
+		`{"x": -1.5e300, "y": 1e-999}`: false, `"\ud83e\udDad \ud7ff"`: false,
+	} {
+		if got := strainsJSON(text); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
 	}
 }
 

@@ -21,6 +21,8 @@ import (
 // bare schema, if the front end hands the schema to one of XGrammar's styles
 // as it is, or if the format leaves no place for the keyword.
 
+const valuesUntyped = "values-untyped"
+
 // isBasic reports whether a grammar can enforce a keyword in any format. Keys that depend on a choice are beyond that.
 func isBasic(tool chat.Tool, keyword, path string) bool {
 	chooses := tool.Parameters.Get("anyOf").Given() || tool.Parameters.Get("oneOf").Given()
@@ -51,9 +53,9 @@ func (p *schemaProbe) blameAdmission(g *generation, v instance.Variant) (finding
 // untypedValues returns a finding that is a warning where the family lists the limit.
 func (s *session) untypedValues(format string, args ...any) finding.Finding {
 	if s.family != nil && s.family.Limits.UntypedValues {
-		return warningf("values-untyped", format, args...)
+		return warningf(valuesUntyped, format, args...)
 	}
-	return errorf("values-untyped", format, args...)
+	return errorf(valuesUntyped, format, args...)
 }
 
 // blameRefusal returns the finding for a valid instance that the grammar refuses.

@@ -3,7 +3,7 @@ package sample
 import "slices"
 
 const (
-	maxTrials = 40 // times that one pass of shrinking asks the parser, which may be a server
+	maxTrials = 80 // times that one pass of shrinking asks the parser, which may be a server
 	shortWalk = 96 // tokens, of which every run can be tried
 )
 
