@@ -63,8 +63,8 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 	}
 	v := s.model.Vocab()
 	s.file.Vocab, s.file.VocabSize, s.file.Fidelity = v, v.Size(), s.model.Fidelity()
-	if f.Family == "" {
-		s.family = s.model.Family()
+	if f.Family == "" && s.model.Family() != nil {
+		s.family, s.file.Family = s.model.Family(), s.model.Family().Name
 	}
 	s.notes = []string{"full vocabulary (" + s.model.Fidelity() + ")"}
 	switch {
