@@ -99,4 +99,5 @@ func TestUnknownFamilyIsNoFaultOfTheBuiltInFrontEnd(t *testing.T) {
 		t.Errorf("got errors:%s", listFindings(all))
 	}
 	wantText(t, resultOf(t, results, "values", "auto/one-call").Skipped, "family is unknown")
+	wantFinding(t, results, finding.Warning, "calls-not-checked")
 }

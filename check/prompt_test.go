@@ -48,7 +48,7 @@ func TestPromptDifferences(t *testing.T) {
 			}}.run(t, "prompt", "template", "values")
 			wantFinding(t, results, test.severity, test.cause)
 			for _, f := range allFindings(results) {
-				if f.Check != "prompt" {
+				if f.Check != "prompt" && f.Cause != "calls-not-checked" {
 					t.Errorf("the prompt's fault is blamed on another part:%s", listFindings(one(f)))
 				}
 			}

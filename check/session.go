@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -115,6 +116,8 @@ func (s *session) learnFormat() error {
 	return nil
 }
 
+var closingTag = regexp.MustCompile(`</[^<>\n]+>`)
+
 // learnFromTemplate watches the template write an answer and a call.
 func (s *session) learnFromTemplate(request chat.Request) {
 	answer := chat.Message{Role: "assistant", Content: new(sampleContent)}
@@ -127,9 +130,15 @@ func (s *session) learnFromTemplate(request chat.Request) {
 		if err != nil {
 			continue
 		}
+		var shown []string
 		for _, id := range completion.IDs[:len(completion.IDs)-1] {
-			if token, _ := s.vocab.Token(id); token.Added && strings.TrimSpace(token.Text) != "" && !slices.Contains(s.markers, token.Text) {
-				s.markers = append(s.markers, token.Text)
+			if token, _ := s.vocab.Token(id); token.Added && strings.TrimSpace(token.Text) != "" {
+				shown = append(shown, token.Text)
+			}
+		}
+		for _, marker := range append(shown, closingTag.FindAllString(completion.Text, -1)...) {
+			if !slices.Contains(s.markers, marker) {
+				s.markers = append(s.markers, marker)
 			}
 		}
 		_, rest, reasons := strings.Cut(completion.Text, sampleReasoning)

@@ -16,6 +16,12 @@ func init() {
 }
 
 func (s *session) judgeTemplate(e *example) ([]symptom, error) {
+	if e.name == "auto/one-call" {
+		// Cases without calls still pass, and that must not read as "calls survive".
+		if _, err := s.generate(e); isSkip(err) {
+			return symptoms(nil, warningf("calls-not-checked", "no tool call can be checked: %v", err)), err
+		}
+	}
 	rendered, err := s.render(e.request)
 	if err != nil {
 		return nil, err

@@ -79,7 +79,7 @@ func (s *session) writeNatively(request chat.Request, message chat.Message, leni
 		}
 	}
 	if n := len(message.ToolCalls); n > 0 && s.dropsLastCall(request, message, completion.Text) {
-		return nil, skipf("the template drops call %d", n)
+		return nil, skipf("the template does not write %s", count(n, "call"))
 	}
 
 	g, err := s.begin(request)
