@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 )
 
-// responsesStream follows the events of one response. It takes both known
+// responsesStream follows the events of one response. It takes the known
 // dialects, and ignores events that it does not know.
 type responsesStream struct {
 	response chat.Value // as the closing event has it
@@ -23,10 +24,11 @@ type responsesStream struct {
 
 // streamedItem is an output item, as far as its events have told.
 type streamedItem struct {
-	value      chat.Value
-	text, part string // its deltas: all, and those of the current part
-	parts      int
-	done       bool
+	value     chat.Value
+	text      []byte // its deltas
+	partStart int    // where those of the current part begin
+	parts     int
+	done      bool
 }
 
 // eventOwners gives the item types that each kind of event may belong to.
@@ -81,19 +83,28 @@ func (s *responsesStream) errorf(cause, format string, args ...any) {
 }
 
 func (s *responsesStream) open(e chat.Value) {
-	if index := integer(e.Get("output_index")); index != len(s.items) {
+	if index, ok := e.Get("output_index").Int(); !ok {
+		s.add(warningf("output-index-missing", "%s has no output_index, by which clients find an item", s.at))
+	} else if index != len(s.items) {
 		s.errorf("output-index-jumps", "has the output_index %d, and %d is next", index, len(s.items))
 	}
 	s.items = append(s.items, &streamedItem{value: e.Get("item").With("output_index", e.Get("output_index"))})
 }
 
-func (s *responsesStream) follow(e chat.Value, kind, stage string) {
-	var it *streamedItem
-	for _, candidate := range s.items {
-		if integer(candidate.value.Get("output_index")) == integer(e.Get("output_index")) {
-			it = candidate
+// itemOf returns the item that an event is about: by its index or, in a stream without any, by its ID or else the last.
+func (s *responsesStream) itemOf(e chat.Value) *streamedItem {
+	index, id := e.Get("output_index"), cmp.Or(e.Get("item_id").Text(), e.Get("item").Get("id").Text(), e.Get("item").Get("call_id").Text())
+	for _, it := range slices.Backward(s.items) {
+		if index.Given() && index.Equal(it.value.Get("output_index")) ||
+			!index.Given() && (id == "" || id == it.value.Get("id").Text() || id == it.value.Get("call_id").Text()) {
+			return it
 		}
 	}
+	return nil
+}
+
+func (s *responsesStream) follow(e chat.Value, kind, stage string) {
+	it := s.itemOf(e)
 	if it == nil || it.done {
 		s.errorf("event-order", "belongs to no open item")
 		return
@@ -104,8 +115,8 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 	}
 	if !slices.Contains(owners, was) {
 		s.errorf("item-type-changes", "treats a %s item as a %s", was, owners[0])
-		it.value, it.text, it.part = it.value.With("type", chat.String(owners[0])), "", "" // so that one fault is one finding
-	} else if opened := it.value.Get("id"); id.Given() && !id.Equal(opened) {
+		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0 // so that one fault is one finding
+	} else if opened := it.value.Get("id"); id.Given() && opened.Given() && !id.Equal(opened) {
 		s.errorf("item-id-changes", "calls the item %s, which was opened as %s", id, opened)
 	}
 	if strings.HasPrefix(kind, "reasoning") && len(e.Get("logprobs").Items()) > 0 {
@@ -116,21 +127,22 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		s.finish(it, e.Get("item"))
 		return
 	case stage == "added":
-		it.parts, it.part = it.parts+1, ""
+		it.parts, it.partStart = it.parts+1, len(it.text)
 	case it.parts == 0 && kind != "function_call_arguments":
-		s.errorf("event-order", "comes before its part was added")
-		it.parts++
+		if it.parts++; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
+			s.errorf("event-order", "comes before its part was added")
+		}
 	}
 	if index, ok := e.Get("content_index").Int(); ok && it.parts > 0 && index != it.parts-1 {
 		s.errorf("content-index-moves", "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
 	}
 	if stage == "delta" {
-		it.text, it.part = it.text+e.Get("delta").Text(), it.part+e.Get("delta").Text()
+		it.text = append(it.text, e.Get("delta").Text()...)
 		s.checkLogprobs(e)
 	}
 	for _, whole := range []chat.Value{e.Get("text"), e.Get("arguments"), e.Get("part").Get("text")} {
 		if stage == "done" && whole.Given() {
-			s.compare(it.part, whole.Text())
+			s.compare(string(it.text[it.partStart:]), whole.Text())
 		}
 	}
 }
@@ -144,11 +156,12 @@ func (s *responsesStream) compare(deltas, whole string) {
 }
 
 func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
-	if s.compare(it.text, itemText(item)); it.text == "" {
-		it.text = itemText(item)
+	if s.compare(string(it.text), itemText(item)); len(it.text) == 0 {
+		it.text = []byte(itemText(item))
 	}
+	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
 	// An item without a part stands for reasoning that is hidden.
-	if it.value, it.done = item.With("output_index", it.value.Get("output_index")), true; item.Get("type").Text() == "reasoning" && it.parts > 0 && it.text == "" {
+	if item.Get("type").Text() == "reasoning" && it.parts > 0 && len(it.text) == 0 {
 		s.add(warningf("empty-reasoning-item", "%s closes a reasoning item with no text, which should not have been opened", s.at))
 	}
 }
@@ -205,7 +218,7 @@ func (s *responsesStream) close(response chat.Value) {
 func (s *responsesStream) message() chat.Message {
 	var deltas []chat.Delta
 	for i, it := range s.items {
-		deltas = append(deltas, itemDelta(i, it.value, it.text))
+		deltas = append(deltas, itemDelta(i, it.value, string(it.text)))
 	}
 	return chat.Join(deltas)
 }

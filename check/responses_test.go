@@ -119,6 +119,22 @@ func TestResponsesTakesTheForksDialect(t *testing.T) {
 	})}.shows(t, responsesCheck, finding.Warning, "calls-not-streamed")
 }
 
+func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
+	faultyServer{model: tiny(t), around: streaming(func(events []chat.Value) (dialect []chat.Value) {
+		var late []chat.Value // it closes every item at the end
+		for _, e := range events[:len(events)-1] {
+			switch e = e.Without("output_index", "content_index"); {
+			case eventIs(e, "reasoning_part", "reasoning_text.done"):
+			case eventIs(e, "output_item.done"):
+				late = append(late, e)
+			default:
+				dialect = append(dialect, e)
+			}
+		}
+		return slices.Concat(dialect, late, events[len(events)-1:])
+	})}.shows(t, responsesCheck, finding.Warning, "output-index-missing")
+}
+
 func TestResponsesWarnsOfUnfinishedReasoningInChat(t *testing.T) {
 	wantFinding(t, faultyServer{model: tinyK2(t)}.run(t, responsesCheck), finding.Warning, "unfinished-reasoning-in-chat")
 }
@@ -159,7 +175,7 @@ func TestResponsesSkipsTheNextTurnWhereNothingIsStored(t *testing.T) {
 }
 
 func TestSavedResponsesStream(t *testing.T) {
-	const opened = `created | output_item.added "item":{"type":"reasoning"} | `
+	const opened = `created | output_item.added "output_index":0,"item":{"type":"reasoning"} | `
 	for events, want := range map[string]string{
 		`created | completed`:                                               "",
 		`in_progress | completed`:                                           "event-order",
