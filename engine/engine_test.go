@@ -53,13 +53,14 @@ func run(t *testing.T, e engine.Engine, request engine.Request) (string, error) 
 	return strings.Join(chunks, " "), nil
 }
 
-func wantRun(t *testing.T, e engine.Engine, request engine.Request, want, wantErr string) error {
+// wantRun reports whether the error blames the request.
+func wantRun(t *testing.T, e engine.Engine, request engine.Request, want, wantErr string) (refused bool) {
 	t.Helper()
 	got, err := run(t, e, request)
 	if got != want || (err == nil) != (wantErr == "") || err != nil && !strings.Contains(err.Error(), wantErr) {
 		t.Errorf("got %q, %v; want %q, %q", got, err, want, wantErr)
 	}
-	return err
+	return errors.Is(err, frontend.ErrRefused)
 }
 
 // listening returns the URL of a server that answers each body with a status and a text.
@@ -110,9 +111,18 @@ func TestPlaybackPicksByToolChoiceAndEncodesAfresh(t *testing.T) {
 		}
 	}
 	onlyCalls := slices.DeleteFunc(list, func(c cases.Case) bool { return len(c.Message.ToolCalls) == 0 })
-	if err := wantRun(t, engine.Playback{Cases: onlyCalls}, asking("{}"), "", `fits the tool choice "none"`); !errors.Is(err, frontend.ErrRefused) {
-		t.Errorf("%v is no refusal", err)
+	if !wantRun(t, engine.Playback{Cases: onlyCalls}, asking("{}"), "", `fits the tool choice "none"`) {
+		t.Error("that is no refusal")
 	}
+}
+
+func TestPlaybackPrefersACaseThatContinuesThePrompt(t *testing.T) {
+	played := func(id int, tail ...int) cases.Case {
+		return cases.Case{IDs: []int{id}, PromptTail: tail, Message: &chat.Message{}, Request: &chat.Request{TemplateArgs: chat.MustParse(`{"thinking": true}`)}}
+	}
+	other := played(30, 4, 5, 6)
+	other.Request.Tools = []chat.Tool{{Name: "tide"}}
+	wantRun(t, engine.Playback{Cases: []cases.Case{played(20, 7, 6), other}}, asking("{}"), "[30]length", "")
 }
 
 func TestVLLM(t *testing.T) {
@@ -141,8 +151,8 @@ func TestVLLM(t *testing.T) {
 			}
 			return c.status, c.events
 		})
-		if err := wantRun(t, engine.VLLM{URL: url}, request, c.want, c.wantErr); errors.Is(err, frontend.ErrRefused) != (c.status == 400) {
-			t.Errorf("status %d gives %v", c.status, err)
+		if refused := wantRun(t, engine.VLLM{URL: url}, request, c.want, c.wantErr); refused != (c.status == 400) {
+			t.Errorf("status %d: refused is %v", c.status, refused)
 		}
 	}
 }

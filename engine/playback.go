@@ -101,8 +101,9 @@ func fit(c cases.Case, request Request) []int {
 	return []int{
 		rank(slices.EqualFunc(c.Request.Messages, asked.Messages, sameMessage) && c.Request.Mode() == mode && sameState(*c.Request, asked)),
 		rank(c.Request.ResponseSchema().Given() == asked.ResponseSchema().Given()),
+		// In another state, such as with thinking off, the same tokens would mean something else.
+		rank(sameState(*c.Request, asked) || commonSuffix(c.PromptTail, request.PromptIDs) >= 2),
 		rank((len(calls) == 0) == (answersResult || mode == chat.None)), // so that a client's tool loop ends
-		rank(sameState(*c.Request, asked)),
 		rank(!slices.ContainsFunc(calls, forbidden) && (asked.Parallel() || len(calls) <= 1)),
 		rank(c.Request.Mode() == mode),
 		commonSuffix(c.PromptTail, request.PromptIDs),

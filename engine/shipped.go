@@ -59,9 +59,16 @@ func Shipped(m *model.Model, chunkSizes []int) (Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, c := range list {
+		list[i].Request = new(*c.Request)
+		list[i].Request.TemplateArgs = chat.Value{}
+	}
 	return Func(func(ctx context.Context, request Request) iter.Seq2[Chunk, error] {
-		c, err := Playback{Cases: list}.pick(request)
-		if err == nil && c.Message != nil {
+		// The message is written afresh, so the state that the prompt leaves plays no part in the choice.
+		stateless := request.Chat
+		stateless.TemplateArgs = chat.Value{}
+		c, err := Playback{Cases: list}.pick(Request{Chat: stateless})
+		if err == nil {
 			c.IDs, err = rewrite(m, request, c)
 		}
 		if err != nil {

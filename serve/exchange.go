@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -49,7 +50,11 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch failure := classify(err); {
 	case !x.streaming:
-		x.write(failure.status, object{"error": failure.value()})
+		value := failure.value()
+		if strings.HasSuffix(r.URL.Path, "render") { // in vLLM's protocol the code is the status
+			value["code"] = failure.status
+		}
+		x.write(failure.status, object{"error": value})
 	case x.onFailure != nil:
 		x.onFailure(failure)
 	default: // no [DONE] follows, so that no client takes this for a clean finish

@@ -54,6 +54,7 @@ var refusals = []struct {
 	{chatRoute + "/batch", batched + `, "tool_choice": "auto"`, 400, "tool_choice"},
 	{chatRoute + "/batch", batched + `, "stream": true`, 400, "stream"},
 	{chatRoute + "/batch", batched + "," + tideTool, 400, "tools"},
+	{responsesRoute, input + `, "max_output_tokens": -1`, 400, "max_output_tokens: want"},
 	{responsesRoute, `"input": []`, 400, "input: want"},
 	{responsesRoute, `"input": [{"type": "computer_call"}]`, 400, "is not supported"},
 	{responsesRoute, input + `, "previous_response_id": "resp_0"`, 404, "does not exist"},
@@ -84,6 +85,11 @@ func TestBadRequestsGetOpenAIErrorsAndNoGeneration(t *testing.T) {
 		if status != c.status || !strings.Contains(failure.Get("message").Text(), c.message) || failure.Get("type").Text() != "invalid_request_error" {
 			t.Errorf("%s %.200s:\n got %d %s\nwant %d and %q", c.route, c.members, status, body, c.status, c.message)
 		}
+	}
+	for route, wanted := range map[string]string{chatRoute: `"invalid_value"`, chatRoute + "/render": "400"} {
+		_, body := s.send(http.MethodPost, route, "{"+question+`, "chat_template_kwargs": {"return_reasoning": "no"}}`)
+		failure := chat.MustParse(body).Get("error")
+		want(t, route, failure.Get("param").Text()+" "+failure.Get("code").String(), "chat_template_kwargs.return_reasoning "+wanted)
 	}
 }
 

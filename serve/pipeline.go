@@ -25,7 +25,7 @@ type job struct {
 	cutIsReasoning bool
 }
 
-// prepare validates and adjusts a request, and renders it. A refused request does not touch its session.
+// prepare validates and adjusts a request, and renders it.
 func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	if err := request.Validate(); err != nil {
 		return nil, invalid("%v", err)
@@ -36,9 +36,6 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	}
 	if p.choices > 1 && session != "" {
 		return nil, invalid("n: must be 1 in a session")
-	}
-	if err := s.checkResponseTemplate(request); err != nil {
-		return nil, err
 	}
 	turn, err := s.sessions.Begin(session, request)
 	if err != nil {
@@ -54,18 +51,6 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	}
 	rendered, err := frontend.Builtin{Model: s.options.Model, StrictLevel: s.options.StrictLevel}.RenderWithPrompt(turn.Request, turn.PromptIDs)
 	return &job{params: p, turn: turn, Request: engine.Request{Rendered: rendered, Sampling: p.sampling, Chat: turn.Request}}, err
-}
-
-// checkResponseTemplate refuses what a parser without a grammar cannot promise.
-func (s *Server) checkResponseTemplate(request chat.Request) error {
-	if f := s.options.Model.Family(); f == nil || f.Name != "hf" || request.Mode() == chat.None {
-		return nil
-	}
-	strict := slices.ContainsFunc(request.Tools, func(t chat.Tool) bool { return t.Strict != nil && *t.Strict })
-	if request.Mode() != chat.Auto || strict || !request.Parallel() {
-		return invalid(`tool_choice: a response template has no grammar, so it takes only "auto" or "none", without strict tools or parallel_tool_calls: false`)
-	}
-	return nil
 }
 
 // generate runs a job on the engine, passes on each step, and records the finished turn.

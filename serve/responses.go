@@ -4,11 +4,15 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/serve/internal/responses"
 )
+
+// ownNames turns the members that an error names back into those that the client sent.
+var ownNames = strings.NewReplacer("max_completion_tokens:", "max_output_tokens:", "response_format:", "text.format:", "messages:", "input:")
 
 func (s *Server) respond(x *exchange, body chat.Value) error {
 	history, err := s.previous(body.Get("previous_response_id"))
@@ -29,7 +33,9 @@ func (s *Server) respond(x *exchange, body chat.Value) error {
 	}
 	j, err := s.prepare(request, session)
 	if err != nil {
-		return err
+		failure := *classify(err)
+		failure.message = ownNames.Replace(failure.message)
+		return &failure
 	}
 	j.cutIsReasoning = true
 
