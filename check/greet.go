@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/frontend"
@@ -45,6 +46,11 @@ func (s *session) greet() error {
 // doesAnything returns an error if the front end neither renders nor parses a
 // call. The few cases that need only the model's files would let it pass.
 func (s *session) doesAnything() error {
+	_, generates := s.frontEnd.(poster)
+	needsMore := func(check string) bool { return check != "entry-point-parity" && check != responsesCheck }
+	if only := s.options.Only; generates && len(only) > 0 && !slices.ContainsFunc(only, needsMore) {
+		return nil // these need only the routes that generate
+	}
 	if _, err := s.render(s.ask(s.tide())); !isSkip(err) {
 		return nil
 	}

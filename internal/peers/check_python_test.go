@@ -31,6 +31,23 @@ var pythonRuns = []struct {
 		"tokenizations spelled-marker-call-lost-when-streamed": `"<tool_call>" spelled from ordinary tokens`,
 		"template rejected-with-hidden-reasoning":              `"</think>"`,
 	}}, "glm47", "glm47"},
+	{serverRun{model: "tencent/Hy3", errors: map[string]string{
+		"template does-not-compile-with-ref":          "definitions",
+		"template rejected-with-hidden-reasoning":     "token 0",
+		"values type-changed-with-ref":                "comes back as the string",
+		"values type-changed-with-enum":               `the number 2, comes back as the string "2"`,
+		"values argument-lost-with-marker-in-value":   "</tool_call:opensource>",
+		"chunking value-changed-with-marker-in-value": `comes back as "end with  always"`,
+		"prompt-state prompt-ignored":                 "where the prompt left off",
+	}, warnings: map[string]string{"template forced-calls-in-plain-json": "required"}}, "hy_v3", "hy_v3"},
+	{serverRun{model: "IFM/K2-Horizon-7B", errors: map[string]string{
+		"template no-grammar-with-required-choice":        "no grammar and no error",
+		"values type-changed-with-ref":                    "comes back as the string",
+		"values call-lost-with-marker-in-value":           "1 written, 0 delivered",
+		"chunking cut-leaks-markup":                       "<ifm|tool_calls>",
+		"chunking cut-loses-finished-call-with-two-calls": "had finished",
+		"prompt-state prompt-ignored":                     "where the prompt left off",
+	}, warnings: map[string]string{"boundary-hand-off splitting-diverges": "comes back as reasoning"}}, "k2_horizon", "k2_horizon"},
 }
 
 func TestCheckOnVLLMPython(t *testing.T) {
@@ -51,8 +68,12 @@ func startPython(t *testing.T, name, reasoningParser, toolParser string) string 
 	}
 	defer m.Close()
 	env := []string{"VLLM_NO_USAGE_STATS=1", "VLLM_TARGET_DEVICE=cpu", "CUDA_VISIBLE_DEVICES=", "HF_HUB_OFFLINE=1"}
-	return Start(t, env, Path(t, "vllm-python", "bin", "vllm"), "launch", "render", filepath.Join(testenv.Models(t), "Qwen", "Qwen3-0.6B"),
+	args := []string{"launch", "render", filepath.Join(testenv.Models(t), "Qwen", "Qwen3-0.6B"),
 		"--host", "127.0.0.1", "--port", "PORT", "--enable-auto-tool-choice", "--tool-strict-level", "parameter",
 		"--reasoning-parser", reasoningParser, "--tool-call-parser", toolParser,
-		"--tokenizer", m.Folder(), "--generation-config", m.Folder(), "--hf-overrides", fmt.Sprintf(`{"vocab_size":%d}`, m.Vocab().Size()))
+		"--tokenizer", m.Folder(), "--generation-config", m.Folder(), "--hf-overrides", fmt.Sprintf(`{"vocab_size":%d}`, m.Vocab().Size())}
+	if m.Family().Name == "k2_horizon" { // its folder has no template
+		args = append(args, "--chat-template", filepath.Join(testenv.Root(), "model", "k2_horizon.jinja"))
+	}
+	return Start(t, env, Path(t, "vllm-python", "bin", "vllm"), args...)
 }
