@@ -103,12 +103,14 @@ func (t *lazyTokenizer) tokens() ([]vocab.Token, error) {
 // sortTokens orders tokens by ID: in linear time if the IDs run from 0 without a gap, as they nearly always do.
 // Otherwise it leaves them to vocab.New.
 func sortTokens(tokens []vocab.Token) []vocab.Token {
-	for i := range tokens {
-		for id := tokens[i].ID; id != i && id < len(tokens) && tokens[id].ID != id; id = tokens[i].ID {
-			tokens[i], tokens[id] = tokens[id], tokens[i]
+	sorted, seen := make([]vocab.Token, len(tokens)), make([]bool, len(tokens))
+	for _, t := range tokens {
+		if t.ID < 0 || t.ID >= len(tokens) || seen[t.ID] {
+			return tokens
 		}
+		sorted[t.ID], seen[t.ID] = t, true
 	}
-	return tokens
+	return sorted
 }
 
 // encode returns the IDs of text. With ordinary, an added token's spelling is text like any other.

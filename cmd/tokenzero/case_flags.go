@@ -99,10 +99,16 @@ func eachFile[T any](ctx context.Context, f caseFlags, work func(selection, repl
 	results, errs := make([]T, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
-	for i, file := range files {
+	order := make([]int, len(files))
+	for i := range order {
+		order[i] = i
+	}
+	// Large vocabularies load slowest. Started last, one would leave the other cores idle.
+	slices.SortStableFunc(order, func(a, b int) int { return files[b].file.VocabSize - files[a].file.VocabSize })
+	for _, i := range order {
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				results[i], errs[i] = work(file, options)
+				results[i], errs[i] = work(files[i], options)
 			}
 			return nil
 		})
