@@ -103,10 +103,12 @@ func TestSchemaNamesTheKeywordAndThePath(t *testing.T) {
 	wantInMessage(t, limit, "uniqueItems at /port")
 }
 
-func TestUntypedValuesAreAnErrorUnlessTheFamilyListsThem(t *testing.T) {
+func TestUntypedValuesAreAnError(t *testing.T) {
 	untyped := swapArguments("integer", grammar.Sequence(grammar.Tag(`<parameter name="port">`, grammar.Text(), "</parameter>"), grammar.Const("\n")))
 	faulty{model: tinyAs(t, "minimax_m2"), cases: "keyword/integer$", node: untyped}.catches(t, "values-untyped", "schema")
+}
 
+func TestUntypedValuesAreAListedLimitOfHy3(t *testing.T) {
 	results := faulty{model: realModel(t, "tencent/Hy3"), cases: "keyword/integer$"}.run(t, "schema")
 	wantInMessage(t, wantFinding(t, results, finding.Warning, "values-untyped"), "type at /port")
 }
