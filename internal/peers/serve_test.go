@@ -3,6 +3,7 @@
 package peers
 
 import (
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,8 +19,8 @@ import (
 
 func TestServeInFrontOfLlamaCpp(t *testing.T) {
 	llama := Start(t, nil, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "2048", "--threads", "1")
-	url := Start(t, nil, filepath.Join(testenv.Root(), "bin", "tokenzero"), "serve", "--model", Path(t, "SmolLM2-135M-Instruct"),
-		"--engine", "llama.cpp", "--engine-url", llama, "--port", "PORT")
+	tokenzero, folder := filepath.Join(testenv.Root(), "bin", "tokenzero"), Path(t, "SmolLM2-135M-Instruct")
+	url := Start(t, nil, tokenzero, "serve", "--model", folder, "--engine", "llama.cpp", "--engine-url", llama, "--port", "PORT")
 	client := openai.NewClient(option.WithBaseURL(url+"/v1"), option.WithAPIKey("none"), option.WithMaxRetries(0))
 	const france, italy = "What is the capital of France?", "What is the capital of Italy?"
 	asking := func(question string) openai.ChatCompletionNewParams {
@@ -76,6 +77,20 @@ func TestServeInFrontOfLlamaCpp(t *testing.T) {
 			t.Fatal(err)
 		}
 		wantWord(t, answer.Choices[0].Message.Content, "é😀", nil) // the server's own stream would drop some of these tokens
+	})
+
+	t.Run("the checks on llama.cpp's own routes", func(t *testing.T) {
+		out, _ := exec.Command(tokenzero, "check", "--model", folder, "--url", llama, "--timeout", "2m", "--format", "json",
+			"--only", "entry-point-parity,responses-stream", "--run", "/answer$|truncation/responses").Output() // findings give exit status 1
+		report, err := chat.Parse(out)
+		var causes []string
+		for _, f := range report.Get("findings").Items() {
+			causes = append(causes, f.Get("severity").Text()+" "+f.Get("cause").Text())
+		}
+		// It calls a response that max_output_tokens cut off completed, and its events have no indices.
+		if got := strings.Join(causes, ", "); err != nil || got != "error truncation-hidden, warning output-index-missing" {
+			t.Errorf("got %q, %v", got, err)
+		}
 	})
 
 	t.Run("a session reuses every earlier token", func(t *testing.T) {
