@@ -54,6 +54,9 @@ func usersTest(t *testing.T) {
 	switch os.Getenv("USERS_TEST") {
 	case "run":
 		checktest.Run(t, options)
+	case "other half":
+		options.Only = []string{"template"}
+		checktest.Run(t, options)
 	case "known":
 		checktest.RunKnown(t, options, os.Getenv("KNOWN"))
 	case "snapshot":
@@ -82,7 +85,8 @@ func TestRunHasASubtestForEachCheck(t *testing.T) {
 }
 
 func TestRunThatChecksNothingFails(t *testing.T) {
-	expect(t, []string{"USERS_TEST=run", "FAULT=unsupported"}, false, "nothing was checked")
+	expect(t, []string{"USERS_TEST=run", "FAULT=unsupported"}, false, "neither renders nor parses")
+	expect(t, []string{"USERS_TEST=other half"}, false, "--- SKIP: TestUser/template", "nothing was checked")
 	expect(t, []string{"USERS_TEST=run", "FAULT=down"}, false, "unavailable")
 }
 
