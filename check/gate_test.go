@@ -9,6 +9,8 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/model"
 )
 
 // owners returns a front end in which the engine, the grammar, both or neither see to reasoning that the prompt has opened.
@@ -75,4 +77,9 @@ func TestF3BatchThatSpansTheGateLosesTheCall(t *testing.T) {
 		}
 		return nil
 	}}.catches(t, "batch-loses-call", "gate")
+}
+
+func TestResponseTemplateLeavesRoomForReasoning(t *testing.T) {
+	m := openModel(t, "google/gemma-4-E2B-it", model.Options{Dir: testenv.Models(t), Family: "hf"})
+	wantSound(t, faulty{model: m, cases: "owner/response-format"}.run(t, "gate"))
 }

@@ -63,6 +63,11 @@ func (f *Family) Start(s Setup) (*Processor, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.template != nil { // the grammar of a response format must leave room for reasoning
+		if open, end := p.template.Markers(responsetemplate.Reasoning); open != "" && end != "" {
+			p.syntax.Reasoning = syntax.Reasoning{Open: open, Close: end}
+		}
+	}
 	p.start = p.syntax.StartAfter(s.PromptIDs, s.Vocab)
 	if p.start.Phase == syntax.Unknown && thinkingOff(s.Request) && !f.Limits.AlwaysThinks {
 		p.start.Phase = syntax.Before
