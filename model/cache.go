@@ -25,13 +25,14 @@ type cache struct {
 
 func openCache(tokenizer uint64) cache {
 	dir := os.Getenv("TOKENZERO_CACHE")
-	if dir == "" {
+	switch dir {
+	case "":
 		user, err := os.UserCacheDir()
 		if err != nil {
 			return cache{}
 		}
 		dir = filepath.Join(user, "tokenzero")
-	} else if dir == "off" {
+	case "off":
 		return cache{}
 	}
 	return cache{filepath.Join(dir, cacheVersion, fmt.Sprintf("%016x", tokenizer)), tokenizer}

@@ -120,7 +120,7 @@ func locate(ctx context.Context, name, dir string) (folder, string, error) {
 		return "", "", ctx.Err()
 	} else if err != nil {
 		looked := strings.Join(places[:min(len(places), 2)], ", ")
-		return "", "", fmt.Errorf("%w: %s: looked in %s and on the hub (%v); %s", ErrNotFound, name, looked, err, advice)
+		return "", "", fmt.Errorf("%w: %s: looked in %s and on the hub (%s); %s", ErrNotFound, name, looked, err.Error(), advice)
 	}
 	return f, name, nil
 }
