@@ -47,7 +47,9 @@ func (s *session) greet() error {
 // call. The few cases that need only the model's files would let it pass.
 func (s *session) doesAnything() error {
 	_, generates := s.frontEnd.(poster)
-	needsMore := func(check string) bool { return check != "entry-point-parity" && check != responsesCheck }
+	needsMore := func(check string) bool {
+		return !slices.Contains([]string{"entry-point-parity", "multi-turn-prefix", responsesCheck}, check)
+	}
 	if only := s.options.Only; generates && len(only) > 0 && !slices.ContainsFunc(only, needsMore) {
 		return nil // these need only the routes that generate
 	}
