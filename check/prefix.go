@@ -109,10 +109,12 @@ func judgeRenderedTurn(t *trial, turn renderedTurn) {
 	if kept {
 		return
 	}
-	// The template is the control: what it does by design is the vendor's choice.
+	// The template is the control: what it does by design is the vendor's choice. But it also wrote this
+	// generation, so a front end that spells a turn otherwise may be closer to the real model, as vLLM is for gpt-oss.
+	spelling := f.Cause == "turn-reframed" || f.Cause == "arguments-respelled"
 	own, ownErr := t.model.Prompt(g.request)
 	ownNext, nextErr := t.model.Prompt(turn.next.request)
-	if ownHeld := t.resident(own.IDs, g.ids); ownErr == nil && nextErr == nil && commonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) {
+	if ownHeld := t.resident(own.IDs, g.ids); !spelling && ownErr == nil && nextErr == nil && commonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) {
 		f.Severity, f.Cause = finding.Error, "prefix-lost-by-front-end"
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
 	}

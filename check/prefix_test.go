@@ -68,6 +68,23 @@ func TestPrefixBlamesAFrontEndThatLosesWhatTheTemplateKeeps(t *testing.T) {
 	}}.catches(t, "prefix-lost-by-front-end", prefixCheck)
 }
 
+func TestF15PrefixOnlyWarnsOfAFrontEndsOwnSpelling(t *testing.T) {
+	m := tiny(t)
+	for cause, change := range map[string]*strings.Replacer{
+		"turn-reframed":       strings.NewReplacer("<tool_call>\n{", "<tool_call>{"),
+		"arguments-respelled": strings.NewReplacer(`"port": "Cork"`, `"port" : "Cork"`),
+	} {
+		results := faulty{model: m, rendered: func(_ chat.Request, rendered *frontend.Rendered) (err error) {
+			rendered.PromptIDs, err = m.Encode(change.Replace(m.Vocab().Decode(rendered.PromptIDs)))
+			return err
+		}}.run(t, prefixCheck)
+		wantSound(t, results)
+		if got := prefixOutcomes(results, "rendered")[0]; got != cause {
+			t.Errorf("turn 1: got %s, want %s", got, cause)
+		}
+	}
+}
+
 // unspliced returns the defect of sending text whenever the first echo in a request meets a condition.
 func unspliced(when func(echo chat.Value) bool) func(string, chat.Value, forward) ([]chat.Value, error) {
 	return func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
