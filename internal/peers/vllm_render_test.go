@@ -45,6 +45,12 @@ var departures = []departure{
 	{"Python scalars", "qwen3_5", offers("moor")},
 	{"Tool without parameters", "hy_v3", offers("bell")},
 	{"Optional key first", "hy_v3", offers("moor")},
+	{"Undeclared keys", "hy_v3", offers("open")},
+	{"Undeclared keys", "kimi_k3", offers("open")},
+	{"Top-level choice", "hy_v3", offers("either")},
+	{"Top-level choice", "kimi_k3", offers("either")},
+	{"Unanchored `pattern`", "kimi_k3", offers("match")},
+	{"Unions and `allOf`", "kimi_k3", offers("both")},
 	{"One call", "hy_v3", func(r rendering) bool { return r.samePrompt() && !r.request.Parallel() }},
 	{"Continued reasoning", "deepseek_v32", func(r rendering) bool { return r.request.ContinueFinalMessage }},
 	{"Continued response", "kimi_k3", func(r rendering) bool { return r.request.ContinueFinalMessage }},
@@ -136,10 +142,17 @@ func comparedRequests(f *family.Family) map[string]chat.Request {
 			"note":{"anyOf":[{"type":"string"},{"type":"number"}]},"cargo":{}},"required":["to","legs"],
 			"$defs":{"Point":{"type":"object","properties":{"y":{"type":"number"},"x":{"type":"number"}},"required":["y","x"]}}}`)}}
 	})
-	vary("boolean_and_optional_first", func(r *chat.Request) {
-		r.Tools = []chat.Tool{{Name: "moor", Description: "Moor.", Parameters: chat.MustParse(
-			`{"type":"object","properties":{"fast":{"type":"boolean"},"port":{"type":"string"}},"required":["port"]}`)}}
-	})
+	for name, parameters := range map[string]string{
+		"moor":   `{"type":"object","properties":{"fast":{"type":"boolean"},"port":{"type":"string"}},"required":["port"]}`,
+		"open":   `{"type":"object","properties":{"port":{"type":"string"}},"required":["port"],"additionalProperties":{"type":"integer"}}`,
+		"either": `{"anyOf":[{"type":"object","properties":{"a":{"type":"string"}},"required":["a"]},{"type":"object","properties":{"b":{"type":"string"}},"required":["b"]}]}`,
+		"match":  `{"type":"object","properties":{"port":{"type":"string","pattern":"ork"}},"required":["port"]}`,
+		"both":   `{"type":"object","properties":{"days":{"allOf":[{"type":"integer"},{"minimum":1}]}},"required":["days"]}`,
+	} {
+		vary("tool_"+name, func(r *chat.Request) {
+			r.Tools = []chat.Tool{{Name: name, Description: "Try it.", Parameters: chat.MustParse(parameters)}}
+		})
+	}
 	for _, on := range []bool{true, false} {
 		if args, ok := f.Thinking(on); ok {
 			vary(fmt.Sprintf("four_turns_thinking_%v", on), func(r *chat.Request) {
