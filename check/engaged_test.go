@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -71,7 +72,7 @@ func stranger(t *testing.T) *model.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := openModel(t, testenv.TinyModel(), model.Options{Template: strings.ReplaceAll(string(template), "<tool_call>", "<tool_' + 'call>")})
+	m := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: strings.ReplaceAll(string(template), "<tool_call>", "<tool_' + 'call>")})
 	if m.Family() != nil {
 		t.Fatalf("the family %s was inferred", m.Family().Name)
 	}

@@ -14,22 +14,13 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
-func openModel(t testing.TB, name string, options model.Options) *model.Model {
-	t.Helper()
-	m, err := model.Open(t.Context(), name, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(m.Close)
-	return m
-}
-
 // tiny returns the committed model, which writes Qwen3's format.
 func tiny(t testing.TB) *model.Model {
-	return openModel(t, testenv.TinyModel(), model.Options{Family: "qwen3"})
+	return testmodel.Open(t, testenv.TinyModel(), model.Options{Family: "qwen3"})
 }
 
 // tinyAs returns the committed model as one of another family, with the template testdata/FAMILY.jinja.
@@ -39,12 +30,12 @@ func tinyAs(t testing.TB, family string) *model.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return openModel(t, testenv.TinyModel(), model.Options{Family: family, Template: string(template)})
+	return testmodel.Open(t, testenv.TinyModel(), model.Options{Family: family, Template: string(template)})
 }
 
 // realModel returns a model by its hub name, or skips the test.
 func realModel(t testing.TB, name string) *model.Model {
-	return openModel(t, name, model.Options{Dir: testenv.Models(t)})
+	return testmodel.Open(t, name, model.Options{Dir: testenv.Models(t)})
 }
 
 // faulty is the built-in front end with the faults that are set. Without any it is sound.

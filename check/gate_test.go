@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -80,6 +81,6 @@ func TestF3BatchThatSpansTheGateLosesTheCall(t *testing.T) {
 }
 
 func TestResponseTemplateLeavesRoomForReasoning(t *testing.T) {
-	m := openModel(t, "google/gemma-4-E2B-it", model.Options{Dir: testenv.Models(t), Family: "hf"})
+	m := testmodel.Open(t, "google/gemma-4-E2B-it", model.Options{Dir: testenv.Models(t), Family: "hf"})
 	wantSound(t, faulty{model: m, cases: "owner/response-format"}.run(t, "gate"))
 }

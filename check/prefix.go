@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -114,7 +115,7 @@ func judgeRenderedTurn(t *trial, turn renderedTurn) {
 	spelling := f.Cause == "turn-reframed" || f.Cause == "arguments-respelled"
 	own, ownErr := t.model.Prompt(g.request)
 	ownNext, nextErr := t.model.Prompt(turn.next.request)
-	if ownHeld := t.resident(own.IDs, g.ids); !spelling && ownErr == nil && nextErr == nil && commonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) {
+	if ownHeld := t.resident(own.IDs, g.ids); !spelling && ownErr == nil && nextErr == nil && overlap.Prefix(ownHeld, ownNext.IDs) == len(ownHeld) {
 		f.Severity, f.Cause = finding.Error, "prefix-lost-by-front-end"
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
 	}
@@ -129,7 +130,7 @@ func judgeRenderedTurn(t *trial, turn renderedTurn) {
 // starts the next prompt, and if not returns a warning with the first difference and its cause.
 func (t *trial) comparePrefix(held, next []int, promptLength int, request chat.Request) (f finding.Finding, kept bool) {
 	heldText, nextText := t.vocab.Decode(held), t.vocab.Decode(next)
-	at, offset := commonPrefix(held, next), commonPrefix([]byte(heldText), []byte(nextText))
+	at, offset := overlap.Prefix(held, next), overlap.Prefix([]byte(heldText), []byte(nextText))
 	answer := map[bool]string{true: "yes", false: "no"}
 	t.notef("text prefix: %s", answer[offset == len(heldText)])
 	t.notef("ID prefix: %s", answer[at == len(held)])

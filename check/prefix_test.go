@@ -16,6 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -164,7 +165,7 @@ func TestPrefixCatchesEachDefectOfASession(t *testing.T) {
 		faultyServer{model: m, header: "<|start|>assistant"}.shows(t, prefixCheck, finding.Warning, "not-spliced")
 	})
 	t.Run("return_reasoning refused for every model", func(t *testing.T) {
-		plain := openModel(t, testenv.TinyModel(), model.Options{Family: "llama3_json", Template: `{% for m in messages %}` +
+		plain := testmodel.Open(t, testenv.TinyModel(), model.Options{Family: "llama3_json", Template: `{% for m in messages %}` +
 			`{{ '<|im_start|>' + m.role + '\n' + m.content + '<|im_end|>' }}{% endfor %}{{ '<|im_start|>assistant\n' if add_generation_prompt }}`})
 		faultyServer{model: plain, around: func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
 			if body.Get("chat_template_kwargs").Get("return_reasoning").Kind() == chat.KindString {

@@ -18,6 +18,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/sse"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/serve"
 	"github.com/tokenzero/tokenzero/transcript"
@@ -29,7 +30,7 @@ func tinyK2(t testing.TB) *model.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return openModel(t, testenv.TinyModel(), model.Options{Family: "k2_horizon", Template: strings.ReplaceAll(string(source), "<|ifm|im_", "<|im_")})
+	return testmodel.Open(t, testenv.TinyModel(), model.Options{Family: "k2_horizon", Template: strings.ReplaceAll(string(source), "<|ifm|im_", "<|im_")})
 }
 
 // forward has the sound server answer a request.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/internal/schema"
@@ -82,7 +83,7 @@ func (s *sampler) run(forbidden []chat.Message) error {
 			admitted, err = s.Cursor.Admits(g.ids)
 		}
 		if admitted {
-			at := commonPrefix(g.ids, s.base.ids)
+			at := overlap.Prefix(g.ids, s.base.ids)
 			err = s.examine(sample.Walk{IDs: g.ids, From: at, To: len(g.ids) - 1, End: sample.Finished})
 		}
 		if err != nil && !isSkip(err) {

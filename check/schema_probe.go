@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/instance"
+	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/internal/schema"
@@ -171,7 +172,7 @@ func (p *schemaProbe) judgeBroken(v instance.Variant) error {
 		return err
 	}
 	twin, _ := p.calling(v.Twin)
-	at := commonPrefix(g.ids, twin.ids)
+	at := overlap.Prefix(g.ids, twin.ids)
 	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
 	p.reportOnce(g, v, f.At(at, g.ids[min(at, len(g.ids)-1)]))
 	return nil
@@ -198,7 +199,7 @@ func (p *schemaProbe) judgeRawTab(g *generation, v instance.Variant) error {
 	} else if limit || p.handsOver(g, v) || p.shared.untyped() {
 		f.Severity = finding.Warning
 	}
-	at := commonPrefix(raw.ids, g.ids)
+	at := overlap.Prefix(raw.ids, g.ids)
 	p.reportOnce(raw, v, f.At(at, raw.ids[at]))
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -130,7 +131,7 @@ func TestProbingPassesAModelOfUnknownFamily(t *testing.T) {
 	}
 	// This template writes the same, without the spelling that gives the family away.
 	disguised := strings.ReplaceAll(string(template), "<tool_call>", "<tool' + '_call>")
-	unknown := openModel(t, testenv.TinyModel(), model.Options{Template: disguised})
+	unknown := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: disguised})
 	if unknown.Family() != nil {
 		t.Fatalf("the family is known: %s", unknown.Family().Name)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -32,7 +33,7 @@ func tinyWithConfig(t *testing.T, config string) *model.Model {
 	if err := errors.Join(os.CopyFS(folder, os.DirFS(testenv.TinyModel())), os.WriteFile(filepath.Join(folder, "config.json"), []byte(config), 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	return openModel(t, folder, model.Options{})
+	return testmodel.Open(t, folder, model.Options{})
 }
 
 // portAs returns a rewrite that leaves the text of the argument port to a format.
@@ -156,7 +157,7 @@ func TestF20DecodingStripsAMarker(t *testing.T) {
 		return nil
 	}
 	wantSound(t, faulty{model: tiny(t), cases: "stripped/", rendered: strips}.run(t, "stop"))
-	special := openModel(t, testenv.TinyModel(), model.Options{Template: `
+	special := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: `
 		{%- for m in messages %}{{ m.role + ':' + (m.content or '') }}
 			{%- for call in m.tool_calls %}{{ '<|im_start|>' + call.function | tojson }}{% endfor %}<|im_end|>
 		{%- endfor %}{{ 'assistant:' if add_generation_prompt else '' }}`})

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -66,7 +67,7 @@ func (s *session) callEnds(g *generation) (ends []int) {
 		if err != nil {
 			return ends
 		}
-		ends = append(ends, commonPrefix(shorter.ids, g.ids)+1)
+		ends = append(ends, overlap.Prefix(shorter.ids, g.ids)+1)
 	}
 	return ends
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -126,7 +127,7 @@ func TestF20SpecialMarkersAreStrippedBeforeParsing(t *testing.T) {
 		}}
 	}
 	wantSound(t, skippingSpecials(tiny(t)).run(t, "values"))
-	f := skippingSpecials(openModel(t, folder, model.Options{Family: "qwen3"})).catches(t, "call-lost", "values")
+	f := skippingSpecials(testmodel.Open(t, folder, model.Options{Family: "qwen3"})).catches(t, "call-lost", "values")
 	wantText(t, f.Actual, `"content"`, "tide")
 }
 

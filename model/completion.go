@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
 
@@ -103,7 +104,7 @@ func (s splitter) turn(prompt string, promptIDs []int, message chat.Message) (en
 	if opening, ok := s.opening(prompt, message); ok && strings.HasPrefix(text, opening) {
 		return full.Slice(len(opening), len(text)), nil
 	}
-	at := commonPrefix([]byte(prompt), []byte(text))
+	at := overlap.Prefix([]byte(prompt), []byte(text))
 	return nil, fmt.Errorf("%w: after %q the prompt has %q and the rendered turn has %q", ErrNoSplit,
 		strings.ToValidUTF8(prompt[max(0, at-24):at], ""), head(prompt[at:]), head(text[at:]))
 }
@@ -192,7 +193,7 @@ func aroundControl(prompt, full []int) (from, to, fits int) {
 	if len(full) < len(prompt) {
 		return 0, 0, 0
 	}
-	shared := commonPrefix(prompt, full)
+	shared := overlap.Prefix(prompt, full)
 	for cut := len(prompt); cut > 0 && cut >= len(prompt)-maxHeader; cut-- {
 		header := prompt[cut:]
 		for k := 1; k <= cut && prompt[cut-k] == full[len(full)-k]; k++ {
@@ -202,12 +203,4 @@ func aroundControl(prompt, full []int) (from, to, fits int) {
 		}
 	}
 	return from, to, fits
-}
-
-func commonPrefix[T comparable](a, b []T) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

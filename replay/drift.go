@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -24,7 +25,7 @@ func (s *Suite) Prepare(c cases.Case) (cases.Case, *finding.Finding, error) {
 	if err != nil {
 		return c, nil, err
 	}
-	at := commonPrefix(encoded, c.IDs)
+	at := overlap.Prefix(encoded, c.IDs)
 	if at == len(encoded) && s.onlyEnding(c.IDs[at:]) || s.rendersAsRecorded(c) {
 		return c, nil, nil
 	}
@@ -98,12 +99,4 @@ func (s *Suite) encodeAfresh(c cases.Case) (cases.Case, error) {
 		c.PromptTail, err = s.model.EncodeCached(s.stored.Vocab.Decode(c.PromptTail))
 	}
 	return c, err
-}
-
-func commonPrefix(a, b []int) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/serve"
 )
@@ -96,7 +97,7 @@ func TestBatchAnswersEachConversationAsIfAlone(t *testing.T) {
 
 func TestGemmaKeepsItsMarkersOnEveryRoute(t *testing.T) {
 	for _, name := range []string{"gemma4", "hf"} {
-		m := open(t, "google/gemma-4-31B-it", model.Options{Dir: testenv.Models(t), Family: name})
+		m := testmodel.Open(t, "google/gemma-4-31B-it", model.Options{Dir: testenv.Models(t), Family: name})
 		s := start(t, serve.Options{Model: m, Engine: tokenByToken(t, m, "<|channel>thought\nadd<channel|>9")})
 		const on, answer = `"chat_template_kwargs": {"enable_thinking": true}`, `R "add" C "9" stop`
 		want(t, "whole", brief(first(s.post(chatRoute, question, on))), answer)

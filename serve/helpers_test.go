@@ -19,6 +19,7 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/sse"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/serve"
 )
@@ -32,22 +33,12 @@ const (
 	thoughtAndCall = "<think>\nlook\n</think>\n\n<tool_call>\n{\"name\": \"tide\", \"arguments\": {\"port\": \"Cork\"}}\n</tool_call>"
 )
 
-func open(t testing.TB, name string, options model.Options) *model.Model {
-	t.Helper()
-	m, err := model.Open(t.Context(), name, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(m.Close)
-	return m
-}
-
 func tiny(t testing.TB) *model.Model {
-	return open(t, testenv.TinyModel(), model.Options{Family: "qwen3"})
+	return testmodel.Open(t, testenv.TinyModel(), model.Options{Family: "qwen3"})
 }
 
 func realModel(t testing.TB, name string) *model.Model {
-	return open(t, name, model.Options{Dir: testenv.Models(t)})
+	return testmodel.Open(t, name, model.Options{Dir: testenv.Models(t)})
 }
 
 // tinyK2 is K2's format on the committed tokenizer.
@@ -56,7 +47,7 @@ func tinyK2(t testing.TB) *model.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return open(t, testenv.TinyModel(), model.Options{Family: "k2_horizon", Template: strings.ReplaceAll(string(source), "<|ifm|im_", "<|im_")})
+	return testmodel.Open(t, testenv.TinyModel(), model.Options{Family: "k2_horizon", Template: strings.ReplaceAll(string(source), "<|ifm|im_", "<|im_")})
 }
 
 func encode(t testing.TB, m *model.Model, text string) []int {

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/engaged"
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -40,18 +41,8 @@ func check(t *testing.T, f *cases.File, c cases.Case, v *vocab.Vocab, closer str
 	return result
 }
 
-func open(t *testing.T, name, dir string) *model.Model {
-	t.Helper()
-	m, err := model.Open(t.Context(), name, model.Options{Dir: dir})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(m.Close)
-	return m
-}
-
 func TestCheck(t *testing.T) {
-	m := open(t, testenv.TinyModel(), "")
+	m := testmodel.Tiny(t)
 	const call = "<tool_call><function=tide><parameter=port>Cork</parameter></function></tool_call>"
 	arguments := grammar.Schema(chat.MustParse(`{"type":"object","properties":{"port":{"type":"string"}},"required":["port"]}`), "qwen_xml")
 	triggered := func(trigger, begin string) grammar.Format {
@@ -108,7 +99,7 @@ func TestVLLMFiles(t *testing.T) {
 	}
 	for _, f := range files {
 		t.Run(filepath.Base(f.Path), func(t *testing.T) {
-			m := open(t, f.ModelID, testenv.Models(t))
+			m := testmodel.Open(t, f.ModelID, model.Options{Dir: testenv.Models(t)})
 			for _, c := range f.Cases {
 				if m.Fidelity() == "stand-in" {
 					ids, err := m.EncodeCached(c.Completion)

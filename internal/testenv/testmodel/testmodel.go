@@ -9,14 +9,17 @@ import (
 )
 
 // Tiny returns the committed model.
-func Tiny(t testing.TB) *model.Model { return open(t, testenv.TinyModel(), "") }
+func Tiny(t testing.TB) *model.Model { return Open(t, testenv.TinyModel(), model.Options{}) }
 
 // Real returns a model by its hub name from TOKENZERO_MODELS, or skips the test.
-func Real(t testing.TB, name string) *model.Model { return open(t, name, testenv.Models(t)) }
+func Real(t testing.TB, name string) *model.Model {
+	return Open(t, name, model.Options{Dir: testenv.Models(t)})
+}
 
-func open(t testing.TB, name, dir string) *model.Model {
+// Open returns any model.
+func Open(t testing.TB, name string, options model.Options) *model.Model {
 	t.Helper()
-	m, err := model.Open(t.Context(), name, model.Options{Dir: dir})
+	m, err := model.Open(t.Context(), name, options)
 	if err != nil {
 		t.Fatal(err)
 	}
