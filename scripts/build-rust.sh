@@ -5,18 +5,14 @@ set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-module=github.com/daulet/tokenizers@v1.27.0
-module_sum=h1:MmFYAEDFz69s/nNQfHg59DWqHz3v94m99kEZ/JbL+s4=
 crate=$root/cgo/rust
 work=$build/rust
 library=$build/lib/libtokenzero_rust.a
 
 # fetch: takes daulet/tokenizers' Rust source out of its Go module.
 fetch() {
-	local info dir
-	info=$(cd "$root" && go mod download -json "$module") || die "could not download $module: $info"
-	[[ $info == *"\"$module_sum\""* ]] || die "$module does not have the checksum $module_sum"
-	dir=$(sed -n 's/^[[:space:]]*"Dir": "\(.*\)",$/\1/p' <<<"$info")
+	local dir
+	dir=$(tokenizers_source)
 	mkdir -p "$work" "$build/lib"
 	# An unchanged file keeps its time, so that cargo does not compile it again.
 	cmp -s "$dir/crates/tokenizers/src/lib.rs" "$work/daulet.rs" || cat "$dir/crates/tokenizers/src/lib.rs" >"$work/daulet.rs"
@@ -34,7 +30,7 @@ if [[ ${1-} == clippy ]]; then
 	cd "$crate" && exec rustfmt --check --edition 2021 src/lib.rs
 fi
 
-sources=$(cd "$crate" && { echo "$module" && cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs; } | sha256)
+sources=$(cd "$crate" && { echo "$tokenizers_module" && cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs; } | sha256)
 up_to_date() { [[ -f $library && -f $work/stamp && $(<"$work/stamp") == "$sources" ]]; }
 
 up_to_date && exit
