@@ -39,6 +39,10 @@ func TestViolationsNameKeywordAndPath(t *testing.T) {
 	if got := v.Violations(chat.MustParse(`{"a":["x","yy"]}`)); len(got) != 1 || got[0].Keyword != "maxLength" || got[0].Path != "/a/1" {
 		t.Errorf("got %v", got)
 	}
+	want := `invalid JSON Schema: at "/properties/a/type": value must be one of 'array', 'boolean', 'integer', 'null', 'number', 'object', 'string'`
+	if _, err := Compile(chat.MustParse(`{"properties":{"a":{"type":"str"}}}`)); err == nil || err.Error() != want {
+		t.Errorf("got %v", err)
+	}
 	if _, err := Compile(chat.MustParse(`{"$ref":"file:///nowhere/schema.json"}`)); err == nil {
 		t.Error("a reference to another document compiled")
 	}

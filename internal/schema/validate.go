@@ -34,10 +34,25 @@ func Compile(s chat.Value) (*Validator, error) {
 		return nil, err
 	}
 	compiled, err := compiler.Compile(location)
+	if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](invalid.Err); ok {
+			return nil, fmt.Errorf("invalid JSON Schema: %s", firstReason(failure))
+		}
+	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid JSON Schema: %s", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	return &Validator{compiled}, nil
+}
+
+// firstReason returns one leaf of the tree in which the library says what is wrong with a schema.
+func firstReason(failure *jsonschema.ValidationError) Violation {
+	for len(failure.Causes) > 0 {
+		failure = slices.MinFunc(failure.Causes, func(a, b *jsonschema.ValidationError) int {
+			return slices.Compare(a.InstanceLocation, b.InstanceLocation)
+		})
+	}
+	return violations(failure, message.NewPrinter(language.English))[0]
 }
 
 // Violation is one keyword that a value breaks.
