@@ -132,8 +132,8 @@ func (t *trial) comparePrefix(held, next []int, promptLength int, request chat.R
 	heldText, nextText := t.vocab.Decode(held), t.vocab.Decode(next)
 	at, offset := overlap.Prefix(held, next), overlap.Prefix([]byte(heldText), []byte(nextText))
 	answer := map[bool]string{true: "yes", false: "no"}
-	t.notef("text prefix: %s", answer[offset == len(heldText)])
-	t.notef("ID prefix: %s", answer[at == len(held)])
+	t.detailf("text prefix: %s", answer[offset == len(heldText)])
+	t.detailf("ID prefix: %s", answer[at == len(held)])
 	if at == len(held) {
 		return f, true
 	}

@@ -76,7 +76,7 @@ func (r routes) judgeSessionTurn(t *trial, before, next served) error {
 	if hasIDs {
 		f, _ = t.comparePrefix(r.resident(before.promptIDs, before.ids), next.promptIDs, len(before.promptIDs), request)
 	} else {
-		t.notef("%d of %d tokens reused, by the server's count", next.cachedTokens, before.promptTokens+before.outputTokens)
+		t.detailf("%d of %d tokens reused, by the server's count", next.cachedTokens, before.promptTokens+before.outputTokens)
 		f = warningf("prefix-not-reused", "the server reuses %d tokens after a turn of %d", next.cachedTokens, before.promptTokens+before.outputTokens)
 	}
 	if r.extends(before, next) {

@@ -46,7 +46,7 @@ func TestPrefixNamesEachCauseAndOnlyWarns(t *testing.T) {
 	if got := fmt.Sprint(prefixOutcomes(results, "rendered"), prefixOutcomes(results, "session")); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	if notes := results[2].Notes; !slices.Contains(notes, "text prefix: yes") || !slices.Contains(notes, "ID prefix: no") {
+	if notes := results[2].Details; !slices.Contains(notes, "text prefix: yes") || !slices.Contains(notes, "ID prefix: no") {
 		t.Errorf("turn 3 has the notes %q", notes)
 	}
 	f := wantFinding(t, results, finding.Warning, "arguments-respelled")

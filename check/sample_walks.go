@@ -104,7 +104,7 @@ func (s *sampler) run(forbidden []chat.Message) error {
 			finished++
 		}
 	}
-	s.notef("%d of %s finished, with seed %d", finished, count(walks, "walk"), s.seed)
+	s.detailf("%d of %s finished, with seed %d", finished, count(walks, "walk"), s.seed)
 	switch {
 	case s.unparsed != nil:
 		return skipf("walks were checked only for dead ends, as %v", s.unparsed)

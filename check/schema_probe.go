@@ -68,7 +68,7 @@ func (s *schemaProbes) run(t *trial, tool chat.Tool) error {
 			return blameGrammar(g, err)
 		}
 	}
-	t.notef("%d of %s judged", p.judged, count(2+len(set.Valid)+len(set.Broken), "instance"))
+	t.detailf("%d of %s judged", p.judged, count(2+len(set.Valid)+len(set.Broken), "instance"))
 	return nil
 }
 

@@ -76,7 +76,7 @@ func (t *trial) compareMasks(g *generation, start int, m maskedMatcher) error {
 			break // the template check reports it
 		}
 	}
-	t.notef("%d tokens compared", tried)
+	t.detailf("%d tokens compared", tried)
 	return nil
 }
 

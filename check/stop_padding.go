@@ -10,7 +10,7 @@ import (
 // checkSizes looks for tokens that the turn needs and the model cannot write, where the tokenizer is the larger of the two.
 func (t *trial) checkSizes(g *generation) error {
 	logits := t.model.Logits()
-	t.notef("%d tokens and %d logits", t.vocab.Len(), logits)
+	t.detailf("%d tokens and %d logits", t.vocab.Len(), logits)
 	if at := slices.IndexFunc(g.ids, func(id int) bool { return id >= logits }); at >= 0 {
 		t.report(g, errorf("token-without-logit", "the template writes %s, but the model's vocab_size is %d, so it can never write that token",
 			t.listTokens(g.ids[at:at+1]), logits).At(at, g.ids[at]))
@@ -35,7 +35,7 @@ func (s *session) paddingIDs() []int {
 func (t *trial) checkPadding(g *generation) error {
 	padding := t.paddingIDs()
 	if len(padding) == 0 {
-		t.notef("every ID has a token")
+		t.detailf("every ID has a token")
 		return nil
 	}
 	if g.rendered.Grammar == nil {

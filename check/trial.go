@@ -36,6 +36,11 @@ func (t *trial) notef(format string, args ...any) {
 	t.result.Notes = append(t.result.Notes, fmt.Sprintf(format, args...))
 }
 
+// detailf says what the trial measured.
+func (t *trial) detailf(format string, args ...any) {
+	t.result.Details = append(t.result.Details, fmt.Sprintf(format, args...))
+}
+
 // random returns a source that depends on the seed, the check and the case alone.
 func (t *trial) random() *rand.Rand { return t.randomFor(t.result.Check + " " + t.variant) }
 

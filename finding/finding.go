@@ -67,7 +67,9 @@ type Result struct {
 	// Skipped says why the check could not run. A skipped result never counts as passed.
 	Skipped string `json:"skipped,omitempty"`
 	// Notes say what the result is worth: the vocabulary tier and fidelity, or that it was only compiled.
-	Notes    []string  `json:"notes,omitempty"`
+	Notes []string `json:"notes,omitempty"`
+	// Details say what was measured in this one case. Summaries leave them out.
+	Details  []string  `json:"details,omitempty"`
 	Findings []Finding `json:"-"` // reports list them apart
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"hash/crc32"
@@ -125,7 +126,7 @@ func newCell(id int, outcomes []outcome, unit string) *htmlCell {
 	slices.SortStableFunc(outcomes, func(a, b outcome) int { return slices.Index(rank, a.status) - slices.Index(rank, b.status) })
 	cell.MoreCases = max(0, len(outcomes)-maxShownCases)
 	for _, o := range outcomes[:len(outcomes)-cell.MoreCases] {
-		why := o.Skipped
+		why := cmp.Or(o.Skipped, strings.Join(o.Details, "; "))
 		if len(o.accepted) > 0 {
 			why = o.accepted[0].Reason
 		}

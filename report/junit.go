@@ -100,7 +100,7 @@ func (n *junitCounts) count(cases []junitCase) {
 func junitCaseOf(o outcome) junitCase {
 	c := junitCase{Class: safetext.Line(o.Check), Name: safetext.Line(o.Case)}
 	var details, output page
-	for _, note := range o.Notes {
+	for _, note := range slices.Concat(o.Notes, o.Details) {
 		output.printf("note: %s", note)
 	}
 	causes := causesOf([]outcome{o})
