@@ -50,6 +50,8 @@ func (g *Grammar) Explain(ids []int, v Verdict) (finding.Finding, error) {
 		f.Message = "the grammar rejects " + token + "; it allows " + f.Expected
 		if f.Actual == "" && !slices.Contains(g.stops, ids[at]) {
 			f.Message += ", and the vocabulary has no token with that ID"
+		} else if allowed.Stop && at == len(ids)-1 {
+			f.Message += fmt.Sprintf(", and the stop set is %v", g.stops)
 		}
 	}
 	return f, nil

@@ -79,6 +79,10 @@ func (p *page) cause(c Cause, unit string) {
 			break
 		}
 		p.printf("  also %s", place(other))
+		// Every refused token has the same cause in a replay, whatever the bug, so each says what happened.
+		if other.Check == "replay" && other.Message != c[0].Message {
+			p.printf("    %s", safetext.Head(other.Message, maxMessageBytes))
+		}
 	}
 }
 
