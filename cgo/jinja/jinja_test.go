@@ -42,7 +42,7 @@ func TestRendersAsPython(t *testing.T) {
 		{"repr", "{{ x }}", `{"a":[true,null,"it's","\"'\n\u00a0é\u0301"]}`, `{'a': [True, None, "it's", '"\'\n\xa0é` + "\u0301']}"},
 		{"NUL", "a\x00{{ x }}{{ x|tojson }}", `"b\u0000c"`, "a\x00b\x00c\"b\\u0000c\""},
 		{"indent", "{{ x|tojson(indent=1) }}", `{"b":[1],"a":{}}`, "{\n \"b\": [\n  1\n ],\n \"a\": {}\n}"},
-		{"options", "{{ x|tojson(separators=(',', ':'), sort_keys=true, ensure_ascii=true) }}", `{"b":"🦭","a":1}`, `{"a":1,"b":"\ud83e\udded"}`},
+		{"options", "{{ x|tojson(separators=(',', ':'), sort_keys=true, ensure_ascii=true) }}", `{"b":"🦭","a":1}`, `{"a":1,"b":"\ud83e\uddad"}`},
 		{"a key named items", "{% for k, v in x.items() %}{{ k }}={{ v }};{% endfor %}", `{"z":1,"items":2}`, "z=1;items=2;"},
 		{"tests", "{{ x is iterable }} {{ 'a' is sequence }} {{ {} is sequence }} {{ 1 is sequence }}", "null", "False True True False"},
 		{"blocks trim", "  {% if x %}\r\n a\r\n  {% endif %}\r\nb\n", "1", " a\nb"},
@@ -77,9 +77,9 @@ func TestBadTemplatesAreErrors(t *testing.T) {
 		{"cycle", "{% set n = namespace() %}" + loop + "{% set n.a = n %}{% set s = n ~ '' %}" + end, "levels deep", false},
 		{"deep value by hand", "{% set a = 0 %}" + strings.Repeat("{% set a = "+strings.Repeat("[", 50)+"a"+strings.Repeat("]", 50)+" %}", 900) +
 			"{{ (a ~ '')|length }}{{ a }}", "levels deep", false},
-		{"deep syntax", "{{ " + strings.Repeat("(", 20000) + " }}", "recursion", false},
-		{"long chain", "{{ x" + strings.Repeat("+x", 49000) + " }}", "line 1", false},
-		{"many tokens", "{{ x" + strings.Repeat("+x", 200000) + " }}", "more than 100000 tokens", false},
+		{"deep syntax", "{{ " + strings.Repeat("(", 3000) + " }}", "recursion", false},
+		{"long chain", "{{ x" + strings.Repeat("+x", 49000) + " }}", "line 1: a tag has more than 4000 tokens", false},
+		{"many tokens", strings.Repeat("{{ x }}", 40000), "more than 100000 tokens", false},
 		{"large source", strings.Repeat("x", 2<<20), "larger than 1 MiB", false},
 		{"not UTF-8", "\xff", "utf-8", false},
 	} {

@@ -13,6 +13,9 @@ pub const STORE_FILTER: &str = "_plain_copy";
 /// recurse. The largest vendor templates have about 5,000.
 const MAX_TOKENS: usize = 100_000;
 
+/// The compiler takes quadratic time on a chain of operators.
+const MAX_TAG_TOKENS: usize = 4_000;
+
 /// Makes transformers' `{% generation %}` a plain scope, and sends each value
 /// assigned to a namespace through [`STORE_FILTER`]. Such assignments are the
 /// only way for a loop to build a cyclic or endlessly deep value, and printing
@@ -30,11 +33,17 @@ pub fn rewrite(source: &str, syntax: &SyntaxConfig) -> Result<String, Error> {
 
     let mut at = At::Elsewhere;
     let mut previous_end = 0;
+    let mut tag_start = 0;
     for (count, item) in tokenize(&source, false, syntax.clone()).enumerate() {
         // The compiler reports a syntax error, with its line.
         let Ok((token, span)) = item else { break };
         if count == MAX_TOKENS {
             return Err(invalid(format!("the template has more than {MAX_TOKENS} tokens")));
+        }
+        if matches!(token, Token::BlockStart | Token::VariableStart) {
+            tag_start = count;
+        } else if count - tag_start == MAX_TAG_TOKENS {
+            return Err(invalid(format!("line {}: a tag has more than {MAX_TAG_TOKENS} tokens", span.start_line)));
         }
         let (from, to) = (span.start_offset, span.end_offset);
         at = match (at, token) {
