@@ -18,6 +18,7 @@ export CGO_ENABLED := 1
 .PHONY: all native replay test lint update peers peers-full bench dist install clean help
 
 all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
+	@[ $(BIN) -nt build/lib/libtokenzero_rust.a ] || rm -f $(BIN) # Go does not see that a library has changed
 	go build -tags '$(TAGS)' -o $(BIN) ./cmd/tokenzero
 
 native: ## fetch and build the native libraries, once
@@ -29,7 +30,7 @@ replay: all ## replay the shipped cases
 	$(BIN) replay
 
 test: native ## run the tests; pass flags in TESTFLAGS, such as -race
-	go run $(GOTESTSUM) --format pkgname -- -tags '$(TAGS)' $(TESTFLAGS) ./...
+	go run $(GOTESTSUM) --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./...
 
 lint: native ## run golangci-lint, go vet, clippy and shellcheck
 	scripts/lint.sh

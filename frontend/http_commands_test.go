@@ -14,12 +14,13 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/testenv"
 )
 
 func TestHTTPCommandsSendWhatTheMethodsSend(t *testing.T) {
 	for _, program := range []string{"curl", "jq"} {
 		if _, err := exec.LookPath(program); err != nil {
-			t.Skip("needs " + program)
+			testenv.Missing(t, "needs "+program)
 		}
 	}
 	received := make(chan string, 16)
