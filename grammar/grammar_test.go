@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	. "github.com/tokenzero/tokenzero/grammar" //nolint:staticcheck // The table reads as the grammars that it holds.
+	. "github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
 )

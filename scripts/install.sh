@@ -16,7 +16,9 @@ put() {
 	mv "$target.part" "$target"
 }
 
-mkdir -p "$prefix" 2>/dev/null && [ -w "$prefix" ] || die "cannot write to $prefix: choose another with PREFIX=DIR"
+if ! mkdir -p "$prefix" 2>/dev/null || [ ! -w "$prefix" ]; then
+	die "cannot write to $prefix: choose another with PREFIX=DIR"
+fi
 put 644 "$("$root/scripts/build-xgrammar.sh" "$version")" lib/tokenzero
 put 644 "$build/lib/libtokenzero_rust.a" lib/tokenzero
 put 644 "$root/LICENSE" share/doc/tokenzero
