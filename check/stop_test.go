@@ -59,6 +59,17 @@ func TestF26StopSetLacksTheEndOfATurn(t *testing.T) {
 	wantInMessage(t, found, "<|im_end|>")
 }
 
+func TestAStopSetThatEndsGlimmersTurnWithItsReasoning(t *testing.T) {
+	m := realModel(t, "meta-models/Muse-Glimmer-30B")
+	endOfMessage, _ := m.Vocab().Lookup("<|eom|>")
+	found := faulty{model: m, cases: "/auto/reasoning$", rendered: func(_ chat.Request, r *frontend.Rendered) error {
+		r.StopIDs = append(r.StopIDs, endOfMessage)
+		return nil
+	}}.catches(t, "rejected", "template")
+	wantInMessage(t, found, "<|eom|>")
+	wantInMessage(t, found, "that token is in the stop set")
+}
+
 func TestF26ModelFilesDisagreeOnTheStopSet(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 640, "eos_token_id": 611}`)
 	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sets/"}.run(t, "stop"), finding.Warning, "stop-sets-disagree"), "config.json has [611]")

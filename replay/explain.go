@@ -3,6 +3,7 @@ package replay
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/safetext"
@@ -48,9 +49,12 @@ func (g *Grammar) Explain(ids []int, v Verdict) (finding.Finding, error) {
 		}
 		f.Expected = allowed.String()
 		f.Message = "the grammar rejects " + token + "; it allows " + f.Expected
-		if f.Actual == "" && !slices.Contains(g.stops, ids[at]) {
+		switch {
+		case slices.Contains(g.stops, ids[at]) && strings.HasPrefix(f.Expected, "any text"):
+			f.Message += ", but that token is in the stop set"
+		case f.Actual == "" && !slices.Contains(g.stops, ids[at]):
 			f.Message += ", and the vocabulary has no token with that ID"
-		} else if allowed.Stop && at == len(ids)-1 {
+		case allowed.Stop && at == len(ids)-1:
 			f.Message += fmt.Sprintf(", and the stop set is %v", g.stops)
 		}
 	}
