@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/stoptoken"
 )
 
 func init() {
@@ -97,10 +98,8 @@ func (s *session) renderTurn(request chat.Request) (renderedTurn, error) {
 
 // resident returns what an engine holds after a turn. The stop token is never fed back, so it is no part.
 func (s *session) resident(promptIDs, ids []int) []int {
-	if n := len(ids); n > 0 && slices.Contains(s.stopIDs, ids[n-1]) {
-		ids = ids[:n-1]
-	}
-	return slices.Concat(promptIDs, ids)
+	body, _ := stoptoken.Cut(ids, s.stopIDs)
+	return slices.Concat(promptIDs, body)
 }
 
 func judgeRenderedTurn(t *trial, turn renderedTurn) {

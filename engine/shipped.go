@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/instance"
 	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/stoptoken"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -21,9 +22,9 @@ import (
 func CasesFor(m *model.Model, f *cases.File) ([]cases.Case, error) {
 	list, v := slices.Clone(f.Cases), m.Vocab()
 	for i, c := range list {
-		body, stop := c.IDs, []int(nil)
-		if n := len(body); n > 0 && slices.Contains(f.StopIDs, body[n-1]) {
-			body, stop = body[:n-1], []int{stopFor(m, f, body[n-1])}
+		body, stop := stoptoken.Cut(c.IDs, f.StopIDs)
+		if len(stop) > 0 {
+			stop = []int{stopFor(m, f, stop[0])}
 		}
 		if v.Decode(body) != c.Completion {
 			var err error

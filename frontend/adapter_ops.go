@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/stoptoken"
 )
 
 func (a *Adapter) offers(op string) error {
@@ -111,8 +112,8 @@ func (a *Adapter) texts(output Output, chunks [][]int) []string {
 	var held string
 	for i, ids := range chunks {
 		last := i == len(chunks)-1
-		if n := len(ids); last && n > 0 && output.finishReason() == "stop" && slices.Contains(a.model.StopIDs(), ids[n-1]) {
-			ids = ids[:n-1]
+		if last && output.finishReason() == "stop" {
+			ids, _ = stoptoken.Cut(ids, a.model.StopIDs())
 		}
 		text := held + a.model.Vocab().Decode(ids)
 		end := len(text)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/tokenzero/tokenzero/internal/stoptoken"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -26,11 +27,8 @@ type Tokens struct {
 
 // NewTokens splits ids into the text's tokens and the stop token.
 func NewTokens(v *vocab.Vocab, ids, stopIDs []int) Tokens {
-	n := len(ids)
-	if n > 0 && slices.Contains(stopIDs, ids[n-1]) {
-		n--
-	}
-	t := Tokens{Vocab: v, Text: v.Decode(ids[:n]), Body: ids[:n:n], Stop: ids[n:], starts: make([]int, n+1)}
+	body, stop := stoptoken.Cut(ids, stopIDs)
+	t := Tokens{Vocab: v, Text: v.Decode(body), Body: body, Stop: stop, starts: make([]int, len(body)+1)}
 	for i, id := range t.Body {
 		t.starts[i+1] = t.starts[i] + len(v.Text(id))
 	}
