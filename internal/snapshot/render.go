@@ -43,7 +43,7 @@ func Render(m *model.Model) (*cases.File, error) {
 		}
 		f.Cases = append(f.Cases, c)
 	}
-	f.Embed(m.Vocab()) // the builders look up markers in it
+	f.Vocab = m.Vocab() // the builders look up markers in it
 	if err := buildGrammars(f, m.Family()); err != nil {
 		return nil, err
 	}
