@@ -23,9 +23,6 @@ const otherTool = "tide_table"
 
 var otherCall = chat.ToolCall{Name: otherTool, Arguments: `{"days": 2}`}
 
-// corpus returns every example, simpler ones first.
-func (s *session) corpus() []*example { return s.examples }
-
 // example returns the example with a name, such as "required/two-calls". The name must exist.
 func (s *session) example(name string) *example {
 	i := slices.IndexFunc(s.examples, func(e *example) bool { return e.name == name })
@@ -74,14 +71,14 @@ func forcing(request chat.Request, mode chat.Mode, tool string) chat.Request {
 	return request
 }
 
-// corpusBuilder collects the examples.
+// corpusBuilder adds examples to a session.
 type corpusBuilder struct {
 	*session
-	examples []*example
-	forced   map[chat.Mode]map[*example]*example // the twin of an example under each forced choice
+	forced map[chat.Mode]map[*example]*example // the twin of an example under each forced choice
 }
 
-func (s *session) buildCorpus() []*example {
+// buildCorpus fills the session's examples, simpler ones first.
+func (s *session) buildCorpus() {
 	b := &corpusBuilder{session: s, forced: map[chat.Mode]map[*example]*example{chat.Required: {}, chat.Named: {}}}
 	oneCall := b.add(&example{name: "auto/one-call", request: s.ask(s.tide()), message: calling(tideCall(sampleValue))},
 		chat.Required, chat.Named)
@@ -96,7 +93,6 @@ func (s *session) buildCorpus() []*example {
 	}
 	b.addUserTools(oneCall)
 	b.addRecordings()
-	return b.examples
 }
 
 // add adds an example, and its twin under each of the forced choices.
@@ -157,11 +153,6 @@ func (b *corpusBuilder) addTurns(oneCall *example) {
 // also names further examples that are simpler than e.
 func (e *example) also(simpler ...*example) { e.simpler = append(e.simpler, simpler...) }
 
-// named returns the example of that name among those added so far.
-func (b *corpusBuilder) named(name string) *example {
-	return b.examples[slices.IndexFunc(b.examples, func(e *example) bool { return e.name == name })]
-}
-
 // addUserTools calls each of the user's tools with generated arguments, and offers them all at once.
 func (b *corpusBuilder) addUserTools(oneCall *example) {
 	var called []*example
@@ -206,7 +197,7 @@ func (b *corpusBuilder) addRecordings() {
 			b.unusable = append(b.unusable, unusable{name, skipf("the case holds no request")})
 			continue
 		}
-		e := &example{name: name, aspect: "recording", request: *c.Request, recorded: &c, simpler: []*example{b.named("auto/one-call")}}
+		e := &example{name: name, aspect: "recording", request: *c.Request, recorded: &c, simpler: []*example{b.example("auto/one-call")}}
 		if c.Message != nil {
 			e.message = *c.Message
 		}

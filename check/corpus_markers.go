@@ -11,7 +11,7 @@ import (
 
 // addMarkers puts each marker of the format in a value, and each proper prefix of one in content.
 func (b *corpusBuilder) addMarkers(oneCall *example) {
-	answer := b.named("auto/answer")
+	answer := b.example("auto/answer")
 	say := func(text string) func(*example) { return func(e *example) { e.message.Content = &text } }
 	seen, names := map[string]bool{}, map[string]bool{}
 	var inMiddle, atEnd []*example

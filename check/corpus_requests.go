@@ -8,7 +8,7 @@ import (
 
 // addRequests varies the request as clients do, around an unchanged answer.
 func (b *corpusBuilder) addRequests(oneCall *example) {
-	reasoning := b.named("auto/reasoning")
+	reasoning := b.example("auto/reasoning")
 	strict := func(strict *bool) func(*example) {
 		return func(e *example) {
 			tide := b.tide()
@@ -80,9 +80,9 @@ func (b *corpusBuilder) addResponseFormats() {
 		}
 	}
 	schema := format(`{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + objectOf(`{"type":"string"}`) + `}}`)
-	plain := b.named("no-tools/answer")
+	plain := b.example("no-tools/answer")
 	simplest := b.add(plain.vary("response-format/schema", "response-format", schema))
 	b.add(plain.vary("response-format/object", "response-format", format(`{"type":"json_object"}`))).also(simplest)
-	b.add(b.named("no-tools/reasoning").vary("response-format/reasoning", "response-format-and-reasoning", schema)).also(simplest)
-	b.add(b.named("auto/answer").vary("response-format/tools", "response-format-and-tools", schema)).also(simplest)
+	b.add(b.example("no-tools/reasoning").vary("response-format/reasoning", "response-format-and-reasoning", schema)).also(simplest)
+	b.add(b.example("auto/answer").vary("response-format/tools", "response-format-and-tools", schema)).also(simplest)
 }

@@ -105,7 +105,7 @@ func (b *corpusBuilder) addSchemas(oneCall *example) {
 	for _, s := range shapes {
 		b.addFrom(oneCall, s.name, s.aspect, s.schema, s.arguments, chat.Required, chat.Named)
 	}
-	b.add(b.named("auto/no-arguments").vary("auto/no-parameters", "no-parameters", func(e *example) {
+	b.add(b.example("auto/no-arguments").vary("auto/no-parameters", "no-parameters", func(e *example) {
 		e.request.Tools = []chat.Tool{{Name: "tide", Description: "Looks it up.", Strict: b.strict}}
 	}), chat.Required)
 	b.add(oneCall.vary("auto/name-with-hyphen", "awkward-name", func(e *example) {
@@ -114,7 +114,7 @@ func (b *corpusBuilder) addSchemas(oneCall *example) {
 	}), chat.Required)
 	// Each tool has its own Pt, and each is called in turn, as not every template takes two calls.
 	clashing := []chat.Tool{b.tool("tide", withDefinition("$defs", point)), b.tool("depth", withDefinition("$defs", `{"type":"array","items":{"type":"integer"}}`))}
-	first := b.add(b.named("auto/ref").vary("auto/ref-clash-first", "clashing-refs", func(e *example) { e.request.Tools = clashing }), chat.Required, chat.Named)
+	first := b.add(b.example("auto/ref").vary("auto/ref-clash-first", "clashing-refs", func(e *example) { e.request.Tools = clashing }), chat.Required, chat.Named)
 	b.add(first.vary("auto/ref-clash-second", "clashing-refs", func(e *example) {
 		e.message = calling(chat.ToolCall{Name: "depth", Arguments: `{"port": [1, 2]}`})
 	}), chat.Required, chat.Named)
@@ -124,7 +124,7 @@ func (b *corpusBuilder) addStrings(oneCall *example) {
 	for _, s := range awkwardStrings {
 		b.addFrom(oneCall, "string-"+s.name, s.aspect, objectOf(`{"type":"string"}`), tideCall(s.value).Arguments, chat.Required)
 	}
-	b.add(b.named("auto/string-non-ascii").vary("auto/string-in-bytes", "split-characters", func(e *example) { e.inBytes = true }))
-	content := b.add(b.named("auto/answer").vary("auto/content-non-ascii", "non-ascii", func(e *example) { e.message.Content = new("Côte 항구 🦭🦭🦭") }))
-	b.add(content.vary("auto/content-in-bytes", "split-characters", func(e *example) { e.inBytes = true })).also(b.named("auto/string-in-bytes"))
+	b.add(b.example("auto/string-non-ascii").vary("auto/string-in-bytes", "split-characters", func(e *example) { e.inBytes = true }))
+	content := b.add(b.example("auto/answer").vary("auto/content-non-ascii", "non-ascii", func(e *example) { e.message.Content = new("Côte 항구 🦭🦭🦭") }))
+	b.add(content.vary("auto/content-in-bytes", "split-characters", func(e *example) { e.inBytes = true })).also(b.example("auto/string-in-bytes"))
 }

@@ -75,7 +75,7 @@ func strainsJSON(text string) bool {
 func (s *sampler) welcomesKeys() bool {
 	return slices.ContainsFunc(s.base.request.Tools, func(tool chat.Tool) bool {
 		rest := tool.Parameters.Get("additionalProperties")
-		return tool.Strict == nil || !*tool.Strict || rest.Given() && !rest.Equal(chat.Bool(false)) || tool.Parameters.Get("patternProperties").Given()
+		return !isStrict(tool) || rest.Given() && !rest.Equal(chat.Bool(false)) || tool.Parameters.Get("patternProperties").Given()
 	})
 }
 
@@ -116,7 +116,7 @@ func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding,
 		return errorf("not-json", "%s, %s, cannot be read as JSON", what, quoted(text)), nil
 	}
 	value, err := chat.Parse([]byte(text))
-	if err != nil || tool.Strict == nil || !*tool.Strict {
+	if err != nil || !isStrict(tool) {
 		return finding.Finding{}, nil //nolint:nilerr // JSON that only a lenient reader takes, such as half a surrogate pair, is legal
 	}
 	validator, err := s.validators.get(tool.Parameters.String(), func() (*schema.Validator, error) { return schema.Compile(tool.Parameters) })

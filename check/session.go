@@ -72,7 +72,7 @@ func newSession(ctx context.Context, options Options) (*session, error) {
 	if err := s.greet(); err != nil {
 		return nil, err
 	}
-	s.examples = s.buildCorpus()
+	s.buildCorpus()
 	return s, nil
 }
 

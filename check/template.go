@@ -10,7 +10,7 @@ func init() {
 		Name: "template",
 		Doc:  "The grammar accepts what the chat template writes, and a request that needs a grammar gets one.",
 		plan: func(s *session) ([]job, error) {
-			return append(diagnose(s.corpus(), s.judgeTemplate), s.skippedInputs()...), nil
+			return append(diagnose(s.examples, s.judgeTemplate), s.skippedInputs()...), nil
 		},
 	})
 }

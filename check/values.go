@@ -15,7 +15,7 @@ func init() {
 		Name: "values",
 		Doc:  "What the chat template writes parses back to the same message, byte for byte.",
 		plan: func(s *session) ([]job, error) {
-			return append(diagnose(s.corpus(), s.judgeValues), s.skippedInputs()...), nil
+			return append(diagnose(s.examples, s.judgeValues), s.skippedInputs()...), nil
 		},
 	})
 }

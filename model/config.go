@@ -102,7 +102,7 @@ func (c config) stopSets(v *vocab.Vocab) (s StopSets, err error) {
 		return s, err
 	}
 	if eos := c.namedTokens().Get("eos_token").Text(); eos != "" {
-		id, ok := findToken(v, eos)
+		id, ok := v.Lookup(eos)
 		if !ok {
 			return s, fmt.Errorf("%s: eos_token %q is not in the vocabulary", c.folder.path(tokenizerConfig), eos)
 		}
@@ -130,14 +130,4 @@ func (c config) tokenIDs(file string, v *vocab.Vocab, value chat.Value) ([]int, 
 		ids = append(ids, id)
 	}
 	return ids, nil
-}
-
-// findToken is Vocab.Lookup, but spares an added token the cost of indexing the whole vocabulary.
-func findToken(v *vocab.Vocab, text string) (int, bool) {
-	for _, t := range v.Added() {
-		if t.Text == text {
-			return t.ID, true
-		}
-	}
-	return v.Lookup(text)
 }

@@ -36,10 +36,8 @@ func parsedNames(f *cases.File, c cases.Case, v *vocab.Vocab) *chat.Message {
 	if known == nil {
 		return nil
 	}
-	setup := family.Setup{PromptIDs: c.PromptTail, Vocab: v, StopIDs: f.StopIDs, AnyTool: c.Request == nil}
-	if c.Request != nil {
-		setup.Request = *c.Request
-	}
+	setup := f.Setup(c)
+	setup.Vocab = v
 	processor, err := known.Start(setup)
 	if err != nil {
 		return nil
