@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/stoptoken"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -96,7 +96,7 @@ func (f *File) Setup(c Case) family.Setup {
 // completion, it gets the text of its IDs; if it has no origin, [Recorded].
 func (f File) Single(v *vocab.Vocab, c Case) *File {
 	if c.Completion == "" {
-		body, _ := stoptoken.Cut(c.IDs, f.StopIDs)
+		body, _ := tokens.CutStop(c.IDs, f.StopIDs)
 		c.Completion = v.Decode(body)
 	}
 	if c.Origin == "" {

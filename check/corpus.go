@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/instance"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 )
 
 // The texts of the simplest examples. Each is found again in a completion, so none holds another.
@@ -157,9 +157,9 @@ func (e *example) also(simpler ...*example) { e.simpler = append(e.simpler, simp
 func (b *corpusBuilder) addUserTools(oneCall *example) {
 	var called []*example
 	for _, tool := range b.options.Tools {
-		set, err := instance.Generate(tool.Parameters, b.seed)
+		set, err := argumentgen.Generate(tool.Parameters, b.seed)
 		if tool.Parameters.IsZero() {
-			set, err = instance.Set{Minimal: chat.Object()}, nil
+			set, err = argumentgen.Set{Minimal: chat.Object()}, nil
 		}
 		if err != nil || set.Minimal.Kind() != chat.KindObject {
 			b.unusable = append(b.unusable, unusable{"auto/tool-" + tool.Name, skipf("found no arguments that fit the tool: %v", cmp.Or(err, errNoObject))})

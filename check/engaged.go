@@ -6,13 +6,13 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/engaged"
+	"github.com/tokenzero/tokenzero/internal/unknowntool"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
 func init() {
 	register(Check{
-		Name: engaged.Name,
+		Name: unknowntool.Name,
 		Doc:  "The grammar really constrains calls: it refuses an unknown tool, and whatever else breaks the request.",
 		plan: func(s *session) ([]job, error) {
 			return diagnose(s.where(func(e *example) bool {
@@ -82,7 +82,7 @@ func (s *session) renameCalls(e *example, g *generation) (finding.Result, error)
 	c.Completion = s.text(g)
 	file := s.emptyFile(g)
 	file.Cases = []cases.Case{c}
-	result, err := engaged.Check(&file, c, s.vocab, func(generations [][]int) (admitted []bool, err error) {
+	result, err := unknowntool.Check(&file, c, s.vocab, func(generations [][]int) (admitted []bool, err error) {
 		verdicts, err := compiled.WalkAll(generations)
 		for _, v := range verdicts {
 			admitted = append(admitted, v.Outcome == replay.Accepted)

@@ -3,8 +3,8 @@ package check
 import (
 	"slices"
 
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -102,7 +102,7 @@ func (t *trial) checkProse(g *generation, end int) error {
 	if err != nil {
 		return err
 	}
-	return t.withCursor(g, func(c *sample.Cursor) error {
+	return t.withCursor(g, func(c *grammarwalk.Cursor) error {
 		for _, at := range []int{end, t.afterBlanks(g.ids, end)} {
 			other := g.with(slices.Concat(g.ids[:at], prose, g.ids[len(g.ids)-1:]))
 			if ok, err := c.Admits(other.ids); ok || err != nil {

@@ -8,9 +8,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/stoptoken"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 func init() {
@@ -98,7 +97,7 @@ func (s *session) renderTurn(request chat.Request) (renderedTurn, error) {
 
 // resident returns what an engine holds after a turn. The stop token is never fed back, so it is no part.
 func (s *session) resident(promptIDs, ids []int) []int {
-	body, _ := stoptoken.Cut(ids, s.stopIDs)
+	body, _ := tokens.CutStop(ids, s.stopIDs)
 	return slices.Concat(promptIDs, body)
 }
 
@@ -114,7 +113,7 @@ func judgeRenderedTurn(t *trial, turn renderedTurn) {
 	spelling := f.Cause == "turn-reframed" || f.Cause == "arguments-respelled"
 	own, ownErr := t.model.Prompt(g.request)
 	ownNext, nextErr := t.model.Prompt(turn.next.request)
-	if ownHeld := t.resident(own.IDs, g.ids); !spelling && ownErr == nil && nextErr == nil && overlap.Prefix(ownHeld, ownNext.IDs) == len(ownHeld) {
+	if ownHeld := t.resident(own.IDs, g.ids); !spelling && ownErr == nil && nextErr == nil && tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) {
 		f.Severity, f.Cause = finding.Error, "prefix-lost-by-front-end"
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
 	}
@@ -129,7 +128,7 @@ func judgeRenderedTurn(t *trial, turn renderedTurn) {
 // starts the next prompt, and if not returns a warning with the first difference and its cause.
 func (t *trial) comparePrefix(held, next []int, promptLength int, request chat.Request) (f finding.Finding, kept bool) {
 	heldText, nextText := t.vocab.Decode(held), t.vocab.Decode(next)
-	at, offset := overlap.Prefix(held, next), overlap.Prefix([]byte(heldText), []byte(nextText))
+	at, offset := tokens.CommonPrefix(held, next), tokens.CommonPrefix([]byte(heldText), []byte(nextText))
 	answer := map[bool]string{true: "yes", false: "no"}
 	t.detailf("text prefix: %s", answer[offset == len(heldText)])
 	t.detailf("ID prefix: %s", answer[at == len(held)])

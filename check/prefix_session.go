@@ -7,7 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/overlap"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // inSession runs use with a request in a session of its own. It is a skip if the server has no sessions.
@@ -59,7 +59,7 @@ func (r routes) extends(before, next served) bool {
 		return next.cachedTokens > 0 && next.cachedTokens >= before.promptTokens+before.outputTokens-1
 	}
 	held := r.resident(before.promptIDs, before.ids)
-	return overlap.Prefix(held, next.promptIDs) == len(held)
+	return tokens.CommonPrefix(held, next.promptIDs) == len(held)
 }
 
 // asText reports whether a's prompt is the one that its request gets without a session, and returns that.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -50,7 +50,7 @@ func (s *session) judgePrompt(e *example) ([]symptom, error) {
 // their own way, so only what changes the model's task or state is an error.
 func (s *session) comparePrompts(e *example, want model.Prompt, got []int) finding.Finding {
 	wantText, gotText := s.vocab.Decode(want.IDs), s.vocab.Decode(got)
-	at := overlap.Prefix([]byte(wantText), []byte(gotText))
+	at := tokens.CommonPrefix([]byte(wantText), []byte(gotText))
 	var f finding.Finding
 	switch lost := slices.IndexFunc(partsOf(e), func(part string) bool {
 		return strings.Contains(wantText, part) && !strings.Contains(gotText, part)
@@ -74,7 +74,7 @@ func (s *session) comparePrompts(e *example, want model.Prompt, got []int) findi
 
 // compareTokens says how two encodings of one text differ.
 func (s *session) compareTokens(want, got []int) finding.Finding {
-	at := overlap.Prefix(want, got)
+	at := tokens.CommonPrefix(want, got)
 	show := func(ids []int) string {
 		var texts []string
 		for _, id := range ids[at:min(len(ids), at+4)] {

@@ -14,9 +14,9 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/sse"
-	"github.com/tokenzero/tokenzero/internal/upstream"
 	"github.com/tokenzero/tokenzero/serve"
 )
 
@@ -123,7 +123,7 @@ func (p inProcess) Post(ctx context.Context, route string, body chat.Value) ([]c
 		if answers[i], err = chat.Parse(data); err != nil {
 			return nil, err
 		}
-		if message := upstream.ErrorMessage(answers[i]); w.Code == http.StatusBadRequest {
+		if message := httpjson.ErrorMessage(answers[i]); w.Code == http.StatusBadRequest {
 			return nil, fmt.Errorf("%w: %s", frontend.ErrRefused, message)
 		} else if message != "" {
 			return nil, errors.New(message)

@@ -2,7 +2,7 @@ package check
 
 import (
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/instance"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 )
 
 // maxBaseArguments is the bytes above which walks set out from a tool's required arguments alone. Each byte costs a mask.
@@ -37,7 +37,7 @@ func planSample(s *session) ([]job, error) {
 	}
 	for _, tool := range s.options.Tools {
 		jobs = append(jobs, job{"required/tool-" + tool.Name, func(t *trial) error {
-			set, err := instance.Generate(tool.Parameters, s.seed)
+			set, err := argumentgen.Generate(tool.Parameters, s.seed)
 			if err != nil {
 				return skipf("%v", err)
 			} else if set.Full.Kind() != chat.KindObject {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/sample"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 )
 
 // walkShape is how the grammar read a generation, which is all that is known of what it means.
@@ -41,7 +41,7 @@ func (s *sampler) nameLead() string {
 }
 
 func (s *sampler) shapeOf(ids []int) (walkShape, error) {
-	r := &reading{cursor: s.Cursor, ids: ids, states: map[int]sample.State{}}
+	r := &reading{cursor: s.Cursor, ids: ids, states: map[int]grammarwalk.State{}}
 	for _, id := range ids[:len(ids)-1] {
 		r.text += s.vocab.Text(id)
 		r.ends = append(r.ends, len(r.text))
@@ -65,12 +65,12 @@ func (s *sampler) shapeOf(ids []int) (walkShape, error) {
 		markup = append(markup, spansOf(r.text, marker)...)
 	}
 	for _, span := range markup {
-		if before := r.before(span[0]); before != sample.Markup && before == r.after(span[1]) {
+		if before := r.before(span[0]); before != grammarwalk.Markup && before == r.after(span[1]) {
 			shape.strays++
 		}
 	}
 	for i, b := range []byte(r.text) {
-		if b < ' ' && r.before(i) == sample.Text && r.after(i+1) == sample.Text {
+		if b < ' ' && r.before(i) == grammarwalk.Text && r.after(i+1) == grammarwalk.Text {
 			shape.controls++
 		}
 	}
@@ -79,19 +79,23 @@ func (s *sampler) shapeOf(ids []int) (walkShape, error) {
 
 // reading gives the grammar's state at the bytes of a generation. It keeps the first error.
 type reading struct {
-	cursor *sample.Cursor
+	cursor *grammarwalk.Cursor
 	ids    []int
 	text   string
 	ends   []int // of each token in text
-	states map[int]sample.State
+	states map[int]grammarwalk.State
 	err    error
 }
 
 // before returns the state before the token that holds an offset, and after the state after the token that ends at or beyond it.
-func (r *reading) before(offset int) sample.State { return r.state(sort.SearchInts(r.ends, offset+1)) }
-func (r *reading) after(offset int) sample.State  { return r.state(sort.SearchInts(r.ends, offset) + 1) }
+func (r *reading) before(offset int) grammarwalk.State {
+	return r.state(sort.SearchInts(r.ends, offset+1))
+}
+func (r *reading) after(offset int) grammarwalk.State {
+	return r.state(sort.SearchInts(r.ends, offset) + 1)
+}
 
-func (r *reading) state(tokens int) sample.State {
+func (r *reading) state(tokens int) grammarwalk.State {
 	if _, known := r.states[tokens]; !known && r.err == nil {
 		r.states[tokens], r.err = r.cursor.State(r.ids[:tokens])
 	}
@@ -101,7 +105,7 @@ func (r *reading) state(tokens int) sample.State {
 // inMarkup returns the occurrences of part that markup must follow.
 func (r *reading) inMarkup(part string) (spans [][]int) {
 	for _, span := range spansOf(r.text, part) {
-		if r.after(span[1]) == sample.Markup {
+		if r.after(span[1]) == grammarwalk.Markup {
 			spans = append(spans, span)
 		}
 	}

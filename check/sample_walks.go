@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -25,7 +25,7 @@ var samplingPhrases = []string{" ", "\n", "\t", `"`, `\`, `\"`, `\u00e9`, "}", "
 // sampler is one case of the sample check while it runs.
 type sampler struct {
 	*trial
-	*sample.Walker
+	*grammarwalk.Walker
 	base     *generation
 	shape    walkShape // of the base
 	lead     string    // the markup before a tool's name
@@ -45,9 +45,9 @@ func (t *trial) sampleFrom(c samplingCase) error {
 	} else if verdict.Outcome != replay.Accepted {
 		return skipf("the front end's own grammar forbids the template's output, or never applies to it")
 	}
-	return t.withCursor(g, func(cursor *sample.Cursor) error {
+	return t.withCursor(g, func(cursor *grammarwalk.Cursor) error {
 		s := &sampler{trial: t, base: g, shrunk: map[string]int{}}
-		s.Walker = &sample.Walker{Cursor: cursor, Vocab: t.vocab, Encode: t.model.Encode, Random: t.random(), Base: g.ids}
+		s.Walker = &grammarwalk.Walker{Cursor: cursor, Vocab: t.vocab, Encode: t.model.Encode, Random: t.random(), Base: g.ids}
 		for _, phrase := range slices.Concat(samplingPhrases, t.markers) {
 			if ids, err := t.model.Encode(phrase); err == nil && len(ids) > 0 {
 				s.Phrases = append(s.Phrases, ids)
@@ -83,8 +83,8 @@ func (s *sampler) run(forbidden []chat.Message) error {
 			admitted, err = s.Cursor.Admits(g.ids)
 		}
 		if admitted {
-			at := overlap.Prefix(g.ids, s.base.ids)
-			err = s.examine(sample.Walk{IDs: g.ids, From: at, To: len(g.ids) - 1, End: sample.Finished})
+			at := tokens.CommonPrefix(g.ids, s.base.ids)
+			err = s.examine(grammarwalk.Walk{IDs: g.ids, From: at, To: len(g.ids) - 1, End: grammarwalk.Finished})
 		}
 		if err != nil && !isSkip(err) {
 			return err
@@ -100,7 +100,7 @@ func (s *sampler) run(forbidden []chat.Message) error {
 		if err != nil {
 			return err
 		}
-		if walk.End == sample.Finished {
+		if walk.End == grammarwalk.Finished {
 			finished++
 		}
 	}
@@ -115,12 +115,12 @@ func (s *sampler) run(forbidden []chat.Message) error {
 }
 
 // examine judges a walk, and reports the first failure of each cause, shrunk.
-func (s *sampler) examine(walk sample.Walk) error {
+func (s *sampler) examine(walk grammarwalk.Walk) error {
 	judge := s.judge
 	switch {
-	case walk.End == sample.DeadEnd:
+	case walk.End == grammarwalk.DeadEnd:
 		judge = s.judgeDeadEnd
-	case walk.End == sample.Abandoned, s.unparsed != nil:
+	case walk.End == grammarwalk.Abandoned, s.unparsed != nil:
 		return nil
 	}
 	f, err := judge(walk.IDs)
@@ -146,7 +146,7 @@ func (s *sampler) examine(walk sample.Walk) error {
 	}
 	f.Message = fmt.Sprintf("the grammar admits %q (seed %d), and %s", safetext.Tail(s.text(g), 240), s.seed, f.Message)
 	f.Repro = &finding.Repro{Seed: &s.seed}
-	if walk.End == sample.Finished {
+	if walk.End == grammarwalk.Finished {
 		g = g.parsed()
 	}
 	s.report(g, f)

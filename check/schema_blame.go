@@ -10,9 +10,9 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/instance"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -30,7 +30,7 @@ func isBasic(tool chat.Tool, keyword, path string) bool {
 }
 
 // blameAdmission returns the finding for a broken instance that the grammar admits.
-func (p *schemaProbe) blameAdmission(g *generation, v instance.Variant) (finding.Finding, error) {
+func (p *schemaProbe) blameAdmission(g *generation, v argumentgen.Variant) (finding.Finding, error) {
 	what := fmt.Sprintf("%s at %s is not enforced: the grammar admits %s, %s", v.Keyword, pointerOf(v), v.Name, safetext.Head(v.Leaf.Spaced(), 60))
 	bare, err := p.bareAdmits(g, p.tool, v.Value.Spaced())
 	switch {
@@ -59,7 +59,7 @@ func (s *session) untypedValues(format string, args ...any) finding.Finding {
 }
 
 // blameRefusal returns the finding for a valid instance that the grammar refuses.
-func (p *schemaProbe) blameRefusal(g *generation, v instance.Variant) (finding.Finding, error) {
+func (p *schemaProbe) blameRefusal(g *generation, v argumentgen.Variant) (finding.Finding, error) {
 	reordered := false
 	if other := requiredFirst(p.tool.Parameters, v.Value); other.String() != v.Value.String() {
 		twin, err := p.calling(other)
@@ -70,12 +70,12 @@ func (p *schemaProbe) blameRefusal(g *generation, v instance.Variant) (finding.F
 			return finding.Finding{}, err
 		}
 	}
-	if v.Name == instance.KeyOrder || reordered {
+	if v.Name == argumentgen.KeyOrder || reordered {
 		return warningf("key-order-fixed", "the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v)), nil
 	}
 
 	f := errorf("valid-refused", "valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
-	if v.Name == instance.Escape && !p.spelledOut(g, v) {
+	if v.Name == argumentgen.Escape && !p.spelledOut(g, v) {
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
 		f = errorf("escape-refused", "at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
@@ -125,7 +125,7 @@ func (s *session) bareAdmits(g *generation, tool chat.Tool, arguments string) (b
 }
 
 // handsOver reports whether the grammar gives the schema around v, unchanged, to a style of XGrammar other than JSON.
-func (p *schemaProbe) handsOver(g *generation, v instance.Variant) bool {
+func (p *schemaProbe) handsOver(g *generation, v argumentgen.Variant) bool {
 	root := p.tool.Parameters
 	var property chat.Value
 	if steps := strings.Split(v.Path, "/"); len(steps) > 1 {
@@ -148,7 +148,7 @@ func holdsValue(whole, part chat.Value) bool {
 }
 
 // spelledOut reports whether the template writes v's leaf as markup or raw text, where no JSON Schema applies.
-func (p *schemaProbe) spelledOut(g *generation, v instance.Variant) bool {
+func (p *schemaProbe) spelledOut(g *generation, v argumentgen.Variant) bool {
 	text := p.text(g)
 	if strings.Contains(text, v.Value.Spaced()) || strings.Contains(text, v.Value.String()) {
 		return false
@@ -156,10 +156,10 @@ func (p *schemaProbe) spelledOut(g *generation, v instance.Variant) bool {
 	return v.Path == "" || v.Leaf.Kind() == chat.KindString && strings.Count(v.Path, "/") == 1
 }
 
-func pointerOf(v instance.Variant) string { return cmp.Or(v.Path, "the top level") }
+func pointerOf(v argumentgen.Variant) string { return cmp.Or(v.Path, "the top level") }
 
 // stringUnder names the string at v's path by what constrains it: "maxLength on a string".
-func stringUnder(v instance.Variant) string {
+func stringUnder(v argumentgen.Variant) string {
 	var keywords []string
 	for _, keyword := range []string{"minLength", "maxLength", "pattern", "format"} {
 		if v.Schema.Get(keyword).Given() {

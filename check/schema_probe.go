@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/instance"
-	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -29,14 +29,14 @@ type schemaProbe struct {
 	shared  *schemaProbes
 	tool    chat.Tool
 	request chat.Request
-	matcher *sample.Cursor
+	matcher *grammarwalk.Cursor
 	written map[string]*generation // by their arguments
 	seen    map[string]bool        // findings, by cause, keyword and path
 	judged  int
 }
 
 func (s *schemaProbes) run(t *trial, tool chat.Tool) error {
-	set, err := instance.Generate(tool.Parameters, t.seed)
+	set, err := argumentgen.Generate(tool.Parameters, t.seed)
 	if err != nil {
 		return skipf("%v", err)
 	} else if set.Full.Kind() != chat.KindObject {
@@ -55,7 +55,7 @@ func (s *schemaProbes) run(t *trial, tool chat.Tool) error {
 	}
 	defer p.matcher.Close()
 
-	valid := append([]instance.Variant{
+	valid := append([]argumentgen.Variant{
 		{Name: "only what is required", Value: set.Minimal},
 		{Name: "every key, in the schema's order", Value: set.Full},
 	}, t.someVariants(set.Valid)...)
@@ -73,12 +73,12 @@ func (s *schemaProbes) run(t *trial, tool chat.Tool) error {
 }
 
 // someVariants returns a seeded choice of the variants, in order, if they are too many. Each is a whole call to render.
-func (t *trial) someVariants(all []instance.Variant) []instance.Variant {
+func (t *trial) someVariants(all []argumentgen.Variant) []argumentgen.Variant {
 	if len(all) == 0 {
 		return nil
 	}
 	most := t.effort * max(minVariants, variantBytes/len(all[0].Value.String()))
-	var some []instance.Variant
+	var some []argumentgen.Variant
 	for _, i := range slices.Sorted(slices.Values(t.random().Perm(len(all))[:min(most, len(all))])) {
 		some = append(some, all[i])
 	}
@@ -113,7 +113,7 @@ func (p *schemaProbe) calling(arguments chat.Value) (*generation, error) {
 
 // try returns v's generation and whether the grammar admits it. It is a skip
 // unless the grammar admits the twin, and the template writes the two differently.
-func (p *schemaProbe) try(v instance.Variant) (g *generation, admitted bool, err error) {
+func (p *schemaProbe) try(v argumentgen.Variant) (g *generation, admitted bool, err error) {
 	if g, err = p.calling(v.Value); err != nil {
 		return nil, false, err
 	}
@@ -131,7 +131,7 @@ func (p *schemaProbe) try(v instance.Variant) (g *generation, admitted bool, err
 	return g, admitted, err
 }
 
-func (p *schemaProbe) judgeValid(v instance.Variant) error {
+func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
 	g, admitted, err := p.try(v)
 	if err != nil {
 		return err
@@ -156,7 +156,7 @@ func (p *schemaProbe) judgeValid(v instance.Variant) error {
 	return p.judgeRawTab(g, v)
 }
 
-func (p *schemaProbe) judgeBroken(v instance.Variant) error {
+func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	g, admitted, err := p.try(v)
 	if !admitted {
 		return err
@@ -172,16 +172,16 @@ func (p *schemaProbe) judgeBroken(v instance.Variant) error {
 		return err
 	}
 	twin, _ := p.calling(v.Twin)
-	at := overlap.Prefix(g.ids, twin.ids)
+	at := tokens.CommonPrefix(g.ids, twin.ids)
 	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
 	p.reportOnce(g, v, f.At(at, g.ids[min(at, len(g.ids)-1)]))
 	return nil
 }
 
 // judgeRawTab writes the tab of a JSON string without its escape, which JSON forbids.
-func (p *schemaProbe) judgeRawTab(g *generation, v instance.Variant) error {
+func (p *schemaProbe) judgeRawTab(g *generation, v argumentgen.Variant) error {
 	escaped := v.Leaf.String()
-	if v.Name != instance.Escape || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(p.text(g), escaped) {
+	if v.Name != argumentgen.Escape || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(p.text(g), escaped) {
 		return nil
 	}
 	unescape := strings.NewReplacer(escaped, strings.ReplaceAll(escaped, `\t`, "\t"))
@@ -199,12 +199,12 @@ func (p *schemaProbe) judgeRawTab(g *generation, v instance.Variant) error {
 	} else if limit || p.handsOver(g, v) || p.shared.untyped() {
 		f.Severity = finding.Warning
 	}
-	at := overlap.Prefix(raw.ids, g.ids)
+	at := tokens.CommonPrefix(raw.ids, g.ids)
 	p.reportOnce(raw, v, f.At(at, raw.ids[at]))
 	return nil
 }
 
-func (p *schemaProbe) reportOnce(g *generation, v instance.Variant, f finding.Finding) {
+func (p *schemaProbe) reportOnce(g *generation, v argumentgen.Variant, f finding.Finding) {
 	key := fmt.Sprint(f.Cause, " ", v.Keyword, " ", v.Path)
 	if f.Cause == valuesUntyped { // it says all that there is to say of every value
 		key = f.Cause

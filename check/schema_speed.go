@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/instance"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -92,7 +92,7 @@ func (s *schemaProbes) speedJobs() []job {
 				continue
 			}
 			jobs = append(jobs, job{fmt.Sprintf("speed/tool-%s-%s", tool.Name, keyword), func(t *trial) error {
-				set, err := instance.Generate(tool.Parameters, t.seed)
+				set, err := argumentgen.Generate(tool.Parameters, t.seed)
 				if err != nil {
 					return skipf("%v", err)
 				}

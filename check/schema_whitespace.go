@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/sample"
 )
 
 const (
@@ -31,7 +31,7 @@ func (s *schemaProbes) whitespaceJobs() []job {
 			if err != nil {
 				return err
 			}
-			return t.withCursor(g, func(cursor *sample.Cursor) error { return t.findWhitespaceLoop(g, cursor, c.arguments == "{}") })
+			return t.withCursor(g, func(cursor *grammarwalk.Cursor) error { return t.findWhitespaceLoop(g, cursor, c.arguments == "{}") })
 		}})
 	}
 	return jobs
@@ -39,7 +39,7 @@ func (s *schemaProbes) whitespaceJobs() []job {
 
 // findWhitespaceLoop reports the worst place in g's markup where whitespace may go on for ever.
 // Where nothing else may follow, and the model has nothing more to say or cannot say it, it will.
-func (t *trial) findWhitespaceLoop(g *generation, c *sample.Cursor, noArguments bool) error {
+func (t *trial) findWhitespaceLoop(g *generation, c *grammarwalk.Cursor, noArguments bool) error {
 	passed, err := c.Seek(g.ids)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (t *trial) findWhitespaceLoop(g *generation, c *sample.Cursor, noArguments 
 
 // repeatingBlank returns a whitespace token that may repeat after prefix, or nil, and
 // whether only whitespace is legal before and after its run. Free text does not count.
-func (s *session) repeatingBlank(c *sample.Cursor, prefix []int) (blank []int, onlyBlanks bool, err error) {
+func (s *session) repeatingBlank(c *grammarwalk.Cursor, prefix []int) (blank []int, onlyBlanks bool, err error) {
 	ids, err := s.vocab.SpellBytes(blanks)
 	if err != nil {
 		return nil, false, skipf("%v", err)
@@ -88,7 +88,7 @@ func (s *session) repeatingBlank(c *sample.Cursor, prefix []int) (blank []int, o
 		}
 		onlyBlanks = true
 		for _, ids := range [][]int{prefix, run} {
-			if state, err := c.State(ids); state != sample.Markup || err != nil {
+			if state, err := c.State(ids); state != grammarwalk.Markup || err != nil {
 				return nil, false, err
 			}
 			allowed, err := c.Allowed("")

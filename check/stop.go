@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/sample"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -50,19 +50,19 @@ func planStop(s *session) ([]job, error) {
 }
 
 // cursor returns a matcher for g's grammar, as the engine applies it. The caller closes it.
-func (s *session) cursor(g *generation) (*sample.Cursor, error) {
+func (s *session) cursor(g *generation) (*grammarwalk.Cursor, error) {
 	compiled, err := s.grammar(g)
 	if err != nil {
 		return nil, err
 	}
-	c, err := sample.NewCursor(compiled, s.vocab, g.rendered.StopIDs)
+	c, err := grammarwalk.NewCursor(compiled, s.vocab, g.rendered.StopIDs)
 	if err != nil {
 		return nil, skipf("%v", err)
 	}
 	return c, nil
 }
 
-func (s *session) withCursor(g *generation, use func(*sample.Cursor) error) error {
+func (s *session) withCursor(g *generation, use func(*grammarwalk.Cursor) error) error {
 	c, err := s.cursor(g)
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (s *session) tokensThrough(ids []int, text string) int {
 // checkStopSteps offers every stop token at every step: the whole turn must end, and no part of it may.
 func (t *trial) checkStopSteps(g *generation) error {
 	body := g.ids[:len(g.ids)-1]
-	return t.withCursor(g, func(c *sample.Cursor) error {
+	return t.withCursor(g, func(c *grammarwalk.Cursor) error {
 		if ok, err := c.Takes(body); err != nil {
 			return err
 		} else if _, opened := c.Start(body); !ok || !opened {
@@ -116,7 +116,7 @@ func (t *trial) checkStopSteps(g *generation) error {
 	})
 }
 
-func (t *trial) findEarlyStop(g *generation, c *sample.Cursor) error {
+func (t *trial) findEarlyStop(g *generation, c *grammarwalk.Cursor) error {
 	from, to := t.unfinishedSpan(g)
 	for at := from; at < to; at++ {
 		if _, opened := c.Start(g.ids[:at]); !opened {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/sample"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -15,7 +15,7 @@ func (t *trial) checkControlTokens(plain *generation) error {
 	if err != nil {
 		return err
 	}
-	return t.withCursor(g, func(c *sample.Cursor) error {
+	return t.withCursor(g, func(c *grammarwalk.Cursor) error {
 		at := t.tokensThrough(g.ids, sampleValue)
 		if ok, err := c.Admits(g.ids); err != nil {
 			return err

@@ -9,8 +9,8 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // planTruncation returns the jobs of the chunking check that end an output at every token, as max_tokens does.
@@ -67,7 +67,7 @@ func (s *session) callEnds(g *generation) (ends []int) {
 		if err != nil {
 			return ends
 		}
-		ends = append(ends, overlap.Prefix(shorter.ids, g.ids)+1)
+		ends = append(ends, tokens.CommonPrefix(shorter.ids, g.ids)+1)
 	}
 	return ends
 }

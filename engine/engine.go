@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 )
 
 // Engine continues a prompt. It may be used from several goroutines at once.
@@ -52,7 +52,7 @@ type Chunk struct {
 func generator(run func(emit func(Chunk) bool) error) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
 		err := run(func(c Chunk) bool { return yield(c, nil) })
-		if upstream.Refused(err) {
+		if httpjson.Refused(err) {
 			err = fmt.Errorf("%w: %w", frontend.ErrRefused, err)
 		}
 		if err != nil {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 )
 
 // LlamaCpp generates with llama.cpp's server. Of grammars it takes only a bare
@@ -101,7 +101,7 @@ func llamaBody(request Request) (chat.Value, error) {
 // complete asks for up to want tokens. The chunk has no finish reason if only that limit ended it.
 func (l LlamaCpp) complete(ctx context.Context, body chat.Value, prompt []int, want int) (Chunk, error) {
 	body = body.With("prompt", chat.ArrayOf(prompt, chat.Int)).With("n_predict", chat.Int(want))
-	v, err := upstream.Server(l).Call(ctx, "/completion", body)
+	v, err := httpjson.Server(l).Call(ctx, "/completion", body)
 	if err != nil {
 		return Chunk{}, err
 	}

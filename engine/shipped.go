@@ -11,9 +11,9 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/instance"
 	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/internal/stoptoken"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -22,7 +22,7 @@ import (
 func CasesFor(m *model.Model, f *cases.File) ([]cases.Case, error) {
 	list, v := slices.Clone(f.Cases), m.Vocab()
 	for i, c := range list {
-		body, stop := stoptoken.Cut(c.IDs, f.StopIDs)
+		body, stop := tokens.CutStop(c.IDs, f.StopIDs)
 		if len(stop) > 0 {
 			stop = []int{stopFor(m, f, stop[0])}
 		}
@@ -130,7 +130,7 @@ func fitMessage(m chat.Message, request chat.Request) (chat.Message, error) {
 		if content, err := chat.Parse([]byte(m.ContentText())); err == nil && schema.Admits(wanted, content) {
 			return m, nil
 		}
-		set, err := instance.Generate(wanted, 0)
+		set, err := argumentgen.Generate(wanted, 0)
 		m.Content = new(set.Full.Spaced())
 		return m, err
 	}
@@ -150,7 +150,7 @@ func fitMessage(m chat.Message, request chat.Request) (chat.Message, error) {
 		}
 		m.ToolCalls[i] = chat.ToolCall{ID: strings.Replace(call.ID, call.Name, tool.Name, 1), Name: tool.Name, Arguments: "{}"}
 		if tool.Parameters.Given() {
-			set, err := instance.Generate(tool.Parameters.With("type", chat.String("object")), uint64(i))
+			set, err := argumentgen.Generate(tool.Parameters.With("type", chat.String("object")), uint64(i))
 			if err != nil {
 				return m, fmt.Errorf("cannot make up arguments for the tool %q: %w", tool.Name, err)
 			}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 )
 
 // VLLM generates with vLLM's /inference/v1/generate, which `vllm serve --tokens-only` hosts.
@@ -45,7 +45,7 @@ func (e VLLM) Generate(ctx context.Context, request Request) iter.Seq2[Chunk, er
 	return generator(func(emit func(Chunk) bool) error {
 		body := request.Value().With("stream", chat.Bool(true)).With("stream_options", chat.MustParse(`{"include_usage": true}`))
 		var last *Chunk // waits for the usage event, which follows it
-		for event, err := range upstream.Server(e).Stream(ctx, generateRoute, body) {
+		for event, err := range httpjson.Server(e).Stream(ctx, generateRoute, body) {
 			if err != nil {
 				return err
 			}

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/stoptoken"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 func (a *Adapter) offers(op string) error {
@@ -113,7 +113,7 @@ func (a *Adapter) texts(output Output, chunks [][]int) []string {
 	for i, ids := range chunks {
 		last := i == len(chunks)-1
 		if last && output.finishReason() == "stop" {
-			ids, _ = stoptoken.Cut(ids, a.model.StopIDs())
+			ids, _ = tokens.CutStop(ids, a.model.StopIDs())
 		}
 		text := held + a.model.Vocab().Decode(ids)
 		end := len(text)

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -20,7 +20,7 @@ const defaultTimeout = 30 * time.Second
 
 // HTTP is a server that speaks vLLM's render and derender protocol, or either half of it.
 type HTTP struct {
-	server  upstream.Server
+	server  httpjson.Server
 	timeout time.Duration
 	slots   chan struct{}
 	served  string // the server's name for the model
@@ -40,7 +40,7 @@ type HTTPOptions struct {
 // NewHTTP returns the front end of a server that serves m, after making sure that it is up.
 func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, error) {
 	h := &HTTP{
-		server:  upstream.Server{URL: options.URL, APIKey: options.APIKey},
+		server:  httpjson.Server{URL: options.URL, APIKey: options.APIKey},
 		timeout: cmp.Or(max(options.Timeout, 0), defaultTimeout),
 		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)),
 		stopIDs: m.StopIDs(),
@@ -91,7 +91,7 @@ func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all [
 				return err
 			}
 			if all = append(all, event); len(all) > maxEvents {
-				return fmt.Errorf("%s %w: more than %d events", route, upstream.ErrNonsense, maxEvents)
+				return fmt.Errorf("%s %w: more than %d events", route, httpjson.ErrNonsense, maxEvents)
 			}
 		}
 		return nil
@@ -134,12 +134,12 @@ func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Con
 
 func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	switch code := status(err); {
-	case upstream.Refused(err):
+	case httpjson.Refused(err):
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	case missingRoute(err):
 		h.missing.Store(route, true)
 		return h.noRoute(route)
-	case errors.Is(err, upstream.ErrNonsense), code != 0 && code != http.StatusInternalServerError:
+	case errors.Is(err, httpjson.ErrNonsense), code != 0 && code != http.StatusInternalServerError:
 		return h.unavailable(err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return hang{h.timeout}
@@ -174,11 +174,11 @@ func (h *HTTP) unavailable(err error) error {
 
 // nonsense is the error for an answer that is JSON, but not the route's.
 func (h *HTTP) nonsense(route, what string) error {
-	return h.unavailable(fmt.Errorf("%s %w: %s", route, upstream.ErrNonsense, h.server.Quote(what)))
+	return h.unavailable(fmt.Errorf("%s %w: %s", route, httpjson.ErrNonsense, h.server.Quote(what)))
 }
 
 func status(err error) int {
-	if e, ok := errors.AsType[*upstream.StatusError](err); ok {
+	if e, ok := errors.AsType[*httpjson.StatusError](err); ok {
 		return e.Status
 	}
 	return 0
@@ -196,5 +196,5 @@ func overloaded(err error) bool {
 }
 
 func dropped(err error) bool {
-	return errors.Is(err, upstream.ErrConnection) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
+	return errors.Is(err, httpjson.ErrConnection) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 )
 
 const (
@@ -99,10 +99,10 @@ func (h *HTTP) DerenderCommand(output Output, chunkLengths []int) string {
 	}
 	var words []string
 	for _, chunk := range chunks {
-		words = append(words, upstream.ShellWord(chunk.String()))
+		words = append(words, httpjson.ShellWord(chunk.String()))
 	}
 	head := strings.TrimSuffix(h.streamBody(output).String(), "}") + `,"generate_chunk":`
-	curl := h.server.CurlWord(derenderRoute, upstream.ShellWord(head)+`"$chunk"',"stream_state":'"$state}"`)
+	curl := h.server.CurlWord(derenderRoute, httpjson.ShellWord(head)+`"$chunk"',"stream_state":'"$state}"`)
 	return fmt.Sprintf(`state=null; for chunk in %s; do answer=$(%s); printf %%s "$answer" | jq -c '.chunk.choices[0] // .'; `+
 		`state=$(printf %%s "$answer" | jq -c .stream_state); done`, strings.Join(words, " "), curl)
 }

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/overlap"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
 
@@ -104,7 +104,7 @@ func (s splitter) turn(prompt string, promptIDs []int, message chat.Message) (en
 	if opening, ok := s.opening(prompt, message); ok && strings.HasPrefix(text, opening) {
 		return full.Slice(len(opening), len(text)), nil
 	}
-	at := overlap.Prefix([]byte(prompt), []byte(text))
+	at := tokens.CommonPrefix([]byte(prompt), []byte(text))
 	return nil, fmt.Errorf("%w: after %q the prompt has %q and the rendered turn has %q", ErrNoSplit,
 		strings.ToValidUTF8(prompt[max(0, at-24):at], ""), head(prompt[at:]), head(text[at:]))
 }
@@ -193,7 +193,7 @@ func aroundControl(prompt, full []int) (from, to, fits int) {
 	if len(full) < len(prompt) {
 		return 0, 0, 0
 	}
-	shared := overlap.Prefix(prompt, full)
+	shared := tokens.CommonPrefix(prompt, full)
 	for cut := len(prompt); cut > 0 && cut >= len(prompt)-maxHeader; cut-- {
 		header := prompt[cut:]
 		for k := 1; k <= cut && prompt[cut-k] == full[len(full)-k]; k++ {

@@ -7,12 +7,12 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/anatomy"
 	"github.com/tokenzero/tokenzero/internal/breach"
+	"github.com/tokenzero/tokenzero/internal/callspans"
 )
 
 // rules returns what a call's arguments are held to, or nil and what is lacking, if anything is.
-func (s *subject) rules(call anatomy.Call) (*breach.Rules, string) {
+func (s *subject) rules(call callspans.Call) (*breach.Rules, string) {
 	found, ok := s.rulesByTool[call.Name]
 	if !ok {
 		var parameters chat.Value
@@ -34,7 +34,7 @@ type toolRules struct {
 
 // parameters returns the schema that binds a call: the request's, or else the
 // grammar's. It is absent, with nothing lacking, for a tool that is rightly free.
-func (s *subject) parameters(call anatomy.Call) (_ chat.Value, lack string) {
+func (s *subject) parameters(call callspans.Call) (_ chat.Value, lack string) {
 	request := s.original.Request
 	switch {
 	case request == nil && call.Tag != nil && call.Tag.Parameters.Given():
@@ -56,7 +56,7 @@ func argumentOperator(kind breach.Kind) func(*subject) ([]edit, string) {
 	return func(s *subject) (edits []edit, skipped string) {
 		calls := s.calls()
 		if s.Answer != nil {
-			calls = []anatomy.Call{*s.Answer}
+			calls = []callspans.Call{*s.Answer}
 		}
 		for _, call := range calls {
 			rules, lack := s.rules(call)
@@ -77,7 +77,7 @@ func argumentOperator(kind breach.Kind) func(*subject) ([]edit, string) {
 	}
 }
 
-func (s *subject) argumentEdits(call anatomy.Call, rules *breach.Rules, kind breach.Kind) (edits []edit) {
+func (s *subject) argumentEdits(call callspans.Call, rules *breach.Rules, kind breach.Kind) (edits []edit) {
 	for _, b := range rules.Breaches(call.Arguments, kind) {
 		if e, ok := s.spell(call, rules, b); ok {
 			e.name = s.label(call) + " " + b.Name
@@ -88,7 +88,7 @@ func (s *subject) argumentEdits(call anatomy.Call, rules *breach.Rules, kind bre
 }
 
 // spell returns the edit of a call's text that gives it the breach's arguments.
-func (s *subject) spell(call anatomy.Call, rules *breach.Rules, b breach.Breach) (edit, bool) {
+func (s *subject) spell(call callspans.Call, rules *breach.Rules, b breach.Breach) (edit, bool) {
 	before, after := call.Arguments.Members(), b.Arguments.Members()
 	i := 0
 	for i < min(len(before), len(after)) && before[i].Key == after[i].Key && before[i].Value.String() == after[i].Value.String() {
@@ -121,7 +121,7 @@ func (s *subject) spell(call anatomy.Call, rules *breach.Rules, b breach.Breach)
 }
 
 // memberSpan returns the bytes to delete for a member to go, with the markup around it.
-func (s *subject) memberSpan(call anatomy.Call, i int) span {
+func (s *subject) memberSpan(call callspans.Call, i int) span {
 	members := call.Members
 	switch {
 	case i+1 < len(members):
@@ -139,7 +139,7 @@ func (s *subject) memberSpan(call anatomy.Call, i int) span {
 }
 
 // addedMember returns the edit that repeats the last member under another key.
-func (s *subject) addedMember(call anatomy.Call, key string) (edit, bool) {
+func (s *subject) addedMember(call callspans.Call, key string) (edit, bool) {
 	if call.JSON {
 		at := span{Start: call.Body.End, End: call.Body.End}
 		return edit{cut: at, text: strings.Repeat(",", min(1, len(call.Members))) + call.SpellKey(key) + "7", until: call.End - 1}, true

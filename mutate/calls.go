@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/anatomy"
+	"github.com/tokenzero/tokenzero/internal/callspans"
 )
 
 // unknownTool renames each call: to a name that extends its own, to one that its own extends, to a
@@ -14,7 +14,7 @@ import (
 func (s *subject) unknownTool() (edits []edit, _ string) {
 	tools := s.toolNames()
 	for _, call := range s.calls() {
-		names := []string{call.Name + "s", strings.ToValidUTF8(call.Name[:len(call.Name)-1], ""), anatomy.UnknownName(tools)}
+		names := []string{call.Name + "s", strings.ToValidUTF8(call.Name[:len(call.Name)-1], ""), callspans.UnknownName(tools)}
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "" || slices.Contains(tools, name) })
 		if other := slices.IndexFunc(tools, func(name string) bool { return name != call.Name }); other >= 0 && s.mode() == chat.Named {
 			names = append(names, tools[other])

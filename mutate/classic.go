@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/anatomy"
+	"github.com/tokenzero/tokenzero/internal/callspans"
 )
 
 // end is the empty span where the stop token stands.
@@ -29,7 +29,7 @@ func (s *subject) noReasoningWrapper() ([]edit, string) {
 	format := s.original.Grammar.Format
 	parts := format.Children()
 	if s.original.Grammar.Coverage != grammar.FromTokenZero || format.Type() != "sequence" || len(parts) < 2 ||
-		anatomy.ReasoningTag(parts[0]).IsZero() || s.Visible == 0 {
+		callspans.ReasoningTag(parts[0]).IsZero() || s.Visible == 0 {
 		return nil, ""
 	}
 	// The blank lines after reasoning belong to the wrapper. Left in, they would refuse everything at token 0.

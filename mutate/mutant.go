@@ -8,7 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/anatomy"
+	"github.com/tokenzero/tokenzero/internal/callspans"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -85,7 +85,7 @@ func (s *subject) place(e edit, t tokens) (first, last int) {
 	if !e.changesText() {
 		return s.Index(e.cut.Start), s.Index(e.until)
 	}
-	was, now := s.Text[s.Offset(t.kept):], anatomy.NewTokens(s.Vocab, t.rest, s.Stop)
+	was, now := s.Text[s.Offset(t.kept):], callspans.NewTokens(s.Vocab, t.rest, s.Stop)
 	changed := 0
 	for changed < min(len(was), len(now.Text)) && was[changed] == now.Text[changed] {
 		changed++

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/anatomy"
+	"github.com/tokenzero/tokenzero/internal/callspans"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -76,7 +76,7 @@ func subjectsOf(suite *replay.Suite) (map[string]*subject, error) {
 			return nil, fmt.Errorf("%s: %w", f.Name(c), err)
 		}
 		if drift == nil && c.Grammar != nil {
-			s := &subject{Layout: anatomy.Of(f, c, f.Vocab), original: c, suite: suite, siblings: shared, rulesByTool: map[string]toolRules{}}
+			s := &subject{Layout: callspans.Of(f, c, f.Vocab), original: c, suite: suite, siblings: shared, rulesByTool: map[string]toolRules{}}
 			subjects[c.Variant] = s
 			shared.add(s)
 		}

@@ -7,16 +7,16 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/anatomy"
 	"github.com/tokenzero/tokenzero/internal/breach"
+	"github.com/tokenzero/tokenzero/internal/callspans"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
-type span = anatomy.Span
+type span = callspans.Span
 
 // subject is a case, taken apart for the operators.
 type subject struct {
-	*anatomy.Layout
+	*callspans.Layout
 	original cases.Case
 	suite    *replay.Suite
 	siblings *siblings
@@ -97,7 +97,7 @@ func (e edit) changesText() bool { return e.format.IsZero() && e.stop == nil && 
 const maxCalls = 64
 
 // calls returns the calls to mutate.
-func (s *subject) calls() []anatomy.Call { return s.Calls[:min(len(s.Calls), maxCalls)] }
+func (s *subject) calls() []callspans.Call { return s.Calls[:min(len(s.Calls), maxCalls)] }
 
 // reach returns the offset at which mutation ends.
 func (s *subject) reach() int {
@@ -147,8 +147,8 @@ func copyOf(from *subject, source, cut span) edit {
 }
 
 // label names a call in a mutant's name.
-func (s *subject) label(call anatomy.Call) string {
-	if i := slices.IndexFunc(s.Calls, func(c anatomy.Call) bool { return c.Span == call.Span }); i >= 0 {
+func (s *subject) label(call callspans.Call) string {
+	if i := slices.IndexFunc(s.Calls, func(c callspans.Call) bool { return c.Span == call.Span }); i >= 0 {
 		return fmt.Sprintf("call %d", i+1)
 	}
 	return "the answer"

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/worker"
+	"github.com/tokenzero/tokenzero/replay/internal/worker"
 )
 
 // maxTokensShown bounds the list for a grammar that wants particular tokens, not text.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/overlap"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // Prepare returns a case with the IDs to replay. If its recorded IDs do not
@@ -25,7 +25,7 @@ func (s *Suite) Prepare(c cases.Case) (cases.Case, *finding.Finding, error) {
 	if err != nil {
 		return c, nil, err
 	}
-	at := overlap.Prefix(encoded, c.IDs)
+	at := tokens.CommonPrefix(encoded, c.IDs)
 	if at == len(encoded) && s.onlyEnding(c.IDs[at:]) || s.rendersAsRecorded(c) {
 		return c, nil, nil
 	}

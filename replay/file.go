@@ -8,7 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/engaged"
+	"github.com/tokenzero/tokenzero/internal/unknowntool"
 )
 
 // File replays every case of a file, and returns a result for each check of each case.
@@ -85,11 +85,11 @@ func (s *Suite) walkGrammar(c cases.Case) ([]finding.Result, error) {
 		replayed.Findings = s.result("replay", c, f).Findings
 		return []finding.Result{replayed}, err
 	}
-	constrained, err := engaged.Check(&s.file, c, s.file.Vocab, g.admits)
+	constrained, err := unknowntool.Check(&s.file, c, s.file.Vocab, g.admits)
 	if err != nil || constrained.Skipped != "" { // a case without calls has nothing to constrain
 		return []finding.Result{replayed}, err
 	}
-	return []finding.Result{replayed, s.result(engaged.Name, c, constrained.Findings...)}, nil
+	return []finding.Result{replayed, s.result(unknowntool.Name, c, constrained.Findings...)}, nil
 }
 
 // admits reports which generations g accepts. It computes no masks.

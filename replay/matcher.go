@@ -6,7 +6,7 @@ import (
 	"iter"
 	"math/bits"
 
-	"github.com/tokenzero/tokenzero/internal/worker"
+	"github.com/tokenzero/tokenzero/replay/internal/worker"
 )
 
 // A Matcher steps through one generation. It is not safe for concurrent use.

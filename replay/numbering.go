@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/worker"
+	"github.com/tokenzero/tokenzero/replay/internal/worker"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/worker"
+	"github.com/tokenzero/tokenzero/replay/internal/worker"
 )
 
 // Limits bound a worker's child processes. A zero field takes its default.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/upstream"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -33,7 +33,7 @@ func (f frontendFlags) openFrontend(ctx context.Context, m *model.Model) (frontE
 		return nil, nil, errors.New("--concurrency must be from 1 to 1024")
 	case f.URL != nil:
 		server, err := frontend.NewHTTP(ctx, m, frontend.HTTPOptions{
-			URL: *f.URL, APIKey: os.Getenv(upstream.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
+			URL: *f.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
 		})
 		return server, func() {}, err
 	case f.ServedModel != "":

@@ -14,13 +14,13 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/record"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/inputfile"
-	"github.com/tokenzero/tokenzero/internal/record"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
-	"github.com/tokenzero/tokenzero/internal/upstream"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -120,7 +120,7 @@ func (c *recordCommand) generation(ctx context.Context, m *model.Model, request 
 	if c.Import != "" {
 		return inputfile.Decode(c.Import, record.Import)
 	}
-	server := upstream.Server{URL: c.URL, APIKey: os.Getenv(upstream.APIKeyVariable)}
+	server := httpjson.Server{URL: c.URL, APIKey: os.Getenv(httpjson.APIKeyVariable)}
 	if err := server.Check(); err != nil {
 		return record.Generation{}, fmt.Errorf("--url: %w", err)
 	}
@@ -153,7 +153,7 @@ func (c *recordCommand) addGrammar(ctx context.Context, m *model.Model, recorded
 	about, err = "the server's grammar", errors.ErrUnsupported
 	if c.Grammar == "auto" && c.Import == "" && c.Server == record.VLLM {
 		var server *frontend.HTTP
-		options := frontend.HTTPOptions{URL: c.URL, APIKey: os.Getenv(upstream.APIKeyVariable), ServedModel: c.ServedModel}
+		options := frontend.HTTPOptions{URL: c.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: c.ServedModel}
 		if server, err = frontend.NewHTTP(ctx, m, options); err == nil {
 			rendered, err = server.Render(ctx, *recorded.Request)
 		}

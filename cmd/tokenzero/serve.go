@@ -16,8 +16,8 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/upstream"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/serve"
 	"github.com/tokenzero/tokenzero/transcript"
@@ -66,7 +66,7 @@ func (c *serveCommand) Validate() error {
 	case min(c.MaxBodyBytes, c.MaxConcurrent, c.MaxModelLen, c.MaxStoredResponses, c.MaxSessions) <= 0 || c.DrainTimeout <= 0:
 		return errors.New("each limit must be above 0")
 	}
-	if err := (upstream.Server{URL: c.EngineURL}).Check(); !playback && err != nil {
+	if err := (httpjson.Server{URL: c.EngineURL}).Check(); !playback && err != nil {
 		return fmt.Errorf("--engine-url: %w", err)
 	}
 	return nil
@@ -116,7 +116,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 }
 
 func (c *serveCommand) engine(m *model.Model) (engine.Engine, error) {
-	key := os.Getenv(upstream.APIKeyVariable)
+	key := os.Getenv(httpjson.APIKeyVariable)
 	switch {
 	case c.Engine == "llama.cpp":
 		return engine.LlamaCpp{URL: c.EngineURL, APIKey: key}, nil

@@ -13,8 +13,8 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/testenv"
-	"github.com/tokenzero/tokenzero/internal/upstream"
 )
 
 func TestServeInFrontOfLlamaCpp(t *testing.T) {
@@ -50,7 +50,7 @@ func TestServeInFrontOfLlamaCpp(t *testing.T) {
 	})
 
 	t.Run("batch", func(t *testing.T) {
-		answer, err := upstream.Server{URL: url}.Call(t.Context(), "/v1/chat/completions/batch", chat.MustParse(`{"temperature": 0, "max_tokens": 24,
+		answer, err := httpjson.Server{URL: url}.Call(t.Context(), "/v1/chat/completions/batch", chat.MustParse(`{"temperature": 0, "max_tokens": 24,
 			"messages": [[{"role": "user", "content": "`+france+`"}], [{"role": "user", "content": "`+italy+`"}]]}`))
 		if err != nil {
 			t.Fatal(err)

@@ -18,8 +18,8 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/fixture"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/testenv"
-	"github.com/tokenzero/tokenzero/internal/upstream"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -89,7 +89,7 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 			defer m.Close()
 			for _, level := range []family.StrictLevel{family.StrictAuto, family.StrictFunction, family.StrictParameter} {
 				t.Run(string(level), func(t *testing.T) {
-					server := upstream.Server{URL: VLLMRust(t, m.Folder(), string(level))}
+					server := httpjson.Server{URL: VLLMRust(t, m.Folder(), string(level))}
 					for variant, request := range comparedRequests(m.Family()) {
 						compared++
 						r := renderBoth(t, server, frontend.Builtin{Model: m, StrictLevel: level}, request)
@@ -167,7 +167,7 @@ func comparedRequests(f *family.Family) map[string]chat.Request {
 	return requests
 }
 
-func renderBoth(t *testing.T, server upstream.Server, ours frontend.Builtin, request chat.Request) rendering {
+func renderBoth(t *testing.T, server httpjson.Server, ours frontend.Builtin, request chat.Request) rendering {
 	got, err := ours.Render(t.Context(), request)
 	request.Model = ours.Model.Folder()
 	answer, errServer := server.Call(t.Context(), "/v1/chat/completions/render", request.Value())

@@ -1,0 +1,27 @@
+package httpjson
+
+import (
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+// Curl returns the shell line that posts body to a route. It names the key's variable, never the key.
+func (s Server) Curl(route string, body chat.Value) string {
+	return s.CurlWord(route, ShellWord(body.String()))
+}
+
+// CurlWord is Curl for a body that is a shell word already.
+func (s Server) CurlWord(route, body string) string {
+	line := "curl -sS " + ShellWord(s.address(route)) + " -H 'Content-Type: application/json'"
+	if s.APIKey != "" {
+		line += ` -H "Authorization: Bearer $` + APIKeyVariable + `"`
+	}
+	return line + " --data-raw " + body
+}
+
+// ShellWord quotes JSON text, so that neither a shell nor a terminal acts on any of it.
+func ShellWord(text string) string {
+	return "'" + strings.ReplaceAll(safetext.JSON(text), "'", `'\''`) + "'"
+}

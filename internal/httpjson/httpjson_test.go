@@ -1,0 +1,102 @@
+package httpjson_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/httpjson"
+)
+
+func answering(t *testing.T, status int, body string) httpjson.Server {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(status)
+		fmt.Fprint(w, body)
+	}))
+	t.Cleanup(server.Close)
+	return httpjson.Server{URL: server.URL}
+}
+
+func TestCheck(t *testing.T) {
+	for _, bad := range []httpjson.Server{
+		{}, {URL: "127.0.0.1:8000"}, {URL: "file:///tmp"}, {URL: "http://"},
+		{URL: "http://me:hidden@127.0.0.1"}, {URL: "http://127.0.0.1?key=hidden"}, {URL: "http://127.0.0.1", APIKey: "hidden\n"},
+	} {
+		if err := bad.Check(); err == nil || strings.Contains(err.Error(), "hidden") {
+			t.Errorf("%+v: got %v", bad, err)
+		}
+	}
+	if err := (httpjson.Server{URL: "https://127.0.0.1/base/v1", APIKey: "k"}).Check(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestErrorBodies(t *testing.T) {
+	for body, want := range map[string]string{
+		`{"error": {"message": "of OpenAI"}}`:         "of OpenAI",
+		`{"error": "bare"}`:                           "bare",
+		`{"object": "error", "message": "of SGLang"}`: "of SGLang",
+		"plain\ntext":                                 `plain\ntext`,
+		"<html>Sorry":                                 "Bad Request",
+		"":                                            "Bad Request",
+	} {
+		_, err := answering(t, 400, body).Call(t.Context(), "/x", chat.Object())
+		if !httpjson.Refused(err) || err.Error() != "/x answered 400: "+want {
+			t.Errorf("%q: got %v", body, err)
+		}
+	}
+	if _, err := answering(t, 500, "").Call(t.Context(), "/x", chat.Object()); err == nil || httpjson.Refused(err) {
+		t.Errorf("a 500 gave %v", err)
+	}
+}
+
+func TestAnAnswerIsBounded(t *testing.T) {
+	_, err := answering(t, 200, strings.Repeat(" ", 64<<20)+"1").Call(t.Context(), "/x", chat.Value{})
+	if !errors.Is(err, httpjson.ErrNonsense) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestStream(t *testing.T) {
+	for body, want := range map[string][]string{
+		"data: 1\n\ndata: 2\n\ndata: [DONE]\n\ndata: 3\n\n":   {"1", "2"},
+		"data: 1\n\ndata: {\"error\": \"boom\"}\n\ndata: 3\n": {"1", "/x failed: boom"},
+	} {
+		var got []string
+		for v, err := range answering(t, 200, body).Stream(t.Context(), "/x", chat.Object()) {
+			if got = append(got, v.String()); err != nil {
+				got[len(got)-1] = err.Error()
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestModel(t *testing.T) {
+	for _, test := range []struct{ list, chosen, want string }{
+		{`[{"id": "x/m"}, {"id": "org/m"}]`, "", "org/m"},
+		{`[{"id": "a"}, {"id": "/models/M/"}]`, "", "/models/M/"},
+		{`[{"id": "a"}, {"id": "alias", "root": "/models/m"}]`, "", "alias"},
+		{`[{"id": "only"}]`, "", "only"},
+		{`[{"id": "org/m"}, {"id": "b"}]`, "b", "b"},
+		{`[{"id": "a"}, {"id": "b"}]`, "", "it serves a, b but not org/m; choose one with --served-model"},
+		{`[{"id": "a"}]`, "b", "it serves a but not b; choose one with --served-model"},
+		{`[]`, "", `/v1/models lists no model: {"data":[]}`},
+	} {
+		entry, err := answering(t, 200, `{"data": `+test.list+`}`).Model(t.Context(), "org/m", test.chosen)
+		got := entry.Get("id").Text()
+		if err != nil {
+			got = err.Error()
+		}
+		if got != test.want {
+			t.Errorf("%s: got %q, want %q", test.list, got, test.want)
+		}
+	}
+}
