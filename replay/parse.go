@@ -7,6 +7,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/compare"
 )
 
 // parse streams a case through its family's parser, token by token, and compares the message.
@@ -30,7 +31,7 @@ func (s *Suite) parse(c cases.Case) finding.Result {
 	}
 	var part string
 	switch {
-	case !slices.EqualFunc(want.ToolCalls, got.ToolCalls, sameCall):
+	case !compare.SameCalls(want.ToolCalls, got.ToolCalls):
 		part = "calls"
 	case !sameText(want.ContentText(), got.ContentText()):
 		part = "content"
@@ -44,12 +45,6 @@ func (s *Suite) parse(c cases.Case) finding.Result {
 		Message:  "the " + s.family.Name + " parser reads other " + part + " than the case's message has",
 		Expected: withoutCallIDs(want), Actual: withoutCallIDs(got),
 	})
-}
-
-func sameCall(a, b chat.ToolCall) bool {
-	left, errLeft := chat.Parse([]byte(a.Arguments))
-	right, errRight := chat.Parse([]byte(b.Arguments))
-	return a.Name == b.Name && (a.Arguments == b.Arguments || errLeft == nil && errRight == nil && left.Equal(right))
 }
 
 func withoutCallIDs(m chat.Message) string {
