@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
@@ -26,9 +27,9 @@ func (m *Model) Completion(request chat.Request, message chat.Message) (Completi
 	if request.ContinueFinalMessage {
 		return Completion{}, fmt.Errorf("%w: the request continues its final message", ErrNoSplit)
 	}
-	s := splitter{model: m, history: conversation(request), now: time.Now()}
-	s.history.Generate = true
-	prompt, err := m.render(s.history, s.now)
+	request.AddGenerationPrompt = nil
+	s := splitter{model: m, request: request, now: time.Now()}
+	prompt, err := m.render(conversation(request), s.now)
 	if err != nil {
 		return Completion{}, err
 	}
@@ -53,26 +54,21 @@ func (m *Model) Completion(request chat.Request, message chat.Message) (Completi
 // any format: where it must, it renders a probe turn and watches the template.
 type splitter struct {
 	model   *Model
-	history encoder.Conversation
+	request chat.Request
 	now     time.Time // one for all renderings, which midnight would otherwise part
 }
 
 // with renders the history and then messages, with no generation prompt.
 func (s splitter) with(messages ...chat.Message) (encoder.Segments, error) {
-	c := s.history
-	c.Messages, c.Generate = slices.Concat(c.Messages, messages), false
-	return s.model.render(c, s.now)
+	return s.model.render(conversation(probe.History(s.request, messages...)), s.now)
 }
 
-// probe renders a plain answer with the reasoning, and returns the text on both sides of its content.
-func (s splitter) probe(reasoning string) (before, after string, ok bool) {
-	full, err := s.with(chat.Message{Role: "assistant", Reasoning: &reasoning, Content: new(sentinel)})
-	text := full.Text()
-	i := strings.LastIndex(text, sentinel)
-	if err != nil || i < 0 {
-		return "", "", false
-	}
-	return text[:i], text[i+len(sentinel):], true
+// answer renders a plain answer with the reasoning, and returns the text on both sides of its content.
+func (s splitter) answer(reasoning string) (before, after string, err error) {
+	return probe.Template(func(r chat.Request) (string, error) {
+		full, err := s.model.render(conversation(r), s.now)
+		return full.Text(), err
+	}).Answer(s.request, reasoning)
 }
 
 // turn returns the part of the rendered message that the model would write, with the template's ending.
@@ -113,15 +109,15 @@ func head(s string) string { return strings.ToValidUTF8(s[:min(len(s), 24)], "")
 
 // opening returns what a rendered conversation holds in the prompt's stead, where the two differ by design.
 func (s splitter) opening(prompt string, message chat.Message) (string, bool) {
-	plain, _, ok := s.probe("")
-	if !ok {
+	plain, _, err := s.answer("")
+	if err != nil {
 		return "", false
 	}
 	// The prompt ends in an empty reasoning block that history does not show (Gemma 4 31B, thinking off).
 	if block, ok := strings.CutPrefix(prompt, plain); ok {
-		reasoned, _, _ := s.probe(sentinel)
+		reasoned, _, _ := s.answer(probe.Mark)
 		filled, ok := strings.CutPrefix(reasoned, plain)
-		empty := withoutSpace(strings.Replace(filled, sentinel, "", 1))
+		empty := withoutSpace(strings.Replace(filled, probe.Mark, "", 1))
 		return plain, ok && empty != "" && empty == withoutSpace(block) && message.ReasoningText() == ""
 	}
 	// A final answer makes the template drop the reasoning of earlier turns (gpt-oss, Kimi K2.5).
@@ -167,7 +163,7 @@ func (s splitter) stop(turn string) (end, id int, err error) {
 		return end, id, nil
 	}
 
-	_, ending, _ := s.probe("")
+	_, ending, _ := s.answer("")
 	if !strings.HasSuffix(turn, ending) {
 		ending = ""
 	}

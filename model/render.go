@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
 
@@ -84,9 +85,6 @@ func (m *Model) Prompt(request chat.Request) (Prompt, error) {
 	return Prompt{segments.Text(), ids}, err
 }
 
-// sentinel marks a place in a rendering. It is letters only, so that no filter changes it.
-const sentinel = "ZqTokenzeroPlaceqZ"
-
 func (m *Model) renderRequest(request chat.Request) (encoder.Segments, error) {
 	c := conversation(request)
 	if !request.ContinueFinalMessage || len(c.Messages) == 0 {
@@ -96,17 +94,17 @@ func (m *Model) renderRequest(request chat.Request) (encoder.Segments, error) {
 	// The space after the mark shows whether the template trims.
 	c.Messages, c.Generate = slices.Clone(c.Messages), false
 	last := &c.Messages[len(c.Messages)-1]
-	last.Content = new(last.ContentText() + sentinel + " ")
+	last.Content = new(last.ContentText() + probe.Mark + " ")
 	segments, err := m.render(c, time.Now())
 	if err != nil {
 		return nil, err
 	}
 	text := segments.Text()
-	end := strings.LastIndex(text, sentinel)
+	end := strings.LastIndex(text, probe.Mark)
 	if end < 0 {
 		return nil, fmt.Errorf("%w: it leaves out the final message, so that cannot be continued", ErrRefused)
 	}
-	if !strings.HasPrefix(text[end:], sentinel+" ") {
+	if !strings.HasPrefix(text[end:], probe.Mark+" ") {
 		end = len(strings.TrimRightFunc(text[:end], unicode.IsSpace))
 	}
 	return segments.Slice(0, end), nil

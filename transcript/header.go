@@ -5,25 +5,22 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/model"
 )
-
-// mark stands for the last message of a probe. It is letters only, so that no filter changes it.
-const mark = "ZqTranscriptProbeqZ"
 
 // findHeaders returns the texts after which the model writes: the assistant
 // header and, for a template that resumes the turn after a tool's result
 // without one (Gemma 4, DeepSeek V3.2), the end of that result.
 func findHeaders(m *model.Model, markers family.Markers, header string) ([]string, error) {
-	question := chat.Request{Messages: []chat.Message{{Role: "user", Content: new(mark)}}}
-	ending, err := afterMark(m, question)
+	template := probe.Template(m.Render)
+	ending, err := template.AfterQuestion(true)
 	if err != nil {
 		return nil, fmt.Errorf("cannot render a probe prompt: %w", err)
 	}
 	if header == "" {
-		if header = deriveHeader(m, question, beforeReasoning(ending, markers)); header == "" {
+		if header = deriveHeader(template, beforeReasoning(ending, markers)); header == "" {
 			return nil, errors.New("the template writes no assistant header")
 		}
 	}
@@ -31,30 +28,11 @@ func findHeaders(m *model.Model, markers family.Markers, header string) ([]strin
 		return nil, fmt.Errorf("the template does not write the assistant header %q; its prompts end in %q", header, ending)
 	}
 
-	const id = "call00001" // nine characters, as Mistral's templates demand
-	ending, _ = afterMark(m, chat.Request{
-		Tools: []chat.Tool{{Name: "probe", Description: "A probe.", Parameters: chat.MustParse(`{"type":"object","properties":{}}`)}},
-		Messages: []chat.Message{
-			{Role: "user", Content: new("Go.")},
-			{Role: "assistant", Reasoning: new(""), ToolCalls: []chat.ToolCall{{ID: id, Name: "probe", Arguments: "{}"}}},
-			{Role: "tool", ToolCallID: id, Content: new(mark)},
-		},
-	})
+	ending, _ = template.AfterResult()
 	if resume := strings.TrimSpace(beforeReasoning(ending, markers)); resume != "" && !strings.Contains(ending, header) {
 		return []string{header, resume}, nil
 	}
 	return []string{header}, nil
-}
-
-func afterMark(m *model.Model, request chat.Request) (string, error) {
-	text, err := m.Render(request)
-	at := strings.LastIndex(text, mark)
-	if err != nil {
-		return "", err
-	} else if at < 0 {
-		return "", errors.New("the template leaves out the last message")
-	}
-	return text[at+len(mark):], nil
 }
 
 // beforeReasoning cuts off the preamble, which depends on the request.
@@ -69,9 +47,8 @@ func beforeReasoning(ending string, markers family.Markers) string {
 
 // deriveHeader returns what the generation prompt adds to the end of the user's turn. A template
 // without a generation prompt, such as Mistral's, ends the user's turn with the header.
-func deriveHeader(m *model.Model, question chat.Request, ending string) string {
-	question.AddGenerationPrompt = new(false)
-	closing, _ := afterMark(m, question)
+func deriveHeader(template probe.Template, ending string) string {
+	closing, _ := template.AfterQuestion(false)
 	if header, ok := strings.CutPrefix(ending, closing); ok && strings.TrimSpace(header) != "" {
 		ending = header
 	}
