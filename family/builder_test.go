@@ -106,7 +106,10 @@ func TestStrictLevels(t *testing.T) {
 }
 
 func TestEveryFamilyHoldsARequestToOneCall(t *testing.T) {
-	files, _ := cases.Shipped()
+	files, err := cases.Shipped()
+	if err != nil || len(files) == 0 {
+		t.Fatalf("%d shipped files: %v", len(files), err)
+	}
 	for _, file := range files {
 		for _, variant := range []string{"auto", "required"} {
 			c, _ := file.Case(variant)

@@ -1,5 +1,5 @@
 // Package family knows how each family of models writes reasoning and tool
-// calls. A family is one short declaration, from which a [Processor] both
+// calls. A family is one short data file, from which a [Processor] both
 // builds a request's grammar and parses its output.
 package family
 
@@ -10,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
 // A Family is the models that share a wire format. Callers must not change it.
@@ -22,44 +20,18 @@ type Family struct {
 	Encoder string   // names the native encoder, for models that ship no chat template
 	Limits  Limits
 
-	// A model is of this family if its template holds all of signature,
-	// or else if it holds the first and the model has one of modelTypes.
-	signature, modelTypes []string
-	// thinking returns the template arguments that switch reasoning, if they are not the usual two.
-	thinking func(on bool) chat.Value
-
-	syntax syntax.Format
-	// adapt replaces syntax where the markers depend on the request or the vocabulary.
-	adapt func(Setup) (syntax.Format, error)
-
-	// arguments returns the grammar of a call's arguments. A family without it has no builder.
-	arguments func(builder, chat.Tool) grammar.Format
-	// excludes is markup that the grammar forbids in content.
-	excludes []string
-	// bareCallEnd, if set, ends a call that has no arguments.
-	bareCallEnd string
-	// oneSection ends the turn with its first section of calls.
-	oneSection bool
-	// turn replaces the shared shapes, and finalTurn gives a final_output_only form beside it.
-	turn, finalTurn func(builder) grammar.Format
+	definition *definition
 }
 
-var families []*Family
-
-// declare adds a family. Only the files of this package call it, as the program starts.
-func declare(f Family) {
-	families = append(families, &f)
-	slices.SortFunc(families, func(a, b *Family) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-// All returns every family, by name.
-func All() []*Family { return slices.Clone(families) }
+// All returns every shipped family, by name. [Lookup] and [Infer] return the same
+// pointers, so copy a Family before changing it.
+func All() []*Family { return slices.Clone(shipped()) }
 
 // Lookup returns the family with a name or an alias.
 func Lookup(name string) (*Family, error) {
 	var names []string
-	for _, f := range families {
-		if f.Name == strings.ToLower(name) || slices.Contains(f.Aliases, strings.ToLower(name)) {
+	for _, f := range shipped() {
+		if spec := f.spec(); spec.Name == strings.ToLower(name) || slices.Contains(spec.Aliases, strings.ToLower(name)) {
 			return f, nil
 		}
 		names = append(names, f.Name)
@@ -71,19 +43,19 @@ func Lookup(name string) (*Family, error) {
 // The template weighs more, because a fine-tune keeps its base model's type and may change the format.
 func Infer(modelType, template string) *Family {
 	var bySignature, byType *Family
-	for _, f := range families {
-		if slices.Contains(f.modelTypes, modelType) {
+	for _, f := range shipped() {
+		if slices.Contains(f.spec().Match.ModelTypes, modelType) {
 			byType = f
 		}
 		missing := func(text string) bool { return !strings.Contains(template, text) }
-		if len(f.signature) > 0 && !slices.ContainsFunc(f.signature, missing) &&
-			(bySignature == nil || len(f.signature) > len(bySignature.signature)) {
+		if holds := f.spec().Match.TemplateHolds; len(holds) > 0 && !slices.ContainsFunc(holds, missing) &&
+			(bySignature == nil || len(holds) > len(bySignature.spec().Match.TemplateHolds)) {
 			bySignature = f
 		}
 	}
 	switch {
 	case byType == nil:
-	case byType.Encoder != "", template == "", bySignature == nil && strings.Contains(template, byType.signature[0]):
+	case byType.Encoder != "", template == "", bySignature == nil && strings.Contains(template, byType.spec().Match.TemplateHolds[0]):
 		return byType
 	}
 	return bySignature
@@ -94,8 +66,10 @@ func (f *Family) Thinking(on bool) (templateArgs chat.Value, ok bool) {
 	switch {
 	case f.Limits.AlwaysThinks || f.Limits.NeverThinks:
 		return chat.Value{}, on == f.Limits.AlwaysThinks
-	case f.thinking != nil:
-		return f.thinking(on), true
+	case f.spec().Thinking != nil && on:
+		return f.spec().Thinking.On, true
+	case f.spec().Thinking != nil:
+		return f.spec().Thinking.Off, true
 	}
 	return chat.Object().With("thinking", chat.Bool(on)).With("enable_thinking", chat.Bool(on)), true
 }

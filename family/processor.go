@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family/internal/builder"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/responsetemplate"
 	"github.com/tokenzero/tokenzero/internal/syntax"
@@ -38,7 +39,7 @@ type Setup struct {
 type Processor struct {
 	family   *Family
 	setup    Setup
-	syntax   syntax.Format
+	spec     syntax.Spec // with the request's variants and the vocabulary's marker suffix
 	start    syntax.Start
 	template *responsetemplate.Template
 }
@@ -48,59 +49,97 @@ func (f *Family) Start(s Setup) (*Processor, error) {
 	if s.Vocab == nil {
 		return nil, errors.New("a processor needs a vocabulary")
 	}
-	var err error
 	if !s.AnyTool {
-		if err = s.Request.Validate(); err != nil {
+		if err := s.Request.Validate(); err != nil {
 			return nil, err
 		}
 	}
-	p := &Processor{family: f, setup: s, syntax: f.syntax}
-	if f.Name == templateDriven {
-		p.template, err = loadTemplate(s.ResponseTemplate)
-	} else if f.adapt != nil {
-		p.syntax, err = f.adapt(s)
-	}
+	spec, err := f.specFor(s)
 	if err != nil {
 		return nil, err
 	}
-	if p.template != nil { // the grammar of a response format must leave room for reasoning
+	p := &Processor{family: f, setup: s, spec: *spec}
+	if spec.ResponseTemplate {
+		if p.template, err = loadTemplate(f.Name, s.ResponseTemplate); err != nil {
+			return nil, err
+		}
+		// The grammar of a response format must leave room for reasoning.
 		if open, end := p.template.Markers(responsetemplate.Reasoning); open != "" && end != "" {
-			p.syntax.Reasoning = syntax.Reasoning{Open: open, Close: end}
+			p.spec.Reasoning = syntax.Reasoning{Open: open, Close: end}
 		}
 	}
-	p.start = p.syntax.StartAfter(s.PromptIDs, s.Vocab)
+	p.start = p.spec.StartAfter(s.PromptIDs, s.Vocab)
 	if p.start.Phase == syntax.Unknown && thinkingOff(s.Request) && !f.Limits.AlwaysThinks {
 		p.start.Phase = syntax.Before
 	}
 	return p, nil
 }
 
+func loadTemplate(family string, source chat.Value) (*responsetemplate.Template, error) {
+	if !source.Given() {
+		return nil, fmt.Errorf("the family %s needs a response_template in the model's tokenizer_config.json", family)
+	}
+	template, err := responsetemplate.Load(source)
+	if err != nil {
+		return nil, fmt.Errorf("response_template: %w", err)
+	}
+	return template, nil
+}
+
+func (p *Processor) builder() builder.Builder {
+	level := p.setup.StrictLevel
+	return builder.Builder{Spec: &p.spec, Request: p.setup.Request, Start: p.start, StrictOnly: level != "" && level != StrictParameter}
+}
+
+// needsGrammar returns why the request gets no grammar, or nil.
+func (p *Processor) needsGrammar() error {
+	request, mode := p.setup.Request, p.setup.Request.Mode()
+	forced := mode == chat.Required || mode == chat.Named
+	someStrict := slices.ContainsFunc(request.Tools, func(tool chat.Tool) bool { return tool.Strict != nil && *tool.Strict })
+	if p.spec.Grammar.Arguments == "" && mode != chat.None {
+		if forced || someStrict || !request.Parallel() || request.ResponseSchema().Given() {
+			return fmt.Errorf(`the family %s has no builder, so with tools it cannot enforce a required or named tool choice, `+
+				`"strict", "parallel_tool_calls": false or a response format`, p.family.Name)
+		}
+		return fmt.Errorf("%w: the family %s has no builder", ErrNoGrammar, p.family.Name)
+	}
+	switch {
+	case forced, request.ResponseSchema().Given(), mode == chat.Auto && !request.Parallel():
+		return nil
+	case len(request.Tools) == 0:
+		return fmt.Errorf("%w: the request has neither tools nor a response format", ErrNoGrammar)
+	case mode == chat.None:
+		return fmt.Errorf(`%w: tool_choice is "none", and there is no response format`, ErrNoGrammar)
+	case p.setup.StrictLevel == StrictAuto && !someStrict:
+		return fmt.Errorf(`%w: tool_choice is "auto" and no tool is strict, at the strict level "auto"`, ErrNoGrammar)
+	}
+	return nil
+}
+
 // Grammar returns the request's grammar, which covers the generation from token zero.
 func (p *Processor) Grammar() (grammar.Grammar, error) {
-	b := builder{p}
-	if err := b.applies(); err != nil {
+	if err := p.needsGrammar(); err != nil {
 		return grammar.Grammar{}, err
 	}
-	return grammar.Grammar{Format: b.wholeTurn(), Coverage: grammar.FromTokenZero}, nil
+	return grammar.Grammar{Format: p.builder().Turn(), Coverage: grammar.FromTokenZero}, nil
 }
 
 // FinalOutputGrammar returns the grammar of what follows reasoning, in a family that has such a form.
 func (p *Processor) FinalOutputGrammar() (grammar.Grammar, error) {
-	b := builder{p}
-	if p.family.finalTurn == nil {
+	if p.spec.Grammar.Blocks == nil {
 		return grammar.Grammar{}, fmt.Errorf("the family %s has no %s form: %w", p.family.Name, grammar.FinalOutputOnly, errors.ErrUnsupported)
 	}
-	if err := b.applies(); err != nil {
+	if err := p.needsGrammar(); err != nil {
 		return grammar.Grammar{}, err
 	}
-	return grammar.Grammar{Format: p.family.finalTurn(b), Coverage: grammar.FinalOutputOnly}, nil
+	return grammar.Grammar{Format: p.builder().FinalOutput(), Coverage: grammar.FinalOutputOnly}, nil
 }
 
 // NewParser returns a parser in the state that the prompt leaves.
 func (p *Processor) NewParser() *parser.Parser {
 	s := p.setup
 	config := parser.Config{
-		Format: p.syntax, Start: p.start, Request: s.Request, Vocab: s.Vocab, StopIDs: s.StopIDs,
+		Format: p.spec.Format, Start: p.start, Request: s.Request, Vocab: s.Vocab, StopIDs: s.StopIDs,
 		AnyTool: s.AnyTool, CutIsReasoning: s.CutIsReasoning,
 	}
 	if p.template != nil {
@@ -116,12 +155,12 @@ func (p *Processor) ReasoningEnded() *bool {
 	switch {
 	case p.template != nil && p.template.Has(responsetemplate.Reasoning):
 		return new(p.template.ReasoningEnded(p.setup.Vocab.Decode(p.setup.PromptIDs), off))
-	case p.syntax.Reasoning.Close == "" && p.syntax.Channels == nil:
+	case p.spec.Reasoning.Close == "" && p.spec.Channels == nil:
 		return nil
 	case p.start.Phase == syntax.Before:
 		return new(off && !p.family.Limits.AlwaysThinks)
 	case p.start.Phase == syntax.Unknown:
-		return new(p.syntax.Reasoning.ModelOpens)
+		return new(p.spec.Reasoning.ModelOpens)
 	}
 	return new(p.start.Phase == syntax.After)
 }
@@ -136,8 +175,8 @@ type Markers struct {
 // Markers returns the markup that the model writes for this request.
 func (p *Processor) Markers() Markers {
 	if p.template == nil {
-		r := p.syntax.Reasoning
-		return Markers{r.Open, r.Close, p.syntax.Calls.Trigger, p.syntax.Markup()}
+		r := p.spec.Reasoning
+		return Markers{r.Open, r.Close, p.spec.Calls.Trigger, p.spec.Markup()}
 	}
 	open, end := p.template.Markers(responsetemplate.Reasoning)
 	trigger, callEnd := p.template.Markers(responsetemplate.Call)

@@ -89,7 +89,7 @@ func (t *turn) skipBrokenCall() bool {
 	if t.until(newMarkers(firstPiece(t.calls.Open), firstPiece(t.calls.Section.Close)), nil) == "" {
 		return false
 	}
-	// Standing still is progress only at something that the next round will read.
+	// If nothing was skipped and no call opens here, readSection would fail at this same byte for ever.
 	return t.pos > from || t.atMarkup(t.calls.Open)
 }
 
@@ -99,8 +99,8 @@ func (t *turn) readCall() (call chat.ToolCall, ok bool) {
 	if !t.acceptMarkup(t.calls.Open) {
 		return call, false
 	}
-	if t.calls.Envelope != "" {
-		call, ok = t.readEnvelope(t.calls.Envelope)
+	if t.calls.JSON != "" {
+		call, ok = t.readEnvelope(t.calls.JSON.Shape().Members()[1].Key)
 	} else if call, ok = t.readHeader(); ok {
 		call.Arguments, ok = t.readArguments(call.Name)
 	}

@@ -42,7 +42,8 @@ type Event struct {
 	from, to int // the text's bytes in the output; equal if it is no such run
 }
 
-// Config is what a parser knows before the output begins. Package family fills it in.
+// Config is what a parser knows before the output begins. It is low level:
+// some fields have internal types, and only package family can fill them in.
 type Config struct {
 	Format  syntax.Format
 	Start   syntax.Start
@@ -76,7 +77,7 @@ type reader interface {
 	finish(cut bool) (events []Event, dropped string)
 }
 
-// New returns a parser at the start of an output.
+// New returns a parser at the start of an output. It is low level: use a family Processor's NewParser.
 func New(config Config) *Parser {
 	p := &Parser{config: config, input: input{vocab: config.Vocab, stopIDs: config.StopIDs}}
 	if config.Template != nil {
@@ -111,7 +112,8 @@ func (p *Parser) Finish(reason string) []Event {
 	}
 	p.done = true
 	rest, stopped := p.input.finish()
-	// An all-or-nothing section keeps its promise unless the caller knows of a cut.
+	// A missing stop token suggests a length limit, which keeps the calls before the cut. An unclosed
+	// all-or-nothing section, such as K2 Horizon's, yields calls only if the caller says "length".
 	section := p.config.Format.Calls.Section
 	guessedCut := reason == "" && !stopped && (section == nil || !section.AllOrNothing)
 	cut := reason == "length" || guessedCut

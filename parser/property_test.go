@@ -96,9 +96,10 @@ func TestTruncationNeitherLosesNorInventsACall(t *testing.T) {
 	}
 }
 
-func fuzzShape(f *testing.F, names ...string) {
+// FuzzChunking takes every family that has shipped cases.
+func FuzzChunking(f *testing.F) {
 	var processors []*family.Processor
-	for i, name := range names {
+	for i, name := range slices.Sorted(maps.Keys(shipped())) {
 		s, completion := autoScene(name)
 		p, _ := s.start(f)
 		processors = append(processors, p)
@@ -108,15 +109,6 @@ func fuzzShape(f *testing.F, names ...string) {
 		chunkingChangesNothing(t, processors[int(which)%len(processors)], output, sizes)
 	})
 }
-
-func FuzzJSONCalls(f *testing.F)       { fuzzShape(f, "qwen3", "llama3_json", "kimi_k2") }
-func FuzzTaggedArguments(f *testing.F) { fuzzShape(f, "qwen3_5", "mimo", "glm47") }
-func FuzzSections(f *testing.F) {
-	fuzzShape(f, "minimax_m2", "deepseek_v4", "hy_v3", "kimi_k3", "k2_horizon", "multi_format")
-}
-func FuzzMessages(f *testing.F)         { fuzzShape(f, "gpt_oss", "muse_glimmer") }
-func FuzzBareJSON(f *testing.F)         { fuzzShape(f, "gemma4") }
-func FuzzResponseTemplate(f *testing.F) { fuzzShape(f, "hf") }
 
 // BenchmarkLongArgument shows that time is linear: MB/s stays level as the argument grows.
 func BenchmarkLongArgument(b *testing.B) {

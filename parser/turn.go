@@ -13,8 +13,9 @@ import (
 type turn struct {
 	scanner
 	Config
-	calls syntax.Calls // the zero value if markup is to stay in the content
-	typer typer
+	calls  syntax.Calls // the zero value if markup is to stay in the content
+	frames []string
+	typer  typer
 
 	events  []Event
 	dropped string
@@ -27,7 +28,7 @@ type turnReader struct {
 }
 
 func newTurnReader(config Config) *turnReader {
-	t := &turn{Config: config}
+	t := &turn{Config: config, frames: config.Format.Frames()}
 	if config.AnyTool || config.Request.Mode() != chat.None {
 		t.calls = config.Format.Calls
 	}
@@ -107,11 +108,11 @@ func (t *turn) drop(from int) { t.dropped, t.pos = t.text[from:], len(t.text) }
 // readVisible reads content and calls, up to the end of the output or one of ends.
 func (t *turn) readVisible(ends []string, content func(from, to int)) {
 	triggers := t.triggers()
-	withCalls := newMarkers(slices.Concat(ends, t.Format.Framing, withLead(t.calls.Lead, triggers))...)
+	withCalls := newMarkers(slices.Concat(ends, t.frames, withLead(t.calls.Lead, triggers))...)
 	next := withCalls
 	if t.Request.ResponseSchema().Given() && !t.atAfterSpace(withLead(t.calls.Lead, triggers)) {
 		// The content is JSON, and a marker inside its strings is text.
-		next = newMarkers(slices.Concat(ends, t.Format.Framing)...)
+		next = newMarkers(slices.Concat(ends, t.frames)...)
 	}
 	for {
 		switch marker := t.until(next, content); {
@@ -120,14 +121,14 @@ func (t *turn) readVisible(ends []string, content func(from, to int)) {
 			return
 		case slices.Contains(ends, marker):
 			return
-		case slices.Contains(t.Format.Framing, marker):
+		case slices.Contains(t.frames, marker):
 			t.pos += len(marker)
 			if t.atAfterSpace(triggers) {
 				next = withCalls
 			}
 		default:
 			if t.readCalls(marker, content) {
-				t.skipGap(slices.Concat(ends, t.Format.Framing, triggers))
+				t.skipGap(slices.Concat(ends, t.frames, triggers))
 			}
 		}
 	}

@@ -6,10 +6,18 @@ import (
 	"strings"
 )
 
+// Frames returns all the markup around content that carries no text.
+func (f Format) Frames() []string {
+	if f.Content == (Content{}) {
+		return f.Framing
+	}
+	return append([]string{f.Content.Open, f.Content.Close}, f.Framing...)
+}
+
 // Markup returns every line of the format's literals that holds a tag, once.
 func (f Format) Markup() []string {
 	r, c := f.Reasoning, f.Calls
-	literals := slices.Concat([]string{r.Open, r.Close, c.Trigger, c.Open, c.NameEnd, c.Close, c.StringQuote}, r.EndsAt, f.Framing)
+	literals := slices.Concat([]string{r.Open, r.Close, c.Trigger, c.Open, c.NameEnd, c.Close, c.StringQuote}, r.EndsAt, f.Frames())
 	if s := c.Section; s != nil {
 		literals = append(literals, s.Open, s.Close)
 	}

@@ -1,6 +1,6 @@
 // Package syntax describes how a model writes reasoning, content and tool
-// calls. One description drives both the grammar builders and the parser, so
-// the two cannot disagree about a marker.
+// calls: it is the schema of a family file. One description drives both the
+// grammar builders and the parser, so the two cannot disagree about a marker.
 //
 // Literals are spelled as the vendor's template writes them. The parser reads a
 // newline in the markup of a call as optional whitespace.
@@ -8,101 +8,139 @@ package syntax
 
 // Format is the layout of an assistant turn.
 type Format struct {
-	Reasoning Reasoning
-	Calls     Calls
+	Reasoning Reasoning `json:"reasoning,omitzero"`
+	Content   Content   `json:"content,omitzero"`
+	Calls     Calls     `json:"calls,omitzero"`
 	// Channels is set if a turn is a series of addressed messages. Reasoning is then unused.
-	Channels *Channels
-	// Framing is markup around the content that carries no text.
-	Framing []string
-	// Stem is text that only markup holds, for a format whose markers are not each one <token>.
-	Stem string
+	Channels *Channels `json:"channels,omitzero"`
+	// Framing is further markup around the content that carries no text.
+	Framing []string `json:"framing,omitempty"`
+	// Stem is text that only markup holds, for a format whose markers are not each one token.
+	Stem string `json:"stem,omitzero"`
 	// NeverNull makes absent reasoning and content "" instead of null.
-	NeverNull bool
+	NeverNull bool `json:"never_null,omitzero"`
 }
 
 // Reasoning is a block that comes before everything else:
 // Open, AfterOpen, the text, BeforeClose, Close, AfterClose.
 type Reasoning struct {
-	Open, AfterOpen                string
-	BeforeClose, Close, AfterClose string
+	Open        string `json:"open,omitzero"`
+	AfterOpen   string `json:"after_open,omitzero"`
+	BeforeClose string `json:"before_close,omitzero"`
+	Close       string `json:"close,omitzero"`
+	AfterClose  string `json:"after_close,omitzero"`
 	// EndsAt is markup that also ends the block, and belongs to what follows.
-	EndsAt []string
+	EndsAt []string `json:"ends_at,omitempty"`
 	// NeedsClose means that text is reasoning only once Close, or a call, shows that it was.
-	NeedsClose bool
+	NeedsClose bool `json:"needs_close,omitzero"`
 	// ModelOpens means that without a prompt to tell, output is not assumed to start inside the block.
-	ModelOpens bool
+	ModelOpens bool `json:"model_opens,omitzero"`
+}
+
+// Content is what stands around the answer.
+type Content struct {
+	Open  string `json:"open,omitzero"`
+	Close string `json:"close,omitzero"`
 }
 
 // Calls is the markup of tool calls. One call is Open, the name, NameEnd, the
-// arguments and Close, unless it is an Envelope.
+// arguments and Close, or else Open, JSON and Close.
 type Calls struct {
 	// Trigger starts calls, for grammar and parser alike. It is a prefix of Section.Open, or else of a call.
-	Trigger string
-	// Lead is what the template writes between content and the first call.
-	Lead string
+	Trigger string `json:"trigger,omitzero"`
+	// Lead is what the template writes between content and the first call, and BareLead before it if there is no content.
+	Lead     string `json:"lead,omitzero"`
+	BareLead string `json:"bare_lead,omitzero"`
 	// Joiner may stand between calls, beside whitespace.
-	Joiner string
+	Joiner string `json:"joiner,omitzero"`
 	// Section wraps all the calls of a turn. It is nil if each call stands alone.
-	Section *Section
+	Section *Section `json:"section,omitzero"`
 
-	Open, NameEnd, Close string
+	Open string `json:"open,omitzero"`
 	// NamePrefix comes before the name. With it, the whole header is the call's ID.
-	NamePrefix string
+	NamePrefix string `json:"name_prefix,omitzero"`
 	// IndexOpen comes between the name and a call's number, which matches IndexPattern.
-	IndexOpen, IndexPattern string
+	IndexOpen    string `json:"index_open,omitzero"`
+	IndexPattern string `json:"index_pattern,omitzero"`
+	NameEnd      string `json:"name_end,omitzero"`
 
 	// The arguments are a JSON object, unless one of these is set.
-	Envelope    string // a call is Open, {"name": …, Envelope: …} and Close
-	Pairs       *Pairs // one tag per argument
-	StringQuote string // JSON with bare keys, and raw strings between two of these
+	JSON        Layout `json:"json,omitzero"`         // the name and the arguments are in one JSON object
+	Pairs       *Pairs `json:"pairs,omitzero"`        // one tag per argument
+	StringQuote string `json:"string_quote,omitzero"` // JSON with bare keys, and raw strings between two of these
+
+	Close string `json:"close,omitzero"`
 
 	// DeclaredOnly leaves a call of a tool that the request lacks as content.
-	DeclaredOnly bool
+	DeclaredOnly bool `json:"declared_only,omitzero"`
 	// ForcedJSON also reads bare JSON as the calls that a required or named tool choice asks for.
-	ForcedJSON bool
+	ForcedJSON bool `json:"forced_json,omitzero"`
 }
 
 // Section is Open, calls with Separator between them, and Close.
 type Section struct {
-	Open, Separator, Close string
+	Open      string `json:"open,omitzero"`
+	Separator string `json:"separator,omitzero"`
+	Close     string `json:"close,omitzero"`
 	// AllOrNothing leaves the whole section as content if any part of it is wrong.
-	AllOrNothing bool
+	AllOrNothing bool `json:"all_or_nothing,omitzero"`
 	// Optional also reads a call that stands outside any section.
-	Optional bool
+	Optional bool `json:"optional,omitzero"`
 	// DropUnfinished drops a call that never ends, even if the model stopped by itself.
-	DropUnfinished bool
+	DropUnfinished bool `json:"drop_unfinished,omitzero"`
 }
 
 // Pairs spells each argument as KeyOpen, the key, TypeOpen and a type if there
 // is one, ValueOpen, the value and ValueClose. Strings are raw, and other values JSON.
 type Pairs struct {
-	KeyOpen, TypeOpen, ValueOpen, ValueClose string
+	KeyOpen    string `json:"key_open,omitzero"`
+	TypeOpen   string `json:"type_open,omitzero"`
+	ValueOpen  string `json:"value_open,omitzero"`
+	ValueClose string `json:"value_close,omitzero"`
 	// Padding stands on both sides of each value, and After follows each pair.
-	Padding, After string
-	// StringType is the type that marks a string. If it is set, the wire decides a value's type, and otherwise the schema.
-	StringType string
+	Padding string `json:"padding,omitzero"`
+	After   string `json:"after,omitzero"`
+	// StringType is the type that marks a string. If it is set, the type that the model
+	// writes decides how a value is read, and otherwise the tool's schema does.
+	StringType string `json:"string_type,omitzero"`
 	// EscapedAttributes means that names and keys spell & and " as entities.
-	EscapedAttributes bool
+	EscapedAttributes bool `json:"escaped_attributes,omitzero"`
 	// GuessJSON reads a value that has no schema as JSON if it can.
-	GuessJSON bool
+	GuessJSON bool `json:"guess_json,omitzero"`
 	// RawOpen and RawClose wrap a JSON object that stands in for all the pairs.
-	RawOpen, RawClose string
+	RawOpen  string `json:"raw_open,omitzero"`
+	RawClose string `json:"raw_close,omitzero"`
 }
 
 // Channels is a turn of messages, each Start, a header, BodyOpen, a body and
 // one of Ends. The prompt holds the first Start.
 type Channels struct {
-	Start, BodyOpen string
-	Ends            []string
+	Start    string   `json:"start,omitzero"`
+	BodyOpen string   `json:"body_open,omitzero"`
+	Ends     []string `json:"ends,omitempty"`
 	// HeaderStarts tells a header from output that has none.
-	HeaderStarts []string
+	HeaderStarts []string `json:"header_starts,omitempty"`
 	// ReasoningHeader is the word of a header that marks its body as reasoning.
-	ReasoningHeader string
+	ReasoningHeader string `json:"reasoning_header,omitzero"`
 	// CallRecipient, followed by a tool's name, marks a body as that tool's JSON arguments.
 	// Without it, calls are markup inside a body.
-	CallRecipient string
+	CallRecipient string `json:"call_recipient,omitzero"`
 	// Tidy trims bodies of content, and drops bodies that are only whitespace.
-	Tidy bool
+	Tidy bool `json:"tidy,omitzero"`
 	// ReasoningJoiner and ContentJoiner go between two bodies of one kind.
-	ReasoningJoiner, ContentJoiner string
+	ReasoningJoiner string `json:"reasoning_joiner,omitzero"`
+	ContentJoiner   string `json:"content_joiner,omitzero"`
+	// Headers are those that the grammar admits. The parser takes any.
+	Headers Headers `json:"headers,omitzero"`
+}
+
+// Headers lists the headers of each kind of message, the usual one first.
+type Headers struct {
+	Reasoning []string `json:"reasoning,omitempty"`
+	// Aside is content that another message follows, and Answer content that ends the turn.
+	Aside  []string `json:"aside,omitempty"`
+	Answer []string `json:"answer,omitempty"`
+	// A Call header holds [Name]. One of ContentTypes follows it, if there are any.
+	Call         []string `json:"call,omitempty"`
+	ContentTypes []string `json:"content_types,omitempty"`
 }

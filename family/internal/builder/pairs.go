@@ -1,4 +1,4 @@
-package family
+package builder
 
 import (
 	"slices"
@@ -9,8 +9,8 @@ import (
 )
 
 // spelledPairs builds one tag per argument, for a format that XGrammar has no style for.
-func spelledPairs(b builder, tool chat.Tool) grammar.Format {
-	root, pairs := b.schema(tool), b.syntax.Calls.Pairs
+func (b Builder) spelledPairs(tool chat.Tool) grammar.Format {
+	root, pairs := b.schema(tool), b.Spec.Calls.Pairs
 	properties, required := schema.Properties(root, root)
 	var elements []grammar.Format
 	for _, property := range properties {
@@ -37,8 +37,8 @@ func spelledPairs(b builder, tool chat.Tool) grammar.Format {
 }
 
 // pair is one declared argument, with a tag for each type that it may have.
-func (b builder) pair(root chat.Value, property chat.Member) grammar.Format {
-	pairs := b.syntax.Calls.Pairs
+func (b Builder) pair(root chat.Value, property chat.Member) grammar.Format {
+	pairs := b.Spec.Calls.Pairs
 	var tags []grammar.Format
 	for _, v := range b.values(root, property.Value) {
 		begin := pairs.KeyOpen + b.attribute(property.Key) + b.beforeValue(v.typeName)
@@ -48,8 +48,8 @@ func (b builder) pair(root chat.Value, property chat.Member) grammar.Format {
 }
 
 // anyPair is an argument under one rule of furtherKeys, for each type that it may have.
-func (b builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
-	pairs := b.syntax.Calls.Pairs
+func (b Builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
+	pairs := b.Spec.Calls.Pairs
 	var options []grammar.Format
 	for _, v := range b.values(root, rule.Value) {
 		options = append(options, grammar.Sequence(grammar.Const(pairs.KeyOpen), grammar.Regex(rule.Key),
@@ -58,12 +58,12 @@ func (b builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
 	return options
 }
 
-func (b builder) beforeValue(typeName string) string {
-	pairs := b.syntax.Calls.Pairs
+func (b Builder) beforeValue(typeName string) string {
+	pairs := b.Spec.Calls.Pairs
 	switch {
 	case pairs.TypeOpen == "":
 		return pairs.ValueOpen
-	case typeName == "integer" && pairs.StringType != "": // a wire that decides the type knows only JSON's
+	case typeName == "integer" && pairs.StringType != "": // where the written type decides the parse, it is one of JSON's, which has no "integer"
 		typeName = "number"
 	}
 	return pairs.TypeOpen + typeName + pairs.ValueOpen
@@ -75,7 +75,7 @@ type value struct {
 	body     grammar.Format
 }
 
-func (b builder) values(root, property chat.Value) []value {
+func (b Builder) values(root, property chat.Value) []value {
 	var values []value
 	for _, option := range schema.ByType(root, property) {
 		body := grammar.Schema(schema.Detach(root, option.Schema), "json")
@@ -84,7 +84,7 @@ func (b builder) values(root, property chat.Value) []value {
 		}
 		values = append(values, value{option.Type, body})
 		// Where the model labels the value itself, it calls a whole number an integer.
-		if pairs := b.syntax.Calls.Pairs; option.Type == "number" && pairs.TypeOpen != "" && pairs.StringType == "" {
+		if pairs := b.Spec.Calls.Pairs; option.Type == "number" && pairs.TypeOpen != "" && pairs.StringType == "" {
 			values = append(values, value{"integer", body})
 		}
 	}
@@ -92,7 +92,7 @@ func (b builder) values(root, property chat.Value) []value {
 }
 
 // rawString is one of a schema's literals, or else a match of its pattern, or else text that does not end its tag or its call.
-func (b builder) rawString(root, s chat.Value) grammar.Format {
+func (b Builder) rawString(root, s chat.Value) grammar.Format {
 	var options []grammar.Format
 	for _, literal := range schema.Literals(root, s) {
 		if literal.Kind() == chat.KindString {
@@ -106,5 +106,5 @@ func (b builder) rawString(root, s chat.Value) grammar.Format {
 	case isWholeMatch(pattern):
 		return grammar.Regex(pattern)
 	}
-	return grammar.Text(b.syntax.Calls.Pairs.ValueClose, b.syntax.Calls.Close)
+	return grammar.Text(b.Spec.Calls.Pairs.ValueClose, b.Spec.Calls.Close)
 }

@@ -1,8 +1,7 @@
-package family
+// Package builder builds the structural tag of a request, from the shapes that a family file names.
+package builder
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -11,52 +10,32 @@ import (
 	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
-// builder holds the grammar shapes that families share.
-type builder struct{ *Processor }
-
-func (b builder) mode() chat.Mode { return b.setup.Request.Mode() }
-
-func (b builder) forced() bool { return b.mode() == chat.Required || b.mode() == chat.Named }
-
-func isStrict(tool chat.Tool) bool { return tool.Strict != nil && *tool.Strict }
-
-func (b builder) enforcesEverySchema() bool {
-	return b.setup.StrictLevel == "" || b.setup.StrictLevel == StrictParameter
+// A Builder builds the grammar of one request.
+type Builder struct {
+	Spec    *syntax.Spec
+	Request chat.Request
+	Start   syntax.Start
+	// StrictOnly leaves free the arguments of tools that lack "strict": true.
+	StrictOnly bool
 }
 
-// applies returns why the request gets no grammar, or nil.
-func (b builder) applies() error {
-	request := b.setup.Request
-	someStrict := slices.ContainsFunc(request.Tools, isStrict)
-	if b.family.arguments == nil && b.mode() != chat.None {
-		if b.forced() || someStrict || !request.Parallel() || request.ResponseSchema().Given() {
-			return fmt.Errorf(`the family %s has no builder, so with tools it cannot enforce a required or named tool choice, `+
-				`"strict", "parallel_tool_calls": false or a response format`, b.family.Name)
-		}
-		return fmt.Errorf("%w: the family %s has no builder", ErrNoGrammar, b.family.Name)
-	}
-	switch {
-	case b.forced(), request.ResponseSchema().Given(), b.mode() == chat.Auto && !request.Parallel():
-		return nil
-	case len(request.Tools) == 0:
-		return fmt.Errorf("%w: the request has neither tools nor a response format", ErrNoGrammar)
-	case b.mode() == chat.None:
-		return fmt.Errorf(`%w: tool_choice is "none", and there is no response format`, ErrNoGrammar)
-	case b.setup.StrictLevel == StrictAuto && !someStrict:
-		return fmt.Errorf(`%w: tool_choice is "auto" and no tool is strict, at the strict level "auto"`, ErrNoGrammar)
-	}
-	return nil
-}
+func (b Builder) mode() chat.Mode { return b.Request.Mode() }
+
+func (b Builder) forced() bool { return b.mode() == chat.Required || b.mode() == chat.Named }
 
 // answer returns the grammar of the content that response_format asks for, if it does.
-func (b builder) answer() (grammar.Format, bool) {
-	s := b.setup.Request.ResponseSchema()
+func (b Builder) answer() (grammar.Format, bool) {
+	s := b.Request.ResponseSchema()
 	return grammar.Schema(s, "json"), s.Given()
 }
 
-func (b builder) wholeTurn() grammar.Format {
-	if b.family.turn != nil {
-		return b.family.turn(b)
+// Turn returns the grammar of the generation from token zero.
+func (b Builder) Turn() grammar.Format {
+	switch {
+	case b.Spec.Channels != nil:
+		return b.messages()
+	case b.Spec.Grammar.Blocks != nil:
+		return b.blocks()
 	}
 	answer, hasAnswer := b.answer()
 	switch {
@@ -71,14 +50,14 @@ func (b builder) wholeTurn() grammar.Format {
 }
 
 // afterReasoning puts before visible whatever reasoning the prompt leaves to the model.
-func (b builder) afterReasoning(visible grammar.Format) grammar.Format {
-	r := b.syntax.Reasoning
+func (b Builder) afterReasoning(visible grammar.Format) grammar.Format {
+	r := b.Spec.Reasoning
 	block := func(open string) grammar.Format {
 		return sequence(withConst([]grammar.Format{grammar.Tag(open, grammar.Text(r.EndsAt...), r.Close)}, r.AfterClose))
 	}
-	switch b.start.Phase {
+	switch b.Start.Phase {
 	case syntax.After:
-		return sequence(append(withConst(nil, b.start.Owed), visible))
+		return sequence(append(withConst(nil, b.Start.Owed), visible))
 	case syntax.Inside:
 		return grammar.Sequence(block(""), visible)
 	}
@@ -107,21 +86,21 @@ func join(node func(...grammar.Format) grammar.Format, elements []grammar.Format
 }
 
 // freeCalls is content in which calls may stand.
-func (b builder) freeCalls() grammar.Format {
-	c, tags := b.syntax.Calls, b.callTags()
+func (b Builder) freeCalls() grammar.Format {
+	c, tags := b.Spec.Calls, b.callTags()
 	if c.Section != nil {
 		tags = []grammar.Format{grammar.Tag(c.Section.Open, b.list(c.Section.Separator, tags), c.Section.Close)}
 	}
-	free := grammar.Triggered([]string{c.Trigger}, tags, b.family.excludes...)
-	if b.family.oneSection || !b.setup.Request.Parallel() {
+	free := grammar.Triggered([]string{c.Trigger}, tags, b.Spec.Grammar.Excludes...)
+	if b.Spec.Grammar.OneSection || !b.Request.Parallel() {
 		return free.StopAfterFirst()
 	}
 	return free
 }
 
 // forcedCalls starts with a call.
-func (b builder) forcedCalls() grammar.Format {
-	c := b.syntax.Calls
+func (b Builder) forcedCalls() grammar.Format {
+	c := b.Spec.Calls
 	if c.Section == nil {
 		if b.mode() == chat.Named {
 			return oneOf(b.callTags())
@@ -132,21 +111,21 @@ func (b builder) forcedCalls() grammar.Format {
 	if b.mode() == chat.Named {
 		calls = oneOf(b.callTags())
 	}
-	return grammar.Sequence(grammar.Const(c.Lead+c.Section.Open), calls, grammar.Const(c.Section.Close))
+	return grammar.Sequence(grammar.Const(c.BareLead+c.Section.Open), calls, grammar.Const(c.Section.Close))
 }
 
 // list is one call or, if the request allows it, several.
-func (b builder) list(separator string, tags []grammar.Format) grammar.Format {
+func (b Builder) list(separator string, tags []grammar.Format) grammar.Format {
 	calls := grammar.Separated(separator, tags...).AtLeastOne()
-	if b.mode() == chat.Named || !b.setup.Request.Parallel() {
+	if b.mode() == chat.Named || !b.Request.Parallel() {
 		return calls.StopAfterFirst()
 	}
 	return calls
 }
 
 // tools returns the tools that may be called.
-func (b builder) tools() []chat.Tool {
-	request := b.setup.Request
+func (b Builder) tools() []chat.Tool {
+	request := b.Request
 	if b.mode() == chat.Named {
 		tool, _ := request.Tool(request.ToolChoice.Name)
 		return []chat.Tool{tool}
@@ -154,7 +133,7 @@ func (b builder) tools() []chat.Tool {
 	return request.Tools
 }
 
-func (b builder) callTags() []grammar.Format {
+func (b Builder) callTags() []grammar.Format {
 	var tags []grammar.Format
 	for _, tool := range b.tools() {
 		tags = append(tags, b.call("", tool, "")...)
@@ -163,12 +142,13 @@ func (b builder) callTags() []grammar.Format {
 }
 
 // call returns the tags of a call of one tool, between before and after.
-func (b builder) call(before string, tool chat.Tool, after string) []grammar.Format {
-	c, arguments := b.syntax.Calls, b.family.arguments(b, tool)
+func (b Builder) call(before string, tool chat.Tool, after string) []grammar.Format {
+	c, arguments := b.Spec.Calls, b.arguments(tool)
 	begin, end := before+c.Open+c.NamePrefix+b.attribute(tool.Name), c.Close+after
 	switch {
-	case c.Envelope != "":
-		begin, end = fmt.Sprintf(`%s{"name": %s, %q: `, before+c.Open, chat.String(tool.Name), c.Envelope), "}"+end
+	case c.JSON != "":
+		head, tail := c.JSON.Around(tool.Name)
+		begin, end = before+c.Open+head, tail+end
 	case c.IndexOpen != "":
 		begin += c.IndexOpen
 		arguments = grammar.Sequence(grammar.Regex(c.IndexPattern), grammar.Const(c.NameEnd), arguments)
@@ -176,11 +156,11 @@ func (b builder) call(before string, tool chat.Tool, after string) []grammar.For
 		begin += c.NameEnd
 	}
 	tags := []grammar.Format{grammar.Tag(begin, arguments, end)}
-	if s := b.schema(tool); b.family.bareCallEnd != "" && schema.Admits(s, chat.Object()) {
+	if s := b.schema(tool); b.Spec.Grammar.BareCallEnd != "" && schema.Admits(s, chat.Object()) {
 		if takesNothing(s) { // XGrammar would compile the empty list to endless whitespace
 			tags = nil
 		}
-		tags = append(tags, grammar.Tag(begin, grammar.Const(""), b.family.bareCallEnd+after))
+		tags = append(tags, grammar.Tag(begin, grammar.Const(""), b.Spec.Grammar.BareCallEnd+after))
 	}
 	return tags
 }
@@ -194,16 +174,16 @@ func takesNothing(s chat.Value) bool {
 var attributeEscapes = strings.NewReplacer("&", "&amp;", `"`, "&quot;")
 
 // attribute spells a tool's name or a key.
-func (b builder) attribute(text string) string {
-	if pairs := b.syntax.Calls.Pairs; pairs != nil && pairs.EscapedAttributes {
+func (b Builder) attribute(text string) string {
+	if pairs := b.Spec.Calls.Pairs; pairs != nil && pairs.EscapedAttributes {
 		return attributeEscapes.Replace(text)
 	}
 	return text
 }
 
 // schema returns the schema that the grammar enforces for a tool: true, for one that is left free.
-func (b builder) schema(tool chat.Tool) chat.Value {
-	if !isStrict(tool) && !b.enforcesEverySchema() {
+func (b Builder) schema(tool chat.Tool) chat.Value {
+	if b.StrictOnly && (tool.Strict == nil || !*tool.Strict) {
 		return chat.Bool(true)
 	}
 	return declaredSchema(tool)
@@ -216,17 +196,18 @@ func declaredSchema(tool chat.Tool) chat.Value {
 	return tool.Parameters
 }
 
-// inStyle leaves the arguments to one of XGrammar's styles.
-func inStyle(style string) func(builder, chat.Tool) grammar.Format {
-	return func(b builder, tool chat.Tool) grammar.Format { return grammar.Schema(b.schema(tool), style) }
-}
-
-// think is the usual reasoning block, and thinkOnLines the same with its markers on lines of their own.
-var (
-	think        = syntax.Reasoning{Open: "<think>", Close: "</think>"}
-	thinkOnLines = syntax.Reasoning{Open: "<think>", AfterOpen: "\n", BeforeClose: "\n", Close: "</think>", AfterClose: "\n\n"}
-)
-
-func thinkMarkersAnd(others ...string) []string {
-	return append([]string{think.Open, think.Close}, others...)
+// arguments returns the grammar of a call's arguments.
+func (b Builder) arguments(tool chat.Tool) grammar.Format {
+	g := b.Spec.Grammar
+	switch g.Arguments {
+	case syntax.SpelledPairs:
+		return b.spelledPairs(tool)
+	case syntax.UntypedPairs:
+		return b.untypedPairs(tool)
+	}
+	s := b.schema(tool)
+	for _, name := range g.SchemaRewrites {
+		s = rewrites[name](s)
+	}
+	return grammar.Schema(s, g.Arguments)
 }

@@ -1,35 +1,16 @@
-package family
+package builder
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
-func init() {
-	declare(Family{
-		Name:       "gemma4",
-		Models:     []string{"google/gemma-4-E2B-it", "google/gemma-4-31B-it"},
-		Limits:     Limits{SortsKeys: true, TrimsText: true},
-		signature:  []string{"<|tool_call>", "<tool_call|>"},
-		modelTypes: []string{"gemma4"},
-		syntax: syntax.Format{
-			Reasoning: syntax.Reasoning{
-				Open: "<|channel>", AfterOpen: "thought\n", BeforeClose: "\n", Close: "<channel|>",
-				EndsAt: []string{"<|tool_call>"}, ModelOpens: true,
-			},
-			Framing: []string{"<channel|>"},
-			Calls:   syntax.Calls{Trigger: "<|tool_call>", Open: "<|tool_call>call:", StringQuote: `<|"|>`, Close: "<tool_call|>"},
-		},
-		arguments: func(b builder, tool chat.Tool) grammar.Format {
-			return grammar.Schema(sortProperties(asObject(b.schema(tool))), "gemma")
-		},
-		excludes: []string{"<|channel>", "<channel|>", "<tool_call|>"},
-	})
+var rewrites = map[string]func(chat.Value) chat.Value{
+	syntax.ObjectOnly: asObject, syntax.SortKeys: sortProperties, syntax.PythonScalars: withPythonScalars,
 }
 
 // asObject returns a schema for which XGrammar admits only objects, since the braces belong to the call.
@@ -64,4 +45,26 @@ func sortProperties(v chat.Value) chat.Value {
 		}
 	}
 	return chat.Object(members...)
+}
+
+// withPythonScalars also admits True, False and None as arguments, which is how the template spells them.
+func withPythonScalars(root chat.Value) chat.Value {
+	properties := slices.Clone(root.Get("properties").Members())
+	if len(properties) == 0 {
+		return root
+	}
+	python := []chat.Member{{Key: "True", Value: chat.Bool(true)}, {Key: "False", Value: chat.Bool(false)}, {Key: "None", Value: chat.Null()}}
+	for i, property := range properties {
+		var spellings []chat.Value
+		types := schema.Types(root, property.Value)
+		for _, scalar := range python {
+			if slices.Contains(types, scalar.Value.Kind().String()) && schema.Admits(schema.Detach(root, property.Value), scalar.Value) {
+				spellings = append(spellings, chat.String(scalar.Key))
+			}
+		}
+		if spellings != nil {
+			properties[i].Value = chat.Object().With("anyOf", chat.Array(property.Value, chat.Object().With("enum", chat.Array(spellings...))))
+		}
+	}
+	return root.With("properties", chat.Object(properties...))
 }
