@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/compare"
 )
 
 type fingerprint = [sha256.Size]byte
@@ -88,17 +89,7 @@ func answerOf(m chat.Message) answer {
 }
 
 func (a answer) is(m chat.Message) bool {
-	return a.content == sha256.Sum256([]byte(m.ContentText())) && slices.EqualFunc(a.calls, m.ToolCalls, sameCall)
-}
-
-// sameCall compares arguments as JSON values, or as bytes if they are not JSON.
-func sameCall(a, b chat.ToolCall) bool {
-	if a.Name != b.Name || a.Arguments == b.Arguments {
-		return a.Name == b.Name
-	}
-	v, errA := chat.Parse([]byte(a.Arguments))
-	w, errB := chat.Parse([]byte(b.Arguments))
-	return errA == nil && errB == nil && v.Equal(w)
+	return a.content == sha256.Sum256([]byte(m.ContentText())) && compare.SameCalls(a.calls, m.ToolCalls)
 }
 
 // size is what a record costs, in IDs of eight bytes.
