@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -30,10 +31,7 @@ func separateNeighbours(part map[int]vocab.Token, v *vocab.Vocab) {
 
 // separator returns the shortest token of v that parts two neighbours, if they need it and there is one.
 func separator(first, second string, v *vocab.Vocab) (best vocab.Token, ok bool) {
-	shared := 0
-	for shared < min(len(first), len(second)) && first[shared] == second[shared] {
-		shared++
-	}
+	shared := tokens.CommonPrefix([]byte(first), []byte(second))
 	if shared == len(first) || !strings.Contains(second, first[:shared+1]) {
 		return best, false
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/tokenzero/tokenzero/internal/callspans"
 )
 
-// unknownTool renames each call: to a name that extends its own, to one that its own extends, to a
-// stranger, and under a named choice to each other tool. A trigger that holds the name lets some through.
+// unknownTool renames each call: to a name that extends its own, to one that its own extends, to an
+// unrelated one, and under a named choice to another tool. A trigger that holds the name lets some through.
 func (s *subject) unknownTool() (edits []edit, _ string) {
 	tools := s.toolNames()
 	for _, call := range s.calls() {

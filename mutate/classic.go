@@ -13,8 +13,8 @@ import (
 // end is the empty span where the stop token stands.
 func (s *subject) end() span { return span{Start: len(s.Text), End: len(s.Text)} }
 
-// regrammared returns an edit that puts the generation's reasoning before a grammar that knows of none.
-func (s *subject) regrammared(name string, format grammar.Format) []edit {
+// withoutReasoning returns an edit that keeps the generation and gives it a grammar with no place for reasoning.
+func (s *subject) withoutReasoning(name string, format grammar.Format) []edit {
 	return []edit{{name: name, until: len(s.Text), excuse: "the reasoning becomes free text", format: format}}
 }
 
@@ -22,7 +22,7 @@ func (s *subject) relabelledCoverage() ([]edit, string) {
 	if s.original.Grammar.Coverage != grammar.FinalOutputOnly || s.gate == 0 {
 		return nil, ""
 	}
-	return s.regrammared("final_output_only relabelled from_token_zero", s.original.Grammar.Format), ""
+	return s.withoutReasoning("final_output_only relabelled from_token_zero", s.original.Grammar.Format), ""
 }
 
 func (s *subject) noReasoningWrapper() ([]edit, string) {
@@ -36,7 +36,7 @@ func (s *subject) noReasoningWrapper() ([]edit, string) {
 	if len(parts) > 2 && parts[1].Type() == "const_string" && strings.TrimSpace(parts[1].Get("value").Text()) == "" {
 		parts = parts[1:]
 	}
-	return s.regrammared("the grammar without its reasoning wrapper", grammar.Sequence(parts[1:]...)), ""
+	return s.withoutReasoning("the grammar without its reasoning wrapper", grammar.Sequence(parts[1:]...)), ""
 }
 
 func (s *subject) wrongStop() ([]edit, string) {
@@ -64,10 +64,10 @@ func (s *subject) unclosedCall() ([]edit, string) {
 
 // changedCompletion changes the text and keeps the IDs, as a new tokenizer or template would.
 func (s *subject) changedCompletion() ([]edit, string) {
-	if len(s.Body) == 0 {
+	if len(s.IDs) == 0 {
 		return nil, ""
 	}
-	at := s.Offset(len(s.Body) / 2)
+	at := s.Offset(len(s.IDs) / 2)
 	for at > 0 && !utf8.RuneStart(s.Text[at]) {
 		at--
 	}

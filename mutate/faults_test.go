@@ -75,7 +75,7 @@ func qwenCoderTag(f grammar.Format) grammar.Format {
 	return f
 }
 
-func TestF14TagOfAnotherFormat(t *testing.T) {
+func TestGrammarForAnotherFormatIsCaught(t *testing.T) {
 	auto := faulty(t, "MiMo-V2.6-Flash-RL", "auto", qwenCoderTag)
 	for _, cause := range []string{"engaged trigger-never-fired", "unknown-tool survived", "wrong-type survived", "missing-key survived"} {
 		wantFailure(t, auto, cause)
@@ -87,7 +87,7 @@ func TestF14TagOfAnotherFormat(t *testing.T) {
 	}
 }
 
-func TestF16TriggerHoldsTheToolName(t *testing.T) {
+func TestTriggerThatHoldsTheToolNameIsCaught(t *testing.T) {
 	all := faulty(t, "GLM-4.7-Flash", "auto", func(f grammar.Format) grammar.Format {
 		if f.Type() == "triggered_tags" {
 			return f.With("triggers", triggers("<tool_call>tide", "<tool_call>stow")).With("excludes", triggers())

@@ -14,8 +14,8 @@ type marker struct {
 	text  string
 	until int // where a grammar must have noticed an edit of it
 
-	opens      bool // it is part of what makes the block a block
-	closes     bool // nothing but its like follows it in the block
+	opens      bool // it comes before the grammar commits to a call, as <tool_call> does
+	closes     bool // only copies of it follow in the block, as for </tool_call> or the first } of }}
 	free       bool // it follows the name of a tool whose arguments are free
 	opensText  bool // raw text that may be a string follows it
 	closesText bool // it ends such text
@@ -35,7 +35,7 @@ func (s *subject) markers() (markers []marker) {
 		}
 		for _, call := range block.Calls {
 			gap(call.NameAt)
-			if call.Arguments.IsZero() { // Markup cannot be told from values.
+			if call.Arguments.IsZero() { // The arguments could not be read, so leave them all alone.
 				gap(call.Body)
 			}
 			for _, member := range call.Members {
@@ -70,7 +70,8 @@ func (s *subject) marker(b int, at span) marker {
 			}
 		}
 	}
-	// Text swallows anything. Elsewhere the block cannot end, or the next begin, unnoticed.
+	// In free text or a raw string, a broken marker may go unnoticed to the end.
+	// Anywhere else the grammar must refuse it before the next block has opened.
 	if !m.opens && !m.free && !raw && b+1 < len(s.Blocks) {
 		m.until = s.Blocks[b+1].Opened
 	}
@@ -89,7 +90,7 @@ func endsValue(text string, valueEnd, marker int) bool {
 	return adjoins(text, valueEnd, marker) || valueEnd < marker && closerHead.MatchString(text[valueEnd:marker])
 }
 
-// mayLoseBlock reports whether the request is still met if a block is free text.
+// mayLoseBlock reports whether tool_choice is still met if one block of calls turns into plain text and others remain.
 func (s *subject) mayLoseBlock(others int) bool { return !s.forced() || others > 0 }
 
 func (s *subject) markerDeleted() (edits []edit, _ string) {
@@ -128,7 +129,7 @@ func (s *subject) markerDoubled() (edits []edit, _ string) {
 // stopInCall ends the generation at each token of a block. The stop token itself must be refused.
 func (s *subject) stopInCall() (edits []edit, _ string) {
 	for b, block := range s.Blocks {
-		for i := s.Index(block.Start) + 1; i < len(s.Body) && s.Offset(i) < min(block.End, s.reach()); i++ {
+		for i := s.Index(block.Start) + 1; i < len(s.IDs) && s.Offset(i) < min(block.End, s.reach()); i++ {
 			e := edit{name: fmt.Sprintf("a stop at token %d", i), cut: span{Start: s.Offset(i), End: len(s.Text)}, until: len(s.Text)}
 			if s.Offset(i) < block.Opened && s.mayLoseBlock(b) {
 				e.excuse = freeText

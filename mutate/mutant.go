@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -40,21 +41,21 @@ type Mutant struct {
 	skipped  string
 }
 
-// tokens is a mutant's generation: the first kept tokens of its case, and then rest.
-type tokens struct {
+// branch is a mutant's generation: the first kept branch of its case, and then rest.
+type branch struct {
 	kept int
 	rest []int
 }
 
-func (s *subject) whole(t tokens) []int { return slices.Concat(s.original.IDs[:t.kept], t.rest) }
+func (s *subject) whole(t branch) []int { return slices.Concat(s.original.IDs[:t.kept], t.rest) }
 
-// tokens applies an edit.
-func (s *subject) tokens(e edit) (t tokens, err error) {
+// apply returns the generation that an edit makes.
+func (s *subject) apply(e edit) (t branch, err error) {
 	switch {
 	case e.stop != nil:
-		return tokens{len(s.Body), []int{*e.stop}}, nil
+		return branch{len(s.IDs), []int{*e.stop}}, nil
 	case !e.changesText():
-		return tokens{0, s.original.IDs}, nil
+		return branch{0, s.original.IDs}, nil
 	}
 	ids := e.ids
 	if ids == nil {
@@ -81,21 +82,18 @@ func (s *subject) encode(text string) ([]int, error) {
 }
 
 // place returns the tokens between which an edit must be refused.
-func (s *subject) place(e edit, t tokens) (first, last int) {
+func (s *subject) place(e edit, t branch) (first, last int) {
 	if !e.changesText() {
 		return s.Index(e.cut.Start), s.Index(e.until)
 	}
 	was, now := s.Text[s.Offset(t.kept):], callspans.NewTokens(s.Vocab, t.rest, s.Stop)
-	changed := 0
-	for changed < min(len(was), len(now.Text)) && was[changed] == now.Text[changed] {
-		changed++
-	}
+	changed := tokens.CommonPrefix([]byte(was), []byte(now.Text))
 	latest := e.until - e.early - s.Offset(t.kept) + len(now.Text) - len(was)
 	return t.kept + now.Index(changed), t.kept + now.Index(max(changed, latest))
 }
 
 // mutantCase returns the case that an edit makes.
-func (s *subject) mutantCase(e edit, t tokens) cases.Case {
+func (s *subject) mutantCase(e edit, t branch) cases.Case {
 	c := s.original
 	c.IDs, c.Message = s.whole(t), nil
 	switch {
@@ -115,7 +113,7 @@ func (c Controls) File() *cases.File {
 	var mutants []cases.Case
 	numbers := map[string]int{}
 	for _, m := range c.Mutants {
-		t, err := c.subject.tokens(m.edit)
+		t, err := c.subject.apply(m.edit)
 		if numbers[m.Operator]++; err != nil || m.Fate == Equivalent { // it was spelled before, so there is no error
 			continue
 		}

@@ -18,6 +18,9 @@ import (
 	"github.com/tokenzero/tokenzero/replay"
 )
 
+// parserCheck is the one check of [replay.Suite.Replay] that says nothing of the grammar.
+const parserCheck = "parse"
+
 // Controls are the negative controls of one case.
 type Controls struct {
 	Variant string
@@ -84,22 +87,19 @@ func subjectsOf(suite *replay.Suite) (map[string]*subject, error) {
 	return subjects, nil
 }
 
-// controlsOf first replays the case. It is the twin of every mutant: a refusal proves nothing unless the case is accepted.
+// controlsOf first replays the case. Refusing a mutant proves nothing unless the unchanged case is accepted.
 func controlsOf(ctx context.Context, suite *replay.Suite, c cases.Case, s *subject) (Controls, error) {
 	controls := Controls{Variant: c.Variant, subject: s}
 	results, err := suite.Replay(c)
 	if err != nil {
 		return controls, err
 	}
-	accepted := s != nil
 	for _, r := range results {
-		if r.Check == "parse" || len(r.Findings) == 0 && (s != nil || r.Skipped == "") {
-			continue
+		if r.Check != parserCheck && (len(r.Findings) > 0 || s == nil && r.Skipped != "") {
+			controls.Results = append(controls.Results, r)
 		}
-		controls.Results = append(controls.Results, r)
-		accepted = accepted && (r.Check != "replay" || !r.Failed())
 	}
-	if !accepted {
+	if s == nil || results[0].Failed() { // the grammar's verdict comes first
 		return controls, nil
 	}
 	err = controls.run(ctx)

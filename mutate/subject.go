@@ -26,7 +26,7 @@ type subject struct {
 	reproduced  []string // the causes that have a reproduction
 }
 
-// siblings is what the cases of one file lend each other.
+// siblings is what a case may borrow from the others of its file, such as a second call.
 type siblings struct {
 	tools    []string            // that any grammar or generation names, sorted
 	twoCalls map[string]*subject // a case with a second call, by the text of its first
@@ -77,8 +77,8 @@ type edit struct {
 	text string // what comes instead,
 	ids  []int  // in these tokens, or in bytes if there are none
 
-	// The mutant must be refused at or after its first changed byte, and at the
-	// latest at the original's byte until, or earlier by as many bytes as early.
+	// The grammar must refuse the mutant between its first changed byte and
+	// the byte at until-early, where until is an offset in the original.
 	until, early int
 	// excuse says why a grammar may accept the mutant. It is empty if the mutant is invalid for certain.
 	excuse string

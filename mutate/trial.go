@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -18,7 +19,7 @@ const batchSize = 64
 // A trial is a mutant while it is tried.
 type trial struct {
 	*Mutant
-	tokens
+	branch
 }
 
 // try gives each mutant its fate, or the reason why it has none. One matcher
@@ -62,11 +63,11 @@ func (s *subject) try(ctx context.Context, g *replay.Grammar, mutants []Mutant) 
 func (s *subject) prepare(g *replay.Grammar, batch []*Mutant) (branches []trial, err error) {
 	for _, m := range batch {
 		t := trial{Mutant: m}
-		if t.tokens, err = s.tokens(m.edit); err != nil {
+		if t.branch, err = s.apply(m.edit); err != nil {
 			m.skipped = err.Error()
 			continue
 		}
-		m.First, m.Last = s.place(m.edit, t.tokens)
+		m.First, m.Last = s.place(m.edit, t.branch)
 		switch {
 		case m.edit.completion != "":
 			err = s.tryDrift(t)
@@ -85,7 +86,7 @@ func (s *subject) prepare(g *replay.Grammar, batch []*Mutant) (branches []trial,
 }
 
 func (s *subject) tryWhole(g *replay.Grammar, t trial) error {
-	v, err := g.Walk(s.whole(t.tokens))
+	v, err := g.Walk(s.whole(t.branch))
 	if err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ func (s *subject) tryFormat(t trial) error {
 }
 
 func (s *subject) tryDrift(t trial) error {
-	c, drift, err := s.suite.Prepare(s.mutantCase(t.edit, t.tokens))
+	c, drift, err := s.suite.Prepare(s.mutantCase(t.edit, t.branch))
 	switch {
 	case err != nil:
 		return err
@@ -138,7 +139,7 @@ func (s *subject) judge(g *replay.Grammar, t trial, v replay.Verdict) (err error
 		return nil
 	}
 
-	ids := s.whole(t.tokens)
+	ids := s.whole(t.branch)
 	var f finding.Finding
 	switch {
 	case disagreement:
@@ -173,17 +174,15 @@ func (s *subject) excerpt(ids []int, at int) string {
 	return safetext.Tail(s.Vocab.Decode(before), reach) + safetext.Head(s.Vocab.Decode(after), reach)
 }
 
-// repro is given for the first finding of each cause in a case only, since a case file outweighs a finding many times.
+// repro returns nil for all but a case's first finding of each cause, because each reproduction holds a whole case file.
 func (s *subject) repro(t trial, f finding.Finding) *finding.Repro {
 	key := t.Operator + " " + f.Cause
 	if slices.Contains(s.reproduced, key) {
 		return nil
 	}
 	s.reproduced = append(s.reproduced, key)
-	c := s.mutantCase(t.edit, t.tokens)
-	repro := &finding.Repro{Outline: c.Grammar.Format.Outline(), CaseFile: s.suite.File().Single(s.Vocab, c).Encode()}
-	for _, id := range c.IDs {
-		repro.Tokens = append(repro.Tokens, finding.Token{ID: id, Text: s.Vocab.Text(id)})
+	c := s.mutantCase(t.edit, t.branch)
+	return &finding.Repro{
+		Outline: c.Grammar.Format.Outline(), Tokens: tokens.Listed(s.Vocab, c.IDs), CaseFile: s.suite.File().Single(s.Vocab, c).Encode(),
 	}
-	return repro
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay/internal/worker"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -95,7 +96,7 @@ func (c *Compiler) compile(f grammar.Format, eager bool) (*Grammar, time.Duratio
 		return nil, 0, err
 	}
 	ids := c.packed
-	if ids != c.direct && namesTokens(f) {
+	if ids != c.direct && tokens.NamedIn(f) {
 		ids = c.direct
 	}
 	lane, err := c.lane()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // contextBytes is how much of the text before a token a finding quotes.
@@ -16,7 +17,8 @@ const contextBytes = 48
 // finding, without check or case. It names the token, the text just before it,
 // and what the grammar allowed there instead.
 func (g *Grammar) Explain(ids []int, v Verdict) (finding.Finding, error) {
-	f := finding.Finding{Severity: finding.Error, Cause: string(v.Outcome), Repro: g.repro(ids)}
+	repro := &finding.Repro{Outline: g.format.Outline(), Tokens: tokens.Listed(g.vocab, ids)}
+	f := finding.Finding{Severity: finding.Error, Cause: string(v.Outcome), Repro: repro}
 	start, opened := g.Start(ids)
 	switch {
 	case v.Outcome == Unconstrained:
@@ -75,16 +77,8 @@ func (g *Grammar) allowedAt(prefix []int, rejected int) (Allowed, error) {
 	if _, err := m.Feed(prefix); err != nil {
 		return Allowed{}, err
 	}
-	if slices.Contains(g.stops, rejected) { // It is a signal, whatever its text.
+	if slices.Contains(g.stops, rejected) { // A stop token is refused as a stop, so its text explains nothing.
 		return m.Allowed("")
 	}
 	return m.Allowed(g.vocab.Text(rejected))
-}
-
-func (g *Grammar) repro(ids []int) *finding.Repro {
-	repro := &finding.Repro{Outline: g.format.Outline(), Tokens: make([]finding.Token, len(ids))}
-	for i, id := range ids {
-		repro.Tokens[i] = finding.Token{ID: id, Text: g.vocab.Text(id)}
-	}
-	return repro
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 )
 
-// After returns a view of g behind the reasoning gate, which is how an engine
+// After returns a view of g that waits for the end of reasoning, which is how an engine
 // applies a final_output_only grammar: tokens are free up to the one that
 // completes closer, and the grammar starts with the next. Indexes still count
 // from token zero. An empty closer means that reasoning is over already.
 //
-// Matchers ignore the gate: feed them from [Grammar.Start].
+// Matchers do not wait: feed them from [Grammar.Start].
 func (g *Grammar) After(closer string) *Grammar {
 	view := *g
 	view.closer = closer
@@ -18,7 +18,7 @@ func (g *Grammar) After(closer string) *Grammar {
 }
 
 // Start returns the index of the first token that the grammar applies to, and
-// false if the gate never opens.
+// false if reasoning never ends.
 func (g *Grammar) Start(ids []int) (int, bool) {
 	if g.closer == "" {
 		return 0, true

@@ -2,9 +2,7 @@ package replay
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/replay/internal/worker"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -79,19 +77,4 @@ func (n *numbering) unpack(native Mask, stops []int) Mask {
 		}
 	}
 	return mask
-}
-
-// namesTokens reports whether a format may hold token IDs, which rules out packing.
-func namesTokens(f grammar.Format) bool {
-	for node := range f.All() {
-		if strings.Contains(node.Type(), "token") || strings.Contains(node.Get("grammar").Text(), "Token") {
-			return true
-		}
-		for _, edge := range []string{"begin", "end"} {
-			if len(node.Get(edge).Members()) > 0 {
-				return true
-			}
-		}
-	}
-	return false
 }

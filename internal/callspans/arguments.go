@@ -48,7 +48,7 @@ func (c *Call) readArguments(text string, at, limit int, known chat.Value) int {
 	if brace := strings.IndexByte(text[at:], '{'); brace >= 0 {
 		start := at + brace
 		bare := start <= limit && onlyMarkup(text[at:start])
-		// An empty object may be any later call's, so it counts only right here.
+		// A {} further on may belong to a later call, so it counts only if it comes next.
 		if object, end, ok := jsonAt(text, start); ok && (bare && known.IsZero() || object.Equal(known) && (bare || len(known.Members()) > 0)) {
 			c.readJSON(text, object, Span{start, end})
 			return end

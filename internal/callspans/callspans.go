@@ -1,5 +1,5 @@
 // Package callspans finds the calls in a generation: where each one's name, keys,
-// values and markup stand. It needs no knowledge of the model's family. It reads
+// values and markup stand. It reads
 // the literals of the case's grammar, and falls back on the case's message where
 // the grammar does not describe what the model wrote.
 package callspans
