@@ -7,29 +7,30 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/breach"
 	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 )
 
-// rules returns what a call's arguments are held to, or nil and what is lacking, if anything is.
-func (s *subject) rules(call callspans.Call) (*breach.Rules, string) {
-	found, ok := s.rulesByTool[call.Name]
+// validator returns what a call's arguments are held to, or nil and what is lacking, if anything is.
+func (s *subject) validator(call callspans.Call) (*schema.Validator, string) {
+	found, ok := s.validators[call.Name]
 	if !ok {
 		var parameters chat.Value
 		if parameters, found.lack = s.parameters(call); parameters.Given() {
 			var err error
-			if found.rules, err = breach.NewRules(parameters); err != nil {
+			if found.validator, err = schema.Compile(parameters); err != nil {
 				found.lack = fmt.Sprintf("%s: %v", call.Name, err)
 			}
 		}
-		s.rulesByTool[call.Name] = found
+		s.validators[call.Name] = found
 	}
-	return found.rules, found.lack
+	return found.validator, found.lack
 }
 
-type toolRules struct {
-	rules *breach.Rules
-	lack  string
+type toolValidator struct {
+	validator *schema.Validator
+	lack      string
 }
 
 // parameters returns the schema that binds a call: the request's, or else the
@@ -51,35 +52,35 @@ func (s *subject) parameters(call callspans.Call) (_ chat.Value, lack string) {
 	return chat.Value{}, ""
 }
 
-// argumentOperator returns the operator that makes each breach of a kind in each call.
-func argumentOperator(kind breach.Kind) func(*subject) ([]edit, string) {
+// argumentOperator returns the operator that makes one kind of mistake at each place of each call.
+func argumentOperator(mistake argumentgen.Mistake) func(*subject) ([]edit, string) {
 	return func(s *subject) (edits []edit, skipped string) {
 		calls := s.calls()
 		if s.Answer != nil {
 			calls = []callspans.Call{*s.Answer}
 		}
 		for _, call := range calls {
-			rules, lack := s.rules(call)
+			validator, lack := s.validator(call)
 			switch {
-			case rules == nil:
+			case validator == nil:
 				skipped = cmp.Or(lack, skipped)
 			case call.Arguments.IsZero():
 				skipped = fmt.Sprintf("the arguments of %s were not found in the completion", call.Name)
-			case !rules.Fit(call.Arguments):
+			case !validator.Admits(call.Arguments):
 				skipped = fmt.Sprintf("the arguments of %s do not fit its schema to begin with", call.Name)
-			case kind == breach.WrongType && s.original.Request == nil && !strings.Contains(call.Tag.Parameters.String(), `"type"`):
+			case mistake == argumentgen.WrongType && s.original.Request == nil && !strings.Contains(call.Tag.Parameters.String(), `"type"`):
 				skipped = fmt.Sprintf("the file holds no request, and the grammar no types for %s", call.Name)
 			default:
-				edits = append(edits, s.argumentEdits(call, rules, kind)...)
+				edits = append(edits, s.argumentEdits(call, validator, mistake)...)
 			}
 		}
 		return edits, skipped
 	}
 }
 
-func (s *subject) argumentEdits(call callspans.Call, rules *breach.Rules, kind breach.Kind) (edits []edit) {
-	for _, b := range rules.Breaches(call.Arguments, kind) {
-		if e, ok := s.spell(call, rules, b); ok {
+func (s *subject) argumentEdits(call callspans.Call, validator *schema.Validator, mistake argumentgen.Mistake) (edits []edit) {
+	for _, b := range argumentgen.Invalidate(validator, call.Arguments, mistake) {
+		if e, ok := s.spell(call, validator, b); ok {
 			e.name = s.label(call) + " " + b.Name
 			edits = append(edits, e)
 		}
@@ -87,9 +88,9 @@ func (s *subject) argumentEdits(call callspans.Call, rules *breach.Rules, kind b
 	return edits
 }
 
-// spell returns the edit of a call's text that gives it the breach's arguments.
-func (s *subject) spell(call callspans.Call, rules *breach.Rules, b breach.Breach) (edit, bool) {
-	before, after := call.Arguments.Members(), b.Arguments.Members()
+// spell returns the edit of a call's text that gives it the invalid arguments.
+func (s *subject) spell(call callspans.Call, validator *schema.Validator, b argumentgen.Variant) (edit, bool) {
+	before, after := call.Arguments.Members(), b.Value.Members()
 	i := 0
 	for i < min(len(before), len(after)) && before[i].Key == after[i].Key && before[i].Value.String() == after[i].Value.String() {
 		i++
@@ -117,7 +118,7 @@ func (s *subject) spell(call callspans.Call, rules *breach.Rules, b breach.Breac
 		e.text = after[i].Value.Text()
 	}
 	// Markup does not tell 7 from "7", so the text must be wrong read either way.
-	return e, !rules.Fit(b.Arguments.With(after[i].Key, chat.String(e.text)))
+	return e, !validator.Admits(b.Value.With(after[i].Key, chat.String(e.text)))
 }
 
 // memberSpan returns the bytes to delete for a member to go, with the markup around it.

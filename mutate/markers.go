@@ -57,15 +57,15 @@ func (s *subject) marker(b int, at span) marker {
 		if !(span{Start: call.NameAt.End, End: call.End}).Holds(at) || call.JSON && !call.Bare {
 			continue
 		}
-		rules, _ := s.rules(call)
-		m.free = rules == nil
+		validator, _ := s.validator(call)
+		m.free = validator == nil
 		for i, member := range call.Members {
 			before, after := adjoins(s.Text, at.End, member.Raw.Start), endsValue(s.Text, member.Raw.End, at.Start)
 			if call.Bare && member.Raw == member.Value {
 				continue
 			}
 			raw = raw || before || after
-			if (before || after) && rules != nil && rules.Fit(call.Arguments.With(call.Arguments.Members()[i].Key, chat.String(m.text))) {
+			if (before || after) && validator != nil && validator.Admits(call.Arguments.With(call.Arguments.Members()[i].Key, chat.String(m.text))) {
 				m.opensText, m.closesText = m.opensText || before, m.closesText || after
 			}
 		}

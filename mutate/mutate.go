@@ -79,7 +79,7 @@ func subjectsOf(suite *replay.Suite) (map[string]*subject, error) {
 			return nil, fmt.Errorf("%s: %w", f.Name(c), err)
 		}
 		if drift == nil && c.Grammar != nil {
-			s := &subject{Layout: callspans.Of(f, c, f.Vocab), original: c, suite: suite, siblings: shared, rulesByTool: map[string]toolRules{}}
+			s := &subject{Layout: callspans.Of(f, c, f.Vocab), original: c, suite: suite, siblings: shared, validators: map[string]toolValidator{}}
 			subjects[c.Variant] = s
 			shared.add(s)
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/breach"
 	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -22,8 +22,8 @@ type subject struct {
 	siblings *siblings
 	gate     int // the first token that the grammar applies to
 
-	rulesByTool map[string]toolRules
-	reproduced  []string // the causes that have a reproduction
+	validators map[string]toolValidator // by the tool's name
+	reproduced []string                 // the causes that have a reproduction
 }
 
 // siblings is what a case may borrow from the others of its file, such as a second call.
@@ -62,9 +62,9 @@ var operators = []operator{
 	{"second-call", (*subject).secondCall},
 	{"no-call", (*subject).noCall},
 	{"unknown-tool", (*subject).unknownTool},
-	{string(breach.WrongType), argumentOperator(breach.WrongType)},
-	{string(breach.MissingKey), argumentOperator(breach.MissingKey)},
-	{string(breach.UndeclaredKey), argumentOperator(breach.UndeclaredKey)},
+	{string(argumentgen.WrongType), argumentOperator(argumentgen.WrongType)},
+	{string(argumentgen.MissingKey), argumentOperator(argumentgen.MissingKey)},
+	{string(argumentgen.UndeclaredKey), argumentOperator(argumentgen.UndeclaredKey)},
 	{"marker-deleted", (*subject).markerDeleted},
 	{"marker-doubled", (*subject).markerDoubled},
 	{"stop-in-call", (*subject).stopInCall},

@@ -118,8 +118,11 @@ func plain(v chat.Value) any {
 	return nil
 }
 
+// Admits reports whether a value fits.
+func (v *Validator) Admits(value chat.Value) bool { return v.schema.Validate(plain(value)) == nil }
+
 // Admits reports whether s is a valid schema and value fits it.
 func Admits(s, value chat.Value) bool {
 	v, err := Compile(s)
-	return err == nil && v.Violations(value) == nil
+	return err == nil && v.Admits(value)
 }
