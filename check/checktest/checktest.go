@@ -12,8 +12,8 @@ import (
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/lock"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/report"
 )
@@ -61,7 +61,7 @@ func run(t *testing.T, options check.Options, known *report.Known) {
 // file instead when TOKENZERO_UPDATE is 1, or the test has a flag -update that is set.
 func Snapshot(t *testing.T, dir string, m *model.Model, frontEnd any) {
 	t.Helper()
-	fresh, err := lock.Take(t.Context(), m, frontEnd, family.StrictParameter)
+	fresh, err := snapshot.Take(t.Context(), m, frontEnd, family.StrictParameter)
 	must(t, err)
 	apply := fresh.Compare
 	if update := flag.Lookup("update"); os.Getenv("TOKENZERO_UPDATE") == "1" || update != nil && update.Value.String() == "true" {

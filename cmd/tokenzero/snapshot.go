@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tokenzero/tokenzero/internal/lock"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -38,7 +38,7 @@ func (c *snapshotCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer closeFrontend()
-	fresh, err := lock.Take(ctx, m, frontEnd, c.ToolStrictLevel)
+	fresh, err := snapshot.Take(ctx, m, frontEnd, c.ToolStrictLevel)
 	if err != nil {
 		return err
 	}

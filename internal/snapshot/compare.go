@@ -8,14 +8,14 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 )
 
-// A Difference is one way in which a stored file is not what it should be.
-type Difference struct {
+// A difference is one way in which a stored file is not what it should be.
+type difference struct {
 	Variant string // empty for the file as a whole
 	Kind    string // "modified", "missing" or "stale"
 	Field   string // what was modified, such as "grammar"
 }
 
-func (d Difference) String() string {
+func (d difference) String() string {
 	switch {
 	case d.Variant == "":
 		return fmt.Sprintf("the file's %s is %s", d.Field, d.Kind)
@@ -25,24 +25,24 @@ func (d Difference) String() string {
 	return fmt.Sprintf("%s is %s", d.Variant, d.Kind)
 }
 
-// Compare returns how a stored file differs from a fresh one.
-func Compare(stored, fresh *cases.File) []Difference {
-	var differences []Difference
+// compare returns how a stored file differs from a fresh one.
+func compare(stored, fresh *cases.File) []difference {
+	var differences []difference
 	was, _ := chat.Parse(stored.Encode()) // a file that is too deep to parse has no members, and so differs
 	now, _ := chat.Parse(fresh.Encode())
 	for _, field := range changedKeys(was.Without("cases"), now.Without("cases")) {
-		differences = append(differences, Difference{Kind: "modified", Field: field})
+		differences = append(differences, difference{Kind: "modified", Field: field})
 	}
 	was, now = was.Get("cases"), now.Get("cases")
 	for _, variant := range changedKeys(was, now) {
 		switch {
 		case was.Get(variant).IsZero():
-			differences = append(differences, Difference{Variant: variant, Kind: "missing"})
+			differences = append(differences, difference{Variant: variant, Kind: "missing"})
 		case now.Get(variant).IsZero():
-			differences = append(differences, Difference{Variant: variant, Kind: "stale"})
+			differences = append(differences, difference{Variant: variant, Kind: "stale"})
 		default:
 			for _, field := range changedKeys(was.Get(variant), now.Get(variant)) {
-				differences = append(differences, Difference{variant, "modified", field})
+				differences = append(differences, difference{variant, "modified", field})
 			}
 		}
 	}

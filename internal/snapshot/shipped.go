@@ -33,7 +33,7 @@ func (s Shipped) Verify(ctx context.Context) error {
 			return fmt.Errorf("%s is missing", path)
 		}
 		var errs []error
-		for _, d := range Compare(stored, fresh) {
+		for _, d := range compare(stored, fresh) {
 			errs = append(errs, fmt.Errorf("%s: %s", path, d))
 		}
 		return errors.Join(errs...)
@@ -83,10 +83,10 @@ func (s Shipped) load(ctx context.Context, file string, f *family.Family, name s
 		return stored, fresh, err
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s", file, ErrNeedsModel, name)
+		return nil, nil, fmt.Errorf("%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s", file, errNeedsModel, name)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	fresh, err = Rebuild(stored, f)
+	fresh, err = rebuild(stored, f)
 	return stored, fresh, err
 }

@@ -69,7 +69,7 @@ func TestAFamilyThatNoLongerBuildsAGrammarMakesItsFileStale(t *testing.T) {
 			noBuilder := *plain
 			llama, _ := family.Lookup(f.Family)
 			noBuilder.Limits = llama.Limits
-			if _, err := Rebuild(f, &noBuilder); err == nil || !strings.Contains(err.Error(), "auto is stale") {
+			if _, err := rebuild(f, &noBuilder); err == nil || !strings.Contains(err.Error(), "auto is stale") {
 				t.Errorf("got %v", err)
 			}
 			return

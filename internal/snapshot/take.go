@@ -1,6 +1,6 @@
-// Package lock keeps a snapshot of someone's front end: a case file with the
-// grammar that it builds for each fixture, and the message that it parses.
-package lock
+// Package snapshot stores what a front end does with each fixture as a case file, and shows how a
+// later run differs. [Take] does so for a user's front end, and [Shipped] for our own grammars.
+package snapshot
 
 import (
 	"context"
@@ -15,7 +15,6 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -34,7 +33,7 @@ type Snapshot struct {
 // Take puts every fixture to a front end, which may have either half of the interface.
 // The cases name the level that it runs at, so that negative controls ask no more of their grammars.
 func Take(ctx context.Context, m *model.Model, frontEnd any, level family.StrictLevel) (*Snapshot, error) {
-	s := &Snapshot{file: snapshot.NewFile(m)}
+	s := &Snapshot{file: NewFile(m)}
 	s.file.Extra = chat.Object().With(marker, chat.Bool(true))
 	answered := false
 	for _, x := range slices.Concat(fixture.WithGrammar(m.Family()), fixture.WithoutGrammar(m.Family())) {
@@ -52,7 +51,7 @@ func Take(ctx context.Context, m *model.Model, frontEnd any, level family.Strict
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", t.result.Case, err)
 		default:
-			s.file.Cases = append(s.file.Cases, t.locked)
+			s.file.Cases = append(s.file.Cases, t.made)
 		}
 		s.results, answered = append(s.results, t.result), answered || t.answered
 	}
@@ -82,26 +81,24 @@ func (s *Snapshot) result(variant string) finding.Result {
 type taker struct {
 	ctx      context.Context
 	frontEnd any
-	locked   cases.Case
+	made     cases.Case
 	result   finding.Result
 	answered bool
 }
 
-func (t *taker) take(m *model.Model, x fixture.Fixture) (err error) {
-	if t.locked, err = snapshot.Record(m, x); err != nil {
-		return err
-	}
-	prompt, err := m.Prompt(x.Request)
+func (t *taker) take(m *model.Model, x fixture.Fixture) error {
+	completion, err := m.Completion(x.Request, x.Message)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", x.Variant, err)
 	}
-	output := frontend.Output{Request: x.Request, PromptIDs: prompt.IDs, IDs: t.locked.IDs, FinishReason: "stop"}
+	t.made = caseOf(x, completion)
+	output := frontend.Output{Request: x.Request, PromptIDs: completion.PromptIDs, IDs: completion.IDs, FinishReason: "stop"}
 	if renderer, ok := t.frontEnd.(frontend.Renderer); ok {
 		rendered, err := renderer.Render(t.ctx, x.Request)
 		if err := t.keep("rendered", describeRendered(m, rendered), err); err != nil {
 			return err
 		}
-		if t.locked.Grammar = rendered.Grammar; len(rendered.PromptIDs) > 0 {
+		if t.made.Grammar = rendered.Grammar; len(rendered.PromptIDs) > 0 {
 			output.PromptIDs = rendered.PromptIDs
 		}
 	}
@@ -118,7 +115,7 @@ func (t *taker) take(m *model.Model, x fixture.Fixture) (err error) {
 	return nil
 }
 
-// keep locks an answer, or else that the call fails. It leaves out an error's words, which may differ from run to run.
+// keep stores an answer, or else that the call fails. It leaves out an error's words, which may differ from run to run.
 func (t *taker) keep(field string, answer chat.Value, err error) error {
 	switch {
 	case err == nil:
@@ -136,13 +133,12 @@ func (t *taker) keep(field string, answer chat.Value, err error) error {
 			Message: fmt.Sprintf("the snapshot holds %s as %s", field, answer), Actual: safetext.Head(err.Error(), 400),
 		})
 	}
-	t.locked.Extra = t.locked.Extra.With(field, answer)
+	t.made.Extra = t.made.Extra.With(field, answer)
 	return nil
 }
 
 // describeRendered keeps only the end of the prompt, because some templates print today's date.
 func describeRendered(m *model.Model, r frontend.Rendered) chat.Value {
-	const tailTokens = 16
 	v := chat.Object()
 	if n := len(r.PromptIDs); n > 0 {
 		v = v.With("prompt_end", chat.String(m.Vocab().Decode(r.PromptIDs[max(0, n-tailTokens):])))

@@ -1,4 +1,3 @@
-// Package snapshot makes a model's case file from the fixtures, and compares it with the one that is stored.
 package snapshot
 
 import (
@@ -27,26 +26,12 @@ func Record(m *model.Model, x fixture.Fixture) (cases.Case, error) {
 	if err != nil {
 		return cases.Case{}, fmt.Errorf("%s: %w", x.Variant, err)
 	}
+	return caseOf(x, completion), nil
+}
+
+func caseOf(x fixture.Fixture, completion model.Completion) cases.Case {
 	return cases.Case{
 		Variant: x.Variant, Origin: cases.Rendered, StrictLevel: x.StrictLevel, Request: &x.Request, Message: &x.Message,
 		Completion: completion.Text, IDs: completion.IDs, PromptTail: completion.PromptIDs[max(0, len(completion.PromptIDs)-tailTokens):],
-	}, nil
-}
-
-// Render returns the case file of a model of a known family, with our grammars.
-func Render(m *model.Model) (*cases.File, error) {
-	f := NewFile(m)
-	for _, x := range fixture.WithGrammar(m.Family()) {
-		c, err := Record(m, x)
-		if err != nil {
-			return nil, fmt.Errorf("%s/%w", f.Model(), err)
-		}
-		f.Cases = append(f.Cases, c)
 	}
-	f.Vocab = m.Vocab() // the builders look up markers in it
-	if err := buildGrammars(f, m.Family()); err != nil {
-		return nil, err
-	}
-	f.Embed(m.Vocab())
-	return f, nil
 }

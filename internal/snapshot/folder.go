@@ -1,4 +1,4 @@
-package lock
+package snapshot
 
 import (
 	"errors"
@@ -12,7 +12,6 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 )
 
 // Path returns where the snapshot belongs in a folder, which may hold other models' too.
@@ -39,7 +38,7 @@ func (s *Snapshot) Compare(dir string) ([]finding.Result, error) {
 
 func (s *Snapshot) compareFile(stored *cases.File) []finding.Result {
 	results := slices.Clone(s.results)
-	differences := snapshot.Compare(stored, s.file)
+	differences := compare(stored, s.file)
 	for _, d := range differences {
 		f := finding.Finding{Cause: d.Kind, Message: fmt.Sprintf("%s: %s", stored.Path, d)}
 		if d.Kind == "modified" {
@@ -58,7 +57,7 @@ func (s *Snapshot) compareFile(stored *cases.File) []finding.Result {
 }
 
 // show returns the JSON of the field that differs.
-func show(f *cases.File, d snapshot.Difference) string {
+func show(f *cases.File, d difference) string {
 	v, _ := chat.Parse(f.Encode()) // what does not parse shows as null
 	if d.Variant != "" {
 		v = v.Get("cases").Get(d.Variant)
@@ -67,7 +66,7 @@ func show(f *cases.File, d snapshot.Difference) string {
 }
 
 // outline returns the lines of a grammar that differs, which read better than its JSON.
-func outline(f *cases.File, d snapshot.Difference) []string {
+func outline(f *cases.File, d difference) []string {
 	switch c, _ := f.Case(d.Variant); {
 	case d.Field != "grammar":
 		return nil

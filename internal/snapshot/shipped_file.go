@@ -7,23 +7,42 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/fixture"
+	"github.com/tokenzero/tokenzero/model"
 )
 
-// ErrNeedsModel means that a recording is missing or outdated, and only the model's files can make it.
-var ErrNeedsModel = errors.New("needs the model's files")
+// Render returns the case file of a model of a known family, with our grammars.
+func Render(m *model.Model) (*cases.File, error) {
+	f := NewFile(m)
+	for _, x := range fixture.WithGrammar(m.Family()) {
+		c, err := Record(m, x)
+		if err != nil {
+			return nil, fmt.Errorf("%s/%w", f.Model(), err)
+		}
+		f.Cases = append(f.Cases, c)
+	}
+	f.Vocab = m.Vocab() // the builders look up markers in it
+	if err := buildGrammars(f, m.Family()); err != nil {
+		return nil, err
+	}
+	f.Embed(m.Vocab())
+	return f, nil
+}
 
-// Rebuild returns what [Render] would, from a stored file's recordings and without the model.
+// errNeedsModel means that a recording is missing or outdated, and only the model's files can make it.
+var errNeedsModel = errors.New("needs the model's files")
+
+// rebuild returns what [Render] would, from a stored file's recordings and without the model.
 // It leaves out a case that is no longer a fixture.
-func Rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
+func rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
 	f := *stored
 	f.Family, f.Cases = of.Name, nil
 	for _, x := range fixture.WithGrammar(of) {
 		c, ok := stored.Case(x.Variant)
 		if !ok || f.Vocab == nil {
-			return nil, fmt.Errorf("%s/%s is missing, and recording it %w", f.Model(), x.Variant, ErrNeedsModel)
+			return nil, fmt.Errorf("%s/%s is missing, and recording it %w", f.Model(), x.Variant, errNeedsModel)
 		}
 		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() || !c.Message.Value().Equal(x.Message.Value()) {
-			return nil, fmt.Errorf("%s was recorded from another conversation, and recording it again %w", f.Name(c), ErrNeedsModel)
+			return nil, fmt.Errorf("%s was recorded from another conversation, and recording it again %w", f.Name(c), errNeedsModel)
 		}
 		c.StrictLevel = x.StrictLevel
 		f.Cases = append(f.Cases, c)
