@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // Path returns where the snapshot belongs in a folder, which may hold other models' too.
@@ -24,14 +25,14 @@ func (s *Snapshot) Compare(dir string) ([]finding.Result, error) {
 	stored, err := cases.Read(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		results = add(results, s.result(filepath.Base(path)), finding.Finding{Cause: "missing", Message: path + " is missing"})
+		results = add(results, s.result(filepath.Base(path)), cause.Missing.Newf("%s is missing", path))
 	case err != nil:
 		return nil, err
 	default:
 		results = s.compareFile(stored)
 	}
 	for _, stale := range staleFiles(dir) {
-		results = add(results, s.result(filepath.Base(stale)), finding.Finding{Cause: "stale", Message: stale + " is stale: its model's snapshot has another name"})
+		results = add(results, s.result(filepath.Base(stale)), cause.Stale.Newf("%s is stale: its model's snapshot has another name", stale))
 	}
 	return results, nil
 }
@@ -40,8 +41,8 @@ func (s *Snapshot) compareFile(stored *cases.File) []finding.Result {
 	results := slices.Clone(s.results)
 	differences := compare(stored, s.file)
 	for _, d := range differences {
-		f := finding.Finding{Cause: d.Kind, Message: fmt.Sprintf("%s: %s", stored.Path, d)}
-		if d.Kind == "modified" {
+		f := d.Cause.Newf("%s: %s", stored.Path, d)
+		if d.Cause == cause.Modified {
 			if f.Expected, f.Actual = changedLines(outline(stored, d), outline(s.file, d)); f.Expected == f.Actual {
 				f.Expected, f.Actual = show(stored, d), show(s.file, d)
 			}
@@ -92,7 +93,7 @@ func add(results []finding.Result, r finding.Result, f finding.Finding) []findin
 	if i < 0 {
 		i, results = len(results), append(results, r)
 	}
-	f.Check, f.Case, f.Severity = Check, r.Case, finding.Error
+	f.Check, f.Case = Check, r.Case
 	results[i].Findings, results[i].Skipped = append(slices.Clip(results[i].Findings), f), ""
 	return results
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/model"
@@ -128,10 +129,9 @@ func (t *taker) keep(field string, answer chat.Value, err error) error {
 		if answer = chat.String("failed"); errors.Is(err, frontend.ErrRefused) {
 			answer = chat.String("refused")
 		}
-		t.result.Findings = append(t.result.Findings, finding.Finding{
-			Check: Check, Case: t.result.Case, Severity: finding.Warning, Cause: "failure-locked",
-			Message: fmt.Sprintf("the snapshot holds %s as %s", field, answer), Actual: safetext.Head(err.Error(), 400),
-		})
+		f := cause.FailureLocked.Newf("the snapshot holds %s as %s", field, answer)
+		f.Check, f.Case, f.Actual = Check, t.result.Case, safetext.Head(err.Error(), 400)
+		t.result.Findings = append(t.result.Findings, f)
 	}
 	t.made.Extra = t.made.Extra.With(field, answer)
 	return nil

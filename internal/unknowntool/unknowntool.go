@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -110,7 +111,7 @@ func (p probe) explain(call callspans.Call, stranger string) *finding.Finding {
 	}
 	for _, trigger := range p.Triggers {
 		if at := strings.Index(p.Text[lead.Start:], trigger) + lead.Start; at >= lead.Start && at <= call.NameAt.Start && at+len(trigger) > call.NameAt.Start {
-			return p.at(call.NameAt.Start, "trigger-holds-name", fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof))
+			return p.at(call.NameAt.Start, cause.TriggerHoldsName, fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof))
 		}
 	}
 	if found := p.missedTrigger(lead); found != nil {
@@ -119,12 +120,10 @@ func (p probe) explain(call callspans.Call, stranger string) *finding.Finding {
 	}
 	fired := func(trigger string) bool { return strings.Contains(p.Text[p.Visible:lead.End], trigger) }
 	if len(p.Triggers) > 0 && !slices.ContainsFunc(p.Triggers, fired) {
-		return p.at(call.NameAt.Start, neverFired, fmt.Sprintf("the trigger %q never fired, so the call is unconstrained: %s", p.Triggers[0], proof))
+		return p.at(call.NameAt.Start, cause.TriggerNeverFired, fmt.Sprintf("the trigger %q never fired, so the call is unconstrained: %s", p.Triggers[0], proof))
 	}
-	return p.at(call.NameAt.Start, "call-unconstrained", "the call is unconstrained: "+proof)
+	return p.at(call.NameAt.Start, cause.CallUnconstrained, "the call is unconstrained: "+proof)
 }
-
-const neverFired = "trigger-never-fired"
 
 var firstMarker = regexp.MustCompile(`^\s*(?:<[^<>]+>|\[[^\[\]]+\])`)
 
@@ -144,7 +143,7 @@ func (p probe) missedTrigger(s callspans.Span) *finding.Finding {
 		}
 		if at := strings.Index(p.Text[s.Start:s.End], marker); marker != "" && at >= 0 {
 			written := safetext.Head(p.Text[s.Start+at:], len(trigger)+8)
-			found := p.at(s.Start+at, neverFired, fmt.Sprintf("the trigger %q never fired: the completion has %q", trigger, written))
+			found := p.at(s.Start+at, cause.TriggerNeverFired, fmt.Sprintf("the trigger %q never fired: the completion has %q", trigger, written))
 			found.Expected, found.Actual = trigger, written
 			return found
 		}
@@ -152,7 +151,7 @@ func (p probe) missedTrigger(s callspans.Span) *finding.Finding {
 	return nil
 }
 
-func (p probe) at(offset int, cause, message string) *finding.Finding {
+func (p probe) at(offset int, c *cause.Cause, message string) *finding.Finding {
 	index := p.Index(offset)
-	return new(finding.Finding{Severity: finding.Error, Cause: cause, Message: message}.At(index, p.original.IDs[index]))
+	return new(c.Newf("%s", message).At(index, p.original.IDs[index]))
 }
