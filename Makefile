@@ -15,7 +15,7 @@ endif
 
 export CGO_ENABLED := 1
 
-.PHONY: all native replay test lint update peers peers-full bench dist install clean help
+.PHONY: all native replay test compat lint update peers peers-full bench dist install clean help
 
 all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
 	@[ $(BIN) -nt build/lib/libtokenzero_rust.a ] || rm -f $(BIN) # Go does not see that a library has changed
@@ -31,6 +31,9 @@ replay: all ## replay the shipped cases
 
 test: native ## run the tests; pass flags in TESTFLAGS, such as -race
 	go run $(GOTESTSUM) --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./...
+
+compat: native ## hold the Go API, flags, reports and stored files to the latest release
+	scripts/compat.sh
 
 lint: native ## run golangci-lint, go vet, clippy and shellcheck
 	scripts/lint.sh

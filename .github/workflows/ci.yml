@@ -18,6 +18,8 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # make compat reads the latest release
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
@@ -32,5 +34,5 @@ jobs:
           restore-keys: native-${{ matrix.os }}-
       - run: make replay
       - run: make test
-      - run: make lint
+      - run: make compat lint
         if: matrix.os == 'ubuntu-24.04'
