@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 // VLLM generates with vLLM's /inference/v1/generate, which `vllm serve --tokens-only` hosts.
@@ -76,18 +77,14 @@ func (e VLLM) Generate(ctx context.Context, request Request) iter.Seq2[Chunk, er
 
 // DecodeChoice reads one choice of an answer or an event of vLLM's generate route.
 func DecodeChoice(choice chat.Value) (Chunk, error) {
-	chunk := Chunk{FinishReason: choice.Get("finish_reason").Text()}
-	ids := choice.Get("token_ids")
-	if choice.Kind() != chat.KindObject || ids.Given() && ids.Kind() != chat.KindArray {
-		return chunk, errors.New("a choice must be an object with an array token_ids")
+	if choice.Kind() != chat.KindObject {
+		return Chunk{}, errors.New("a choice must be an object with an array token_ids")
 	}
-	for i, item := range ids.Items() {
-		id, ok := item.Int()
-		if !ok || id < 0 {
-			return chunk, fmt.Errorf("token_ids[%d]: want an integer from 0", i)
-		}
-		chunk.IDs = append(chunk.IDs, id)
+	ids, err := openai.TokenIDs(choice, "token_ids")
+	if err != nil {
+		return Chunk{}, err
 	}
+	chunk := Chunk{IDs: ids, FinishReason: choice.Get("finish_reason").Text()}
 	for _, entry := range choice.Get("logprobs").Get("content").Items() {
 		if logprob, err := strconv.ParseFloat(entry.Get("logprob").String(), 64); err == nil {
 			chunk.Logprobs = append(chunk.Logprobs, logprob)

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/openai"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
@@ -57,7 +58,7 @@ func (a *Adapter) Derender(ctx context.Context, output Output) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	message, err := decodeMessage(answer.Get("message"))
+	message, err := openai.Message(answer.Get("message"))
 	if err != nil {
 		return Reply{}, a.nonsense("derender", fmt.Errorf("message: %w", err))
 	}
@@ -83,7 +84,7 @@ func (a *Adapter) DerenderStream(ctx context.Context, output Output, chunkLength
 	}
 	var stream Stream
 	for i, item := range answer.Get("deltas").Items() {
-		delta, err := decodeDelta(item)
+		delta, err := openai.Delta(item)
 		if err != nil {
 			return Stream{}, a.nonsense("stream", fmt.Errorf("deltas[%d]: %w", i, err))
 		}

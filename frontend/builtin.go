@@ -93,14 +93,14 @@ func (b Builtin) DerenderStream(_ context.Context, output Output, chunkLengths [
 	if err != nil {
 		return Stream{}, err
 	}
+	chunks, err := output.chunks(chunkLengths)
+	if err != nil {
+		return Stream{}, err
+	}
 	var stream Stream
-	rest := output.IDs
-	for i, n := range chunkLengths {
-		if n <= 0 || n > len(rest) || i == len(chunkLengths)-1 && n < len(rest) {
-			return Stream{}, fmt.Errorf("%w: the chunk lengths do not add up to %d tokens", ErrRefused, len(output.IDs))
-		}
-		events := r.Feed(rest[:n]...)
-		if rest = rest[n:]; len(rest) == 0 {
+	for i, ids := range chunks {
+		events := r.Feed(ids...)
+		if i == len(chunks)-1 {
 			events = append(events, r.Finish(output.FinishReason)...)
 		}
 		if delta, send := r.Delta(events); send {

@@ -57,7 +57,8 @@ func TestBuiltinRefusesWhatAServerWould(t *testing.T) {
 	_, errRole := b.Render(t.Context(), request)
 	_, errID := b.Derender(t.Context(), frontend.Output{Request: request, IDs: []int{-1}})
 	_, errChunks := b.DerenderStream(t.Context(), frontend.Output{Request: request, IDs: []int{1, 2}}, []int{1})
-	for _, err := range []error{errRole, errID, errChunks} {
+	_, errNoChunks := b.DerenderStream(t.Context(), frontend.Output{Request: request, IDs: []int{1, 2}}, nil)
+	for _, err := range []error{errRole, errID, errChunks, errNoChunks} {
 		if !errors.Is(err, frontend.ErrRefused) {
 			t.Errorf("got %v", err)
 		}

@@ -9,6 +9,7 @@ import (
 // Post sends a body to one of the routes that generate, such as /v1/responses,
 // under the server's name for the model. It returns the answer or, if the body
 // asks for a stream, the data of each event.
+// It is low level: the checks of those routes use it.
 func (h *HTTP) Post(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
 	body = body.With("model", chat.String(h.served))
 	if body.Get("stream").True() {
@@ -27,6 +28,7 @@ func (h *HTTP) Post(ctx context.Context, route string, body chat.Value) ([]chat.
 }
 
 // PostCommand returns the curl line that does what Post does.
+// It is low level: checks use it for their reproductions.
 func (h *HTTP) PostCommand(route string, body chat.Value) string {
 	return h.server.Curl(route, body.With("model", chat.String(h.served)))
 }

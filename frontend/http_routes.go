@@ -1,7 +1,6 @@
 package frontend
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 const (
@@ -43,15 +43,14 @@ func (h *HTTP) Derender(ctx context.Context, output Output) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	choices := answer.Get("choices").Items()
-	if len(choices) != 1 {
-		return Reply{}, h.nonsense(derenderRoute, "want one choice, got "+answer.String())
+	a, err := openai.ReadChat(0, answer)
+	if len(answer.Get("choices").Items()) != 1 || err == nil && !a.HasMessage {
+		err = errors.New("want one choice with a message, got " + answer.String())
 	}
-	message, err := decodeMessage(choices[0].Get("message"))
 	if err != nil {
-		return Reply{}, h.nonsense(derenderRoute, "message: "+err.Error())
+		return Reply{}, h.nonsense(derenderRoute, err.Error())
 	}
-	return Reply{message, choices[0].Get("finish_reason").Text()}, nil
+	return Reply{a.Message, a.FinishReason}, nil
 }
 
 // DerenderStream implements [Streamer], with one HTTP request for each chunk.
@@ -60,7 +59,7 @@ func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths [
 	if err != nil {
 		return Stream{}, err
 	}
-	var stream Stream
+	var events []chat.Value
 	body, state := h.streamBody(output), chat.Null()
 	for _, chunk := range chunks {
 		answer, err := h.post(ctx, derenderRoute, body.With("generate_chunk", chunk).With("stream_state", state))
@@ -71,27 +70,24 @@ func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths [
 		if state = answer.Get("stream_state"); choices.Kind() != chat.KindArray || !state.Given() {
 			return Stream{}, h.nonsense(derenderRoute, "no chunk and stream_state in "+answer.String())
 		}
-		for _, choice := range choices.Items() {
-			delta, err := decodeDelta(choice.Get("delta"))
-			if err != nil {
-				return Stream{}, h.nonsense(derenderRoute, "delta: "+err.Error())
-			}
-			if delta.Role != "" || delta.Reasoning != nil || delta.Content != nil || delta.ToolCalls != nil {
-				stream.Deltas = append(stream.Deltas, delta)
-			}
-			stream.FinishReason = cmp.Or(choice.Get("finish_reason").Text(), stream.FinishReason)
-		}
+		events = append(events, answer.Get("chunk"))
 	}
-	return stream, nil
+	a, err := openai.ReadChat(0, events...)
+	if err != nil && !errors.Is(err, openai.ErrNoChoice) { // a parser that never speaks is for a check to report
+		return Stream{}, h.nonsense(derenderRoute, err.Error())
+	}
+	return Stream{a.Deltas, a.FinishReason}, nil
 }
 
 // RenderCommand returns the curl line that does what Render does.
+// It is low level: checks use it for their reproductions.
 func (h *HTTP) RenderCommand(request chat.Request) string {
 	return h.server.Curl(renderRoute, h.named(request))
 }
 
 // DerenderCommand returns the shell line that does what Derender does or,
 // given chunk lengths, what DerenderStream does. The second needs jq.
+// It is low level: checks use it for their reproductions.
 func (h *HTTP) DerenderCommand(output Output, chunkLengths []int) string {
 	chunks, err := generateChunks(output, chunkLengths)
 	if len(chunkLengths) == 0 || err != nil {

@@ -2,13 +2,13 @@ package frontend
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 // This file holds the JSON that servers and adapters share, in vLLM's spelling.
@@ -41,25 +41,10 @@ func optionalIDs(ids []int) chat.Value {
 	return chat.ArrayOf(ids, chat.Int)
 }
 
-func decodeIDs(field string, list chat.Value) ([]int, error) {
-	if list.Given() && list.Kind() != chat.KindArray {
-		return nil, fmt.Errorf("%s: want a list, got %s", field, list.Kind())
-	}
-	var ids []int
-	for _, item := range list.Items() {
-		id, ok := item.Int()
-		if !ok || id < 0 {
-			return nil, fmt.Errorf("%s: want a token ID, got %s", field, item)
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
-}
-
 // decodeRendered reads a render answer. Its stop tokens add to the model's, as they do in the engine.
 func decodeRendered(promptIDs, reasoningEnded, sampling chat.Value, modelStopIDs []int) (Rendered, error) {
-	prompt, promptErr := decodeIDs("token_ids", promptIDs)
-	stopIDs, stopErr := decodeIDs("stop_token_ids", sampling.Get("stop_token_ids"))
+	prompt, promptErr := openai.TokenIDs(chat.Object().With("token_ids", promptIDs), "token_ids")
+	stopIDs, stopErr := openai.TokenIDs(sampling, "stop_token_ids")
 	format, formatErr := decodeFormat(sampling.Get("structured_outputs"))
 	if err := cmp.Or(promptErr, stopErr, formatErr); err != nil {
 		return Rendered{}, err
@@ -151,35 +136,4 @@ func embedded(field string, v chat.Value) (chat.Value, error) {
 		return document, fmt.Errorf("%s: %w", field, err)
 	}
 	return document, nil
-}
-
-// decodeMessage takes more than [chat.DecodeMessage] does: a call without a
-// name is a parser's fault for a check to find, not a broken protocol.
-func decodeMessage(v chat.Value) (chat.Message, error) {
-	if v.Kind() != chat.KindObject {
-		return chat.Message{}, fmt.Errorf("want an object, got %s", v.Kind())
-	}
-	calls := v.Get("tool_calls")
-	if calls.Given() && calls.Kind() != chat.KindArray {
-		return chat.Message{}, fmt.Errorf("tool_calls: want a list, got %s", calls.Kind())
-	}
-	text, err := decodeDelta(v.Without("tool_calls"))
-	message := chat.Message{Role: cmp.Or(text.Role, "assistant"), Reasoning: text.Reasoning, Content: text.Content}
-	for _, call := range calls.Items() {
-		function := call.Get("function")
-		if function.Kind() != chat.KindObject {
-			return chat.Message{}, errors.New(`tool_calls: want an object under "function"`)
-		}
-		arguments := function.Get("arguments")
-		if arguments.Given() && arguments.Kind() != chat.KindString {
-			arguments = chat.String(arguments.String())
-		}
-		message.ToolCalls = append(message.ToolCalls, chat.ToolCall{ID: call.Get("id").Text(), Name: function.Get("name").Text(), Arguments: arguments.Text()})
-	}
-	return message, err
-}
-
-func decodeDelta(v chat.Value) (delta chat.Delta, err error) {
-	err = delta.UnmarshalJSON([]byte(v.String()))
-	return delta, err
 }

@@ -1,0 +1,54 @@
+package openai
+
+import "github.com/tokenzero/tokenzero/chat"
+
+// ResponsesBody returns a request of one question for the Responses API.
+func ResponsesBody(request chat.Request) chat.Value {
+	question := chat.Object().With("role", chat.String("user")).With("content", chat.String(request.Messages[0].ContentText()))
+	body := chat.Object().With("input", chat.Array(question)).With("chat_template_kwargs", request.TemplateArgs)
+	if len(request.Tools) == 0 {
+		return body
+	}
+	return body.With("tools", chat.ArrayOf(request.Tools, func(tool chat.Tool) chat.Value {
+		return tool.Value().Get("function").With("type", chat.String("function"))
+	}))
+}
+
+// ReadResponse reads a response: a whole one, or the one in a stream's closing event.
+func ReadResponse(response chat.Value) Answer {
+	var deltas []chat.Delta
+	for i, item := range response.Get("output").Items() {
+		deltas = append(deltas, ItemDelta(i, item, ItemText(item)))
+	}
+	a := Answer{Message: chat.Join(deltas), HasMessage: true, FinishReason: "stop"}
+	if response.Get("status").Text() == "incomplete" {
+		a.FinishReason = "length"
+	} else if len(a.Message.ToolCalls) > 0 {
+		a.FinishReason = "tool_calls"
+	}
+	a.readUsage(response.Get("usage"))
+	return a
+}
+
+// ItemText returns an output item's arguments, or the text of its parts.
+func ItemText(item chat.Value) string {
+	text := item.Get("arguments").Text()
+	for _, part := range item.Get("content").Items() {
+		text += part.Get("text").Text()
+	}
+	return text
+}
+
+// ItemDelta returns the chat delta that stands for the output item at an index, given its text.
+func ItemDelta(index int, item chat.Value, text string) chat.Delta {
+	switch item.Get("type").Text() {
+	case "reasoning":
+		return chat.Delta{Reasoning: &text}
+	case "message":
+		return chat.Delta{Content: &text}
+	case "function_call":
+		call := chat.ToolCall{ID: item.Get("call_id").Text(), Name: item.Get("name").Text(), Arguments: text}
+		return chat.Delta{ToolCalls: []chat.ToolCallDelta{{Index: index, ToolCall: call}}}
+	}
+	return chat.Delta{}
+}
