@@ -60,7 +60,7 @@ var refusals = []struct {
 	{responsesRoute, input + `, "previous_response_id": "resp_0"`, 404, "does not exist"},
 	{derenderRoute, parsed, 400, "generate_response: want"},
 	{derenderRoute, `"generate_response": {"choices": [{"token_ids": [1]}]}`, 400, "chat_request: is missing"},
-	{derenderRoute, parsed + `, "generate_response": {"choices": [{"token_ids": [-1]}]}`, 400, "want an integer from 0"},
+	{derenderRoute, parsed + `, "generate_response": {"choices": [{"token_ids": [-1]}]}`, 400, "token_ids[0]: want a token ID"},
 	{derenderRoute, parsed + `, "generate_response": {"choices": [{"token_ids": [99999]}]}`, 400, "outside the vocabulary"},
 	{derenderRoute, parsed + `, "generate_response": {"choices": [{"token_ids": []}]}`, 400, "has no token_ids"},
 	{derenderRoute, parsed + `, "generate_response": {"output_mode": "text", "choices": []}`, 400, "output_mode"},

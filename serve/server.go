@@ -12,15 +12,13 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/api"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve/internal/responses"
 	"github.com/tokenzero/tokenzero/transcript"
 )
 
@@ -43,13 +41,9 @@ type Options struct {
 
 // Server is an [http.Handler] that serves one model.
 type Server struct {
-	options   Options
-	names     []string
-	started   time.Time
-	routes    *http.ServeMux
-	slots     chan struct{}
-	sessions  *transcript.Store
-	responses *responses.Store
+	options Options
+	routes  *http.ServeMux
+	slots   chan struct{}
 }
 
 // New returns a server. The caller keeps the model open for as long as it runs.
@@ -60,45 +54,24 @@ func New(options Options) (*Server, error) {
 	if min(options.MaxBodyBytes, options.MaxConcurrent, options.MaxModelLen, options.MaxStoredResponses) < 0 {
 		return nil, errors.New("a limit cannot be negative")
 	}
-	options.StrictLevel = cmp.Or(options.StrictLevel, family.StrictAuto)
 	options.MaxBodyBytes = cmp.Or(options.MaxBodyBytes, 16<<20)
-	options.MaxModelLen = cmp.Or(options.MaxModelLen, 1<<18)
-	sessions, err := transcript.New(options.Model, options.Sessions)
+	answers, err := api.New(api.Options{
+		Model: options.Model, Engine: options.Engine, Names: options.Names, StrictLevel: options.StrictLevel,
+		Sessions: options.Sessions, MaxModelLen: options.MaxModelLen, MaxStoredResponses: options.MaxStoredResponses,
+	})
 	if err != nil {
 		return nil, err
 	}
-	name := options.Model.Name()
-	s := &Server{
-		options:   options,
-		names:     append(append([]string{}, options.Names...), name, path.Base(name)),
-		started:   time.Now(),
-		routes:    http.NewServeMux(),
-		slots:     make(chan struct{}, cmp.Or(options.MaxConcurrent, 512)),
-		sessions:  sessions,
-		responses: &responses.Store{MaxCount: cmp.Or(options.MaxStoredResponses, 1024), MaxBytes: 256 << 20},
+	s := &Server{options: options, routes: http.NewServeMux(), slots: make(chan struct{}, cmp.Or(options.MaxConcurrent, 512))}
+	for _, route := range answers.Routes() {
+		s.routes.Handle(route.Method+" "+route.Path, handler(func(x *exchange) error { return s.run(x, route) }))
+		s.routes.Handle(route.Path, handler(func(x *exchange) error {
+			x.writer.Header().Set("Allow", route.Method)
+			return &api.Error{Status: http.StatusMethodNotAllowed, Code: "method_not_allowed", Message: "this route takes " + route.Method}
+		}))
 	}
-	s.route("GET /health", func(x *exchange) error { return x.answer(object{"status": "ok"}) })
-	s.route("GET /v1/models", s.listModels)
-	s.route("POST /v1/chat/completions", s.withBody(s.chat))
-	s.route("POST /v1/chat/completions/batch", s.withBody(s.batch))
-	s.route("POST /v1/chat/completions/render", s.withBody(s.render))
-	s.route("POST /v1/chat/completions/derender", s.withBody(s.derender))
-	s.route("POST /v1/responses", s.withBody(s.respond))
-	s.route("POST /v1/sessions/{id}/reset", s.clearSession("reset"))
-	s.route("DELETE /v1/sessions/{id}", s.clearSession("deleted"))
-	s.routes.Handle("/", handler(func(x *exchange) error {
-		return &apiError{http.StatusNotFound, "not_found", "there is no route " + x.request.URL.Path}
-	}))
+	s.routes.Handle("/", handler(func(x *exchange) error { return api.NoRoute(x.Path) }))
 	return s, nil
-}
-
-func (s *Server) route(pattern string, h handler) {
-	s.routes.Handle(pattern, h)
-	method, route, _ := strings.Cut(pattern, " ")
-	s.routes.Handle(route, handler(func(x *exchange) error {
-		x.writer.Header().Set("Allow", method)
-		return &apiError{http.StatusMethodNotAllowed, "method_not_allowed", "this route takes " + method}
-	}))
 }
 
 // ServeHTTP implements [http.Handler].
@@ -130,40 +103,21 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// withBody admits a request, reads its JSON object and checks the model that it names.
-func (s *Server) withBody(next func(*exchange, chat.Value) error) handler {
-	return func(x *exchange) error {
-		select {
-		case s.slots <- struct{}{}:
-			defer func() { <-s.slots }()
-		default:
-			x.writer.Header().Set("Retry-After", "1")
-			return &apiError{http.StatusTooManyRequests, "rate_limit_exceeded", "too many requests are running; try again"}
-		}
-		body, err := x.readBody(s.options.MaxBodyBytes)
-		if err != nil {
-			return err
-		}
-		if err := s.checkModel(body); err != nil {
-			return err
-		}
-		return next(x, body)
+// run admits a request and reads its JSON object, if the route takes one.
+func (s *Server) run(x *exchange, route api.Route) error {
+	if !route.TakesBody {
+		return route.Answer(&x.Exchange, chat.Object().With("id", chat.String(x.request.PathValue("id"))))
 	}
-}
-
-func (s *Server) listModels(x *exchange) error {
-	return x.answer(object{"object": "list", "data": []object{{
-		"id": s.names[0], "object": "model", "created": s.started.Unix(), "owned_by": "tokenzero",
-		"root": s.options.Model.Name(), "max_model_len": s.options.MaxModelLen,
-	}}})
-}
-
-func (s *Server) clearSession(outcome string) handler {
-	return func(x *exchange) error {
-		id := x.request.PathValue("id")
-		if err := s.sessions.Clear(id); err != nil {
-			return err
-		}
-		return x.answer(object{"id": id, "object": "session", outcome: true})
+	select {
+	case s.slots <- struct{}{}:
+		defer func() { <-s.slots }()
+	default:
+		x.writer.Header().Set("Retry-After", "1")
+		return &api.Error{Status: http.StatusTooManyRequests, Code: "rate_limit_exceeded", Message: "too many requests are running; try again"}
 	}
+	body, err := x.readBody(s.options.MaxBodyBytes)
+	if err != nil {
+		return err
+	}
+	return route.Answer(&x.Exchange, body)
 }

@@ -1,4 +1,4 @@
-package serve
+package api
 
 import (
 	"context"
@@ -28,14 +28,14 @@ type job struct {
 // prepare validates and adjusts a request, and renders it.
 func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	if err := request.Validate(); err != nil {
-		return nil, invalid("%v", err)
+		return nil, Invalid("%v", err)
 	}
 	p, err := readParams(request.Extra)
 	if err != nil {
 		return nil, err
 	}
 	if p.choices > 1 && session != "" {
-		return nil, invalid("n: must be 1 in a session")
+		return nil, Invalid("n: must be 1 in a session")
 	}
 	turn, err := s.sessions.Begin(session, request)
 	if err != nil {
@@ -44,7 +44,7 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	room := s.options.MaxModelLen - len(turn.PromptIDs)
 	if room <= 0 {
 		message := fmt.Sprintf("messages: the prompt has %d tokens, and the limit with the answer is %d", len(turn.PromptIDs), s.options.MaxModelLen)
-		return nil, &apiError{http.StatusBadRequest, "context_length_exceeded", message}
+		return nil, &Error{http.StatusBadRequest, "context_length_exceeded", message}
 	}
 	if limit, _ := p.sampling.Get("max_tokens").Int(); limit > room {
 		p.sampling = p.sampling.With("max_tokens", chat.Int(room))
@@ -111,5 +111,5 @@ func engineError(err error) error {
 	if errors.Is(err, frontend.ErrRefused) {
 		return err
 	}
-	return &apiError{http.StatusBadGateway, "engine_error", "the engine failed: " + err.Error()}
+	return &Error{http.StatusBadGateway, "engine_error", "the engine failed: " + err.Error()}
 }

@@ -1,4 +1,4 @@
-package serve
+package api
 
 import (
 	"fmt"
@@ -44,7 +44,7 @@ var unsupported = []string{"top_logprobs", "use_beam_search", "echo", "functions
 func readParams(extra chat.Value) (p params, err error) {
 	for _, name := range unsupported {
 		if v := extra.Get(name); v.Given() && v.String() != "false" && v.String() != "0" {
-			return p, invalid("%s: is not supported", name)
+			return p, Invalid("%s: is not supported", name)
 		}
 	}
 	for name, into := range map[string]*bool{
@@ -70,7 +70,7 @@ func readParams(extra chat.Value) (p params, err error) {
 func readBool(body chat.Value, name string) (bool, error) {
 	v := body.Get(name)
 	if v.Given() && v.Kind() != chat.KindBool {
-		return false, invalid("%s: want true or false, got %s", name, v.Kind())
+		return false, Invalid("%s: want true or false, got %s", name, v.Kind())
 	}
 	return v.True(), nil
 }
@@ -91,7 +91,7 @@ func readSampling(extra chat.Value) (chat.Value, error) {
 			if !math.IsInf(r.high, 0) {
 				want += fmt.Sprint(" to ", r.high)
 			}
-			return sampling, invalid("%s: want %s, got %s", r.name, want, safetext.Head(v.String(), 40))
+			return sampling, Invalid("%s: want %s, got %s", r.name, want, safetext.Head(v.String(), 40))
 		}
 		sampling = sampling.With(r.name, v)
 	}
@@ -99,7 +99,7 @@ func readSampling(extra chat.Value) (chat.Value, error) {
 		sampling = sampling.Without("max_completion_tokens").With("max_tokens", limit)
 	}
 	if bias := extra.Get("logit_bias"); bias.Given() && bias.Kind() != chat.KindObject {
-		return sampling, invalid("logit_bias: want an object, got %s", bias.Kind())
+		return sampling, Invalid("logit_bias: want an object, got %s", bias.Kind())
 	} else if len(bias.Members()) > 0 {
 		sampling = sampling.With("logit_bias", bias)
 	}
@@ -114,7 +114,7 @@ func readStop(v chat.Value) ([]string, error) {
 	var stop []string
 	for _, item := range items {
 		if stop = append(stop, item.Text()); item.Text() == "" || len(item.Text()) > maxStopBytes || len(stop) > maxStopStrings {
-			return nil, invalid("stop: want up to %d strings of 1 to %d bytes", maxStopStrings, maxStopBytes)
+			return nil, Invalid("stop: want up to %d strings of 1 to %d bytes", maxStopStrings, maxStopBytes)
 		}
 	}
 	return stop, nil
@@ -127,29 +127,24 @@ func (s *Server) checkModel(body chat.Value) error {
 		return nil
 	}
 	message := fmt.Sprintf("model: %s does not exist; this server has %q", safetext.Head(name.String(), 100), s.names[0])
-	return &apiError{http.StatusNotFound, "model_not_found", message}
+	return &Error{http.StatusNotFound, "model_not_found", message}
 }
 
 // sessionOf returns the session that a request names, or "".
-func sessionOf(x *exchange, body chat.Value) (string, error) {
+func sessionOf(x *Exchange, body chat.Value) (string, error) {
 	if id := body.Get("session_id"); id.Given() {
 		if id.Text() == "" {
-			return "", invalid("session_id: want a string that is not empty")
+			return "", Invalid("session_id: want a string that is not empty")
 		}
 		return id.Text(), nil
 	}
-	for _, name := range []string{"X-ExecuTorch-Session-ID", "session_id", "x-session-affinity"} {
-		if id := x.request.Header.Get(name); id != "" {
-			return id, nil
-		}
-	}
-	return "", nil
+	return x.Session, nil
 }
 
 func decodeRequest(body chat.Value) (chat.Request, error) {
 	request, err := chat.DecodeRequest(body)
 	if err != nil {
-		return request, invalid("%v", err)
+		return request, Invalid("%v", err)
 	}
 	return request, nil
 }

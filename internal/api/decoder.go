@@ -1,4 +1,4 @@
-package serve
+package api
 
 import (
 	"math"
@@ -43,7 +43,7 @@ func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptID
 	m := s.options.Model
 	processor, err := m.Start(family.Setup{Request: request, PromptIDs: promptIDs, CutIsReasoning: cutIsReasoning})
 	if err != nil {
-		return nil, invalid("%v", err)
+		return nil, Invalid("%v", err)
 	}
 	if request.IncludeReasoning != nil && !*request.IncludeReasoning && processor.ReasoningEnded() != nil {
 		p.tokenIDs, p.logprobs = false, false // as in vLLM: they would give the reasoning away

@@ -1,4 +1,4 @@
-package serve
+package api
 
 import (
 	"fmt"
@@ -7,21 +7,21 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/api/internal/responses"
 	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/serve/internal/responses"
 )
 
 // ownNames turns the members that an error names back into those that the client sent.
 var ownNames = strings.NewReplacer("max_completion_tokens:", "max_output_tokens:", "response_format:", "text.format:", "messages:", "input:")
 
-func (s *Server) respond(x *exchange, body chat.Value) error {
+func (s *Server) respond(x *Exchange, body chat.Value) error {
 	history, err := s.previous(body.Get("previous_response_id"))
 	if err != nil {
 		return err
 	}
 	request, conversation, err := responses.ChatRequest(body, history)
 	if err != nil {
-		return invalid("%v", err)
+		return Invalid("%v", err)
 	}
 	store, err := readBool(body, "store")
 	if err != nil {
@@ -34,7 +34,7 @@ func (s *Server) respond(x *exchange, body chat.Value) error {
 	j, err := s.prepare(request, session)
 	if err != nil {
 		failure := *classify(err)
-		failure.message = ownNames.Replace(failure.message)
+		failure.Message = ownNames.Replace(failure.Message)
 		return &failure
 	}
 	j.cutIsReasoning = true
@@ -44,8 +44,8 @@ func (s *Server) respond(x *exchange, body chat.Value) error {
 		send = func(string, any) {}
 	}
 	b := responses.NewBuilder(body, s.names[0], send)
-	x.onFailure = func(e *apiError) { b.Fail(e.message, e.value()) }
-	d, err := s.generate(x.ctx, j, func(step step) {
+	x.onFailure = func(e *Error) { b.Fail(e.Message, e.value()) }
+	d, err := s.generate(x.Context, j, func(step step) {
 		b.Start()
 		for i := range step.events { // one at a time, so that items keep the model's order
 			delta, _ := step.reader.Delta(step.events[i : i+1])
@@ -75,7 +75,7 @@ func (s *Server) previous(id chat.Value) ([]chat.Message, error) {
 	history, ok := s.responses.Get(id.Text())
 	if !ok {
 		message := fmt.Sprintf("previous_response_id: %s does not exist; it was never stored, or newer ones took its place", safetext.Head(id.String(), 100))
-		return nil, &apiError{http.StatusNotFound, "previous_response_not_found", message}
+		return nil, &Error{http.StatusNotFound, "previous_response_not_found", message}
 	}
 	return history, nil
 }
