@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 // The servers that [Live] knows.
@@ -58,7 +59,7 @@ func llamaCompletion(ctx context.Context, server httpjson.Server, body chat.Valu
 		return Generation{}, err
 	}
 	var r reading
-	if r.PromptIDs, err = decodeIDs(encoded.Get("tokens")); err != nil || len(r.PromptIDs) == 0 {
+	if r.PromptIDs, err = openai.TokenIDs(encoded, "tokens"); err != nil || len(r.PromptIDs) == 0 {
 		return Generation{}, errors.New("/apply-template and /tokenize gave no prompt: is the server llama.cpp?")
 	}
 	request, _ := chat.DecodeRequest(body) // it was a request a moment ago

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/openai"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/sse"
 )
@@ -43,10 +44,10 @@ func Import(data []byte) (Generation, error) {
 			err = r.addJSON(event.Data)
 		}
 		if err != nil {
-			return Generation{}, fmt.Errorf("event %d: %w", r.answers+1, err)
+			return Generation{}, fmt.Errorf("event %d: %w", len(r.answers)+1, err)
 		}
 	}
-	if r.answers == 0 {
+	if r.answers == nil {
 		return Generation{}, errors.New("is neither a JSON answer nor a stream of server-sent events")
 	}
 	return r.generation()
@@ -54,13 +55,12 @@ func Import(data []byte) (Generation, error) {
 
 // reading adds up a whole answer, or the events of a stream.
 type reading struct {
-	Generation
-	answers  int
-	counted  *int // the server's own count of the generated tokens
-	several  bool // there are other choices, which a count includes
-	bare     bool // a chunk had text and no IDs
-	complete bool // IDs came all at once
-	deltas   []chat.Delta
+	Generation // as far as llama.cpp's own members tell it
+	answers    []chat.Value
+	counted    *int // the server's own count of the generated tokens
+	several    bool // there are other choices, which a count includes
+	bare       bool // a chunk had text and no IDs
+	complete   bool // IDs came all at once
 }
 
 func (r *reading) addJSON(data []byte) error {
@@ -75,74 +75,52 @@ func (r *reading) add(v chat.Value) error {
 	if message := httpjson.ErrorMessage(v); message != "" {
 		return fmt.Errorf("the server answered with an error: %s", safetext.Line(safetext.Head(message, 500)))
 	}
-	var choice chat.Value
-	for _, c := range v.Get("choices").Items() {
-		if index, _ := c.Get("index").Int(); index == 0 {
-			choice = c
-		} else {
-			r.several = true
-		}
-	}
-	if err := cmp.Or(r.addIDs(v, choice), r.addMessage(choice)); err != nil {
+	chunk, err := openai.ReadChat(0, v)
+	if err != nil && !errors.Is(err, openai.ErrNoChoice) {
 		return err
+	}
+	// Only the last chunk may release text that was held back, without a new token.
+	r.bare = r.bare || chunk.Deltas != nil && chunk.Message.ReasoningText()+chunk.Message.ContentText() != "" && chunk.IDs == nil && chunk.FinishReason == ""
+	r.complete = r.complete || len(v.Get("sglext").Get("output_ids").Items()) > 0
+	for _, choice := range v.Get("choices").Items() {
+		if index, _ := choice.Get("index").Int(); index != 0 {
+			r.several = true
+		} else if first(choice.Get("stop_reason"), choice.Get("matched_stop")).Kind() == chat.KindString {
+			r.StopString = true
+		}
 	}
 	if count, ok := first(v.Get("usage").Get("completion_tokens"), v.Get("tokens_predicted")).Int(); ok {
 		r.counted = &count
 	}
-	llamaReason := map[string]string{"eos": "stop", "word": "stop", "limit": "length"}[v.Get("stop_type").Text()]
-	r.FinishReason = cmp.Or(choice.Get("finish_reason").Text(), llamaReason, r.FinishReason)
-	r.StopString = r.StopString || v.Get("stop_type").Text() == "word" ||
-		first(choice.Get("stop_reason"), choice.Get("matched_stop")).Kind() == chat.KindString
-	r.Text += v.Get("content").Text()
-	r.answers++
-	return nil
+	r.answers = append(r.answers, v)
+	return r.addLlamaCpp(v)
 }
 
-func (r *reading) addIDs(v, choice chat.Value) error {
-	extension := v.Get("sglext")
-	prompt, err := decodeIDs(first(v.Get("prompt_token_ids"), choice.Get("prompt_token_ids"), extension.Get("input_ids")))
-	if err != nil {
-		return err
-	}
-	if len(prompt) > 0 {
-		r.PromptIDs = prompt
-	}
-	if all := extension.Get("output_ids").Items(); len(all) > 0 { // SGLang sends them all at once, late
-		r.IDs, err = decodeIDs(all[0])
-		r.complete = true
-		return err
-	}
-	if r.complete {
-		return nil
-	}
-	ids, err := decodeIDs(first(choice.Get("response_token_ids"), choice.Get("token_ids"), v.Get("__verbose").Get("tokens"), v.Get("tokens")))
+// addLlamaCpp reads the members of /completion, which the chat route repeats under __verbose.
+func (r *reading) addLlamaCpp(v chat.Value) error {
+	stopType := v.Get("stop_type").Text()
+	r.FinishReason = cmp.Or(map[string]string{"eos": "stop", "word": "stop", "limit": "length"}[stopType], r.FinishReason)
+	r.StopString = r.StopString || stopType == "word"
+	r.Text += v.Get("content").Text()
+	ids, err := openai.TokenIDs(first(v.Get("__verbose"), v), "tokens")
 	r.IDs = append(r.IDs, ids...)
 	return err
 }
 
-func (r *reading) addMessage(choice chat.Value) error {
-	if message := choice.Get("message"); message.Given() {
-		m, err := chat.DecodeMessage(message.With("role", chat.String("assistant")))
-		m.Extra = chat.Value{}
-		r.Message = &m
-		return err
-	}
-	if delta := choice.Get("delta"); delta.Given() {
-		var d chat.Delta
-		err := d.UnmarshalJSON([]byte(delta.String()))
-		m := chat.Join([]chat.Delta{d})
-		// Only the last chunk may release text that was held back, without a new token.
-		r.bare = r.bare || m.ReasoningText()+m.ContentText() != "" && len(choice.Get("token_ids").Items()) == 0 && !choice.Get("finish_reason").Given()
-		r.deltas = append(r.deltas, d)
-		return err
-	}
-	return nil
-}
-
 // generation returns what was read, unless some of the IDs are missing.
 func (r *reading) generation() (Generation, error) {
-	if r.deltas != nil {
-		r.Message = new(chat.Join(r.deltas))
+	answer, _ := openai.ReadChat(0, r.answers...) // add has reported any error
+	if r.FinishReason = cmp.Or(answer.FinishReason, r.FinishReason); answer.IDs != nil {
+		r.IDs = answer.IDs
+	}
+	if answer.PromptIDs != nil {
+		r.PromptIDs = answer.PromptIDs
+	}
+	if answer.HasMessage {
+		if err := openai.WellFormed(answer.Message); err != nil {
+			return Generation{}, err
+		}
+		r.Message = &answer.Message
 	}
 	switch {
 	case len(r.IDs) == 0:
@@ -164,19 +142,4 @@ func first(values ...chat.Value) chat.Value {
 		return values[i]
 	}
 	return chat.Value{}
-}
-
-func decodeIDs(list chat.Value) ([]int, error) {
-	if list.Given() && list.Kind() != chat.KindArray {
-		return nil, fmt.Errorf("want a list of token IDs, got %s", list.Kind())
-	}
-	var ids []int
-	for _, item := range list.Items() {
-		id, ok := item.Int()
-		if !ok || id < 0 {
-			return nil, fmt.Errorf("want a token ID, got %s", safetext.Head(item.String(), 40))
-		}
-		ids = append(ids, id)
-	}
-	return ids, nil
 }
