@@ -142,7 +142,7 @@ func TestVLLM(t *testing.T) {
 		{200, one, "[20][-0.5]", "without a finish reason"},
 		{200, one + strings.Replace(last, "stop", "abort", 1), "[20][-0.5]", `"abort"`},
 		{200, one + `data: {"error": {"message": "out of memory"}}`, "[20][-0.5]", "out of memory"},
-		{200, `data: {"choices": [{"token_ids": ["a"]}]}`, "", "want an integer"},
+		{200, `data: {"choices": [{"token_ids": ["a"]}]}`, "", "want a token ID"},
 		{400, `{"error": {"message": "too long"}}`, "", "too long"},
 	} {
 		url := listening(t, func(body chat.Value) (int, string) {
