@@ -2,18 +2,19 @@ package mutate
 
 import (
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
-// limit returns the listed limit of a family that explains a survivor, or "". Such a survivor is a warning.
-func (s *subject) limit(m *Mutant) (cause, reason string) {
+// limit returns the listed limit of a family that explains a survivor, or nil. Such a survivor is a warning.
+func (s *subject) limit(m *Mutant) (limit *cause.Cause, reason string) {
 	f := s.suite.Family()
 	switch {
 	case f == nil:
 	case m.edit.inValue && f.Limits.UntypedValues && s.Answer == nil:
-		return "untyped-values", "A listed limit: the grammar of " + f.Name + " admits any text as a value."
+		return cause.UntypedValues, "A listed limit: the grammar of " + f.Name + " admits any text as a value."
 	case m.Operator == "second-call" && f.Name == "kimi_k3" && s.original.Grammar.Coverage == grammar.FinalOutputOnly &&
 		(s.original.Request == nil || s.original.Request.Parallel()):
-		return "named-tool-repeats", "A listed limit: the final_output_only grammar of kimi_k3 lets a named tool be called again."
+		return cause.NamedToolRepeats, "A listed limit: the final_output_only grammar of kimi_k3 lets a named tool be called again."
 	}
-	return "", ""
+	return nil, ""
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
@@ -146,14 +147,14 @@ func (s *subject) judge(g *replay.Grammar, t trial, v replay.Verdict) (err error
 		f, err = g.Explain(ids, v)
 		f.Message = t.Name + ": " + f.Message
 	case accepted:
-		f = finding.Finding{Severity: finding.Error, Cause: "survived"}.At(t.First, ids[t.First])
-		f.Message = fmt.Sprintf("%s, and the grammar accepts it: %q", t.Name, s.excerpt(ids, t.First))
+		f = cause.Survived.Newf("%s, and the grammar accepts it: %q", t.Name, s.excerpt(ids, t.First)).At(t.First, ids[t.First])
 	default:
-		f = finding.Finding{Severity: finding.Error, Cause: "wrong-place"}.At(at, ids[at])
-		f.Message = fmt.Sprintf("%s, and it is refused at token %d, %q, where it should be %s: %q", t.Name, at, t.Token, t.window(), s.excerpt(ids, t.First))
+		f = cause.WrongPlace.Newf("%s, and it is refused at token %d, %q, where it should be %s: %q",
+			t.Name, at, t.Token, t.window(), s.excerpt(ids, t.First)).At(at, ids[at])
 	}
-	if cause, reason := s.limit(t.Mutant); cause != "" && !disagreement {
-		f.Severity, f.Cause, f.Message = finding.Warning, cause, f.Message+"\n"+reason
+	if limit, reason := s.limit(t.Mutant); limit != nil && !disagreement {
+		f = limit.Recast(f)
+		f.Message += "\n" + reason
 	}
 	f.Repro = s.repro(t, f)
 	t.findings = []finding.Finding{f}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
@@ -18,7 +19,10 @@ const contextBytes = 48
 // and what the grammar allowed there instead.
 func (g *Grammar) Explain(ids []int, v Verdict) (finding.Finding, error) {
 	repro := &finding.Repro{Outline: g.format.Outline(), Tokens: tokens.Listed(g.vocab, ids)}
-	f := finding.Finding{Severity: finding.Error, Cause: string(v.Outcome), Repro: repro}
+	f := finding.Finding{Repro: repro}
+	if c := cause.Of(string(v.Outcome)); c != nil { // each outcome but Accepted is the name of a cause
+		f = c.Recast(f)
+	}
 	start, opened := g.Start(ids)
 	switch {
 	case v.Outcome == Unconstrained:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/replay/internal/worker"
 )
 
@@ -47,7 +48,7 @@ func (f *Failure) Error() string { return f.Message }
 func (f *Failure) Finding() finding.Finding {
 	return finding.Finding{
 		Severity: finding.Error, Cause: f.Cause, Message: f.Message,
-		Timing: f.Cause == worker.CauseTimeout || f.Cause == worker.CauseMemory,
+		Timing: f.Cause == cause.Timeout.Name || f.Cause == cause.OutOfMemory.Name,
 	}
 }
 

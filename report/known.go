@@ -10,6 +10,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/inputfile"
 )
 
@@ -154,11 +155,10 @@ func (r *Report) Accept(k *Known) {
 
 func (k *Known) stale(n int) finding.Result {
 	e, name := k.entries[n], fmt.Sprintf("%s, findings[%d]", k.path, n)
-	return finding.Result{Check: knownCheck, Model: k.path, Case: name, Findings: []finding.Finding{{
-		Check: knownCheck, Case: name, Severity: finding.Error, Cause: "stale-entry",
-		Message: fmt.Sprintf("no finding of %s in %s matches this entry any more; remove it. Its reason was: %s",
-			strings.TrimSuffix(e.check+": "+e.cause, ": "), e.pattern, e.reason),
-	}}}
+	f := cause.StaleEntry.Newf("no finding of %s in %s matches this entry any more; remove it. Its reason was: %s",
+		strings.TrimSuffix(e.check+": "+e.cause, ": "), e.pattern, e.reason)
+	f.Check, f.Case = knownCheck, name
+	return finding.Result{Check: knownCheck, Model: k.path, Case: name, Findings: []finding.Finding{f}}
 }
 
 func acceptedOf(outcomes []outcome) []acceptedFinding {

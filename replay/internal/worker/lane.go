@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // A Failure is XGrammar's failure on the input, as opposed to ours.
@@ -15,14 +16,6 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Message }
-
-// The causes of a [Failure].
-const (
-	CauseCompile = "does-not-compile"
-	CauseTimeout = "timeout"
-	CauseMemory  = "out-of-memory"
-	CauseCrash   = "crash"
-)
 
 var lastID atomic.Uint64
 
@@ -142,11 +135,11 @@ func classify(op Op, message string) error {
 	message = strings.Join(strings.Fields(message), " ")
 	switch {
 	case strings.Contains(message, "std::bad_alloc"):
-		return &Failure{CauseMemory, "XGrammar ran out of memory while " + op.doing()}
+		return &Failure{cause.OutOfMemory.Name, "XGrammar ran out of memory while " + op.doing()}
 	case op == Compile:
-		return &Failure{CauseCompile, "XGrammar cannot compile the grammar: " + message}
+		return &Failure{cause.DoesNotCompile.Name, "XGrammar cannot compile the grammar: " + message}
 	}
-	return &Failure{CauseCrash, "XGrammar failed while " + op.doing() + ": " + message}
+	return &Failure{cause.Crash.Name, "XGrammar failed while " + op.doing() + ": " + message}
 }
 
 func (op Op) doing() string {

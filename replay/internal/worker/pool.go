@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // A Pool starts children on demand and keeps idle ones. It is safe for concurrent use.
@@ -139,7 +140,7 @@ func (c *child) call(req Request) (resp Response, err error) {
 	defer time.AfterFunc(time.Second, kill).Stop()
 	<-c.gone
 	if !inTime && c.pool.ctx.Err() == nil {
-		return resp, &Failure{CauseTimeout, fmt.Sprintf("XGrammar was still %s after %v", req.Op.doing(), timeout)}
+		return resp, &Failure{cause.Timeout.Name, fmt.Sprintf("XGrammar was still %s after %v", req.Op.doing(), timeout)}
 	}
 	return resp, c.death(req.Op)
 }
@@ -149,13 +150,13 @@ func (c *child) death(op Op) error {
 		return context.Cause(c.pool.ctx)
 	}
 	if c.cmd.ProcessState.ExitCode() == exitMemory {
-		return &Failure{CauseMemory, fmt.Sprintf("XGrammar needed more than %d MB while %s", c.pool.memory>>20, op.doing())}
+		return &Failure{cause.OutOfMemory.Name, fmt.Sprintf("XGrammar needed more than %d MB while %s", c.pool.memory>>20, op.doing())}
 	}
 	reason, _, _ := bytes.Cut(c.stderr, []byte("\n"))
 	if len(reason) == 0 {
 		reason = []byte(c.cmd.ProcessState.String())
 	}
-	return &Failure{CauseCrash, fmt.Sprintf("XGrammar crashed while %s: %s", op.doing(), reason)}
+	return &Failure{cause.Crash.Name, fmt.Sprintf("XGrammar crashed while %s: %s", op.doing(), reason)}
 }
 
 // firstLine keeps the start of what is written to it.
