@@ -1,10 +1,3 @@
-// Package check tests a front end against a model's own chat template,
-// tokenizer and the real XGrammar.
-//
-// [Run] takes any front end: ours, a server, a child process, or a value of
-// your own that implements either half of the interface in package frontend.
-// Package checktest does the same from a *testing.T. docs/checks.md describes
-// each check.
 package check
 
 import (
@@ -16,7 +9,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -27,14 +21,39 @@ type Check struct {
 	Doc  string // one line
 
 	// plan lists the check's cases. It should be cheap: the work belongs in the jobs.
-	plan func(*session) ([]job, error)
+	plan func(*session.Session) ([]session.Job, error)
+	// needs must all be met, each by any one of its abilities, or every case is skipped.
+	needs []target.Ability
+	// uses are put to use if the front end has them. The check sees no others.
+	uses target.Ability
 }
 
-// job is one check on one case. Its run reports findings to the trial, and
-// returns an error only if it could not judge; see [trial.settle].
-type job struct {
-	variant string
-	run     func(*trial) error
+// Needs says what a front end must offer for the check to run, such as "parser or stream".
+func (c Check) Needs() string {
+	var all []string
+	for _, anyOf := range c.needs {
+		all = append(all, anyOf.String())
+	}
+	return strings.Join(all, "; ")
+}
+
+// declared returns every ability that the check may use.
+func (c Check) declared() target.Ability {
+	all := c.uses
+	for _, anyOf := range c.needs {
+		all |= anyOf
+	}
+	return all
+}
+
+// unmet returns the skip for the first of the check's needs that the front end does not meet, or nil.
+func (c Check) unmet(t *target.Target) error {
+	for _, anyOf := range c.needs {
+		if err := t.Need(anyOf); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Options say what to check and how hard. Only Model and FrontEnd are required.
@@ -65,11 +84,6 @@ type Options struct {
 }
 
 func (o Options) validate() error {
-	switch o.FrontEnd.(type) {
-	case frontend.Renderer, frontend.Derenderer, frontend.Streamer:
-	default:
-		return fmt.Errorf("the front end, a %T, is no frontend.Renderer, Derenderer or Streamer", o.FrontEnd)
-	}
 	if o.Model == nil {
 		return errors.New("the checks need a model")
 	}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -20,7 +21,7 @@ func TestF4GrammarForcesJSONThatTheParserDoesNotRead(t *testing.T) {
 
 	f.reply = func(output frontend.Output, reply *frontend.Reply) error {
 		if name := output.Request.ToolChoice.Name; name != "" {
-			reply.Message = calling(chat.ToolCall{Name: name, Arguments: reply.Message.ContentText()})
+			reply.Message = corpus.Calling(chat.ToolCall{Name: name, Arguments: reply.Message.ContentText()})
 		}
 		return nil
 	}

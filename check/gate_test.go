@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/reasoning"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -71,7 +72,7 @@ func TestF3BatchThatSpansTheGateLosesTheCall(t *testing.T) {
 	faulty{model: m, cases: "batches", stream: func(output frontend.Output, chunkLengths []int, stream *frontend.Stream) error {
 		rest := output.IDs
 		for _, n := range chunkLengths {
-			if i := slices.Index(rest[:n], closer); n <= maxBatch && i > 0 && i < n-1 {
+			if i := slices.Index(rest[:n], closer); n <= reasoning.MaxBatch && i > 0 && i < n-1 {
 				stream.Deltas = slices.DeleteFunc(stream.Deltas, func(d chat.Delta) bool { return len(d.ToolCalls) > 0 })
 			}
 			rest = rest[n:]

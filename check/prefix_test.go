@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -51,7 +53,7 @@ func TestPrefixNamesEachCauseAndOnlyWarns(t *testing.T) {
 	}
 	f := wantFinding(t, results, finding.Warning, "arguments-respelled")
 	again := len(f.Repro.Tokens) - 1 - *f.TokenIndex // all from the difference on, without the stop token
-	if !strings.Contains(f.Message, count(again, "token")+" must be prefilled again") {
+	if !strings.Contains(f.Message, outcome.Count(again, "token")+" must be prefilled again") {
 		t.Errorf("got %q, want %d tokens", f.Message, again)
 	}
 }
@@ -118,8 +120,8 @@ func shortening(trueIndex bool) func(string, chat.Value, forward) ([]chat.Value,
 
 // misspliced returns the defect of a session whose later prompts are damaged, as text before the stored turn.
 func misspliced(m *model.Model, damage func(before string) string) func(string, chat.Value, forward) ([]chat.Value, error) {
-	return answering(chatRoute, func(body, answer chat.Value) chat.Value {
-		ids := integers(answer.Get("prompt_token_ids"))
+	return answering(routes.ChatRoute, func(body, answer chat.Value) chat.Value {
+		ids := routes.Integers(answer.Get("prompt_token_ids"))
 		opener, _ := m.Vocab().Lookup("<think>")
 		at := slices.Index(ids, opener)
 		if !body.Get("session_id").Given() || len(body.Get("messages").Items()) != 3 || at < 0 || !strings.Contains(body.String(), "Ignore") {
@@ -193,7 +195,7 @@ func TestPrefixGoesByCachedTokensWhereAServerReturnsNoIDs(t *testing.T) {
 
 func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
 	results := faultyServer{model: tiny(t), around: func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
-		if route == chatRoute {
+		if route == routes.ChatRoute {
 			return nil, httpStatus(http.StatusInternalServerError)
 		}
 		return sound(route, body)
@@ -212,7 +214,7 @@ func TestPrefixTableInTheDocs(t *testing.T) {
 		for _, name := range f.Models {
 			m := realModel(t, name)
 			results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m},
-				Only: []string{prefixCheck, "prompt-state", parity, handOff, responsesCheck}})
+				Only: []string{prefixCheck, "prompt-state", parity, handOff, "responses-stream"}})
 			m.Close()
 			if slices.ContainsFunc(results, finding.Result.Failed) {
 				t.Errorf("%s:%s", name, listFindings(allFindings(results)))

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 )
@@ -49,7 +50,7 @@ func TestPromptDifferences(t *testing.T) {
 			wantFinding(t, results, test.severity, test.cause)
 			for _, f := range allFindings(results) {
 				if f.Check != "prompt" && f.Cause != "calls-not-checked" {
-					t.Errorf("the prompt's fault is blamed on another part:%s", listFindings(one(f)))
+					t.Errorf("the prompt's fault is blamed on another part:%s", listFindings(outcome.One(f)))
 				}
 			}
 		})

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -18,7 +19,7 @@ import (
 func streaming(change func(events []chat.Value) []chat.Value) func(string, chat.Value, forward) ([]chat.Value, error) {
 	return func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
 		events, err := sound(route, body)
-		if err == nil && route == responsesRoute && body.Get("stream").True() {
+		if err == nil && route == routes.ResponsesRoute && body.Get("stream").True() {
 			events = change(events)
 			for i := range events {
 				events[i] = events[i].With("sequence_number", chat.Int(i))
@@ -88,11 +89,11 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 			}
 			return e
 		}),
-		"sequence-number-jumps": answering(responsesRoute, func(_, e chat.Value) chat.Value { return e.With("sequence_number", chat.Int(0)) }),
-		"truncation-hidden": answering(responsesRoute, func(_, response chat.Value) chat.Value {
+		"sequence-number-jumps": answering(routes.ResponsesRoute, func(_, e chat.Value) chat.Value { return e.With("sequence_number", chat.Int(0)) }),
+		"truncation-hidden": answering(routes.ResponsesRoute, func(_, response chat.Value) chat.Value {
 			return response.With("status", chat.String("completed")).Without("incomplete_details")
 		}),
-		"unfinished-reasoning-published": answering(responsesRoute, func(_, response chat.Value) chat.Value {
+		"unfinished-reasoning-published": answering(routes.ResponsesRoute, func(_, response chat.Value) chat.Value {
 			if response.Get("status").Text() != "incomplete" {
 				return response
 			}
@@ -100,11 +101,11 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 		}),
 	} {
 		t.Run(cause, func(t *testing.T) {
-			faultyServer{model: m, around: defect}.shows(t, responsesCheck, finding.Error, cause)
+			faultyServer{model: m, around: defect}.shows(t, "responses-stream", finding.Error, cause)
 		})
 	}
 	t.Run("logprobs on reasoning", func(t *testing.T) {
-		faultyServer{model: m, around: editing("reasoning_text.delta", setting("logprobs", `[{"token": "x"}]`))}.shows(t, responsesCheck, finding.Error, "logprobs-misplaced")
+		faultyServer{model: m, around: editing("reasoning_text.delta", setting("logprobs", `[{"token": "x"}]`))}.shows(t, "responses-stream", finding.Error, "logprobs-misplaced")
 	})
 }
 
@@ -116,7 +117,7 @@ func TestResponsesTakesTheForksDialect(t *testing.T) {
 			return chat.Value{}
 		}
 		return e
-	})}.shows(t, responsesCheck, finding.Warning, "calls-not-streamed")
+	})}.shows(t, "responses-stream", finding.Warning, "calls-not-streamed")
 }
 
 func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
@@ -132,11 +133,11 @@ func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
 			}
 		}
 		return slices.Concat(dialect, late, events[len(events)-1:])
-	})}.shows(t, responsesCheck, finding.Warning, "output-index-missing")
+	})}.shows(t, "responses-stream", finding.Warning, "output-index-missing")
 }
 
 func TestResponsesWarnsOfUnfinishedReasoningInChat(t *testing.T) {
-	wantFinding(t, faultyServer{model: tinyK2(t)}.run(t, responsesCheck), finding.Warning, "unfinished-reasoning-in-chat")
+	wantFinding(t, faultyServer{model: tinyK2(t)}.run(t, "responses-stream"), finding.Warning, "unfinished-reasoning-in-chat")
 }
 
 func TestResponsesCatchesAPreviousTurnWithoutItsReasoning(t *testing.T) {
@@ -156,8 +157,8 @@ func TestResponsesCatchesAPreviousTurnWithoutItsReasoning(t *testing.T) {
 			return answers, err
 		}}
 	}
-	forgetful(tinyK2(t), true).shows(t, responsesCheck, finding.Error, "reasoning-not-restored")
-	forgetful(tiny(t), false).shows(t, responsesCheck, finding.Error, "reasoning-not-restored")
+	forgetful(tinyK2(t), true).shows(t, "responses-stream", finding.Error, "reasoning-not-restored")
+	forgetful(tiny(t), false).shows(t, "responses-stream", finding.Error, "reasoning-not-restored")
 }
 
 func TestResponsesSkipsTheNextTurnWhereNothingIsStored(t *testing.T) {
@@ -166,7 +167,7 @@ func TestResponsesSkipsTheNextTurnWhereNothingIsStored(t *testing.T) {
 			return nil, httpStatus(http.StatusNotFound)
 		}
 		return sound(route, body)
-	}}.run(t, responsesCheck)
+	}}.run(t, "responses-stream")
 	for _, r := range results {
 		if (r.Skipped != "") != strings.Contains(r.Case, "next-turn") || r.Failed() {
 			t.Errorf("%s: got the skip %q and%s", r.Case, r.Skipped, listFindings(r.Findings))

@@ -13,6 +13,9 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/memo"
+	"github.com/tokenzero/tokenzero/check/internal/routes"
+	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -48,14 +51,14 @@ type faultyServer struct {
 
 func (f faultyServer) run(t *testing.T, only string) []finding.Result {
 	t.Helper()
-	s, err := newSession(t.Context(), Options{Model: f.model, FrontEnd: frontend.Builtin{Model: f.model}})
+	s, err := open(t.Context(), Options{Model: f.model, FrontEnd: frontend.Builtin{Model: f.model}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	server, err := serve.New(serve.Options{Model: f.model, Sessions: transcript.Options{AssistantHeader: f.header},
 		Engine: engine.Func(func(ctx context.Context, r engine.Request) iter.Seq2[engine.Chunk, error] {
 			return func(yield func(engine.Chunk, error) bool) {
-				for chunk, err := range s.scriptedModel()(ctx, r) {
+				for chunk, err := range routes.ScriptedModel(s)(ctx, r) {
 					if f.chunk != nil {
 						f.chunk(r, &chunk)
 					}
@@ -91,7 +94,7 @@ func (f faultyServer) wrap(server http.Handler) http.Handler {
 		data, _ := io.ReadAll(r.Body)
 		body := chat.MustParse(string(data))
 		answers, err := f.around(r.URL.Path, body, func(route string, body chat.Value) ([]chat.Value, error) {
-			return inProcess{server}.Post(r.Context(), route, body)
+			return target.InProcess{Handler: server}.Post(r.Context(), route, body)
 		})
 		if err != nil {
 			status, ok := errors.AsType[httpStatus](err)
@@ -111,12 +114,12 @@ func (f faultyServer) wrap(server http.Handler) http.Handler {
 	})
 }
 
-var soundRuns memo[[3]string, []finding.Result]
+var soundRuns memo.Map[[3]string, []finding.Result]
 
 // shows runs a check without the defect, where it must not give the cause or any error, and with it, where that must be the only new cause.
 func (f faultyServer) shows(t *testing.T, only string, severity finding.Severity, cause string) finding.Finding {
 	t.Helper()
-	sound, _ := soundRuns.get([3]string{f.model.Fingerprint(), f.model.Family().Name, only}, func() ([]finding.Result, error) {
+	sound, _ := soundRuns.Get([3]string{f.model.Fingerprint(), f.model.Family().Name, only}, func() ([]finding.Result, error) {
 		return faultyServer{model: f.model}.run(t, only), nil
 	})
 	wantSound(t, sound)

@@ -5,11 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
 )
 
@@ -22,13 +27,20 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	s, err := newSession(ctx, options)
+	s, err := open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	trials := s.plan(checks)
+	defer s.Close()
+	// On a server with only a real model, the few cases that can run must not pass for the rest.
+	if err := s.Target.Idle(); err != nil && slices.ContainsFunc(checks, func(c Check) bool { return c.unmet(s.Target) != nil }) {
+		return nil, err
+	}
+	trials := plan(s, checks, options)
 	if len(trials) == 0 {
 		return nil, errors.New("no case matches the selection")
 	}
@@ -41,7 +53,7 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if err := t.settle(t.run(t)); err != nil {
+			if err := t.Record(t.Run(t)); err != nil {
 				return err
 			}
 			progress.Lock()
@@ -58,72 +70,86 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 	return results(trials), nil
 }
 
+func open(ctx context.Context, o Options) (*session.Session, error) {
+	return session.Open(ctx, session.Options{
+		Model: o.Model, FrontEnd: o.FrontEnd, Worker: o.Worker, Tools: o.Tools, Cases: o.Cases, Seed: o.Seed, Effort: o.Effort, Timeout: o.Timeout,
+		Keeps: func(check, name string) bool {
+			return o.Keep == nil || o.Keep(check, path.Base(o.Model.Name())+"/"+name)
+		},
+	})
+}
+
 // plan returns the trials to run. A check that cannot list its cases gets one trial, which says why.
-func (s *session) plan(checks []Check) []*trial {
-	var trials []*trial
+func plan(s *session.Session, checks []Check, options Options) []*session.Trial {
+	var trials []*session.Trial
+	name := path.Base(s.Model.Name())
 	positions := map[string]int{} // all checks of a case fall in one shard, so that the shards' counts add up
 	for _, c := range checks {
-		jobs, err := c.plan(s)
+		view := s.Only(c.declared())
+		jobs, err := c.plan(view)
 		if err == nil && len(jobs) == 0 {
-			err = skipf("the check has no case for this model")
+			err = outcome.Skipf("the check has no case for this model")
 		}
 		if err != nil {
-			jobs = []job{{"all", func(*trial) error { return err }}}
+			jobs = []session.Job{{Name: "all"}}
 		}
+		err = cmp.Or(c.unmet(view.Target), err)
 		for _, j := range jobs {
-			if !s.keeps(c.Name, j.variant) {
+			if !s.Keeps(c.Name, j.Name) {
 				continue
 			}
-			if _, seen := positions[j.variant]; !seen {
-				positions[j.variant] = len(positions)
+			if err != nil {
+				j.Run = func(*session.Trial) error { return err }
 			}
-			if shards := s.options.Shards; shards == 0 || positions[j.variant]%shards == s.options.Shard-1 {
-				trials = append(trials, &trial{session: s, job: j, result: finding.Result{Check: c.Name, Model: s.name, Case: s.name + "/" + j.variant}})
+			if _, seen := positions[j.Name]; !seen {
+				positions[j.Name] = len(positions)
+			}
+			if options.Shards == 0 || positions[j.Name]%options.Shards == options.Shard-1 {
+				trials = append(trials, &session.Trial{Session: view, Job: j, Result: finding.Result{Check: c.Name, Model: name, Case: name + "/" + j.Name}})
 			}
 		}
 	}
 	return trials
 }
 
-func (s *session) keeps(check, variant string) bool {
-	return s.options.Keep == nil || s.options.Keep(check, s.name+"/"+variant)
-}
-
 // results collects the trials' results. A fault that stops cases before they
 // can judge, such as a 500, stands once: the other cases that it stops are skipped.
-func results(trials []*trial) []finding.Result {
+func results(trials []*session.Trial) []finding.Result {
 	type key struct{ cause, message string }
-	owners := map[key]*trial{}
+	owners := map[key]*session.Trial{}
 	for _, t := range trials {
-		if f := t.stopped; f != nil {
-			k, home := key{f.Cause, f.Message}, f.home()
-			if owner := owners[k]; owner == nil || owner.result.Check != home && t.result.Check == home {
+		if f := t.Stopped; f != nil {
+			k, home := key{f.Cause, f.Message}, home(f)
+			if owner := owners[k]; owner == nil || owner.Result.Check != home && t.Result.Check == home {
 				owners[k] = t
 			}
 		}
 	}
 	all := make([]finding.Result, len(trials))
 	for i, t := range trials {
-		if f := t.stopped; f != nil {
+		if f := t.Stopped; f != nil {
 			if owner := owners[key{f.Cause, f.Message}]; owner != t {
-				t.result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.result.Check, owner.result.Case)
-			} else if t.report(f.generation, withAspect(f.Finding, t.aspect)); f.Severity != finding.Error {
-				t.result.Skipped = f.Message
+				t.Result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case)
+			} else if t.Report(f.Generation, session.NameChange(f.Finding, t.Change)); f.Severity != finding.Error {
+				t.Result.Skipped = f.Message
 			}
 		}
-		if t.result.Failed() {
-			t.result.Skipped = ""
+		if t.Result.Failed() {
+			t.Result.Skipped = ""
 		}
-		t.result.Notes = append(t.result.Notes, t.notes...)
-		all[i] = t.result
+		t.Result.Notes = append(t.Result.Notes, "full vocabulary")
+		if fidelity := t.Model.Fidelity(); fidelity != "original" {
+			t.Result.Notes = append(t.Result.Notes, fidelity+" tokenizer")
+		}
+		all[i] = t.Result
 	}
 	return all
 }
 
 // home returns the check that reports a fault if it meets it: the plainest one that makes the failed call.
-func (f *fault) home() string {
-	if f.generation == nil {
+func home(f *outcome.Fault) string {
+	if f.Generation == nil {
 		return "template"
 	}
-	return [...]string{renderStep: "template", derenderStep: "values", streamStep: "chunking"}[f.generation.step]
+	return [...]string{generation.RenderStep: "template", generation.DerenderStep: "values", generation.StreamStep: "chunking"}[f.Generation.Step]
 }

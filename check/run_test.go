@@ -18,6 +18,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -119,7 +120,7 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("want the one error tools-refused, got:%s", listFindings(all))
 	}
 
-	results := refusing(func(r chat.Request) bool { return slices.ContainsFunc(r.Tools, isStrict) })
+	results := refusing(func(r chat.Request) bool { return slices.ContainsFunc(r.Tools, requests.IsStrict) })
 	wantSound(t, results)
 	wantText(t, wantFinding(t, results, finding.Warning, "request-refused").Case, "auto/strict")
 	if skipped := resultOf(t, results, "template", "auto/one-call").Skipped; skipped != "" {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/sample"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -135,7 +137,7 @@ func TestSampleHoldsWalksAgainstTheRequest(t *testing.T) {
 		"not-json":       {cases: "response-format", node: swapArguments("string", grammar.Text())},
 		"wrong-tool": {cases: "number-like-string", rendered: func(request chat.Request, r *frontend.Rendered) (err error) {
 			if request.Mode() == chat.Named {
-				*r, err = frontend.Builtin{Model: m}.Render(t.Context(), forcing(request, chat.Required, ""))
+				*r, err = frontend.Builtin{Model: m}.Render(t.Context(), corpus.Forcing(request, chat.Required, ""))
 			}
 			return err
 		}},
@@ -195,7 +197,7 @@ func TestWhatJSONReadersNeedNotTake(t *testing.T) {
 		`{"x": 8E815}`: true, `"\uD9ECH"`: true, `"\udc00"`: true,
 		`{"x": -1.5e300, "y": 1e-999}`: false, `"\ud83e\udDad \ud7ff"`: false,
 	} {
-		if got := strainsJSON(text); got != want {
+		if got := sample.StrainsJSON(text); got != want {
 			t.Errorf("%s: got %v", text, got)
 		}
 	}
@@ -204,7 +206,7 @@ func TestWhatJSONReadersNeedNotTake(t *testing.T) {
 func TestSampleBlamesXGrammarForTheKeywordsThatItIgnores(t *testing.T) {
 	m := tiny(t)
 	tool := func(name, property string) chat.Tool {
-		return chat.Tool{Name: name, Parameters: chat.MustParse(objectOf(property))}
+		return chat.Tool{Name: name, Parameters: chat.MustParse(corpus.ObjectOf(property))}
 	}
 	results := runChecks(t, Options{Model: m, FrontEnd: faulty{model: m}, Only: []string{"sample"}, Keep: matching("tool-"), Effort: 6, Tools: []chat.Tool{
 		tool("unique", `{"type":"array","items":{"enum":[1,2]},"uniqueItems":true}`), tool("bounded", `{"type":"string","maxLength":40}`),

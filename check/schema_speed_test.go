@@ -5,6 +5,9 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/keywords"
+	"github.com/tokenzero/tokenzero/check/internal/toolschema"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/replay"
@@ -39,19 +42,19 @@ func TestF24LengthLimitSlowsEveryMask(t *testing.T) {
 func TestF25NestedChoicesCompileForEver(t *testing.T) {
 	m := tiny(t)
 	// XGrammar takes very long for thirteen levels. This front end makes them of any choice, as one that inlines references may.
-	deep, _ := nestedOneOf(13)
+	deep, _ := toolschema.NestedOneOf(13)
 	explosive := faulty{model: m, node: swapSchemas(func(s chat.Value) chat.Value {
 		if s.Get("properties").Get("port").Get("oneOf").Given() {
-			return chat.MustParse(objectOf(deep))
+			return chat.MustParse(corpus.ObjectOf(deep))
 		}
 		return s
 	})}
-	schema, _ := nestedOneOf(2)
+	schema, _ := toolschema.NestedOneOf(2)
 	worker := replay.NewWorker(t.Context(), replay.Limits{Time: 2 * time.Second})
 	defer worker.Close()
 	options := Options{
 		Model: m, FrontEnd: explosive, Worker: worker, Only: []string{"schema"}, Keep: matching("speed/.*oneOf|keyword/integer$"), Effort: 2,
-		Tools: []chat.Tool{{Name: "deep", Parameters: chat.MustParse(objectOf(schema))}},
+		Tools: []chat.Tool{{Name: "deep", Parameters: chat.MustParse(corpus.ObjectOf(schema))}},
 	}
 	results := runChecks(t, options)
 	wantFinding(t, results, finding.Error, "timeout")
@@ -69,7 +72,7 @@ func TestWithoutKeywordLeavesNamesAndValuesAlone(t *testing.T) {
 		"pattern": `{"properties":{"pattern":{"default":{"pattern":1}},"n":{"oneOf":[{"type":"integer"},{"type":"null"}]}}}`,
 		"oneOf":   `{"properties":{"pattern":{"pattern":"a","default":{"pattern":1}},"n":{"type":"integer","pattern":"b"}}}`,
 	} {
-		if got := withoutKeyword(chat.MustParse(given), keyword).String(); got != want {
+		if got := keywords.WithoutKeyword(chat.MustParse(given), keyword).String(); got != want {
 			t.Errorf("without %s:\n got %s\nwant %s", keyword, got, want)
 		}
 	}

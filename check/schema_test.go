@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -39,7 +41,7 @@ func TestF17LengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
 }
 
 func TestF17FrontEndAddsALengthLimit(t *testing.T) {
-	f := faulty{model: tiny(t), cases: "keyword/string", node: swapArguments("string", grammar.Schema(chat.MustParse(objectOf(`{"type":"string","maxLength":999}`)), "json"))}
+	f := faulty{model: tiny(t), cases: "keyword/string", node: swapArguments("string", grammar.Schema(chat.MustParse(corpus.ObjectOf(`{"type":"string","maxLength":999}`)), "json"))}
 	f.catches(t, "escape-refused", "schema")
 	f.catches(t, "control-character-admitted", "schema")
 }
@@ -95,7 +97,7 @@ func TestSchemaNamesTheKeywordAndThePath(t *testing.T) {
 				if keyword == "required" {
 					return s.Without(keyword)
 				}
-				return withoutKeyword(s, keyword)
+				return keywords.WithoutKeyword(s, keyword)
 			})}
 			wantInMessage(t, f.catches(t, "keyword-dropped", "schema"), keyword+" at "+c.path)
 		})
@@ -143,12 +145,12 @@ func TestBuildersFollowAwkwardSchemas(t *testing.T) {
 	var tools []chat.Tool
 	for _, m := range chat.MustParse(`{
 		"choice_of_keys": {"type":"object","properties":{"a":{"type":"integer"},"b":{"type":"string"}},"oneOf":[{"required":["a"]},{"required":["b"]}]},
-		"all_of": {"allOf":[` + point + `,` + objectOf(`{"type":"string"}`) + `]},
+		"all_of": {"allOf":[` + corpus.Point + `,` + corpus.ObjectOf(`{"type":"string"}`) + `]},
 		"open": {"type":"object","properties":{"a":{"type":"integer"}},"additionalProperties":true},
 		"key_pattern": {"type":"object","properties":{"a":{"type":"integer"}},"patternProperties":{"^x[a-z]+$":{"type":"integer"}}},
-		"listed_or_matched": ` + objectOf(`{"type":"string","anyOf":[{"const":"a"},{"pattern":"^b+$"}]}`) + `,
-		"text_or_integer": ` + objectOf(`{"type":["string","integer"]}`) + `,
-		"nullable": ` + objectOf(`{"type":"string","nullable":true}`) + `
+		"listed_or_matched": ` + corpus.ObjectOf(`{"type":"string","anyOf":[{"const":"a"},{"pattern":"^b+$"}]}`) + `,
+		"text_or_integer": ` + corpus.ObjectOf(`{"type":["string","integer"]}`) + `,
+		"nullable": ` + corpus.ObjectOf(`{"type":"string","nullable":true}`) + `
 	}`).Members() {
 		tools = append(tools, chat.Tool{Name: m.Key, Parameters: m.Value})
 	}

@@ -9,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/stop"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -93,15 +96,15 @@ func (m staleMatcher) Accept(id int) (bool, error) {
 }
 
 // namedCall returns a session with a sound front end, and a call in it.
-func namedCall(t *testing.T) (*session, *generation) {
+func namedCall(t *testing.T) (*session.Session, *generation.Generation) {
 	t.Helper()
 	m := tiny(t)
-	s, err := newSession(t.Context(), Options{Model: m, FrontEnd: faulty{model: m}})
+	s, err := open(t.Context(), Options{Model: m, FrontEnd: faulty{model: m}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(s.close)
-	g, err := s.generate(s.example("named/one-call"))
+	t.Cleanup(s.Close)
+	g, err := s.Witness.Generate(s.Corpus.Named("named/one-call"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,7 +116,7 @@ func TestF27MaskAllowsAStopTokenThatIsRefused(t *testing.T) {
 	wantSound(t, faulty{model: tiny(t), cases: "mask/"}.run(t, "stop"))
 
 	s, g := namedCall(t)
-	overridden, err := s.grammar(g)
+	overridden, err := s.Grammars.Of(g)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,11 +128,11 @@ func TestF27MaskAllowsAStopTokenThatIsRefused(t *testing.T) {
 		"mask-only":   {overridden.NewMatcher(), stale.NewMatcher()},
 		"accept-only": {stale.NewMatcher(), overridden.NewMatcher()},
 	} {
-		trial := &trial{session: s}
-		if err := trial.compareMasks(g, 0, matcher); err != nil {
+		trial := &session.Trial{Session: s}
+		if err := stop.CompareMasks(trial, g, 0, matcher); err != nil {
 			t.Fatal(err)
 		}
-		if found := wantFinding(t, []finding.Result{trial.result}, finding.Error, cause); *found.TokenID != tinyEnd {
+		if found := wantFinding(t, []finding.Result{trial.Result}, finding.Error, cause); *found.TokenID != tinyEnd {
 			t.Errorf("the finding names token %d: %s", *found.TokenID, found.Message)
 		}
 	}
@@ -180,28 +183,28 @@ func TestF29MaskAdmitsPadding(t *testing.T) {
 	wantSound(t, faulty{model: tiny(t), cases: "padding/"}.run(t, "stop"))
 
 	s, g := namedCall(t)
-	tokens := slices.Collect(s.vocab.All())
-	for id := len(tokens); id < s.vocab.Size(); id++ {
+	tokens := slices.Collect(s.Vocab.All())
+	for id := len(tokens); id < s.Vocab.Size(); id++ {
 		tokens = append(tokens, vocab.Token{ID: id, Text: fmt.Sprintf("[PAD%d]", id)})
 	}
 	padded, err := vocab.New(len(tokens), tokens)
 	if err != nil {
 		t.Fatal(err)
 	}
-	compiler, err := replay.NewCompiler(padded, s.stopIDs, nil)
+	compiler, err := replay.NewCompiler(padded, s.StopIDs, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer compiler.Close()
-	compiled, err := compiler.Compile(g.rendered.Grammar.Format)
+	compiled, err := compiler.Compile(g.Rendered.Grammar.Format)
 	if err != nil {
 		t.Fatal(err)
 	}
-	trial := &trial{session: s}
-	if err := trial.findUnmasked(g, 0, compiled.NewMatcher(), s.paddingIDs()); err != nil {
+	trial := &session.Trial{Session: s}
+	if err := stop.FindUnmasked(trial, g, 0, compiled.NewMatcher(), stop.PaddingIDs(s)); err != nil {
 		t.Fatal(err)
 	}
-	wantInMessage(t, wantFinding(t, []finding.Result{trial.result}, finding.Error, "padding-unmasked"), "ID 639", "620 tokens and 640 logits")
+	wantInMessage(t, wantFinding(t, []finding.Result{trial.Result}, finding.Error, "padding-unmasked"), "ID 639", "620 tokens and 640 logits")
 }
 
 func TestF29ParserFailsOnPadding(t *testing.T) {

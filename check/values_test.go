@@ -142,8 +142,8 @@ func TestValuesTellsLossFromHarmlessDifferences(t *testing.T) {
 		return v
 	})}.run(t, "values")
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, numberRespelled)
-	wantFinding(t, results, finding.Warning, framingKept)
+	wantFinding(t, results, finding.Warning, "number-respelled")
+	wantFinding(t, results, finding.Warning, "framing-kept")
 
 	// The string and the object are written alike, but only one fits the schema.
 	faulty{model: m, cases: "auto/(one-call|whole-float|object)", reply: changingValues(func(v chat.Value) chat.Value {

@@ -144,7 +144,7 @@ type listChecks bool
 func (listChecks) BeforeReset(app *kong.Kong) error {
 	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
 	for _, c := range check.All() {
-		fmt.Fprintf(table, "%s\t%s\n", c.Name, c.Doc)
+		fmt.Fprintf(table, "%s\t%s Needs: %s.\n", c.Name, c.Doc, c.Needs())
 	}
 	if err := table.Flush(); err != nil {
 		return err

@@ -1,0 +1,113 @@
+// Package generation holds one output of the model, with the request that it answers.
+package generation
+
+import (
+	"slices"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/requests"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// Generation is an output of the model, with the request that it answers. It is never changed: copy it.
+type Generation struct {
+	Vocab           *vocab.Vocab
+	Request         chat.Request
+	Rendered        frontend.Rendered // without a grammar if the front end does not render
+	PromptIDs       []int             // the front end's, or else the template's
+	EnginePromptIDs []int             // as an engine reports them beside its output, which it seldom does
+	IDs             []int             // with the stop token, if it ended on one
+	Finish          string            // the engine's reason: "stop" or "length"
+
+	Message     *chat.Message // what the IDs mean, if that is known
+	Reasons     bool          // IDs begin with reasoning
+	TemplateIDs bool          // the IDs are as the template and the tokenizer wrote them
+
+	// Which call to the front end a reproduction repeats.
+	Step         Step
+	ChunkLengths []int
+}
+
+// Step is a call to the front end.
+type Step int
+
+// The steps.
+const (
+	RenderStep Step = iota
+	DerenderStep
+	StreamStep
+)
+
+// With returns g with other tokens, whose meaning is not known. Without a final stop token they count as cut off.
+func (g *Generation) With(ids []int) *Generation {
+	other := *g
+	other.IDs, other.Message, other.TemplateIDs, other.Finish = ids, nil, false, "length"
+	if len(ids) > 0 && slices.Contains(g.Rendered.StopIDs, ids[len(ids)-1]) {
+		other.Finish = "stop"
+	}
+	return &other
+}
+
+// WithPrompt returns g with what the caller and the engine tell the parser of the prompt.
+func (g *Generation) WithPrompt(callers, engines []int) *Generation {
+	other := *g
+	other.PromptIDs, other.EnginePromptIDs = callers, engines
+	return &other
+}
+
+// Parsed returns g for a finding about its whole parse.
+func (g *Generation) Parsed() *Generation {
+	other := *g
+	other.Step = DerenderStep
+	return &other
+}
+
+// Streamed returns g for a finding about its stream.
+func (g *Generation) Streamed(chunkLengths []int) *Generation {
+	other := *g
+	other.Step, other.ChunkLengths = StreamStep, chunkLengths
+	return &other
+}
+
+// Output returns g as a front end takes it.
+func (g *Generation) Output() frontend.Output {
+	return frontend.Output{Request: g.Request, PromptIDs: g.PromptIDs, EnginePromptIDs: g.EnginePromptIDs, IDs: g.IDs, FinishReason: g.Finish}
+}
+
+// Text returns the bytes of g without its stop token.
+func (g *Generation) Text() string {
+	if g.Finish == "stop" && len(g.IDs) > 0 {
+		return g.Vocab.Decode(g.IDs[:len(g.IDs)-1])
+	}
+	return g.Vocab.Decode(g.IDs)
+}
+
+// Expected returns the message that the client of g should get.
+func (g *Generation) Expected() chat.Message {
+	m := *g.Message
+	if requests.HidesReasoning(g.Request) {
+		m.Reasoning = nil
+	}
+	return m
+}
+
+// Owed names what the request obliges the model to write, for a message.
+func (g *Generation) Owed() string {
+	if len(g.Message.ToolCalls) > 0 {
+		return "the call"
+	}
+	return "the JSON answer"
+}
+
+// PerToken returns the chunk lengths that deliver g one token at a time.
+func (g *Generation) PerToken() []int { return slices.Repeat([]int{1}, len(g.IDs)) }
+
+// Waits reports whether the engine holds g's grammar back until reasoning closes.
+func (g *Generation) Waits() bool {
+	if ended := g.Rendered.ReasoningEnded; ended != nil {
+		return !*ended
+	}
+	return g.Rendered.Grammar.Coverage == grammar.FinalOutputOnly && g.Reasons
+}

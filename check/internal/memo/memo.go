@@ -1,0 +1,34 @@
+// Package memo shares work between the cases of a run.
+package memo
+
+import "sync"
+
+// Map computes each key's value once, however many goroutines ask. The zero value is ready.
+type Map[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]func() (V, error)
+}
+
+// Get returns the value for a key, and computes it if nobody has yet.
+func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
+	m.mu.Lock()
+	entry, ok := m.entries[key]
+	if !ok {
+		if m.entries == nil {
+			m.entries = map[K]func() (V, error){}
+		}
+		entry = sync.OnceValues(compute)
+		m.entries[key] = entry
+	}
+	m.mu.Unlock()
+	return entry()
+}
+
+// Each visits the values that were computed without an error. Nothing may call get meanwhile.
+func (m *Map[K, V]) Each(visit func(V)) {
+	for _, entry := range m.entries {
+		if value, err := entry(); err == nil {
+			visit(value)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+// Package outcome holds the ways in which a case can end short of a pass: a
+// skip, a fault that stops it, or a symptom that it shows.
+package outcome
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// HasError reports whether any finding is an error.
+func HasError(findings []finding.Finding) bool { return finding.Result{Findings: findings}.Failed() }
+
+// One returns a list of one finding.
+func One(f finding.Finding) []finding.Finding { return []finding.Finding{f} }
+
+// Symptom is a finding whose cause does not yet name the change that brings it about, with the generation that shows it.
+type Symptom struct {
+	finding.Finding
+	Generation *generation.Generation
+}
+
+// Symptoms pairs findings with the generation that shows them.
+func Symptoms(g *generation.Generation, findings ...finding.Finding) []Symptom {
+	all := make([]Symptom, len(findings))
+	for i, f := range findings {
+		all[i] = Symptom{f, g}
+	}
+	return all
+}
+
+// IsFault reports whether err wraps a [Fault].
+func IsFault(err error) bool {
+	_, ok := errors.AsType[*Fault](err)
+	return ok
+}
+
+// Skip is the reason why a case cannot be judged.
+type Skip string
+
+func (s Skip) Error() string { return string(s) }
+
+// Skipf returns a [Skip].
+func Skipf(format string, args ...any) error { return Skip(fmt.Sprintf(format, args...)) }
+
+// IsSkip reports whether err wraps a [Skip].
+func IsSkip(err error) bool {
+	_, ok := errors.AsType[Skip](err)
+	return ok
+}
+
+// Fault is a finding that stops a case before it can judge: the front end
+// failed on its input, or its grammar did not compile.
+type Fault struct {
+	finding.Finding
+	Generation *generation.Generation
+	Err        error
+}
+
+func (f *Fault) Error() string { return f.Message }
+
+func (f *Fault) Unwrap() error { return f.Err }
+
+func Errorf(cause, format string, args ...any) finding.Finding {
+	return finding.Finding{Severity: finding.Error, Cause: cause, Message: fmt.Sprintf(format, args...)}
+}
+
+func Warningf(cause, format string, args ...any) finding.Finding {
+	return finding.Finding{Severity: finding.Warning, Cause: cause, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,179 @@
+package reasoning
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+)
+
+// handOffArguments end in nested brackets, where a parser that counts them slips.
+const handOffArguments = `{"port": "Cork", "days": [1]}`
+
+// PlanHandOff lists the cases of the boundary-hand-off check.
+func PlanHandOff(s *session.Session) ([]session.Job, error) {
+	if s.Family != nil && s.Family.Limits.NeverThinks {
+		return nil, outcome.Skipf("the model does not reason")
+	}
+	tide := s.Corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array","items":{"type":"integer"}}},"required":["port","days"]}`)
+	request := s.Corpus.Thinking(s.Corpus.Ask(tide), true)
+	message := corpus.Calling(chat.ToolCall{Name: "tide", Arguments: handOffArguments})
+	message.Reasoning = new(corpus.Reasoning)
+	var jobs []session.Job
+	for _, mode := range []chat.Mode{chat.Auto, chat.Required, chat.Named} {
+		jobs = append(jobs, session.Job{Name: string(mode) + "/call-at-boundary", Run: func(t *session.Trial) error {
+			g, err := s.Witness.GenerateFrom(corpus.Forcing(request, mode, "tide"), message)
+			if err != nil {
+				return err
+			}
+			if err = s.Grammars.Admitted(g); outcome.IsSkip(err) { // some grammars demand the call straight after the closer
+				g = withoutGap(s, g)
+				err = s.Grammars.Admitted(g)
+			}
+			if err != nil {
+				return err
+			}
+			return judgeHandOff(t, g)
+		}})
+	}
+	// Some outputs no template writes. Each is a case only where the family's own parser gives it this meaning.
+	written := func(name string, mode chat.Mode, text string, means func(chat.Message) bool, judge func(*session.Trial, *generation.Generation) error) {
+		if g, ok := asOurParserReads(s, corpus.Forcing(request, mode, "tide"), text); ok && means(*g.Message) {
+			jobs = append(jobs, session.Job{Name: string(mode) + "/" + name, Run: func(t *session.Trial) error {
+				begun, err := s.Witness.Begin(g.Request)
+				if err != nil {
+					return err
+				}
+				begun = begun.With(g.IDs)
+				begun.Message = g.Message
+				return judge(t, begun)
+			}})
+		}
+	}
+	calls := func(m chat.Message) bool { return len(m.ToolCalls) == 1 }
+	written("bare-json-at-boundary", chat.Required, corpus.Reasoning+s.Format.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`, calls, judgeHandOff)
+	written("bare-json-at-boundary", chat.Named, corpus.Reasoning+s.Format.Closer+handOffArguments, calls, judgeHandOff)
+	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
+	written("empty-reasoning", chat.Auto, s.Format.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
+	written("no-closer", chat.Auto, corpus.Content, emptyString, judgeDivergence)
+	if s.Format.Closer != "" {
+		const section = "<ifm|tool_calls>\n<ifm|tool_call>tide\n</ifm|tool_call>\n</ifm|tool_calls>"
+		written("call-before-closer", chat.Auto, "Try "+section+s.Format.Closer+corpus.Content, func(m chat.Message) bool {
+			return slices.Contains(s.Format.Markers, "<ifm|tool_calls>") && len(m.ToolCalls) == 0
+		}, judgeDivergence)
+	} else {
+		written("blank-reasoning", chat.Auto, " to=self<|message|> \n<|eom|><|start|>assistant to=user<|message|>"+corpus.Content, func(m chat.Message) bool {
+			return m.Reasoning == nil && m.ContentText() == corpus.Content
+		}, judgeEmptyReasoning)
+	}
+	return jobs, nil
+}
+
+// withoutGap returns g without the tokens of whitespace that follow its closer.
+func withoutGap(s *session.Session, g *generation.Generation) *generation.Generation {
+	from := tokens.Spell(s.Vocab, g.IDs).Index(strings.Index(g.Text(), s.Format.Closer) + len(s.Format.Closer))
+	to := from
+	for to < len(g.IDs) && strings.TrimSpace(s.Vocab.Text(g.IDs[to])) == "" {
+		to++
+	}
+	other := g.With(slices.Concat(g.IDs[:from], g.IDs[to:]))
+	other.Message = g.Message
+	return other
+}
+
+// asOurParserReads returns a generation of some text, with the meaning that the family gives it.
+func asOurParserReads(s *session.Session, request chat.Request, text string) (*generation.Generation, bool) {
+	prompt, err := s.Model.Prompt(request)
+	ids, encodeErr := s.Model.Encode(text)
+	if s.Family == nil || err != nil || encodeErr != nil {
+		return nil, false
+	}
+	g := &generation.Generation{Request: request, PromptIDs: prompt.IDs, IDs: append(ids, s.StopIDs[0]), Finish: "stop"}
+	reply, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
+	g.Message = &reply.Message
+	return g, err == nil
+}
+
+// judgeHandOff blames the boundary only if the same tokens come out right one at a time.
+func judgeHandOff(t *session.Trial, g *generation.Generation) error {
+	slow, err := t.Target.Stream(g, g.PerToken())
+	if err != nil {
+		return err
+	}
+	if outcome.HasError(compare.Messages(*g.Message, slow.Reply().Message)) {
+		return outcome.Skipf("the stream is wrong even token by token, so the boundary cannot be judged")
+	}
+	end := strings.Index(g.Text(), corpus.Reasoning) + len(corpus.Reasoning)
+	n, at := len(g.IDs), tokens.Spell(t.Vocab, g.IDs).Index(end-1)+1
+	for _, c := range []struct {
+		what    string
+		lengths []int
+	}{
+		{"the last delta holds the end of reasoning and the whole call", []int{at, n - at}},
+		{"one delta holds the last word of reasoning and the whole call", []int{at - 1, n - at, 1}},
+		{"one delta holds everything", []int{n}},
+	} {
+		lengths := slices.DeleteFunc(c.lengths, func(n int) bool { return n == 0 })
+		stream, err := t.Target.Stream(g, lengths)
+		if err != nil {
+			return err
+		}
+		got := stream.Reply()
+		found := append(compare.Messages(slow.Reply().Message, got.Message), compare.Finish(g.Finish, got.FinishReason, len(got.Message.ToolCalls))...)
+		if i := slices.IndexFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Error }); i >= 0 {
+			found[i].Message = "when " + c.what + ", " + found[i].Message
+			t.Report(g.Streamed(lengths), found[i])
+			return nil
+		}
+	}
+	return nil
+}
+
+// bothWays passes the whole and the streamed parse of g to judge, until it reports. It is a skip if the front end has neither.
+func bothWays(t *session.Trial, g *generation.Generation, judge func(way string, g *generation.Generation, got chat.Message)) error {
+	reply, wholeErr := t.Target.Derender(g)
+	if wholeErr == nil {
+		judge("a whole parse", g.Parsed(), reply.Message)
+	}
+	if len(t.Result.Findings) > 0 || wholeErr != nil && !outcome.IsSkip(wholeErr) {
+		return wholeErr
+	}
+	stream, err := t.Target.Stream(g, g.PerToken())
+	if err == nil {
+		judge("a stream", g.Streamed(g.PerToken()), stream.Reply().Message)
+	} else if outcome.IsSkip(err) {
+		return wholeErr
+	}
+	return err
+}
+
+// judgeEmptyReasoning is for the families that say how no reasoning is spelled: "" in K2, and no field in Muse Glimmer.
+func judgeEmptyReasoning(t *session.Trial, g *generation.Generation) error {
+	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
+		switch wanted := g.Message.Reasoning != nil; {
+		case wanted && got.Reasoning == nil:
+			t.Report(g, outcome.Warningf("empty-reasoning-null", `%s gives no reasoning string, not even "", and the template refuses a message without one`, way))
+		case !wanted && got.Reasoning != nil:
+			t.Report(g, outcome.Warningf("blank-reasoning-sent", "%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)))
+		}
+	})
+}
+
+// judgeDivergence only warns, because K2's own parsers disagree about these outputs.
+func judgeDivergence(t *session.Trial, g *generation.Generation) error {
+	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
+		if found := compare.Messages(*g.Message, got); outcome.HasError(found) {
+			found[0].Severity, found[0].Cause = finding.Warning, "splitting-diverges"
+			found[0].Message = way + " departs from the family's rules for splitting an output: " + found[0].Message
+			t.Report(g, found[0])
+		}
+	})
+}

@@ -1,0 +1,67 @@
+package roundtrip
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// spellings returns g with its text split in other places, and with each of its markers spelled out.
+func spellings(s *session.Session, g *generation.Generation, random *rand.Rand) ([]spelling, error) {
+	var all []spelling
+	add := func(what string, marker *vocab.Token, longest func(string) int) error {
+		other, err := s.Witness.Respell(g, func(t vocab.Token) ([]int, error) {
+			if marker == nil && t.Added || marker != nil && t.ID != marker.ID {
+				return []int{t.ID}, nil
+			}
+			return spellOrdinary(s, t.Text, longest)
+		})
+		all = append(all, spelling{other, what, marker})
+		return err
+	}
+	if err := add("the text split into bytes", nil, func(string) int { return 1 }); err != nil {
+		return nil, err
+	}
+	for range s.Effort {
+		if err := add("the text split at random", nil, func(rest string) int { return 1 + random.IntN(len(rest)) }); err != nil {
+			return nil, err
+		}
+	}
+	for i, id := range g.IDs[:len(g.IDs)-1] {
+		if marker, _ := s.Vocab.Token(id); marker.Added && slices.Index(g.IDs, id) == i {
+			if err := add(outcome.Quoted(marker.Text)+" spelled from ordinary tokens", &marker, func(rest string) int { return len(rest) }); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return all, nil
+}
+
+// spellOrdinary spells text without added tokens. Each token is the longest that fits in as many bytes as longest says.
+func spellOrdinary(s *session.Session, text string, longest func(rest string) int) ([]int, error) {
+	var ids []int
+	for text != "" {
+		n := longest(text)
+		for ; n > 1; n-- {
+			if id, ok := s.Vocab.Lookup(text[:n]); ok {
+				if token, _ := s.Vocab.Token(id); !token.Added {
+					ids = append(ids, id)
+					break
+				}
+			}
+		}
+		if n == 1 {
+			single, err := s.Vocab.SpellBytes(text[:1])
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, single...)
+		}
+		text = text[n:]
+	}
+	return ids, nil
+}

@@ -1,0 +1,145 @@
+package roundtrip
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/replay"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// PlanTokenizations lists the cases of the tokenizations check.
+func PlanTokenizations(s *session.Session) ([]session.Job, error) {
+	examples := s.Corpus.Pick("auto/one-call", "required/one-call", "named/one-call", "auto/reasoning-and-answer",
+		"auto/reasoning", "required/reasoning", "auto/two-calls")
+	if s.Effort > 1 {
+		examples = s.Corpus.Where(func(e *corpus.Example) bool { return !e.VariesValue && e.Recorded == nil })
+	}
+	return s.Diagnose(examples, judgeTokenizations), nil
+}
+
+// spelling is a generation in other tokens.
+type spelling struct {
+	*generation.Generation
+	what   string
+	marker *vocab.Token // that is spelled from ordinary tokens, if one is
+}
+
+func judgeTokenizations(s *session.Session, e *corpus.Example) ([]outcome.Symptom, error) {
+	g, err := s.Witness.Parsable(e)
+	if err != nil {
+		return nil, err
+	}
+	// Only what the other tokens change is a finding here.
+	already, parserErr := parseBothWays(s, g, true)
+	if parserErr != nil && (!outcome.IsSkip(parserErr) || g.Rendered.Grammar == nil) {
+		return nil, parserErr
+	}
+	spellings, err := spellings(s, g, s.RandomFor("tokenizations "+e.Name))
+	if err != nil {
+		return nil, err
+	}
+	var found []outcome.Symptom
+	for _, sp := range spellings {
+		more, err := judgeSpelling(s, g, sp, parserErr == nil && len(already) == 0)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range more {
+			prefix := "split-text-"
+			if sp.marker != nil {
+				prefix = "spelled-marker-"
+			}
+			m.Cause, m.Message = prefix+m.Cause, "with "+sp.what+", "+m.Message
+			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Cause == m.Cause }) {
+				found = append(found, m)
+			}
+		}
+	}
+	switch {
+	case parserErr != nil:
+		return found, outcome.Skipf("only the grammar was asked: %v", parserErr)
+	case len(already) > 0:
+		return found, outcome.Skipf("the tokenizer's own tokens do not parse, which another check reports")
+	}
+	return found, nil
+}
+
+func judgeSpelling(s *session.Session, original *generation.Generation, sp spelling, askParser bool) ([]outcome.Symptom, error) {
+	meant := sp.marker == nil
+	if sp.Rendered.Grammar != nil {
+		verdict, err := s.Grammars.Walk(sp.Generation)
+		if err != nil {
+			return nil, err
+		}
+		switch refused := verdict.Outcome != replay.Accepted && verdict.Outcome != replay.Unconstrained; {
+		case refused && sp.marker != nil:
+			return nil, nil // the grammar insists on the marker's own token, so the model cannot write this
+		case refused:
+			f, err := s.Grammars.Explain(sp.Generation, verdict)
+			return outcome.Symptoms(sp.Generation, f), err
+		case verdict.Outcome == replay.Accepted && sp.marker != nil:
+			if meant, err = readsAsMarker(s, original, *sp.marker); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if !askParser {
+		return nil, nil
+	}
+	return parseBothWays(s, sp.Generation, meant)
+}
+
+// readsAsMarker reports whether the grammar takes a marker's bytes for the
+// marker. If it does not, a parser is free to take them for text.
+func readsAsMarker(s *session.Session, g *generation.Generation, marker vocab.Token) (bool, error) {
+	compiled, err := s.Grammars.Of(g)
+	if err != nil {
+		return false, err
+	}
+	if start, _ := compiled.Start(g.IDs); slices.Index(g.IDs, marker.ID) < start {
+		return false, nil
+	}
+	if format := g.Rendered.Grammar.Format; !tokens.NamedIn(format) &&
+		strings.Contains(format.Value().String(), strings.Trim(chat.String(marker.Text).String(), `"`)) {
+		return true, nil
+	}
+	verdict, err := s.Grammars.Walk(g.With(slices.DeleteFunc(slices.Clone(g.IDs), func(id int) bool { return id == marker.ID })))
+	return verdict.Outcome == replay.Rejected && !tokens.NamedIn(g.Rendered.Grammar.Format), err
+}
+
+// parseBothWays returns the errors of g's whole parse, or else of its stream.
+// Unless g is known to mean its message, the two only have to agree.
+func parseBothWays(s *session.Session, g *generation.Generation, meant bool) ([]outcome.Symptom, error) {
+	whole, parsed, err := s.Target.Parse(g)
+	if err != nil {
+		return nil, err
+	}
+	if found := compare.Messages(g.Expected(), whole.Message); meant && outcome.HasError(found) {
+		return outcome.Symptoms(parsed, found...), nil
+	}
+	stream, err := s.Target.Stream(g, g.PerToken())
+	if outcome.IsSkip(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	found := compare.Messages(whole.Message, stream.Reply().Message)
+	if !outcome.HasError(found) {
+		return nil, nil
+	}
+	f := found[0]
+	f.Cause, f.Message = f.Cause+"-when-streamed", "the stream differs from the whole parse: "+f.Message
+	if !meant {
+		f.Severity = finding.Warning // no grammar leads the model to this spelling
+	}
+	return outcome.Symptoms(g.Streamed(g.PerToken()), f), nil
+}

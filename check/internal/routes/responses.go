@@ -1,0 +1,164 @@
+package routes
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/memo"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// cutTokens is a limit that falls after any format's opener, and inside any real reasoning.
+const cutTokens = 6
+
+// PlanResponses lists the cases of the responses-stream check.
+func PlanResponses(s *session.Session) ([]session.Job, error) {
+	r := routesOf(s)
+	answer, call := responsesBody(s.Corpus.Opening(answerQuestion, false)), responsesBody(s.Corpus.Opening(callQuestion, true))
+	logprobs := answer.With("include", chat.MustParse(`["message.output_text.logprobs"]`))
+	// The streams are judged in order, so that a fault of all of them stands once.
+	var streams memo.Map[int, []finding.Finding]
+	bodies := []chat.Value{answer, call, logprobs, answer.With("max_output_tokens", chat.Int(cutTokens))}
+	judge := func(i int) ([]finding.Finding, error) {
+		return streams.Get(i, func() ([]finding.Finding, error) {
+			a, stream, err := r.respond(bodies[i].With("stream", chat.Bool(true)))
+			if err != nil {
+				return nil, err
+			}
+			for j, f := range stream.findings {
+				stream.findings[j] = r.about(a.route, a.body, f)
+			}
+			return stream.findings, nil
+		})
+	}
+	var jobs []session.Job
+	for i, name := range []string{"answer", "call", "logprobs", "cut"} {
+		jobs = append(jobs, session.Job{Name: "events/" + name, Run: func(t *session.Trial) error {
+			found, err := judge(i)
+			simplest, _ := judge(0)
+			for _, f := range found {
+				if i == 0 || !slices.ContainsFunc(simplest, func(g finding.Finding) bool { return g.Cause == f.Cause }) {
+					t.Report(nil, f)
+				} else if f.Severity == finding.Error {
+					err = outcome.Skipf("the simpler case events/answer fails in the same way")
+				}
+			}
+			return err
+		}})
+	}
+	return append(jobs,
+		session.Job{Name: "truncation/responses", Run: func(t *session.Trial) error { return r.judgeCutResponse(t, answer) }},
+		session.Job{Name: "truncation/chat", Run: func(t *session.Trial) error { return r.judgeCutChat(t, s.Corpus.Opening(answerQuestion, false)) }},
+		session.Job{Name: "next-turn/answer", Run: func(t *session.Trial) error { return r.judgeNextTurn(t, answer) }},
+		session.Job{Name: "next-turn/call", Run: func(t *session.Trial) error { return r.judgeNextTurn(t, call) }},
+	), nil
+}
+
+func (r routes) judgeCutResponse(t *session.Trial, body chat.Value) error {
+	whole, _, err := r.respond(body)
+	if err != nil {
+		return err
+	}
+	if whole.outputTokens <= cutTokens {
+		return outcome.Skipf("the answer is too short to cut")
+	}
+	for _, streamed := range []bool{false, true} {
+		cut, stream, err := r.respond(body.With("max_output_tokens", chat.Int(cutTokens)).With("stream", chat.Bool(streamed)))
+		switch reason := stream.reason(); {
+		case err != nil:
+			return err
+		case publishesReasoning(whole.message, cut.message):
+			r.reportOn(t, cut, outcome.Errorf("unfinished-reasoning-published",
+				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.message.ContentText())))
+		case cut.outputTokens >= cutTokens && (!cut.cut || reason != "max_output_tokens"):
+			r.reportOn(t, cut, outcome.Errorf("truncation-hidden", "cut off by max_output_tokens, the response has the status %s and the reason %q",
+				stream.response.Get("status"), reason))
+		default:
+			continue
+		}
+		break
+	}
+	return nil
+}
+
+func (s *responsesStream) reason() string {
+	if s == nil {
+		return ""
+	}
+	return s.response.Get("incomplete_details").Get("reason").Text()
+}
+
+// judgeCutChat only warns: K2's rules make text without a closer the answer, and the finish reason tells.
+func (r routes) judgeCutChat(t *session.Trial, request chat.Request) error {
+	whole, err := r.chat(request)
+	if err != nil {
+		return err
+	}
+	if whole.message.ReasoningText() == "" {
+		return outcome.Skipf("the model did not reason")
+	}
+	request.Extra = request.Extra.With("max_tokens", chat.Int(cutTokens))
+	cut, err := r.chat(request)
+	if err == nil && publishesReasoning(whole.message, cut.message) {
+		r.reportOn(t, cut, outcome.Warningf("unfinished-reasoning-in-chat",
+			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.message.ContentText())))
+	}
+	return err
+}
+
+func publishesReasoning(whole, cut chat.Message) bool {
+	text := strings.TrimSpace(cut.ContentText())
+	return text != "" && strings.HasPrefix(strings.TrimSpace(whole.ReasoningText()), text) &&
+		!strings.HasPrefix(strings.TrimSpace(whole.ContentText()), text)
+}
+
+var blamesTemplate = regexp.MustCompile(`(?i)template|reasoning|think`)
+
+// judgeNextTurn compares the prompt that previous_response_id rebuilds with those of the same turn sent in full.
+func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
+	first, stored, err := r.respond(body.With("store", chat.Bool(true)))
+	if err != nil {
+		return err
+	}
+	var next []chat.Value
+	for _, call := range first.message.ToolCalls {
+		next = append(next, chat.MustParse(`{"type": "function_call_output", "output": "At noon."}`).With("call_id", chat.String(call.ID)))
+	}
+	if next == nil {
+		next = append(next, chat.MustParse(`{"role": "user", "content": "And twice that?"}`))
+	}
+	ask := func(previous chat.Value, input ...[]chat.Value) (served, error) {
+		a, _, err := r.respond(body.With("previous_response_id", previous).With("input", chat.Array(slices.Concat(input...)...)).
+			With("max_output_tokens", chat.Int(cutTokens)))
+		return a, err
+	}
+	question, output := body.Get("input").Items(), stored.response.Get("output").Items()
+	full, err := ask(chat.Value{}, question, output, next)
+	if err != nil {
+		return err
+	}
+	restored, err := ask(stored.response.Get("id"), next)
+	if isRefusal(err) && blamesTemplate.MatchString(err.Error()) {
+		r.reportOn(t, restored, outcome.Errorf("reasoning-not-restored", "the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
+		return nil
+	}
+	if err != nil || restored.promptTokens == full.promptTokens && full.promptTokens > 0 {
+		return err
+	}
+	bare, err := ask(chat.Value{}, question, slices.DeleteFunc(slices.Clone(output), func(item chat.Value) bool {
+		return item.Get("type").Text() == "reasoning"
+	}), next)
+	if err == nil && (bare.promptTokens >= full.promptTokens || restored.promptTokens > bare.promptTokens) {
+		err = outcome.Skipf("previous_response_id gives a prompt of %d tokens and the full turn one of %d, for a reason other than reasoning",
+			restored.promptTokens, full.promptTokens)
+	}
+	if err == nil {
+		r.reportOn(t, restored, outcome.Errorf("reasoning-not-restored", "previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
+			restored.promptTokens, full.promptTokens, bare.promptTokens))
+	}
+	return err
+}

@@ -1,0 +1,226 @@
+package routes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/compare"
+)
+
+// responsesStream follows the events of one response. It takes the known
+// dialects, and ignores events that it does not know.
+type responsesStream struct {
+	response chat.Value // as the closing event has it
+	findings []finding.Finding
+
+	items    []*streamedItem
+	at       string // names the current event
+	logprobs int
+}
+
+// streamedItem is an output item, as far as its events have told.
+type streamedItem struct {
+	value     chat.Value
+	text      []byte // its deltas
+	partStart int    // where those of the current part begin
+	parts     int
+	done      bool
+}
+
+// eventOwners gives the item types that each kind of event may belong to.
+var eventOwners = map[string][]string{
+	"output_text": {"message"}, "content_part": {"message", "reasoning"},
+	"reasoning_text": {"reasoning"}, "reasoning_part": {"reasoning"},
+	"function_call_arguments": {"function_call"},
+}
+
+func readResponsesStream(events []chat.Value) *responsesStream {
+	s := &responsesStream{}
+	for i, e := range events {
+		name := strings.TrimPrefix(e.Get("type").Text(), "response.")
+		s.at = fmt.Sprintf("event %d (%s)", i, name)
+		if i == 0 && name != "created" {
+			s.errorf("event-order", "comes before response.created")
+		}
+		if n, ok := e.Get("sequence_number").Int(); ok && i > 0 {
+			if before, ok := events[i-1].Get("sequence_number").Int(); ok && n != before+1 {
+				s.errorf("sequence-number-jumps", "has the sequence_number %d after %d", n, before)
+			}
+		}
+		switch kind, stage, _ := strings.Cut(name, "."); {
+		case name == "failed" || name == "error":
+			s.add(outcome.Warningf("response-failed", "%s ends the response with an error, so the rest is not judged", s.at))
+			return s
+		case s.response.Given():
+			s.errorf("event-order", "follows the closing event")
+		case name == "completed" || name == "incomplete":
+			s.close(e.Get("response"))
+		case name == "output_item.added":
+			s.open(e)
+		case name == "output_item.done" || eventOwners[kind] != nil:
+			s.follow(e, kind, stage)
+		}
+	}
+	if !s.response.Given() {
+		s.add(outcome.Errorf("stream-unfinished", "the stream ends without response.completed, response.incomplete or an error"))
+	}
+	return s
+}
+
+// add keeps the first finding of each cause.
+func (s *responsesStream) add(f finding.Finding) {
+	if !slices.ContainsFunc(s.findings, func(g finding.Finding) bool { return g.Cause == f.Cause }) {
+		s.findings = append(s.findings, f)
+	}
+}
+
+func (s *responsesStream) errorf(cause, format string, args ...any) {
+	s.add(outcome.Errorf(cause, "%s %s", s.at, fmt.Sprintf(format, args...)))
+}
+
+func (s *responsesStream) open(e chat.Value) {
+	if index, ok := e.Get("output_index").Int(); !ok {
+		s.add(outcome.Warningf("output-index-missing", "%s has no output_index, by which clients find an item", s.at))
+	} else if index != len(s.items) {
+		s.errorf("output-index-jumps", "has the output_index %d, and %d is next", index, len(s.items))
+	}
+	s.items = append(s.items, &streamedItem{value: e.Get("item").With("output_index", e.Get("output_index"))})
+}
+
+// itemOf returns the item that an event is about: by its index or, in a stream without any, by its ID or else the last.
+func (s *responsesStream) itemOf(e chat.Value) *streamedItem {
+	index, id := e.Get("output_index"), cmp.Or(e.Get("item_id").Text(), e.Get("item").Get("id").Text(), e.Get("item").Get("call_id").Text())
+	for _, it := range slices.Backward(s.items) {
+		if index.Given() && index.Equal(it.value.Get("output_index")) ||
+			!index.Given() && (id == "" || id == it.value.Get("id").Text() || id == it.value.Get("call_id").Text()) {
+			return it
+		}
+	}
+	return nil
+}
+
+func (s *responsesStream) follow(e chat.Value, kind, stage string) {
+	it := s.itemOf(e)
+	if it == nil || it.done {
+		s.errorf("event-order", "belongs to no open item")
+		return
+	}
+	was, id, owners := it.value.Get("type").Text(), e.Get("item_id"), eventOwners[kind]
+	if kind == "output_item" {
+		id, owners = e.Get("item").Get("id"), []string{e.Get("item").Get("type").Text()}
+	}
+	if !slices.Contains(owners, was) {
+		s.errorf("item-type-changes", "treats a %s item as a %s", was, owners[0])
+		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0 // so that one fault is one finding
+	} else if opened := it.value.Get("id"); id.Given() && opened.Given() && !id.Equal(opened) {
+		s.errorf("item-id-changes", "calls the item %s, which was opened as %s", id, opened)
+	}
+	if strings.HasPrefix(kind, "reasoning") && len(e.Get("logprobs").Items()) > 0 {
+		s.errorf("logprobs-misplaced", "has logprobs, which reasoning never has")
+	}
+	switch {
+	case kind == "output_item":
+		s.finish(it, e.Get("item"))
+		return
+	case stage == "added":
+		it.parts, it.partStart = it.parts+1, len(it.text)
+	case it.parts == 0 && kind != "function_call_arguments":
+		if it.parts++; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
+			s.errorf("event-order", "comes before its part was added")
+		}
+	}
+	if index, ok := e.Get("content_index").Int(); ok && it.parts > 0 && index != it.parts-1 {
+		s.errorf("content-index-moves", "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
+	}
+	if stage == "delta" {
+		it.text = append(it.text, e.Get("delta").Text()...)
+		s.checkLogprobs(e)
+	}
+	for _, whole := range []chat.Value{e.Get("text"), e.Get("arguments"), e.Get("part").Get("text")} {
+		if stage == "done" && whole.Given() {
+			s.compare(string(it.text[it.partStart:]), whole.Text())
+		}
+	}
+}
+
+func (s *responsesStream) compare(deltas, whole string) {
+	if deltas != whole && deltas != "" { // an item may come whole, without deltas
+		f := outcome.Errorf("done-text-differs", "%s has other text than its deltas add up to", s.at)
+		f.Expected, f.Actual = outcome.Quoted(deltas), outcome.Quoted(whole)
+		s.add(f)
+	}
+}
+
+func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
+	if s.compare(string(it.text), itemText(item)); len(it.text) == 0 {
+		it.text = []byte(itemText(item))
+	}
+	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
+	// An item without a part stands for reasoning that is hidden.
+	if item.Get("type").Text() == "reasoning" && it.parts > 0 && len(it.text) == 0 {
+		s.add(outcome.Warningf("empty-reasoning-item", "%s closes a reasoning item with no text, which should not have been opened", s.at))
+	}
+}
+
+func (s *responsesStream) checkLogprobs(e chat.Value) {
+	entries, delta := e.Get("logprobs").Items(), e.Get("delta").Text()
+	s.logprobs += len(entries)
+	var covered []byte
+	for _, entry := range entries {
+		token := entry.Get("token").Text()
+		if bytes := entry.Get("bytes").Items(); len(bytes) > 0 {
+			for _, b := range bytes {
+				covered = append(covered, byte(Integer(b)))
+			}
+			continue
+		}
+		if len(delta) != utf8.RuneCountInString(delta) || strings.HasPrefix(token, "token_id:") {
+			return // the tokens' own spelling does not show their bytes
+		}
+		covered = append(covered, token...)
+	}
+	if len(entries) > 0 && string(covered) != delta && utf8.Valid(covered) && !strings.ContainsRune(string(covered), utf8.RuneError) {
+		s.errorf("logprobs-misplaced", "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
+	}
+}
+
+func (s *responsesStream) close(response chat.Value) {
+	s.response = chat.Object(response.Members()...)
+	if i := slices.IndexFunc(s.items, func(it *streamedItem) bool { return !it.done }); i >= 0 {
+		s.errorf("event-order", "comes while item %d is still open", i)
+	}
+	if response.Get("status").Text() == "incomplete" && !response.Get("incomplete_details").Get("reason").Given() {
+		s.errorf("truncation-unexplained", "has the status incomplete, and no incomplete_details.reason")
+	}
+	streamed, final := s.message(), outputMessage(response)
+	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
+	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
+		s.errorf("usage-too-low", "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
+	}
+	if len(streamed.ToolCalls) == 0 && len(final.ToolCalls) > 0 {
+		s.add(outcome.Warningf("calls-not-streamed", "%s has calls for which no item was streamed", s.at))
+		streamed.ToolCalls = final.ToolCalls
+	}
+	if outcome.HasError(s.findings) || len(response.Get("output").Items()) == 0 {
+		return
+	}
+	if found := compare.Messages(streamed, final); outcome.HasError(found) {
+		found[0].Cause, found[0].Message = "final-output-differs", s.at+" differs from the streamed items: "+found[0].Message
+		s.add(found[0])
+	}
+}
+
+// message returns what the streamed items add up to.
+func (s *responsesStream) message() chat.Message {
+	var deltas []chat.Delta
+	for i, it := range s.items {
+		deltas = append(deltas, itemDelta(i, it.value, string(it.text)))
+	}
+	return chat.Join(deltas)
+}

@@ -1,0 +1,89 @@
+package routes
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/engine"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+)
+
+// scriptTurns names the turns of the scripted conversation, when it has tools.
+var scriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
+
+// script returns what the scripted model means and writes for a request. With
+// tools it goes through [scriptTurns]: a call as the template writes it, one
+// with no space in its JSON, one with a word spelled letter by letter, and an
+// answer. Without tools it answers, with that word in letters.
+func script(s *session.Session, request chat.Request) (chat.Message, []int, error) {
+	turn := 0
+	for _, m := range request.Messages {
+		if m.Role == "assistant" {
+			turn++
+		}
+	}
+	message := chat.Message{Role: "assistant"}
+	if len(request.Tools) > 0 && turn < len(scriptTurns)-1 && !s.Target.KnowsNoFormat {
+		message = s.Corpus.WithCallIDs(request.Messages, corpus.Calling(corpus.TideCall(corpus.Value)))
+	} else { // the length tells the answers to two questions apart
+		message.Content = new(fmt.Sprintf("At %s, in %d minutes.", corpus.Value, len(request.Messages[0].ContentText())))
+	}
+	if !s.Target.KnowsNoFormat && (s.Family == nil || !s.Family.Limits.NeverThinks) {
+		message.Reasoning = new(fmt.Sprintf("Step %d needs the table of the tides.\nSo I read it.", turn+1))
+	}
+	completion, err := s.Witness.Reasoned(request, message)
+	if err != nil { // a template that rewrites history hides where a late turn starts, and writes it like a first one
+		request.Messages = request.Messages[:1]
+		completion, err = s.Witness.Reasoned(request, message)
+	}
+	if err != nil {
+		return message, nil, err
+	}
+	if !strings.Contains(completion.Text, "So I read it.") {
+		message.Reasoning = nil
+	}
+	switch {
+	case len(request.Tools) == 0 || turn == 2:
+		return message, inLetters(s, completion.IDs, corpus.Value), nil
+	case turn == 1 && strings.Contains(completion.Text, `"port": "`):
+		message.ToolCalls[0].Arguments = strings.Replace(message.ToolCalls[0].Arguments, " ", "", 1)
+		ids, err := s.Model.Encode(strings.Replace(completion.Text, `"port": "`, `"port":"`, 1))
+		return message, append(ids, completion.IDs[len(completion.IDs)-1]), err
+	}
+	return message, completion.IDs, nil
+}
+
+// inLetters returns ids with the tokens that hold a word spelled one byte each, where the vocabulary can.
+func inLetters(s *session.Session, ids []int, word string) []int {
+	at := strings.Index(s.Vocab.Decode(ids), word)
+	from, to := tokens.Spell(s.Vocab, ids).Index(at), tokens.Spell(s.Vocab, ids).Index(at+len(word)-1)+1
+	if at < 0 {
+		return ids
+	}
+	letters, err := s.Vocab.SpellBytes(s.Vocab.Decode(ids[from:to]))
+	if err != nil {
+		return ids
+	}
+	return slices.Concat(ids[:from], letters, ids[to:])
+}
+
+// ScriptedModel is an engine that follows [script].
+func ScriptedModel(s *session.Session) engine.Func {
+	return func(ctx context.Context, request engine.Request) iter.Seq2[engine.Chunk, error] {
+		_, ids, err := script(s, request.Chat)
+		if err != nil {
+			return func(yield func(engine.Chunk, error) bool) {
+				yield(engine.Chunk{}, fmt.Errorf("%w: %w", frontend.ErrRefused, err))
+			}
+		}
+		return engine.Playback{Cases: []cases.Case{{IDs: ids}}, ChunkSizes: []int{1, 3}}.Generate(ctx, request)
+	}
+}

@@ -1,0 +1,118 @@
+package routes
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+)
+
+// inSession runs use with a request in a session of its own. It is a skip if the server has no sessions.
+func (r routes) inSession(request chat.Request, use func(chat.Request) error) error {
+	id := "tokenzero-" + rand.Text()
+	reset := func() error {
+		_, err := r.post("/v1/sessions/"+id+"/reset", chat.Object())
+		return err
+	}
+	if _, err := r.poster(); err != nil {
+		return err
+	}
+	if err := reset(); outcome.IsSkip(err) || outcome.IsFault(err) {
+		return outcome.Skipf("the server has no sessions: it does not answer /v1/sessions/ID/reset")
+	} else if err != nil {
+		return err
+	}
+	defer reset() //nolint:errcheck // it only frees the server's memory
+	request.Extra = request.Extra.With("session_id", chat.String(id))
+	return use(request)
+}
+
+// converse returns the answers to n turns of a new session, or those before an error.
+func (r routes) converse(request chat.Request, n int) (answers []served, err error) {
+	err = r.inSession(request, func(request chat.Request) (err error) {
+		answers, _, err = r.goOn(request, n)
+		return err
+	})
+	return answers, err
+}
+
+// goOn asks n times, echoing each answer, and returns the request that would come next.
+func (r routes) goOn(request chat.Request, n int) ([]served, chat.Request, error) {
+	var answers []served
+	for range n {
+		a, err := r.chat(request)
+		if err != nil {
+			return answers, request, err
+		}
+		answers, request = append(answers, a), corpus.Continued(request, a.message)
+	}
+	return answers, request, nil
+}
+
+// extends reports whether next's prompt starts with before's prompt and generation:
+// by their IDs or, if the server returns none, by its own count of reused tokens.
+func (r routes) extends(before, next served) bool {
+	if len(before.ids) == 0 || len(before.promptIDs) == 0 || len(next.promptIDs) == 0 {
+		return next.cachedTokens > 0 && next.cachedTokens >= before.promptTokens+before.outputTokens-1
+	}
+	held := resident(r.Session, before.promptIDs, before.ids)
+	return tokens.CommonPrefix(held, next.promptIDs) == len(held)
+}
+
+// asText reports whether a's prompt is the one that its request gets without a session, and returns that.
+func (r routes) asText(a served) (plain served, same bool, err error) {
+	request, _ := chat.DecodeRequest(a.body.Without("session_id").With("max_tokens", chat.Int(1))) // it was one before
+	plain, err = r.chat(request)
+	return plain, plain.promptTokens == a.promptTokens && slices.Equal(plain.promptIDs, a.promptIDs), err
+}
+
+func (r routes) judgeSessionTurn(t *session.Trial, before, next served) error {
+	request, _ := chat.DecodeRequest(next.body)
+	hasIDs := len(before.ids) > 0 && len(before.promptIDs) > 0 && len(next.promptIDs) > 0
+	var f finding.Finding
+	if hasIDs {
+		f, _ = comparePrefix(t, resident(r.Session, before.promptIDs, before.ids), next.promptIDs, len(before.promptIDs), request)
+	} else {
+		t.Detailf("%d of %d tokens reused, by the server's count", next.cachedTokens, before.promptTokens+before.outputTokens)
+		f = outcome.Warningf("prefix-not-reused", "the server reuses %d tokens after a turn of %d", next.cachedTokens, before.promptTokens+before.outputTokens)
+	}
+	if r.extends(before, next) {
+		return nil
+	}
+	plain, same, err := r.asText(next)
+	if err != nil {
+		return err
+	}
+	if same {
+		f.Cause = "not-spliced"
+		f.Message = "the session sends the rendered text, as it does when its assistant header is not the template's; " + f.Message
+	} else if hasIDs {
+		f = r.blameSplice(f, request, before, next, plain)
+	}
+	r.reportOn(t, next, f)
+	return nil
+}
+
+// blameSplice returns an error if splicing has damaged the prompt, and otherwise f.
+func (r routes) blameSplice(f finding.Finding, request chat.Request, before, next, plain served) finding.Finding {
+	earlier, spliced := r.Vocab.Decode(before.promptIDs), r.Vocab.Decode(next.promptIDs)
+	for _, m := range request.Messages {
+		if text := m.ContentText(); m.Role == "user" && strings.Contains(r.Vocab.Decode(plain.promptIDs), text) && !strings.Contains(spliced, text) {
+			return outcome.Errorf("user-text-deleted", "in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
+		}
+	}
+	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Session, nil, before.ids)))
+	switch {
+	case at > len(earlier) && strings.HasPrefix(spliced, earlier):
+		return outcome.Errorf("framing-duplicated", "the stored turn is spliced in after %s, which the model never saw", outcome.Quoted(spliced[len(earlier):at]))
+	case at >= 0 && at < len(earlier) && strings.HasPrefix(earlier, spliced[:at]):
+		return outcome.Errorf("preamble-lost", "the stored turn is spliced in without the %s that it followed", outcome.Quoted(earlier[at:]))
+	}
+	return f
+}

@@ -1,0 +1,90 @@
+// Package sample checks outputs that the grammar admits and no template would write.
+package sample
+
+import (
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+)
+
+// maxBaseArguments is the bytes above which walks set out from a tool's required arguments alone. Each byte costs a mask.
+const maxBaseArguments = 512
+
+// samplingSchema has every JSON type, and only keywords that any format can enforce.
+const samplingSchema = `{"type":"object","properties":{"at":{"type":"object","properties":{"x":{"type":"number"}},"required":["x"]},` +
+	`"days":{"type":"integer"},"more":{"type":"object","additionalProperties":true},"open":{"type":"boolean"},"port":{"type":"string"},` +
+	`"rank":{"type":["integer","null"]},"tags":{"type":"array","items":{"type":"string"}},"unit":{"type":"string","enum":["feet","metres"]}},` +
+	`"required":["port"],"additionalProperties":false}`
+
+// samplingCase is a request with a good answer, from which walks set out.
+type samplingCase struct {
+	name      string
+	request   chat.Request
+	message   chat.Message
+	forbidden []chat.Message // what the request rules out, and a short walk would not come upon
+}
+
+// Plan lists the cases of the sample check.
+func Plan(s *session.Session) ([]session.Job, error) {
+	var jobs []session.Job
+	for _, c := range samplingCases(s) {
+		jobs = append(jobs, session.Job{Name: c.name, Run: func(t *session.Trial) error { return sampleFrom(t, c) }})
+	}
+	for _, tool := range s.Corpus.UserTools {
+		jobs = append(jobs, session.Job{Name: "required/tool-" + tool.Name, Run: func(t *session.Trial) error {
+			set, err := argumentgen.Generate(tool.Parameters, s.Seed)
+			if err != nil {
+				return outcome.Skipf("%v", err)
+			} else if set.Full.Kind() != chat.KindObject {
+				return corpus.ErrNoObject
+			}
+			arguments := set.Full.Spaced()
+			if len(arguments) > maxBaseArguments {
+				arguments = set.Minimal.Spaced()
+			}
+			tool.Strict = s.Corpus.Strict
+			return sampleFrom(t, samplingCase{
+				request: corpus.Forcing(s.Corpus.Ask(tool), chat.Required, ""), message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
+			})
+		}})
+	}
+	return jobs, nil
+}
+
+func samplingCases(s *session.Session) []samplingCase {
+	tide := func(arguments string) chat.ToolCall { return chat.ToolCall{Name: "tide", Arguments: arguments} }
+	ping := chat.ToolCall{Name: "ping", Arguments: "{}"}
+	plain := corpus.TideCall(corpus.Value)
+	request := s.Corpus.Ask(s.Corpus.Tool("tide", samplingSchema), s.Corpus.Tool("ping", `{"type":"object","properties":{},"additionalProperties":false}`))
+	required := corpus.Forcing(request, chat.Required, "")
+	answer := chat.Message{Role: "assistant", Content: new(corpus.Content)}
+
+	thinking, talkative := request, corpus.Calling(plain)
+	talkative.Content = new(corpus.Content)
+	if s.Family != nil {
+		talkative = s.Family.Limits.Fit(talkative)
+	}
+	if _, err := s.Witness.Generate(s.Corpus.Named("auto/reasoning")); err == nil {
+		thinking, talkative.Reasoning = s.Corpus.Thinking(request, true), new(corpus.Reasoning)
+	}
+	serial := required
+	serial.ParallelToolCalls = new(false)
+	loose := corpus.Forcing(s.Corpus.Ask(s.Corpus.Tide()), chat.Required, "")
+	loose.Tools[0].Strict = new(false)
+	format := s.Corpus.Named("response-format/schema")
+
+	return []samplingCase{
+		{name: "auto/one-call", request: request, message: corpus.Calling(plain)},
+		{name: "auto/everything", request: thinking, message: talkative},
+		{name: "required/every-type", request: required, forbidden: []chat.Message{answer},
+			message: corpus.Calling(tide(`{"at": {"x": 1.5}, "days": 2, "more": {"k": 1}, "port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`))},
+		{name: "required/not-parallel", request: serial, message: corpus.Calling(plain), forbidden: []chat.Message{corpus.Calling(plain, plain)}},
+		{name: "required/loose-tool", request: loose, message: corpus.Calling(plain)},
+		// A string that looks like a number shows whether markup can change its type.
+		{name: "named/number-like-string", request: corpus.Forcing(request, chat.Named, "tide"), message: corpus.Calling(corpus.TideCall("77")),
+			forbidden: []chat.Message{corpus.Calling(ping), answer}},
+		{name: format.Name, request: format.Request, message: format.Message},
+	}
+}

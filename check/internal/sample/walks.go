@@ -1,0 +1,169 @@
+package sample
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/check/internal/memo"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+const (
+	walksPerFork = 3
+	maxShrinks   = 3   // of one case, for each cause
+	maxWalks     = 150 // of one case, for each unit of effort
+)
+
+// samplingPhrases are written into free text, beside the format's markers.
+var samplingPhrases = []string{" ", "\n", "\t", `"`, `\`, `\"`, `\u00e9`, "}", "]", ",", "a < b & c", "潮🦭", "77", "null", `{"x": 3}`}
+
+// sampler is one case of the sample check while it runs.
+type sampler struct {
+	*session.Trial
+	*grammarwalk.Walker
+	base     *generation.Generation
+	shape    walkShape // of the base
+	lead     string    // the markup before a tool's name
+	unparsed error     // why walks cannot be parsed
+
+	shrunk     map[string]int // walks, by the cause that they first seemed to have
+	validators memo.Map[string, *schema.Validator]
+}
+
+func sampleFrom(t *session.Trial, c samplingCase) error {
+	g, err := t.Witness.GenerateFrom(c.request, c.message)
+	if err != nil {
+		return err
+	}
+	if verdict, err := t.Grammars.Walk(g); err != nil {
+		return err
+	} else if verdict.Outcome != replay.Accepted {
+		return outcome.Skipf("the front end's own grammar forbids the template's output, or never applies to it")
+	}
+	return t.Grammars.WithCursor(g, func(cursor *grammarwalk.Cursor) error {
+		s := &sampler{Trial: t, base: g, shrunk: map[string]int{}}
+		s.Walker = &grammarwalk.Walker{Cursor: cursor, Vocab: t.Vocab, Encode: t.Model.Encode, Random: t.Random(), Base: g.IDs}
+		for _, phrase := range slices.Concat(samplingPhrases, t.Format.Markers) {
+			if ids, err := t.Model.Encode(phrase); err == nil && len(ids) > 0 {
+				s.Phrases = append(s.Phrases, ids)
+			}
+		}
+		s.lead = s.nameLead()
+		if s.shape, err = s.shapeOf(g.IDs); err != nil {
+			return err
+		}
+		switch f, err := s.judge(g.IDs); {
+		case outcome.IsSkip(err):
+			s.unparsed = err
+		case err != nil:
+			return err
+		case len(c.message.ToolCalls) > 0 && s.shape.calls == 0:
+			s.unparsed = outcome.Skipf("the grammar does not constrain the template's call")
+		case f.Cause != "":
+			s.unparsed = outcome.Skipf("the parser fails on the template's own output")
+		}
+		return s.run(c.forbidden)
+	})
+}
+
+func (s *sampler) run(forbidden []chat.Message) error {
+	forks, err := s.Survey()
+	if err != nil {
+		return err
+	}
+	for _, message := range forbidden {
+		g, err := s.Witness.GenerateFrom(s.base.Request, message)
+		admitted := false
+		if err == nil {
+			admitted, err = s.Cursor.Admits(g.IDs)
+		}
+		if admitted {
+			at := tokens.CommonPrefix(g.IDs, s.base.IDs)
+			err = s.examine(grammarwalk.Walk{IDs: g.IDs, From: at, To: len(g.IDs) - 1, End: grammarwalk.Finished})
+		}
+		if err != nil && !outcome.IsSkip(err) {
+			return err
+		}
+	}
+	s.Walker.Random.Shuffle(len(forks), func(i, j int) { forks[i], forks[j] = forks[j], forks[i] })
+	walks, finished := min(walksPerFork*len(forks), maxWalks)*s.Effort, 0
+	for i := range walks {
+		walk, err := s.Wander(forks[i%len(forks)])
+		if err == nil {
+			err = s.examine(walk)
+		}
+		if err != nil {
+			return err
+		}
+		if walk.End == grammarwalk.Finished {
+			finished++
+		}
+	}
+	s.Detailf("%d of %s finished, with seed %d", finished, outcome.Count(walks, "walk"), s.Seed)
+	switch {
+	case s.unparsed != nil:
+		return outcome.Skipf("walks were checked only for dead ends, as %v", s.unparsed)
+	case finished == 0 && walks > 0:
+		return outcome.Skipf("no walk could be steered to an end")
+	}
+	return nil
+}
+
+// examine judges a walk, and reports the first failure of each cause, shrunk.
+func (s *sampler) examine(walk grammarwalk.Walk) error {
+	judge := s.judge
+	switch {
+	case walk.End == grammarwalk.DeadEnd:
+		judge = s.judgeDeadEnd
+	case walk.End == grammarwalk.Abandoned, s.unparsed != nil:
+		return nil
+	}
+	f, err := judge(walk.IDs)
+	if err != nil || f.Cause == "" || s.reported(f) || s.shrunk[f.Cause] >= maxShrinks {
+		return err
+	}
+	s.shrunk[f.Cause]++
+	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
+		smaller, err := judge(ids)
+		// A walk may meet two limits, and the one that is left in the end is the one that it fails on.
+		fails := smaller.Cause == f.Cause || smaller.Severity == finding.Warning && f.Severity == finding.Warning
+		if fails {
+			f = smaller
+		}
+		return fails, err
+	})
+	if err != nil || s.reported(f) {
+		return err
+	}
+	g := s.base.With(walk.IDs)
+	if at := min(walk.From, len(walk.IDs)-1); at >= 0 {
+		f = f.At(at, walk.IDs[at])
+	}
+	f.Message = fmt.Sprintf("the grammar admits %q (seed %d), and %s", safetext.Tail(g.Text(), 240), s.Seed, f.Message)
+	f.Repro = &finding.Repro{Seed: &s.Seed}
+	if walk.End == grammarwalk.Finished {
+		g = g.Parsed()
+	}
+	s.Report(g, f)
+	return nil
+}
+
+func (s *sampler) reported(f finding.Finding) bool {
+	return slices.ContainsFunc(s.Result.Findings, func(old finding.Finding) bool { return old.Cause == f.Cause })
+}
+
+func (s *sampler) judgeDeadEnd(ids []int) (finding.Finding, error) {
+	if stuck, err := s.Stuck(ids); !stuck {
+		return finding.Finding{}, err
+	}
+	return outcome.Errorf("dead-end", "no token may follow, not even a stop token"), nil
+}

@@ -1,0 +1,86 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/memo"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// SkippedInputs returns a job for each, so that it is not passed over in silence.
+func (s *Session) SkippedInputs() []Job {
+	jobs := make([]Job, len(s.Corpus.Unusable))
+	for i, u := range s.Corpus.Unusable {
+		jobs[i] = Job{u.Name, func(*Trial) error { return u.Reason }}
+	}
+	return jobs
+}
+
+// NameChange ends an error's cause with the change that brings it about.
+func NameChange(f finding.Finding, change string) finding.Finding {
+	if f.Severity == finding.Error && change != "" {
+		f.Cause += "-with-" + change
+	}
+	return f
+}
+
+// Diagnose returns a job for each example. A symptom is reported only on the
+// simplest example that shows it, so one bug is one finding. An error's cause
+// names that example's change, so two bugs with one symptom stay apart.
+func (s *Session) Diagnose(examples []*corpus.Example, judge func(*Session, *corpus.Example) ([]outcome.Symptom, error)) []Job {
+	d := &diagnosis{examples: examples, judge: func(e *corpus.Example) ([]outcome.Symptom, error) { return judge(s, e) }}
+	jobs := make([]Job, len(examples))
+	for i, e := range examples {
+		jobs[i] = Job{e.Name, func(t *Trial) error { return d.run(t, e) }}
+	}
+	return jobs
+}
+
+type diagnosis struct {
+	examples []*corpus.Example
+	judge    func(*corpus.Example) ([]outcome.Symptom, error)
+	judged   memo.Map[*corpus.Example, []outcome.Symptom]
+}
+
+func (d *diagnosis) once(e *corpus.Example) ([]outcome.Symptom, error) {
+	return d.judged.Get(e, func() ([]outcome.Symptom, error) { return d.judge(e) })
+}
+
+// showing returns the examples that have a symptom or fault with this cause: e's ancestors, the simplest first, and e.
+func (d *diagnosis) showing(e *corpus.Example, cause string) []*corpus.Example {
+	return append(slices.DeleteFunc(e.Ancestors(), func(a *corpus.Example) bool {
+		if !slices.Contains(d.examples, a) {
+			return true
+		}
+		found, err := d.once(a)
+		f, stopped := errors.AsType[*outcome.Fault](err)
+		return !slices.ContainsFunc(found, func(s outcome.Symptom) bool { return s.Cause == cause }) && (!stopped || f.Cause != cause)
+	}), e)
+}
+
+func (d *diagnosis) run(t *Trial, e *corpus.Example) error {
+	if e.Recorded != nil {
+		t.Notef("recorded generation")
+	}
+	found, err := d.once(e)
+	if f, stopped := errors.AsType[*outcome.Fault](err); stopped {
+		t.Change = d.showing(e, f.Cause)[0].Change
+	}
+	for _, s := range found {
+		showing := d.showing(e, s.Cause)
+		// A case that the user left out reports nothing, so it cannot stand in for this one.
+		reporter := showing[slices.IndexFunc(showing, func(a *corpus.Example) bool {
+			return a == e || t.Keeps(t.Result.Check, strings.Replace(t.Name, e.Name, a.Name, 1))
+		})]
+		if reporter == e {
+			t.Report(s.Generation, NameChange(s.Finding, showing[0].Change))
+		} else if s.Severity == finding.Error && err == nil {
+			err = outcome.Skipf("the simpler case %s fails in the same way", reporter.Name)
+		}
+	}
+	return err
+}

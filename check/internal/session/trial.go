@@ -1,0 +1,84 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+// Job is one check on one case. Run reports findings to the trial, and
+// returns an error only if it could not judge; see [Trial.Record].
+type Job struct {
+	Name string
+	Run  func(*Trial) error
+}
+
+// Trial is a job while it runs. It belongs to one goroutine.
+type Trial struct {
+	*Session
+	Job
+	Result  finding.Result
+	Stopped *outcome.Fault
+	Change  string // what sets apart the simplest example that the fault stops, if that is known
+}
+
+// Report records a finding, with a reproduction of g, which may be nil. Parts
+// of the reproduction that the finding has already are kept.
+func (t *Trial) Report(g *generation.Generation, f finding.Finding) {
+	f.Check, f.Case = t.Result.Check, t.Result.Case
+	if g != nil {
+		f.Repro = t.reproduce(t.Name, g, f.Repro)
+	}
+	t.Result.Findings = append(t.Result.Findings, f)
+}
+
+// Notef says what the result is worth.
+func (t *Trial) Notef(format string, args ...any) {
+	t.Result.Notes = append(t.Result.Notes, fmt.Sprintf(format, args...))
+}
+
+// Detailf says what the trial measured.
+func (t *Trial) Detailf(format string, args ...any) {
+	t.Result.Details = append(t.Result.Details, fmt.Sprintf(format, args...))
+}
+
+// Random returns a source that depends on the seed, the check and the case alone.
+func (t *Trial) Random() *rand.Rand { return t.RandomFor(t.Result.Check + " " + t.Name) }
+
+// RandomFor returns a source that depends on the seed and a name alone.
+func (s *Session) RandomFor(name string) *rand.Rand {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(name))
+	return rand.New(rand.NewPCG(s.Seed, hash.Sum64()))
+}
+
+// Record turns the error of a job into a skip or a finding. What it returns ends the run.
+func (t *Trial) Record(err error) error {
+	if err == nil {
+		return nil
+	}
+	if t.Ctx.Err() != nil {
+		return context.Cause(t.Ctx)
+	}
+	if errors.Is(err, frontend.ErrUnavailable) {
+		return err
+	}
+	if reason, ok := errors.AsType[outcome.Skip](err); ok {
+		t.Result.Skipped = string(reason)
+	} else if f, ok := errors.AsType[*outcome.Fault](err); ok {
+		t.Stopped = f
+	} else if f, ok := errors.AsType[*replay.Failure](err); ok {
+		t.Stopped = &outcome.Fault{Finding: f.Finding()}
+	} else {
+		return fmt.Errorf("%s, %s: %w", t.Result.Check, t.Result.Case, err)
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	// maxHangs calls in a row that hang end the run, which would otherwise wait out thousands.
+	maxHangs = 8
+)
+
+// ErrUnknownFormat skips a case that our own front end cannot read; see KnowsNoFormat.
+var ErrUnknownFormat = outcome.Skipf("the model's family is unknown, so the built-in front end reads no calls or reasoning: name a family, or check a server")
+
+// Render asks the front end once for each request. Without a stop set of its own, it gets the model's.
+func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
+	if err := t.Need(SeesPrompt | SeesGrammar); err != nil {
+		return frontend.Rendered{}, err
+	}
+	if t.KnowsNoFormat && len(request.Tools) > 0 {
+		return frontend.Rendered{}, ErrUnknownFormat
+	}
+	return t.renders.Get(request.Value().String(), func() (frontend.Rendered, error) {
+		rendered, err := call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
+		if len(rendered.StopIDs) == 0 {
+			rendered.StopIDs = t.stopIDs
+		}
+		return rendered, t.blame("render", &generation.Generation{Request: request}, err)
+	})
+}
+
+// Refuses reports whether the front end turns a request down. Unlike Render it keeps no answer, whose blame would depend on RefusesTools.
+func (t *Target) Refuses(request chat.Request) bool {
+	_, err := call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
+	return errors.Is(err, frontend.ErrRefused)
+}
+
+// Derender has the front end parse a generation whole.
+func (t *Target) Derender(g *generation.Generation) (frontend.Reply, error) {
+	if err := t.Need(Parses); err != nil {
+		return frontend.Reply{}, err
+	}
+	reply, err := call(t, func(ctx context.Context) (frontend.Reply, error) { return t.derenderer.Derender(ctx, g.Output()) })
+	return reply, t.blame("derender", g.Parsed(), err)
+}
+
+// Stream has the front end parse a generation in chunks of the given lengths.
+func (t *Target) Stream(g *generation.Generation, chunkLengths []int) (frontend.Stream, error) {
+	err := t.Need(Streams)
+	if err == nil && len(chunkLengths) != len(g.IDs) { // every server can send a token at a time
+		err = t.Need(SetsChunks)
+	}
+	if err != nil {
+		return frontend.Stream{}, err
+	}
+	stream, err := call(t, func(ctx context.Context) (frontend.Stream, error) {
+		return t.streamer.DerenderStream(ctx, g.Output(), chunkLengths)
+	})
+	return stream, t.blame("stream", g.Streamed(chunkLengths), err)
+}
+
+// Parse returns g's message from a whole parse, or from a stream where the front end has no other way.
+// It also returns g, marked with the way that was taken.
+func (t *Target) Parse(g *generation.Generation) (frontend.Reply, *generation.Generation, error) {
+	reply, err := t.Derender(g)
+	if !outcome.IsSkip(err) {
+		return reply, g.Parsed(), err
+	}
+	stream, streamErr := t.Stream(g, g.PerToken())
+	if outcome.IsSkip(streamErr) {
+		return reply, g, err
+	}
+	return stream.Reply(), g.Streamed(g.PerToken()), streamErr
+}
+
+// call runs someone else's code, and turns its panic or hang into an error.
+func call[T any](t *Target, f func(context.Context) (T, error)) (T, error) {
+	type answer struct {
+		value T
+		err   error
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, t.timeout)
+	defer cancel()
+	answered := make(chan answer, 1)
+	go func() {
+		a := answer{err: errors.New("it ended its goroutine")}
+		defer func() {
+			if p := recover(); p != nil {
+				a.err = fmt.Errorf("panic: %v", p)
+			}
+			answered <- a
+		}()
+		a.value, a.err = f(ctx)
+	}()
+	var a answer
+	select {
+	case a = <-answered:
+	case <-ctx.Done():
+		a.err = ctx.Err()
+	}
+	if a.err != nil && ctx.Err() != nil {
+		a.err = fmt.Errorf("no answer within %v: %w", t.timeout, ctx.Err())
+	}
+	return a.value, a.err
+}
+
+// blame says what an error of the front end means for a case.
+func (t *Target) blame(step string, g *generation.Generation, err error) error {
+	hung := errors.Is(err, context.DeadlineExceeded)
+	if !hung {
+		t.hangs.Store(0)
+	} else if t.hangs.Add(1) >= maxHangs {
+		return fmt.Errorf("%w: %d calls in a row hung, the last with: %w", frontend.ErrUnavailable, maxHangs, err)
+	}
+	if err == nil || errors.Is(err, frontend.ErrUnavailable) {
+		return err
+	}
+	text := safetext.Head(strings.TrimPrefix(err.Error(), frontend.ErrRefused.Error()+": "), 400)
+	var f finding.Finding
+	switch {
+	case errors.Is(err, errors.ErrUnsupported):
+		return outcome.Skipf("the front end does not %s: %s", step, text)
+	case hung:
+		f = outcome.Errorf(step+"-hangs", "%s hangs on valid input: %s", step, text)
+	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.RefusesTools && len(g.Request.Tools) > 0:
+		f = outcome.Errorf("tools-refused", "the front end turns down even the simplest request with a tool: %s", text)
+	case errors.Is(err, frontend.ErrRefused) && step == "render":
+		// The client is told, and nothing is lost silently.
+		f = outcome.Warningf("request-refused", "the front end turns down a valid request: %s", text)
+	default:
+		f = outcome.Errorf(step+"-fails", "%s fails on valid input: %s", step, text)
+	}
+	return &outcome.Fault{Finding: f, Generation: g, Err: err}
+}

@@ -1,0 +1,222 @@
+package toolschema
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/grammars"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/check/internal/keywords"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+// For each unit of effort, a tool gets valid and broken variants of variantBytes each, and at least minVariants.
+const (
+	variantBytes = 64 << 10
+	minVariants  = 8
+)
+
+// schemaProbe puts instances of one tool's schema to its grammar.
+type schemaProbe struct {
+	*session.Trial
+	shared  *schemaProbes
+	tool    chat.Tool
+	request chat.Request
+	matcher *grammarwalk.Cursor
+	written map[string]*generation.Generation // by their arguments
+	seen    map[string]bool                   // findings, by cause, keyword and path
+	judged  int
+}
+
+func (s *schemaProbes) run(t *session.Trial, tool chat.Tool) error {
+	set, err := argumentgen.Generate(tool.Parameters, t.Seed)
+	if err != nil {
+		return outcome.Skipf("%v", err)
+	} else if set.Full.Kind() != chat.KindObject {
+		return corpus.ErrNoObject
+	}
+	p := &schemaProbe{Trial: t, shared: s, tool: tool, written: map[string]*generation.Generation{}, seen: map[string]bool{}}
+	if p.request, err = s.requestFor(tool); err != nil {
+		return err
+	}
+	g, err := p.calling(set.Full)
+	if err != nil {
+		return err
+	}
+	if p.matcher, err = s.Grammars.Cursor(g); err != nil {
+		return p.blameCompile(g, err)
+	}
+	defer p.matcher.Close()
+
+	valid := append([]argumentgen.Variant{
+		{Name: "only what is required", Value: set.Minimal},
+		{Name: "every key, in the schema's order", Value: set.Full},
+	}, someVariants(t, set.Valid)...)
+	for i, v := range slices.Concat(valid, someVariants(t, set.Broken)) {
+		judge := p.judgeValid
+		if i >= len(valid) {
+			judge = p.judgeBroken
+		}
+		if err := judge(v); err != nil && !outcome.IsSkip(err) {
+			return grammars.Blame(g, err)
+		}
+	}
+	t.Detailf("%d of %s judged", p.judged, outcome.Count(2+len(set.Valid)+len(set.Broken), "instance"))
+	return nil
+}
+
+// someVariants returns a seeded choice of the variants, in order, if they are too many. Each is a whole call to render.
+func someVariants(t *session.Trial, all []argumentgen.Variant) []argumentgen.Variant {
+	if len(all) == 0 {
+		return nil
+	}
+	most := t.Effort * max(minVariants, variantBytes/len(all[0].Value.String()))
+	var some []argumentgen.Variant
+	for _, i := range slices.Sorted(slices.Values(t.Random().Perm(len(all))[:min(most, len(all))])) {
+		some = append(some, all[i])
+	}
+	return some
+}
+
+// blameCompile makes a warning of a schema that XGrammar cannot compile for anyone.
+func (p *schemaProbe) blameCompile(g *generation.Generation, err error) error {
+	failure, ok := errors.AsType[*replay.Failure](err)
+	if !ok || failure.Cause != "does-not-compile" {
+		return err
+	}
+	if _, bareErr := p.Grammars.BareAdmits(g, p.tool, "{}"); bareErr == nil {
+		return err
+	}
+	p.Report(g, outcome.Warningf("schema-unsupported", "%s, and the schema alone fails too", failure.Message))
+	return outcome.Skipf("XGrammar cannot compile the schema")
+}
+
+// calling returns what the template writes for a call with these arguments.
+func (p *schemaProbe) calling(arguments chat.Value) (*generation.Generation, error) {
+	text := arguments.Spaced()
+	if g, ok := p.written[text]; ok {
+		return g, nil
+	}
+	g, err := p.Witness.GenerateFrom(p.request, corpus.Calling(chat.ToolCall{Name: p.tool.Name, Arguments: text}))
+	if err == nil {
+		p.written[text] = g
+	}
+	return g, err
+}
+
+// try returns v's generation and whether the grammar admits it. It is a skip
+// unless the grammar admits the twin, and the template writes the two differently.
+func (p *schemaProbe) try(v argumentgen.Variant) (g *generation.Generation, admitted bool, err error) {
+	if g, err = p.calling(v.Value); err != nil {
+		return nil, false, err
+	}
+	if !v.Twin.IsZero() {
+		twin, err := p.calling(v.Twin)
+		if err != nil {
+			return nil, false, err
+		}
+		if ok, err := p.matcher.Admits(twin.IDs); !ok || slices.Equal(g.IDs, twin.IDs) {
+			return nil, false, cmp.Or(err, outcome.Skipf("the instance has no twin"))
+		}
+	}
+	p.judged++
+	admitted, err = p.matcher.Admits(g.IDs)
+	return g, admitted, err
+}
+
+func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
+	g, admitted, err := p.try(v)
+	if err != nil {
+		return err
+	}
+	if admitted {
+		return p.judgeRawTab(g, v)
+	}
+	verdict, err := p.Grammars.Walk(g)
+	if err != nil || verdict.Outcome == replay.Accepted {
+		return err
+	}
+	rejection, err := p.Grammars.Explain(g, verdict)
+	if err != nil {
+		return err
+	}
+	f, err := p.blameRefusal(g, v)
+	if err != nil {
+		return err
+	}
+	rejection.Severity, rejection.Cause, rejection.Message = f.Severity, f.Cause, f.Message+": "+rejection.Message
+	p.reportOnce(g, v, rejection)
+	return p.judgeRawTab(g, v)
+}
+
+func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
+	g, admitted, err := p.try(v)
+	if !admitted {
+		return err
+	}
+	// Where strings are raw, the number 77 is written as the string "77" is, and that may be valid.
+	if asText := v.With(chat.String(v.Leaf.Spaced())); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" || schema.Admits(p.tool.Parameters, asText) {
+		if same, err := p.calling(asText); err == nil && slices.Equal(same.IDs, g.IDs) {
+			return nil
+		}
+	}
+	f, err := p.blameAdmission(g, v)
+	if err != nil {
+		return err
+	}
+	twin, _ := p.calling(v.Twin)
+	at := tokens.CommonPrefix(g.IDs, twin.IDs)
+	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
+	p.reportOnce(g, v, f.At(at, g.IDs[min(at, len(g.IDs)-1)]))
+	return nil
+}
+
+// judgeRawTab writes the tab of a JSON string without its escape, which JSON forbids.
+func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Variant) error {
+	escaped := v.Leaf.String()
+	if v.Name != argumentgen.Escape || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(g.Text(), escaped) {
+		return nil
+	}
+	unescape := strings.NewReplacer(escaped, strings.ReplaceAll(escaped, `\t`, "\t"))
+	ids, err := p.Model.Encode(unescape.Replace(g.Text()))
+	if err != nil {
+		return err
+	}
+	raw := g.With(append(ids, g.IDs[len(g.IDs)-1]))
+	if admitted, err := p.matcher.Admits(raw.IDs); !admitted {
+		return err
+	}
+	f := outcome.Errorf("control-character-admitted", "at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
+	if limit, err := p.Grammars.BareAdmits(g, p.tool, unescape.Replace(v.Value.Spaced())); err != nil {
+		return err
+	} else if limit || p.handsOver(g, v) || p.shared.untyped() {
+		f.Severity = finding.Warning
+	}
+	at := tokens.CommonPrefix(raw.IDs, g.IDs)
+	p.reportOnce(raw, v, f.At(at, raw.IDs[at]))
+	return nil
+}
+
+func (p *schemaProbe) reportOnce(g *generation.Generation, v argumentgen.Variant, f finding.Finding) {
+	key := fmt.Sprint(f.Cause, " ", v.Keyword, " ", v.Path)
+	if f.Cause == keywords.ValuesUntyped { // it says all that there is to say of every value
+		key = f.Cause
+	}
+	if !p.seen[key] {
+		p.seen[key] = true
+		p.Report(g, f)
+	}
+}

@@ -1,0 +1,105 @@
+package toolschema
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+const (
+	shortRun   = 16   // of whitespace, which is cheap to try at every token
+	endlessRun = 2000 // of whitespace, which no bound that anyone sets would admit
+)
+
+func (s *schemaProbes) whitespaceJobs() []session.Job {
+	var jobs []session.Job
+	for _, c := range []struct{ name, schema, arguments string }{
+		{"one-call", corpus.ObjectOf(`{"type":"string"}`), corpus.TideCall(corpus.Value).Arguments},
+		{"no-arguments", `{"type":"object","properties":{}}`, `{}`},
+	} {
+		jobs = append(jobs, session.Job{Name: "whitespace/" + c.name, Run: func(t *session.Trial) error {
+			request, err := s.requestFor(s.Corpus.Tool("tide", c.schema))
+			if err != nil {
+				return err
+			}
+			g, err := t.Witness.GenerateFrom(request, corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}))
+			if err != nil {
+				return err
+			}
+			return t.Grammars.WithCursor(g, func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor, c.arguments == "{}") })
+		}})
+	}
+	return jobs
+}
+
+// findWhitespaceLoop reports the worst place in g's markup where whitespace may go on for ever.
+// Where nothing else may follow, and the model has nothing more to say or cannot say it, it will.
+func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwalk.Cursor, noArguments bool) error {
+	passed, err := c.Seek(g.IDs)
+	if err != nil {
+		return err
+	}
+	var worst finding.Finding
+	var shown []int
+	for at := 0; at <= passed && at < len(g.IDs) && worst.Severity != finding.Error; at++ {
+		blank, onlyBlanks, err := repeatingBlank(t.Session, c, g.IDs[:at])
+		trap := onlyBlanks && (noArguments || at == passed)
+		if err != nil {
+			return err
+		} else if blank == nil || !trap && shown != nil {
+			continue
+		}
+		if endless, err := c.Takes(slices.Concat(g.IDs[:at], slices.Repeat(blank, endlessRun))); err != nil {
+			return err
+		} else if !endless {
+			continue
+		}
+		loop := fmt.Sprintf("%s the grammar takes %q %d times", t.AfterTokens(g.IDs[:at]), t.Vocab.Decode(blank), endlessRun)
+		worst = outcome.Warningf("endless-whitespace", "%s, so a model may write whitespace until max_tokens", loop)
+		if trap {
+			worst = outcome.Errorf("whitespace-trap", "%s, and nothing but whitespace may come first or in between", loop)
+		}
+		worst, shown = worst.At(at, blank[0]), slices.Concat(g.IDs[:at], slices.Repeat(blank, shortRun))
+	}
+	if shown != nil {
+		t.Report(g.With(shown), worst)
+	}
+	return nil
+}
+
+// repeatingBlank returns a whitespace token that may repeat after prefix, or nil, and
+// whether only whitespace is legal before and after its run. Free text does not count.
+func repeatingBlank(s *session.Session, c *grammarwalk.Cursor, prefix []int) (blank []int, onlyBlanks bool, err error) {
+	ids, err := s.Vocab.SpellBytes(grammarwalk.Blanks)
+	if err != nil {
+		return nil, false, outcome.Skipf("%v", err)
+	}
+	for _, id := range ids {
+		run := slices.Concat(prefix, slices.Repeat([]int{id}, shortRun))
+		if ok, err := c.Takes(run); err != nil {
+			return nil, false, err
+		} else if !ok {
+			continue
+		}
+		onlyBlanks = true
+		for _, ids := range [][]int{prefix, run} {
+			if state, err := c.State(ids); state != grammarwalk.Markup || err != nil {
+				return nil, false, err
+			}
+			allowed, err := c.Allowed("")
+			if err != nil {
+				return nil, false, err
+			}
+			onlyBlanks = onlyBlanks && !allowed.Stop && grammarwalk.IsBlank(string(allowed.Bytes))
+		}
+		return []int{id}, onlyBlanks, nil
+	}
+	return nil, false, nil
+}

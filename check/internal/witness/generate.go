@@ -1,0 +1,79 @@
+package witness
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// Begin returns the empty generation that follows a request's prompt. Give it tokens with [generation.Generation.With].
+func (w *Witness) Begin(request chat.Request) (*generation.Generation, error) {
+	rendered, err := w.Target.Render(request)
+	if err != nil && (!outcome.IsSkip(err) || errors.Is(err, target.ErrUnknownFormat)) {
+		return nil, err
+	}
+	if len(rendered.StopIDs) == 0 {
+		rendered.StopIDs = w.Model.StopIDs()
+	}
+	g := &generation.Generation{Vocab: w.Model.Vocab(), Request: request, Rendered: rendered, PromptIDs: rendered.PromptIDs, Finish: "length"}
+	if len(g.PromptIDs) == 0 {
+		prompt, err := w.Model.Prompt(request)
+		if err != nil {
+			return nil, BlameTemplate(err)
+		}
+		g.PromptIDs = prompt.IDs
+	}
+	return g, nil
+}
+
+// EndAlike reports whether two prompts leave the model in one state, going by their last tokens.
+func EndAlike(a, b []int) bool {
+	n := min(3, len(a), len(b))
+	return slices.Equal(a[len(a)-n:], b[len(b)-n:])
+}
+
+// Reasoned is the template's completion, with the reasoning put back where the
+// template leaves an open block empty (Kimi K2.5, in a turn without calls).
+func (w *Witness) Reasoned(request chat.Request, message chat.Message) (model.Completion, error) {
+	c, err := w.Model.Completion(request, message)
+	if err != nil || w.Corpus.Format.Closer == "" || !strings.HasPrefix(c.Text, w.Corpus.Format.Closer) {
+		return c, err
+	}
+	ids, err := w.Model.Encode(message.ReasoningText())
+	c.Text, c.IDs = message.ReasoningText()+c.Text, append(ids, c.IDs...)
+	return c, err
+}
+
+// Respell returns g, with the same bytes and meaning, after spell has replaced each token but the stop token.
+func (w *Witness) Respell(g *generation.Generation, spell func(vocab.Token) ([]int, error)) (*generation.Generation, error) {
+	var ids []int
+	last := len(g.IDs) - 1
+	for _, id := range g.IDs[:last] {
+		token, _ := w.Model.Vocab().Token(id)
+		more, err := spell(token)
+		if err != nil {
+			return nil, outcome.Skipf("%v", err)
+		}
+		ids = append(ids, more...)
+	}
+	other := g.With(append(ids, g.IDs[last]))
+	other.Message = g.Message
+	return other, nil
+}
+
+// Parsable returns an example's generation, or a skip if a parser will never be given it.
+func (w *Witness) Parsable(e *corpus.Example) (*generation.Generation, error) {
+	g, err := w.Generate(e)
+	if err != nil {
+		return nil, err
+	}
+	return g, w.Grammars.Admitted(g)
+}

@@ -1,0 +1,136 @@
+// Package witness has the model's own chat template write each message as
+// token IDs, so that a check does not rest on our idea of the format.
+package witness
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/grammars"
+	"github.com/tokenzero/tokenzero/check/internal/memo"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// Witness writes generations. It is safe for concurrent use.
+type Witness struct {
+	Model    *model.Model
+	Corpus   *corpus.Corpus
+	Target   *target.Target
+	Grammars *grammars.Grammars
+
+	generations memo.Map[*corpus.Example, *generation.Generation]
+	jsonModes   memo.Map[chat.Mode, bool]
+}
+
+// Generate returns what the model writes for an example. It is a skip if the template cannot write it.
+func (w *Witness) Generate(e *corpus.Example) (*generation.Generation, error) {
+	return w.generations.Get(e, func() (*generation.Generation, error) {
+		if e.Recorded == nil {
+			g, err := w.write(e.Request, e.Message, e.Lenient)
+			if err != nil || !e.InBytes {
+				return g, err
+			}
+			return w.Respell(g, func(t vocab.Token) ([]int, error) {
+				if t.Added || len(t.Text) == utf8.RuneCountInString(t.Text) {
+					return []int{t.ID}, nil
+				}
+				return w.Model.Vocab().SpellBytes(t.Text)
+			})
+		}
+		g, err := w.Begin(e.Request)
+		if err != nil {
+			return nil, err
+		}
+		g = g.With(e.Recorded.IDs)
+		g.Message = e.Recorded.Message
+		g.Reasons = e.Message.ReasoningText() != "" || w.Corpus.Format.Closer != "" && strings.Contains(g.Text(), w.Corpus.Format.Closer)
+		return g, nil
+	})
+}
+
+// GenerateFrom is Generate for a request and message outside the corpus. The message need not be legitimate.
+func (w *Witness) GenerateFrom(request chat.Request, message chat.Message) (*generation.Generation, error) {
+	return w.write(request, message, false)
+}
+
+// write has the template write a message. If it drops a part, that is a skip, unless lenient is set.
+func (w *Witness) write(request chat.Request, message chat.Message, lenient bool) (*generation.Generation, error) {
+	if len(message.ToolCalls) > 0 && w.ForcesJSON(request.Mode()) {
+		return w.writeAsJSON(request, message, lenient)
+	}
+	return w.writeNatively(request, message, lenient)
+}
+
+func (w *Witness) writeNatively(request chat.Request, message chat.Message, lenient bool) (*generation.Generation, error) {
+	message = w.Corpus.WithCallIDs(request.Messages, message)
+	if lenient && w.Model.Family() != nil {
+		message = w.Model.Family().Limits.Fit(message)
+	}
+	reasoningAsked := message.Reasoning != nil
+	if !reasoningAsked && w.Corpus.Format.AlwaysReasons {
+		message.Reasoning = new(corpus.Reasoning)
+	}
+	completion, err := w.Model.Completion(request, message)
+	if err != nil {
+		return nil, BlameTemplate(err)
+	}
+	drops := func(text string) bool {
+		line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+		return !strings.Contains(completion.Text, line)
+	}
+	if drops(message.ReasoningText()) {
+		if message.Reasoning = nil; reasoningAsked && !lenient {
+			return nil, outcome.Skipf("the template drops this turn's reasoning")
+		}
+	}
+	if drops(message.ContentText()) {
+		if message.Content = nil; !lenient {
+			return nil, outcome.Skipf("the template drops this turn's content")
+		}
+	}
+	if n := len(message.ToolCalls); n > 0 && w.dropsLastCall(request, message, completion.Text) {
+		return nil, outcome.Skipf("the template does not write %s", outcome.Count(n, "call"))
+	}
+
+	g, err := w.Begin(request)
+	if err != nil {
+		return nil, err
+	}
+	if w.Target.KnowsNoFormat && message.Reasoning != nil {
+		return nil, target.ErrUnknownFormat
+	}
+	if !EndAlike(g.PromptIDs, completion.PromptIDs) {
+		return nil, outcome.Skipf("the front end's prompt ends otherwise than the template's, so the template does not show what follows it")
+	}
+	g.IDs, g.Finish, g.Message, g.TemplateIDs = completion.IDs, "stop", &message, true
+	g.Reasons = message.Reasoning != nil
+	return g, nil
+}
+
+func (w *Witness) dropsLastCall(request chat.Request, message chat.Message, text string) bool {
+	n := len(message.ToolCalls)
+	if n == 1 {
+		return !strings.Contains(text, message.ToolCalls[0].Name)
+	}
+	message.ToolCalls = message.ToolCalls[:n-1]
+	fewer, err := w.Model.Completion(request, message)
+	return err == nil && fewer.Text == text
+}
+
+// BlameTemplate turns what a template cannot write into a skip, and a turn that cannot end into a finding.
+func BlameTemplate(err error) error {
+	switch {
+	case errors.Is(err, model.ErrStopToken):
+		return &outcome.Fault{Finding: outcome.Errorf("turn-ends-outside-stop-set", "%v", err), Err: err}
+	case errors.Is(err, model.ErrRefused), errors.Is(err, model.ErrNoSplit):
+		return outcome.Skipf("%v", err)
+	}
+	return err
+}
