@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/rendering"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
@@ -37,11 +38,11 @@ func (a *Adapter) Render(ctx context.Context, request chat.Request) (Rendered, e
 	if answer.Get("structured_outputs").IsZero() {
 		return Rendered{}, a.nonsense("render", fmt.Errorf("want structured_outputs, which may be null, got %s", answer))
 	}
-	rendered, err := decodeRendered(answer.Get("token_ids"), answer.Get("reasoning_ended"), answer, a.model.StopIDs())
+	rendered, err := rendering.Decode(answer, answer, a.model.StopIDs())
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		err = a.nonsense("render", err)
 	}
-	return rendered, err
+	return Rendered(rendered), err
 }
 
 // Derender implements [Derenderer].

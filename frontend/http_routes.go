@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/rendering"
 )
 
 const (
@@ -23,18 +23,14 @@ func (h *HTTP) Render(ctx context.Context, request chat.Request) (Rendered, erro
 	if err != nil {
 		return Rendered{}, err
 	}
-	sampling := answer.Get("sampling_params")
-	if len(answer.Get("token_ids").Items()) == 0 || sampling.Kind() != chat.KindObject {
+	if len(answer.Get("token_ids").Items()) == 0 || answer.Get("sampling_params").Kind() != chat.KindObject {
 		return Rendered{}, h.nonsense(renderRoute, "no token_ids and sampling_params in "+answer.String())
 	}
-	rendered, err := decodeRendered(answer.Get("token_ids"), answer.Get("reasoning_ended"), sampling, h.stopIDs)
+	rendered, err := rendering.DecodeVLLM(answer, h.stopIDs)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		err = h.nonsense(renderRoute, err.Error())
 	}
-	if rendered.Grammar != nil && rendered.ReasoningEnded == nil { // the engine then asks its own reasoning parser
-		rendered.Grammar.Coverage = grammar.FinalOutputOnly
-	}
-	return rendered, err
+	return Rendered(rendered), err
 }
 
 // Derender implements [Derenderer].

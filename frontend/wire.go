@@ -3,15 +3,11 @@ package frontend
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
-// This file holds the JSON that servers and adapters share, in vLLM's spelling.
+// This file holds what servers and adapters are sent alike.
 
 func (o Output) finishReason() string { return cmp.Or(o.FinishReason, "stop") }
 
@@ -39,101 +35,4 @@ func optionalIDs(ids []int) chat.Value {
 		return chat.Value{}
 	}
 	return chat.ArrayOf(ids, chat.Int)
-}
-
-// decodeRendered reads a render answer. Its stop tokens add to the model's, as they do in the engine.
-func decodeRendered(promptIDs, reasoningEnded, sampling chat.Value, modelStopIDs []int) (Rendered, error) {
-	prompt, promptErr := openai.TokenIDs(chat.Object().With("token_ids", promptIDs), "token_ids")
-	stopIDs, stopErr := openai.TokenIDs(sampling, "stop_token_ids")
-	format, formatErr := decodeFormat(sampling.Get("structured_outputs"))
-	if err := cmp.Or(promptErr, stopErr, formatErr); err != nil {
-		return Rendered{}, err
-	}
-	// vLLM leaves skip_special_tokens out when it is true, but then some of its parsers read the IDs, so silence proves nothing.
-	r := Rendered{PromptIDs: prompt, StopIDs: slices.Clone(modelStopIDs), SkipSpecialTokens: sampling.Get("skip_special_tokens").True()}
-	for _, id := range stopIDs {
-		if !slices.Contains(r.StopIDs, id) {
-			r.StopIDs = append(r.StopIDs, id)
-		}
-	}
-	coverage := grammar.FromTokenZero
-	if reasoningEnded.Given() {
-		if reasoningEnded.Kind() != chat.KindBool {
-			return Rendered{}, fmt.Errorf("reasoning_ended: want true, false or null, got %s", reasoningEnded)
-		}
-		if r.ReasoningEnded = new(reasoningEnded.True()); !*r.ReasoningEnded {
-			coverage = grammar.FinalOutputOnly
-		}
-	}
-	if !format.IsZero() {
-		r.Grammar = &grammar.Grammar{Format: format, Coverage: coverage}
-	}
-	return r, nil
-}
-
-// decodeFormat returns the grammar that the engine compiles for structured_outputs, or the zero format for none.
-func decodeFormat(outputs chat.Value) (grammar.Format, error) {
-	if outputs.Given() && outputs.Kind() != chat.KindObject {
-		return grammar.Format{}, fmt.Errorf("structured_outputs: want an object, got %s", outputs.Kind())
-	}
-	schema, regex, source := outputs.Get("json"), outputs.Get("regex"), outputs.Get("grammar")
-	if outputs.Get("json_object").True() {
-		schema = chat.MustParse(`{"type": "object"}`)
-	}
-	switch {
-	case outputs.Get("structural_tag").Given():
-		return decodeStructuralTag(outputs.Get("structural_tag"))
-	case schema.Given() && outputs.Get("disable_any_whitespace").True():
-		return grammar.Format{}, unsupported("a structural tag cannot express disable_any_whitespace")
-	case schema.Given():
-		schema, err := embedded("json", schema)
-		return grammar.Schema(schema, "json"), err
-	case regex.Kind() == chat.KindString:
-		return grammar.Regex(regex.Text()), nil
-	case source.Kind() == chat.KindString && !strings.Contains(source.Text(), "::="):
-		return grammar.Format{}, unsupported("a structural tag cannot express a Lark grammar")
-	case source.Kind() == chat.KindString:
-		return grammar.EBNF(source.Text()), nil
-	case len(outputs.Get("choice").Items()) > 0:
-		var choices []grammar.Format
-		for _, choice := range outputs.Get("choice").Items() {
-			choices = append(choices, grammar.Const(choice.Text()))
-		}
-		return grammar.Or(choices...), nil
-	case regex.Given() || source.Given() || outputs.Get("choice").Given():
-		return grammar.Format{}, fmt.Errorf("structured_outputs: want a text for regex or grammar, or a list for choice, got %s", outputs)
-	}
-	return grammar.Format{}, nil
-}
-
-func decodeStructuralTag(v chat.Value) (grammar.Format, error) {
-	tag, err := embedded("structural_tag", v)
-	if err != nil {
-		return grammar.Format{}, err
-	}
-	if !tag.Get("structures").Given() {
-		return grammar.Decode(tag)
-	}
-	// The layout from before structural tags had formats.
-	var triggers []string
-	for _, trigger := range tag.Get("triggers").Items() {
-		triggers = append(triggers, trigger.Text())
-	}
-	var tags []grammar.Format
-	for _, s := range tag.Get("structures").Items() {
-		tags = append(tags, grammar.Tag(s.Get("begin").Text(), grammar.Schema(s.Get("schema"), "json"), s.Get("end").Text()))
-	}
-	return grammar.Triggered(triggers, tags), nil
-}
-
-// embedded reads a document that may stand as it is or inside a string.
-func embedded(field string, v chat.Value) (chat.Value, error) {
-	if v.Kind() != chat.KindString {
-		return v, nil
-	}
-	document, err := chat.Parse([]byte(v.Text()))
-	if err != nil {
-		return document, fmt.Errorf("%s: %w", field, err)
-	}
-	return document, nil
 }
