@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/reply"
+	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -44,8 +45,7 @@ func (b Builtin) RenderWithPrompt(request chat.Request, promptIDs []int) (Render
 	} else if !errors.Is(err, family.ErrNoGrammar) {
 		return Rendered{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	hidesReasoning := request.IncludeReasoning != nil && !*request.IncludeReasoning
-	if rendered.ReasoningEnded != nil && (rendered.Grammar != nil || hidesReasoning) {
+	if rendered.ReasoningEnded != nil && (rendered.Grammar != nil || requests.HidesReasoning(request)) {
 		rendered.ReasoningEnded = new(true)
 	}
 	return rendered, nil

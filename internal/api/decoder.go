@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/reply"
+	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/parser"
 )
@@ -45,7 +46,7 @@ func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptID
 	if err != nil {
 		return nil, Invalid("%v", err)
 	}
-	if request.IncludeReasoning != nil && !*request.IncludeReasoning && processor.ReasoningEnded() != nil {
+	if requests.HidesReasoning(request) && processor.ReasoningEnded() != nil {
 		p.tokenIDs, p.logprobs = false, false // as in vLLM: they would give the reasoning away
 	}
 	if !returnReasoning {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/api/internal/responses"
+	"github.com/tokenzero/tokenzero/internal/openai"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -19,7 +20,7 @@ func (s *Server) respond(x *Exchange, body chat.Value) error {
 	if err != nil {
 		return err
 	}
-	request, conversation, err := responses.ChatRequest(body, history)
+	request, conversation, err := openai.ChatRequestOf(body, history)
 	if err != nil {
 		return Invalid("%v", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/parser"
 )
 
@@ -31,14 +32,10 @@ func (r *Reader) Feed(ids ...int) []parser.Event { return r.filter(r.parser.Feed
 // Finish ends the generation for the engine's reason, and returns the last events.
 func (r *Reader) Finish(reason string) []parser.Event { return r.filter(r.parser.Finish(reason)) }
 
-func (r *Reader) showsReasoning() bool {
-	return r.request.IncludeReasoning == nil || *r.request.IncludeReasoning
-}
-
 func (r *Reader) filter(events []parser.Event) []parser.Event {
 	return slices.DeleteFunc(events, func(e parser.Event) bool {
 		if e.Kind != parser.Call {
-			return e.Kind == parser.Reasoning && !r.showsReasoning()
+			return e.Kind == parser.Reasoning && requests.HidesReasoning(r.request)
 		}
 		// Without a grammar nothing else holds the model to one call.
 		if r.calls > 0 && !r.request.Parallel() {
@@ -80,7 +77,7 @@ func (r *Reader) Delta(events []parser.Event) (delta chat.Delta, send bool) {
 func (r *Reader) Message() chat.Message {
 	m := r.parser.Message()
 	m.ToolCalls = m.ToolCalls[:r.calls]
-	if !r.showsReasoning() {
+	if requests.HidesReasoning(r.request) {
 		m.Reasoning = nil
 	}
 	if mode := r.request.Mode(); m.Content == nil && (mode == chat.Required || mode == chat.Named) {

@@ -1,3 +1,4 @@
+// Package responses turns chat deltas into the items and events of OpenAI's Responses API, and stores responses.
 package responses
 
 import (

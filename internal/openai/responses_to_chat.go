@@ -1,6 +1,4 @@
-// Package responses translates between OpenAI's Responses API and chat: a
-// request into a chat request, and chat deltas into items and events.
-package responses
+package openai
 
 import (
 	"errors"
@@ -11,10 +9,10 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 )
 
-// ChatRequest returns the chat request that a Responses request means when it
+// ChatRequestOf returns the chat request that a Responses request means when it
 // follows history. Its conversation is its messages without the instructions,
 // which a later response does not inherit.
-func ChatRequest(body chat.Value, history []chat.Message) (request chat.Request, conversation []chat.Message, err error) {
+func ChatRequestOf(body chat.Value, history []chat.Message) (request chat.Request, conversation []chat.Message, err error) {
 	for _, key := range []string{"background", "conversation", "prompt"} {
 		if v := body.Get(key); v.Given() && v.String() != "false" {
 			return request, nil, fmt.Errorf("%s: is not supported", key)
@@ -107,7 +105,7 @@ func decodeItem(item chat.Value) (chat.Message, error) {
 		} else if role != "system" && role != "user" && role != "assistant" {
 			return chat.Message{}, errors.New(`role: want "user", "assistant", "system" or "developer"`)
 		}
-		content, err := text(item, "content")
+		content, err := itemMember(item, "content")
 		return chat.Message{Role: role, Content: content}, err
 	case kind.Text() == "reasoning":
 		key := "content"
@@ -117,7 +115,7 @@ func decodeItem(item chat.Value) (chat.Message, error) {
 		if !item.Get(key).Given() {
 			return chat.Message{Role: "assistant"}, nil
 		}
-		reasoning, err := text(item, key)
+		reasoning, err := itemMember(item, key)
 		return chat.Message{Role: "assistant", Reasoning: reasoning}, err
 	case kind.Text() == "function_call":
 		call := chat.ToolCall{ID: item.Get("call_id").Text(), Name: item.Get("name").Text(), Arguments: item.Get("arguments").Text()}
@@ -126,15 +124,15 @@ func decodeItem(item chat.Value) (chat.Message, error) {
 		}
 		return chat.Message{Role: "assistant", ToolCalls: []chat.ToolCall{call}}, nil
 	case kind.Text() == "function_call_output":
-		output, err := text(item, "output")
+		output, err := itemMember(item, "output")
 		return chat.Message{Role: "tool", ToolCallID: item.Get("call_id").Text(), Content: output}, err
 	default:
 		return chat.Message{}, fmt.Errorf("type: %s is not supported", kind)
 	}
 }
 
-// text reads a member that is a string or a list of text parts, which it joins as chat does.
-func text(item chat.Value, key string) (*string, error) {
+// itemMember reads a member that is a string or a list of text parts, which it joins as chat does.
+func itemMember(item chat.Value, key string) (*string, error) {
 	v := item.Get(key)
 	if v.Kind() == chat.KindString {
 		return new(v.Text()), nil
