@@ -5,44 +5,25 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/vocab"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // maxFraming bounds the tokens that a template writes around a turn's text.
 const maxFraming = 96
 
-// tokens is a prompt as IDs and as the text that they spell.
-type tokens struct {
-	ids    []int
-	text   string
-	starts []int // the offset of each token, and then the text's length
-}
-
-func spell(v *vocab.Vocab, ids []int) tokens {
-	starts := make([]int, len(ids)+1)
-	for i, id := range ids {
-		starts[i+1] = starts[i] + len(v.Text(id))
-	}
-	return tokens{ids, v.Decode(ids), starts}
-}
-
-// holding returns the index of the token that holds the byte at offset.
-func (t tokens) holding(offset int) int { return sort.SearchInts(t.starts, offset+1) - 1 }
-
 // opening returns the end of a generation prompt, from the token in which its header starts.
 func (s *Store) opening(promptIDs []int) ([]int, bool) {
-	end := spell(s.model.Vocab(), promptIDs[max(0, len(promptIDs)-maxFraming):])
-	from, to, ok := s.lastHeader(end.text)
+	end := tokens.Spell(s.model.Vocab(), promptIDs[max(0, len(promptIDs)-maxFraming):])
+	from, to, ok := s.lastHeader(end.Text)
 	if !ok {
 		return nil, false
 	}
 	// After a stop token, the header would be an earlier turn's, or a quotation.
-	return end.ids[end.holding(from):], !slices.ContainsFunc(end.ids[end.holding(to):], s.isStop)
+	return end.IDs[end.Index(from):], !slices.ContainsFunc(end.IDs[end.Index(to):], s.isStop)
 }
 
 func (s *Store) isStop(id int) bool { return slices.Contains(s.model.StopIDs(), id) }
@@ -61,7 +42,7 @@ func (s *Store) splice(request chat.Request, matches []match) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	prompt := spell(s.model.Vocab(), rendered.IDs)
+	prompt := tokens.Spell(s.model.Vocab(), rendered.IDs)
 	var ids []int
 	done, sentinels := 0, 0
 	for i, m := range matches {
@@ -69,13 +50,13 @@ func (s *Store) splice(request chat.Request, matches []match) ([]int, error) {
 		if err != nil {
 			return nil, fmt.Errorf("assistant message %d: %w", m.turn, err)
 		}
-		ids, done = append(append(ids, prompt.ids[done:from]...), m.ids...), to
+		ids, done = append(append(ids, prompt.IDs[done:from]...), m.ids...), to
 		sentinels += len(skeletons[i].sentinels)
 	}
-	if strings.Count(prompt.text, nonce) != sentinels {
+	if strings.Count(prompt.Text, nonce) != sentinels {
 		return nil, errors.New("the template repeats an assistant message")
 	}
-	return append(ids, prompt.ids[done:]...), nil
+	return append(ids, prompt.IDs[done:]...), nil
 }
 
 // skeleton is an assistant message with sentinels for its text. It keeps its
@@ -100,9 +81,9 @@ func newSkeleton(m chat.Message, name string) skeleton {
 
 // locate returns the tokens that a skeleton takes, from its header up to the
 // turn's terminator, at or after the token done.
-func (s *Store) locate(prompt tokens, done int, request chat.Request, k skeleton, stored []int) (from, to int, err error) {
-	base := prompt.starts[done]
-	rest, last := prompt.text[base:], k.sentinels[len(k.sentinels)-1]
+func (s *Store) locate(prompt tokens.Spelled, done int, request chat.Request, k skeleton, stored []int) (from, to int, err error) {
+	base := prompt.Offset(done)
+	rest, last := prompt.Text[base:], k.sentinels[len(k.sentinels)-1]
 	firstAt, lastAt := strings.Index(rest, k.sentinels[0]), strings.Index(rest, last)
 	if firstAt < 0 || lastAt < firstAt {
 		return 0, 0, errors.New("the template leaves it out")
@@ -111,8 +92,8 @@ func (s *Store) locate(prompt tokens, done int, request chat.Request, k skeleton
 	if !ok {
 		return 0, 0, errors.New("no assistant header precedes it")
 	}
-	from = prompt.holding(base + headerFrom)
-	header := prompt.text[prompt.starts[from] : base+headerTo]
+	from = prompt.Index(base + headerFrom)
+	header := prompt.Text[prompt.Offset(from) : base+headerTo]
 	opening := s.model.Vocab().Decode(stored[:min(len(stored), maxFraming)])
 	if !strings.HasPrefix(opening, header) {
 		return 0, 0, errors.New("it was generated after another header")
@@ -120,17 +101,17 @@ func (s *Store) locate(prompt tokens, done int, request chat.Request, k skeleton
 
 	// The turn ends at a stop token or, where history has another terminator (gpt-oss), with its text.
 	textEnd := base + lastAt + len(last)
-	after := prompt.holding(textEnd-1) + 1
+	after := prompt.Index(textEnd-1) + 1
 	var ends []int
-	if i := slices.IndexFunc(prompt.ids[after:min(after+maxFraming, len(prompt.ids))], s.isStop); i >= 0 {
+	if i := slices.IndexFunc(prompt.IDs[after:min(after+maxFraming, len(prompt.IDs))], s.isStop); i >= 0 {
 		ends = append(ends, after+i)
 	}
-	if k.Content != nil && prompt.starts[after] == textEnd {
+	if k.Content != nil && prompt.Offset(after) == textEnd {
 		ends = append(ends, after)
 	}
-	headerIDs := prompt.ids[from : prompt.holding(base+headerTo-1)+1]
+	headerIDs := prompt.IDs[from : prompt.Index(base+headerTo-1)+1]
 	for _, to := range ends {
-		if s.spells(prompt.text[base+headerTo:prompt.starts[to]], k, headerIDs, request, opening[len(header):]) {
+		if s.spells(prompt.Text[base+headerTo:prompt.Offset(to)], k, headerIDs, request, opening[len(header):]) {
 			return from, to, nil
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -145,9 +146,7 @@ func (t *Turn) Record(given chat.Message, ids []int) {
 	if t.id == "" {
 		return
 	}
-	if n := len(ids); n > 0 && slices.Contains(t.store.model.StopIDs(), ids[n-1]) {
-		ids = ids[:n-1]
-	}
+	ids, _ = tokens.CutStop(ids, t.store.model.StopIDs())
 	r := record{answer: answerOf(given), reasoning: reasoningPrint(given.ReasoningText())}
 	index := len(assistantMessages(t.Request))
 	var resident digest
