@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 )
@@ -46,7 +47,7 @@ func (s *subject) parameters(call callspans.Call) (_ chat.Value, lack string) {
 		return request.ResponseSchema(), ""
 	}
 	tool, _ := request.Tool(call.Name)
-	if tool.Strict != nil && *tool.Strict || cmp.Or(s.original.StrictLevel, family.StrictParameter) == family.StrictParameter {
+	if requests.IsStrict(tool) || cmp.Or(s.original.StrictLevel, family.StrictParameter) == family.StrictParameter {
 		return tool.Parameters, ""
 	}
 	return chat.Value{}, ""

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/callspans"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -44,9 +45,7 @@ func Check(f *cases.File, c cases.Case, v *vocab.Vocab, admits Judge) (finding.R
 		}
 		found.Check, found.Case = result.Check, result.Case
 		found.Repro = &finding.Repro{Outline: c.Grammar.Format.Outline(), CaseFile: f.Single(v, c).Encode()}
-		for _, id := range c.IDs {
-			found.Repro.Tokens = append(found.Repro.Tokens, finding.Token{ID: id, Text: v.Text(id)})
-		}
+		found.Repro.Tokens = tokens.Listed(v, c.IDs)
 		result.Findings = []finding.Finding{*found}
 	}
 	result.Skipped = skipped

@@ -3,6 +3,7 @@ package grammarwalk
 import (
 	"slices"
 
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -51,10 +52,7 @@ func (c *Cursor) Seek(ids []int) (int, error) {
 		start = len(ids)
 	}
 	ids = ids[start:]
-	shared := 0
-	for shared < min(len(ids), len(c.fed)) && ids[shared] == c.fed[shared] {
-		shared++
-	}
+	shared := tokens.CommonPrefix(ids, c.fed)
 	if shared < len(c.fed) {
 		if err := c.Rollback(len(c.fed) - shared); err != nil {
 			return 0, err

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -34,13 +35,6 @@ func closing(first byte) int {
 	return 10
 }
 
-func sharedBytes(a, b string) (n int) {
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
 // branchOff returns the first token of a detour. It prefers branches that no earlier walk from the fork has taken.
 func (w *Walker) branchOff(fork Fork, mask replay.Mask, avoid string) []int {
 	step := w.pick(mask, func(first byte) int {
@@ -50,7 +44,7 @@ func (w *Walker) branchOff(fork Fork, mask replay.Mask, avoid string) []int {
 		return 16 * exploring(first)
 	}, avoid)
 	if text := w.Vocab.Decode(step); text != "" {
-		w.taken[fork] = append(w.taken[fork], text[sharedBytes(text, avoid)])
+		w.taken[fork] = append(w.taken[fork], text[tokens.CommonPrefix([]byte(text), []byte(avoid))])
 	}
 	return step
 }
@@ -62,7 +56,7 @@ func (w *Walker) pick(mask replay.Mask, lean leaning, avoid string) []int {
 	total := 0
 	add := func(id int) {
 		text := w.Vocab.Text(id)
-		n := sharedBytes(text, avoid)
+		n := tokens.CommonPrefix([]byte(text), []byte(avoid))
 		if n == len(text) || slices.Contains(w.Cursor.stops, id) {
 			return
 		}

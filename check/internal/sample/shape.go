@@ -2,11 +2,11 @@ package sample
 
 import (
 	"regexp"
-	"sort"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // walkShape is how the grammar read a generation, which is all that is known of what it means.
@@ -41,11 +41,7 @@ func (s *sampler) nameLead() string {
 }
 
 func (s *sampler) shapeOf(ids []int) (walkShape, error) {
-	r := &reading{cursor: s.Cursor, ids: ids, states: map[int]grammarwalk.State{}}
-	for _, id := range ids[:len(ids)-1] {
-		r.text += s.Vocab.Text(id)
-		r.ends = append(r.ends, len(r.text))
-	}
+	r := &reading{Spelled: tokens.Spell(s.Vocab, ids[:len(ids)-1]), cursor: s.Cursor, states: map[int]grammarwalk.State{}}
 	var shape walkShape
 	named := map[int]bool{}
 	for _, tool := range s.base.Request.Tools {
@@ -60,16 +56,16 @@ func (s *sampler) shapeOf(ids []int) (walkShape, error) {
 			shape.keys = max(shape.keys, len(r.asWord(m.Key)))
 		}
 	}
-	markup := tagLike.FindAllStringIndex(r.text, -1)
+	markup := tagLike.FindAllStringIndex(r.Text, -1)
 	for _, marker := range s.Format.Markers {
-		markup = append(markup, spansOf(r.text, marker)...)
+		markup = append(markup, spansOf(r.Text, marker)...)
 	}
 	for _, span := range markup {
 		if before := r.before(span[0]); before != grammarwalk.Markup && before == r.after(span[1]) {
 			shape.strays++
 		}
 	}
-	for i, b := range []byte(r.text) {
+	for i, b := range []byte(r.Text) {
 		if b < ' ' && r.before(i) == grammarwalk.Text && r.after(i+1) == grammarwalk.Text {
 			shape.controls++
 		}
@@ -79,33 +75,31 @@ func (s *sampler) shapeOf(ids []int) (walkShape, error) {
 
 // reading gives the grammar's state at the bytes of a generation. It keeps the first error.
 type reading struct {
+	tokens.Spelled
 	cursor *grammarwalk.Cursor
-	ids    []int
-	text   string
-	ends   []int // of each token in text
 	states map[int]grammarwalk.State
 	err    error
 }
 
 // before returns the state before the token that holds an offset, and after the state after the token that ends at or beyond it.
 func (r *reading) before(offset int) grammarwalk.State {
-	return r.state(sort.SearchInts(r.ends, offset+1))
+	return r.state(r.Index(offset))
 }
 
 func (r *reading) after(offset int) grammarwalk.State {
-	return r.state(sort.SearchInts(r.ends, offset) + 1)
+	return r.state(r.Covering(offset))
 }
 
-func (r *reading) state(tokens int) grammarwalk.State {
-	if _, known := r.states[tokens]; !known && r.err == nil {
-		r.states[tokens], r.err = r.cursor.State(r.ids[:tokens])
+func (r *reading) state(n int) grammarwalk.State {
+	if _, known := r.states[n]; !known && r.err == nil {
+		r.states[n], r.err = r.cursor.State(r.IDs[:n])
 	}
-	return r.states[tokens]
+	return r.states[n]
 }
 
 // inMarkup returns the occurrences of part that markup must follow.
 func (r *reading) inMarkup(part string) (spans [][]int) {
-	for _, span := range spansOf(r.text, part) {
+	for _, span := range spansOf(r.Text, part) {
 		if r.after(span[1]) == grammarwalk.Markup {
 			spans = append(spans, span)
 		}
@@ -116,7 +110,7 @@ func (r *reading) inMarkup(part string) (spans [][]int) {
 // asWord is inMarkup for occurrences that are no part of a longer word.
 func (r *reading) asWord(word string) (spans [][]int) {
 	isLetter := func(i int) bool {
-		return i >= 0 && i < len(r.text) && (r.text[i] == '_' || 'a' <= r.text[i]|0x20 && r.text[i]|0x20 <= 'z')
+		return i >= 0 && i < len(r.Text) && (r.Text[i] == '_' || 'a' <= r.Text[i]|0x20 && r.Text[i]|0x20 <= 'z')
 	}
 	for _, span := range r.inMarkup(word) {
 		if !isLetter(span[0]-1) && !isLetter(span[1]) {
