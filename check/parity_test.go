@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 const parity = "entry-point-parity"
@@ -28,40 +28,43 @@ func unparsed(route, opener, closer string) func(string, chat.Value, forward) ([
 }
 
 func TestParityDiagnosesABatchThatStripsMarkers(t *testing.T) {
-	f := faultyServer{model: tiny(t), around: unparsed(routes.BatchRoute, "\n", "\n\n\n")}.shows(t, parity, finding.Error, "markers-stripped")
-	if !strings.Contains(f.Repro.Command, routes.BatchRoute) {
+	f := faultyServer{model: tiny(t), around: unparsed(openai.BatchRoute, "\n", "\n\n\n")}.shows(t, parity, finding.Error, "markers-stripped")
+	if !strings.Contains(f.Repro.Command, openai.BatchRoute) {
 		t.Errorf("the reproduction is %q", f.Repro.Command)
 	}
 }
 
 func TestParityDiagnosesGemmasBareThought(t *testing.T) {
 	gemma := realModel(t, "google/gemma-4-E2B-it")
-	faultyServer{model: gemma, around: unparsed(routes.BatchRoute, "thought\n", "\n")}.shows(t, parity, finding.Error, "markers-stripped")
-	faultyServer{model: gemma, around: unparsed(routes.BatchRoute, "<|channel>thought\n", "\n<channel|>")}.shows(t, parity, finding.Error, "markers-unparsed")
+	faultyServer{model: gemma, around: unparsed(openai.BatchRoute, "thought\n", "\n")}.shows(t, parity, finding.Error, "markers-stripped")
+	faultyServer{model: gemma, around: unparsed(openai.BatchRoute, "<|channel>thought\n", "\n<channel|>")}.shows(t, parity, finding.Error, "markers-unparsed")
 }
 
 func TestParityTellsKeptMarkersFromStrippedOnes(t *testing.T) {
-	faultyServer{model: tiny(t), around: unparsed(routes.BatchRoute, "<think>\n", "\n</think>\n\n")}.shows(t, parity, finding.Error, "markers-unparsed")
+	faultyServer{model: tiny(t), around: unparsed(openai.BatchRoute, "<think>\n", "\n</think>\n\n")}.shows(t, parity, finding.Error, "markers-unparsed")
 }
 
 func TestParityDiagnosesStrippingOnWholeChat(t *testing.T) {
-	results := faultyServer{model: tiny(t), around: unparsed(routes.ChatRoute, "\n", "\n\n\n")}.run(t, parity)
+	results := faultyServer{model: tiny(t), around: unparsed(openai.ChatRoute, "\n", "\n\n\n")}.run(t, parity)
 	if f := wantFinding(t, results, finding.Error, "markers-stripped"); !strings.HasSuffix(f.Case, "chat/answer") {
 		t.Errorf("blames %s", f.Case)
 	}
 }
 
 func TestParityCatchesABatchInOrderOfFinishing(t *testing.T) {
-	faultyServer{model: tiny(t), around: answering(routes.BatchRoute, func(_, answer chat.Value) chat.Value {
-		return eachChoice(answer, func(c chat.Value) chat.Value { return c.With("index", chat.Int(1-routes.Integer(c.Get("index")))) })
+	faultyServer{model: tiny(t), around: answering(openai.BatchRoute, func(_, answer chat.Value) chat.Value {
+		return eachChoice(answer, func(c chat.Value) chat.Value {
+			index, _ := c.Get("index").Int()
+			return c.With("index", chat.Int(1-index))
+		})
 	})}.shows(t, parity, finding.Error, "choices-swapped")
 }
 
 func TestParityCatchesACallThatOneRouteLoses(t *testing.T) {
-	faultyServer{model: tiny(t), around: answering(routes.ChatRoute, func(_, event chat.Value) chat.Value {
+	faultyServer{model: tiny(t), around: answering(openai.ChatRoute, func(_, event chat.Value) chat.Value {
 		return eachChoice(event, func(c chat.Value) chat.Value { return c.With("delta", c.Get("delta").Without("tool_calls")) })
 	})}.shows(t, parity, finding.Error, "call-lost")
-	faultyServer{model: tiny(t), around: answering(routes.ResponsesRoute, func(_, response chat.Value) chat.Value {
+	faultyServer{model: tiny(t), around: answering(openai.ResponsesRoute, func(_, response chat.Value) chat.Value {
 		return response.With("output", chat.Array(slices.DeleteFunc(slices.Clone(response.Get("output").Items()), func(item chat.Value) bool {
 			return item.Get("type").Text() == "function_call"
 		})...))

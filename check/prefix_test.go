@@ -13,10 +13,10 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
-	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/openai"
 	"github.com/tokenzero/tokenzero/internal/testenv"
 	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
@@ -120,8 +120,8 @@ func shortening(trueIndex bool) func(string, chat.Value, forward) ([]chat.Value,
 
 // misspliced returns the defect of a session whose later prompts are damaged, as text before the stored turn.
 func misspliced(m *model.Model, damage func(before string) string) func(string, chat.Value, forward) ([]chat.Value, error) {
-	return answering(routes.ChatRoute, func(body, answer chat.Value) chat.Value {
-		ids := routes.Integers(answer.Get("prompt_token_ids"))
+	return answering(openai.ChatRoute, func(body, answer chat.Value) chat.Value {
+		ids, _ := openai.TokenIDs(answer, "prompt_token_ids")
 		opener, _ := m.Vocab().Lookup("<think>")
 		at := slices.Index(ids, opener)
 		if !body.Get("session_id").Given() || len(body.Get("messages").Items()) != 3 || at < 0 || !strings.Contains(body.String(), "Ignore") {
@@ -195,7 +195,7 @@ func TestPrefixGoesByCachedTokensWhereAServerReturnsNoIDs(t *testing.T) {
 
 func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
 	results := faultyServer{model: tiny(t), around: func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
-		if route == routes.ChatRoute {
+		if route == openai.ChatRoute {
 			return nil, httpStatus(http.StatusInternalServerError)
 		}
 		return sound(route, body)

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/openai"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -19,7 +19,7 @@ import (
 func streaming(change func(events []chat.Value) []chat.Value) func(string, chat.Value, forward) ([]chat.Value, error) {
 	return func(route string, body chat.Value, sound forward) ([]chat.Value, error) {
 		events, err := sound(route, body)
-		if err == nil && route == routes.ResponsesRoute && body.Get("stream").True() {
+		if err == nil && route == openai.ResponsesRoute && body.Get("stream").True() {
 			events = change(events)
 			for i := range events {
 				events[i] = events[i].With("sequence_number", chat.Int(i))
@@ -89,11 +89,11 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 			}
 			return e
 		}),
-		"sequence-number-jumps": answering(routes.ResponsesRoute, func(_, e chat.Value) chat.Value { return e.With("sequence_number", chat.Int(0)) }),
-		"truncation-hidden": answering(routes.ResponsesRoute, func(_, response chat.Value) chat.Value {
+		"sequence-number-jumps": answering(openai.ResponsesRoute, func(_, e chat.Value) chat.Value { return e.With("sequence_number", chat.Int(0)) }),
+		"truncation-hidden": answering(openai.ResponsesRoute, func(_, response chat.Value) chat.Value {
 			return response.With("status", chat.String("completed")).Without("incomplete_details")
 		}),
-		"unfinished-reasoning-published": answering(routes.ResponsesRoute, func(_, response chat.Value) chat.Value {
+		"unfinished-reasoning-published": answering(openai.ResponsesRoute, func(_, response chat.Value) chat.Value {
 			if response.Get("status").Text() != "incomplete" {
 				return response
 			}

@@ -15,10 +15,10 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
-	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/api"
 	"github.com/tokenzero/tokenzero/internal/sse"
 	"github.com/tokenzero/tokenzero/internal/testenv"
 	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
@@ -55,23 +55,28 @@ func (f faultyServer) run(t *testing.T, only string) []finding.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	server, err := serve.New(serve.Options{Model: f.model, Sessions: transcript.Options{AssistantHeader: f.header},
-		Engine: engine.Func(func(ctx context.Context, r engine.Request) iter.Seq2[engine.Chunk, error] {
-			return func(yield func(engine.Chunk, error) bool) {
-				for chunk, err := range routes.ScriptedModel(s)(ctx, r) {
-					if f.chunk != nil {
-						f.chunk(r, &chunk)
-					}
-					if !yield(chunk, err) {
-						return
-					}
+	sessions := transcript.Options{AssistantHeader: f.header}
+	scripted := engine.Func(func(ctx context.Context, r engine.Request) iter.Seq2[engine.Chunk, error] {
+		return func(yield func(engine.Chunk, error) bool) {
+			for chunk, err := range routes.ScriptedModel(s)(ctx, r) {
+				if f.chunk != nil {
+					f.chunk(r, &chunk)
+				}
+				if !yield(chunk, err) {
+					return
 				}
 			}
-		})})
+		}
+	})
+	server, err := serve.New(serve.Options{Model: f.model, Sessions: sessions, Engine: scripted})
 	if err != nil {
 		t.Fatal(err)
 	}
-	listening := httptest.NewServer(f.wrap(server))
+	sound, err := api.New(api.Options{Model: f.model, Sessions: sessions, Engine: scripted})
+	if err != nil {
+		t.Fatal(err)
+	}
+	listening := httptest.NewServer(f.wrap(server, sound))
 	defer listening.Close()
 	h, err := frontend.NewHTTP(t.Context(), f.model, frontend.HTTPOptions{URL: listening.URL})
 	if err != nil {
@@ -85,7 +90,7 @@ type httpStatus int
 
 func (s httpStatus) Error() string { return http.StatusText(int(s)) }
 
-func (f faultyServer) wrap(server http.Handler) http.Handler {
+func (f faultyServer) wrap(server http.Handler, sound *api.Server) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if f.around == nil || r.Method != http.MethodPost || strings.HasSuffix(r.URL.Path, "render") {
 			server.ServeHTTP(w, r)
@@ -94,7 +99,7 @@ func (f faultyServer) wrap(server http.Handler) http.Handler {
 		data, _ := io.ReadAll(r.Body)
 		body := chat.MustParse(string(data))
 		answers, err := f.around(r.URL.Path, body, func(route string, body chat.Value) ([]chat.Value, error) {
-			return target.InProcess{Handler: server}.Post(r.Context(), route, body)
+			return sound.Post(r.Context(), route, body)
 		})
 		if err != nil {
 			status, ok := errors.AsType[httpStatus](err)

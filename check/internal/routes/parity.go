@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 const (
@@ -71,15 +72,15 @@ func PlanParity(s *session.Session) ([]session.Job, error) {
 
 // judgeWhole looks for stripped markers on the route that the others are compared with.
 func (r routes) judgeWhole(t *session.Trial, request chat.Request, a served) error {
-	if len(a.ids) == 0 {
+	if len(a.IDs) == 0 {
 		return outcome.Skipf("the server does not return token IDs")
 	}
-	ours, err := frontend.Builtin{Model: r.Model}.Derender(r.Ctx, frontend.Output{Request: request, PromptIDs: a.promptIDs, IDs: a.ids})
+	ours, err := frontend.Builtin{Model: r.Model}.Derender(r.Ctx, frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs})
 	if err != nil {
 		return outcome.Skipf("%v", err)
 	}
-	if r.reasoningInContent(ours.Message, a.message) && !r.holdsMarker(a.message.ContentText()) && r.holdsMarker(r.Vocab.Decode(a.ids)) {
-		r.reportOn(t, a, strippedMarkers("chat", ours.Message, a.message))
+	if r.reasoningInContent(ours.Message, a.Message) && !r.holdsMarker(a.Message.ContentText()) && r.holdsMarker(r.Vocab.Decode(a.IDs)) {
+		r.reportOn(t, a, strippedMarkers("chat", ours.Message, a.Message))
 	}
 	return nil
 }
@@ -88,7 +89,7 @@ func (r routes) judgeBatch(t *session.Trial, whole func(chat.Request) (served, e
 	body := greedy(requests[0]).With("messages", chat.ArrayOf(requests, func(request chat.Request) chat.Value {
 		return request.Value().Get("messages")
 	}))
-	answers, err := r.post(BatchRoute, body)
+	answers, err := r.post(openai.BatchRoute, body)
 	if err != nil {
 		return err
 	}
@@ -98,13 +99,13 @@ func (r routes) judgeBatch(t *session.Trial, whole func(chat.Request) (served, e
 		if err != nil {
 			return err
 		}
-		got, err := r.readChoice(BatchRoute, body, answers[0], i)
+		got, err := r.readChoice(openai.BatchRoute, body, i, answers[0])
 		if err != nil {
 			return err
 		}
 		alone, together = append(alone, want), append(together, got)
 	}
-	same := func(a, b served) bool { return compare.Show(a.message) == compare.Show(b.message) }
+	same := func(a, b served) bool { return compare.Show(a.Message) == compare.Show(b.Message) }
 	if !same(alone[0], alone[1]) && same(alone[0], together[1]) && same(alone[1], together[0]) {
 		r.reportOn(t, together[0], outcome.Errorf("choices-swapped", "choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"))
 		return nil
@@ -119,20 +120,20 @@ func (r routes) judgeBatch(t *session.Trial, whole func(chat.Request) (served, e
 
 // judgeParity blames a difference on the route only if the model is known to have written the same.
 func (r routes) judgeParity(t *session.Trial, way string, want, got served) error {
-	found := compare.Messages(want.message, got.message)
+	found := compare.Messages(want.Message, got.Message)
 	if len(found) == 0 {
 		return nil
 	}
-	if want.cut && got.route == ResponsesRoute {
+	if want.Cut() && got.route == openai.ResponsesRoute {
 		return outcome.Skipf("the answer was cut off, and Responses may rightly divide that otherwise")
 	}
-	switch fused := r.reasoningInContent(want.message, got.message); {
-	case fused && r.holdsMarker(got.message.ContentText()):
+	switch fused := r.reasoningInContent(want.Message, got.Message); {
+	case fused && r.holdsMarker(got.Message.ContentText()):
 		f := outcome.Errorf("markers-unparsed", "%s leaves markers in the content, so they were kept and the parser did not read them", way)
-		f.Expected, f.Actual = compare.Show(want.message), compare.Show(got.message)
+		f.Expected, f.Actual = compare.Show(want.Message), compare.Show(got.Message)
 		found = outcome.One(f)
 	case fused:
-		found = outcome.One(strippedMarkers(way, want.message, got.message))
+		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
 	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
 		return outcome.Skipf("the message differs, but the model may have written other tokens for %s", way)
 	default:
@@ -149,10 +150,10 @@ func (r routes) judgeParity(t *session.Trial, way string, want, got served) erro
 // sameTokens reports whether two answers come from one generation. Without IDs, equal
 // counts may hide another word, but not the loss of a whole part.
 func sameTokens(a, b served, difference finding.Finding) bool {
-	if len(a.ids) > 0 && len(b.ids) > 0 {
-		return slices.Equal(a.ids, b.ids)
+	if len(a.IDs) > 0 && len(b.IDs) > 0 {
+		return slices.Equal(a.IDs, b.IDs)
 	}
-	return !a.cut && a.outputTokens > 0 && a.outputTokens == b.outputTokens && a.promptTokens == b.promptTokens &&
+	return !a.Cut() && a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens &&
 		slices.Contains([]string{"call-lost", "call-added", "reasoning-lost", "content-lost", "arguments-broken"}, difference.Cause)
 }
 

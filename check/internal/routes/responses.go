@@ -63,7 +63,7 @@ func (r routes) judgeCutResponse(t *session.Trial, body chat.Value) error {
 	if err != nil {
 		return err
 	}
-	if whole.outputTokens <= cutTokens {
+	if whole.OutputTokens <= cutTokens {
 		return outcome.Skipf("the answer is too short to cut")
 	}
 	for _, streamed := range []bool{false, true} {
@@ -71,10 +71,10 @@ func (r routes) judgeCutResponse(t *session.Trial, body chat.Value) error {
 		switch reason := stream.reason(); {
 		case err != nil:
 			return err
-		case publishesReasoning(whole.message, cut.message):
+		case publishesReasoning(whole.Message, cut.Message):
 			r.reportOn(t, cut, outcome.Errorf("unfinished-reasoning-published",
-				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.message.ContentText())))
-		case cut.outputTokens >= cutTokens && (!cut.cut || reason != "max_output_tokens"):
+				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
+		case cut.OutputTokens >= cutTokens && (!cut.Cut() || reason != "max_output_tokens"):
 			r.reportOn(t, cut, outcome.Errorf("truncation-hidden", "cut off by max_output_tokens, the response has the status %s and the reason %q",
 				stream.response.Get("status"), reason))
 		default:
@@ -98,14 +98,14 @@ func (r routes) judgeCutChat(t *session.Trial, request chat.Request) error {
 	if err != nil {
 		return err
 	}
-	if whole.message.ReasoningText() == "" {
+	if whole.Message.ReasoningText() == "" {
 		return outcome.Skipf("the model did not reason")
 	}
 	request.Extra = request.Extra.With("max_tokens", chat.Int(cutTokens))
 	cut, err := r.chat(request)
-	if err == nil && publishesReasoning(whole.message, cut.message) {
+	if err == nil && publishesReasoning(whole.Message, cut.Message) {
 		r.reportOn(t, cut, outcome.Warningf("unfinished-reasoning-in-chat",
-			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.message.ContentText())))
+			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.Message.ContentText())))
 	}
 	return err
 }
@@ -125,7 +125,7 @@ func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
 		return err
 	}
 	var next []chat.Value
-	for _, call := range first.message.ToolCalls {
+	for _, call := range first.Message.ToolCalls {
 		next = append(next, chat.MustParse(`{"type": "function_call_output", "output": "At noon."}`).With("call_id", chat.String(call.ID)))
 	}
 	if next == nil {
@@ -146,19 +146,19 @@ func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
 		r.reportOn(t, restored, outcome.Errorf("reasoning-not-restored", "the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
 		return nil
 	}
-	if err != nil || restored.promptTokens == full.promptTokens && full.promptTokens > 0 {
+	if err != nil || restored.PromptTokens == full.PromptTokens && full.PromptTokens > 0 {
 		return err
 	}
 	bare, err := ask(chat.Value{}, question, slices.DeleteFunc(slices.Clone(output), func(item chat.Value) bool {
 		return item.Get("type").Text() == "reasoning"
 	}), next)
-	if err == nil && (bare.promptTokens >= full.promptTokens || restored.promptTokens > bare.promptTokens) {
+	if err == nil && (bare.PromptTokens >= full.PromptTokens || restored.PromptTokens > bare.PromptTokens) {
 		err = outcome.Skipf("previous_response_id gives a prompt of %d tokens and the full turn one of %d, for a reason other than reasoning",
-			restored.promptTokens, full.promptTokens)
+			restored.PromptTokens, full.PromptTokens)
 	}
 	if err == nil {
 		r.reportOn(t, restored, outcome.Errorf("reasoning-not-restored", "previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
-			restored.promptTokens, full.promptTokens, bare.promptTokens))
+			restored.PromptTokens, full.PromptTokens, bare.PromptTokens))
 	}
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 // responsesStream follows the events of one response. It takes the known
@@ -158,8 +159,8 @@ func (s *responsesStream) compare(deltas, whole string) {
 }
 
 func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
-	if s.compare(string(it.text), itemText(item)); len(it.text) == 0 {
-		it.text = []byte(itemText(item))
+	if s.compare(string(it.text), openai.ItemText(item)); len(it.text) == 0 {
+		it.text = []byte(openai.ItemText(item))
 	}
 	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
 	// An item without a part stands for reasoning that is hidden.
@@ -176,7 +177,8 @@ func (s *responsesStream) checkLogprobs(e chat.Value) {
 		token := entry.Get("token").Text()
 		if bytes := entry.Get("bytes").Items(); len(bytes) > 0 {
 			for _, b := range bytes {
-				covered = append(covered, byte(Integer(b)))
+				n, _ := b.Int()
+				covered = append(covered, byte(n))
 			}
 			continue
 		}
@@ -198,7 +200,7 @@ func (s *responsesStream) close(response chat.Value) {
 	if response.Get("status").Text() == "incomplete" && !response.Get("incomplete_details").Get("reason").Given() {
 		s.errorf("truncation-unexplained", "has the status incomplete, and no incomplete_details.reason")
 	}
-	streamed, final := s.message(), outputMessage(response)
+	streamed, final := s.message(), openai.ReadResponse(response).Message
 	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
 	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
 		s.errorf("usage-too-low", "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
@@ -220,7 +222,17 @@ func (s *responsesStream) close(response chat.Value) {
 func (s *responsesStream) message() chat.Message {
 	var deltas []chat.Delta
 	for i, it := range s.items {
-		deltas = append(deltas, itemDelta(i, it.value, string(it.text)))
+		deltas = append(deltas, openai.ItemDelta(i, it.value, string(it.text)))
 	}
 	return chat.Join(deltas)
+}
+
+// answer returns the closing event's response, with the message that the streamed items add up to.
+func (s *responsesStream) answer() openai.Answer {
+	a := openai.ReadResponse(s.response)
+	final := a.Message
+	if a.Message = s.message(); len(a.Message.ToolCalls) == 0 { // one dialect streams no calls
+		a.Message.ToolCalls = final.ToolCalls
+	}
+	return a
 }

@@ -16,18 +16,12 @@ import (
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
-const (
-	ChatRoute      = "/v1/chat/completions"
-	BatchRoute     = "/v1/chat/completions/batch"
-	ResponsesRoute = "/v1/responses"
-
-	// liveTokens bounds what a real model writes for one request.
-	liveTokens = 512
-)
+// liveTokens bounds what a real model writes for one request.
+const liveTokens = 512
 
 // routes reaches the routes that generate. The checks cannot choose what a
 // server's model writes, so they judge whatever it is. The built-in front end is
-// package serve, in this process, before a model that follows [script].
+// package api, in this process, before a model that follows [script].
 type routes struct {
 	*session.Session
 	poster func() (target.Poster, error)

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
 // sessionRules returns the cases about what a session takes for an edit, and how it recovers from one.
@@ -67,7 +68,7 @@ func (r routes) echoing(spliced bool, otherwise finding.Finding, change func(*ch
 		if err != nil {
 			return err
 		}
-		echo := first.message
+		echo := first.Message
 		if echo.ReasoningText() == "" {
 			return outcome.Skipf("the model did not reason")
 		}
@@ -98,7 +99,7 @@ func (r routes) judgeRestored(t *session.Trial, request chat.Request) error {
 	if err != nil {
 		return err
 	}
-	if len(aside.promptIDs) > 0 && !strings.Contains(r.Vocab.Decode(aside.promptIDs), "I cannot say.") {
+	if len(aside.PromptIDs) > 0 && !strings.Contains(r.Vocab.Decode(aside.PromptIDs), "I cannot say.") {
 		r.reportOn(t, aside, outcome.Errorf("edit-ignored", "the client changed an answer, and the model is shown the old one"))
 		return nil
 	}
@@ -108,7 +109,7 @@ func (r routes) judgeRestored(t *session.Trial, request chat.Request) error {
 		return cmp.Or(err, outcome.Skipf("the session loses the prefix even without an edit"))
 	case !r.extends(later[0], later[1]):
 		r.reportOn(t, later[1], outcome.Errorf("records-misaligned", "after one request with an edited turn, new turns are never spliced again: their records are at the wrong index"))
-	case later[0].promptTokens != untouched.promptTokens:
+	case later[0].PromptTokens != untouched.PromptTokens:
 		r.reportOn(t, later[0], outcome.Warningf("records-deleted", "one request with an edited turn deletes the records from there on, so restoring the history does not restore reuse"))
 	}
 	return nil
@@ -133,14 +134,14 @@ func (r routes) judgeReturnReasoning(t *session.Trial, request chat.Request) err
 		asked := request
 		asked.TemplateArgs = request.TemplateArgs.With("return_reasoning", value)
 		a, err := r.chat(asked)
-		a.route, a.body = ChatRoute, greedy(asked)
+		a.route, a.body = openai.ChatRoute, greedy(asked)
 		return a, err
 	}
 	shown, err := ask(chat.Value{})
 	if err != nil {
 		return err
 	}
-	reasoning := strings.TrimSpace(shown.message.ReasoningText())
+	reasoning := strings.TrimSpace(shown.Message.ReasoningText())
 	invalid, err := ask(chat.String("no"))
 	switch {
 	case isRefusal(err) && reasoning == "" && (r.Family == nil || r.Family.Limits.NeverThinks):
@@ -154,8 +155,8 @@ func (r routes) judgeReturnReasoning(t *session.Trial, request chat.Request) err
 		return nil
 	}
 	hidden, err := ask(chat.Bool(false))
-	if err == nil && (hidden.message.ReasoningText() != "" || r.reasoningInContent(shown.message, hidden.message)) {
-		r.reportOn(t, hidden, outcome.Errorf("reasoning-not-hidden", "with return_reasoning false the client still gets the reasoning: %s", outcome.Quoted(compare.Show(hidden.message))))
+	if err == nil && (hidden.Message.ReasoningText() != "" || r.reasoningInContent(shown.Message, hidden.Message)) {
+		r.reportOn(t, hidden, outcome.Errorf("reasoning-not-hidden", "with return_reasoning false the client still gets the reasoning: %s", outcome.Quoted(compare.Show(hidden.Message))))
 	}
 	return err
 }

@@ -50,7 +50,7 @@ func (r routes) goOn(request chat.Request, n int) ([]served, chat.Request, error
 		if err != nil {
 			return answers, request, err
 		}
-		answers, request = append(answers, a), corpus.Continued(request, a.message)
+		answers, request = append(answers, a), corpus.Continued(request, a.Message)
 	}
 	return answers, request, nil
 }
@@ -58,29 +58,29 @@ func (r routes) goOn(request chat.Request, n int) ([]served, chat.Request, error
 // extends reports whether next's prompt starts with before's prompt and generation:
 // by their IDs or, if the server returns none, by its own count of reused tokens.
 func (r routes) extends(before, next served) bool {
-	if len(before.ids) == 0 || len(before.promptIDs) == 0 || len(next.promptIDs) == 0 {
-		return next.cachedTokens > 0 && next.cachedTokens >= before.promptTokens+before.outputTokens-1
+	if len(before.IDs) == 0 || len(before.PromptIDs) == 0 || len(next.PromptIDs) == 0 {
+		return next.CachedTokens > 0 && next.CachedTokens >= before.PromptTokens+before.OutputTokens-1
 	}
-	held := resident(r.Session, before.promptIDs, before.ids)
-	return tokens.CommonPrefix(held, next.promptIDs) == len(held)
+	held := resident(r.Session, before.PromptIDs, before.IDs)
+	return tokens.CommonPrefix(held, next.PromptIDs) == len(held)
 }
 
 // asText reports whether a's prompt is the one that its request gets without a session, and returns that.
 func (r routes) asText(a served) (plain served, same bool, err error) {
 	request, _ := chat.DecodeRequest(a.body.Without("session_id").With("max_tokens", chat.Int(1))) // it was one before
 	plain, err = r.chat(request)
-	return plain, plain.promptTokens == a.promptTokens && slices.Equal(plain.promptIDs, a.promptIDs), err
+	return plain, plain.PromptTokens == a.PromptTokens && slices.Equal(plain.PromptIDs, a.PromptIDs), err
 }
 
 func (r routes) judgeSessionTurn(t *session.Trial, before, next served) error {
 	request, _ := chat.DecodeRequest(next.body)
-	hasIDs := len(before.ids) > 0 && len(before.promptIDs) > 0 && len(next.promptIDs) > 0
+	hasIDs := len(before.IDs) > 0 && len(before.PromptIDs) > 0 && len(next.PromptIDs) > 0
 	var f finding.Finding
 	if hasIDs {
-		f, _ = comparePrefix(t, resident(r.Session, before.promptIDs, before.ids), next.promptIDs, len(before.promptIDs), request)
+		f, _ = comparePrefix(t, resident(r.Session, before.PromptIDs, before.IDs), next.PromptIDs, len(before.PromptIDs), request)
 	} else {
-		t.Detailf("%d of %d tokens reused, by the server's count", next.cachedTokens, before.promptTokens+before.outputTokens)
-		f = outcome.Warningf("prefix-not-reused", "the server reuses %d tokens after a turn of %d", next.cachedTokens, before.promptTokens+before.outputTokens)
+		t.Detailf("%d of %d tokens reused, by the server's count", next.CachedTokens, before.PromptTokens+before.OutputTokens)
+		f = outcome.Warningf("prefix-not-reused", "the server reuses %d tokens after a turn of %d", next.CachedTokens, before.PromptTokens+before.OutputTokens)
 	}
 	if r.extends(before, next) {
 		return nil
@@ -101,13 +101,13 @@ func (r routes) judgeSessionTurn(t *session.Trial, before, next served) error {
 
 // blameSplice returns an error if splicing has damaged the prompt, and otherwise f.
 func (r routes) blameSplice(f finding.Finding, request chat.Request, before, next, plain served) finding.Finding {
-	earlier, spliced := r.Vocab.Decode(before.promptIDs), r.Vocab.Decode(next.promptIDs)
+	earlier, spliced := r.Vocab.Decode(before.PromptIDs), r.Vocab.Decode(next.PromptIDs)
 	for _, m := range request.Messages {
-		if text := m.ContentText(); m.Role == "user" && strings.Contains(r.Vocab.Decode(plain.promptIDs), text) && !strings.Contains(spliced, text) {
+		if text := m.ContentText(); m.Role == "user" && strings.Contains(r.Vocab.Decode(plain.PromptIDs), text) && !strings.Contains(spliced, text) {
 			return outcome.Errorf("user-text-deleted", "in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
 		}
 	}
-	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Session, nil, before.ids)))
+	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Session, nil, before.IDs)))
 	switch {
 	case at > len(earlier) && strings.HasPrefix(spliced, earlier):
 		return outcome.Errorf("framing-duplicated", "the stored turn is spliced in after %s, which the model never saw", outcome.Quoted(spliced[len(earlier):at]))
