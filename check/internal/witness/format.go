@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -56,8 +57,7 @@ func formatOfTemplate(c *corpus.Corpus) (format corpus.Format) {
 				format.Markers = append(format.Markers, marker)
 			}
 		}
-		_, rest, reasons := strings.Cut(completion.Text, corpus.Reasoning)
-		if between, _, answers := strings.Cut(rest, corpus.Content); reasons && answers {
+		if between, ok := probe.Between(completion.Text, corpus.Reasoning, corpus.Content); ok {
 			format.Closer = strings.TrimSpace(between)
 		}
 	}
