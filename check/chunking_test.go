@@ -11,7 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 )
 
-func TestF5OneCallForEachChunk(t *testing.T) {
+func TestOneCallForEachChunk(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "calls?$", stream: func(_ frontend.Output, _ []int, stream *frontend.Stream) error {
 		for i, delta := range stream.Deltas {
 			stream.Deltas[i].ToolCalls = delta.ToolCalls[:min(1, len(delta.ToolCalls))]
@@ -21,7 +21,7 @@ func TestF5OneCallForEachChunk(t *testing.T) {
 	wantText(t, f.Message, "as one chunk")
 }
 
-func TestF5OnlyOneCutShowsTheFault(t *testing.T) {
+func TestOnlyOneCutShowsTheFault(t *testing.T) {
 	m := tiny(t)
 	f := faulty{model: m, cases: "one-call$", stream: func(output frontend.Output, lengths []int, stream *frontend.Stream) error {
 		if n := lengths[0]; n > 1 && m.Vocab().Text(output.IDs[n-1]) == "</tool_call>" && output.FinishReason == "stop" {
@@ -32,7 +32,7 @@ func TestF5OnlyOneCutShowsTheFault(t *testing.T) {
 	wantText(t, f.Message, "in two chunks")
 }
 
-func TestF6HeldBackTextIsThrownAway(t *testing.T) {
+func TestHeldBackTextIsThrownAway(t *testing.T) {
 	lose := func(change func(string) string) faulty {
 		return faulty{model: tiny(t), cases: "of-tool-call", stream: func(output frontend.Output, _ []int, stream *frontend.Stream) error {
 			if m := stream.Reply().Message; m.Content != nil && len(m.ToolCalls) == 0 && output.FinishReason == "stop" {
@@ -45,7 +45,7 @@ func TestF6HeldBackTextIsThrownAway(t *testing.T) {
 	lose(func(text string) string { return strings.TrimSuffix(text, "<tool_c") }).catches(t, "content-changed-with-marker-prefix-at-end", "chunking")
 }
 
-func TestF7CutOffCallFallsBackToRawText(t *testing.T) {
+func TestCutOffCallFallsBackToRawText(t *testing.T) {
 	m := tiny(t)
 	bad := faulty{model: m, cases: "cut-off", reply: func(output frontend.Output, reply *frontend.Reply) error {
 		if text := m.Vocab().Decode(output.IDs); strings.Count(text, "<tool_call>") > strings.Count(text, "</tool_call>") && output.FinishReason == "length" {
@@ -57,7 +57,7 @@ func TestF7CutOffCallFallsBackToRawText(t *testing.T) {
 	wantFinding(t, bad.run(t, "chunking"), finding.Error, "cut-loses-finished-call-with-two-calls")
 }
 
-func TestF7TruncationIsHidden(t *testing.T) {
+func TestTruncationIsHidden(t *testing.T) {
 	faulty{model: tiny(t), cases: "one-call-cut-off", stream: func(_ frontend.Output, _ []int, stream *frontend.Stream) error {
 		if len(stream.Reply().Message.ToolCalls) > 0 {
 			stream.FinishReason = "tool_calls"
@@ -66,7 +66,7 @@ func TestF7TruncationIsHidden(t *testing.T) {
 	}}.catches(t, "truncation-hidden", "chunking")
 }
 
-func TestF7CutOffStreamIsNotFlushed(t *testing.T) {
+func TestCutOffStreamIsNotFlushed(t *testing.T) {
 	faulty{model: tiny(t), cases: "cut-off", stream: func(output frontend.Output, _ []int, stream *frontend.Stream) error {
 		if last := &stream.Deltas[len(stream.Deltas)-1]; output.FinishReason == "length" {
 			last.Content = nil
@@ -86,7 +86,7 @@ func TestChunkingLetsAStreamBeginTheCallThatIsCutOff(t *testing.T) {
 	}}.run(t, "chunking"))
 }
 
-func TestF8ChunksAreDecodedOneByOne(t *testing.T) {
+func TestChunksAreDecodedOneByOne(t *testing.T) {
 	m := tiny(t)
 	// It looks back two tokens, which is enough for all but a character of four bytes in as many tokens.
 	bad := faulty{model: m, cases: "ascii|bytes|replacement", stream: func(output frontend.Output, lengths []int, stream *frontend.Stream) error {

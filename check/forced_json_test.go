@@ -10,7 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/grammar"
 )
 
-func TestF4GrammarForcesJSONThatTheParserDoesNotRead(t *testing.T) {
+func TestGrammarForcesJSONThatTheParserDoesNotRead(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "named/(one-call|one-of|two-keys)", rendered: func(request chat.Request, r *frontend.Rendered) error {
 		if tool, named := request.Tool(request.ToolChoice.Name); named {
 			r.Grammar = &grammar.Grammar{Format: grammar.Schema(tool.Parameters, "json"), Coverage: grammar.FromTokenZero}

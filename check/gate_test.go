@@ -34,7 +34,7 @@ func owners(t *testing.T, engine, tag bool) faulty {
 	}}
 }
 
-func TestF2EngineAndGrammarBothOwnReasoning(t *testing.T) {
+func TestEngineAndGrammarBothOwnReasoning(t *testing.T) {
 	found := owners(t, true, true).catches(t, "reasoning-owned-twice", "gate")
 	if text := found.Repro.Tokens[*found.TokenIndex].Text; text != "</think>" {
 		t.Errorf("the finding points at %q", text)
@@ -42,11 +42,11 @@ func TestF2EngineAndGrammarBothOwnReasoning(t *testing.T) {
 	wantSound(t, owners(t, true, false).run(t, "gate", "stop", "sample"))
 }
 
-func TestF2NobodyOwnsReasoning(t *testing.T) {
+func TestNobodyOwnsReasoning(t *testing.T) {
 	owners(t, false, false).catches(t, "reasoning-owned-by-nobody", "gate")
 }
 
-func TestF2ProseMayFollowReasoning(t *testing.T) {
+func TestProseMayFollowReasoning(t *testing.T) {
 	faulty{model: tiny(t), cases: "required/reasoning", node: swapNodes("triggered_tags", func(node grammar.Format) grammar.Format {
 		return node.With("at_least_one", chat.Bool(false))
 	})}.catches(t, "prose-admitted", "gate")
@@ -59,13 +59,13 @@ func TestGateWaitsThoughThinkingIsOff(t *testing.T) {
 	}}.catches(t, "gate-never-opens", "gate")
 }
 
-func TestF3BatchThatSpansTheGateReachesTheMatcher(t *testing.T) {
+func TestBatchThatSpansTheGateReachesTheMatcher(t *testing.T) {
 	found := wantFinding(t, owners(t, true, false).run(t, "gate"), finding.Warning, "batch-spans-gate")
 	wantInMessage(t, found, `given all of "</think>\n`)
 	wantNoFinding(t, owners(t, false, true).run(t, "gate"), "batch-spans-gate")
 }
 
-func TestF3BatchThatSpansTheGateLosesTheCall(t *testing.T) {
+func TestBatchThatSpansTheGateLosesTheCall(t *testing.T) {
 	m := tiny(t)
 	closer, _ := m.Vocab().Lookup("</think>")
 	// Only a batch with tokens on both sides of the closer goes wrong, and no single cut near it makes one that short.

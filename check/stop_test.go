@@ -44,7 +44,7 @@ func portAs(text grammar.Format) func(grammar.Format) grammar.Format {
 	return swapArguments("string", grammar.Sequence(grammar.Const(`{"port": "`), text, grammar.Const(`"}`)))
 }
 
-func TestF21ControlTokenInsideAString(t *testing.T) {
+func TestControlTokenInsideAString(t *testing.T) {
 	m := tiny(t)
 	found := wantFinding(t, faulty{model: m, cases: "control/"}.run(t, "stop"), finding.Warning, "control-token-in-arguments")
 	if *found.TokenID != tinyStart {
@@ -54,7 +54,7 @@ func TestF21ControlTokenInsideAString(t *testing.T) {
 	wantNoFinding(t, masked.run(t, "stop"), "control-token-in-arguments")
 }
 
-func TestF26StopSetLacksTheEndOfATurn(t *testing.T) {
+func TestStopSetLacksTheEndOfATurn(t *testing.T) {
 	found := faulty{model: tiny(t), cases: "sets/", rendered: func(_ chat.Request, r *frontend.Rendered) error {
 		r.StopIDs = []int{tinyEndOfText}
 		return nil
@@ -73,7 +73,7 @@ func TestAStopSetThatEndsGlimmersTurnWithItsReasoning(t *testing.T) {
 	wantInMessage(t, found, "that token is in the stop set")
 }
 
-func TestF26ModelFilesDisagreeOnTheStopSet(t *testing.T) {
+func TestModelFilesDisagreeOnTheStopSet(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 640, "eos_token_id": 611}`)
 	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sets/"}.run(t, "stop"), finding.Warning, "stop-sets-disagree"), "config.json has [611]")
 	// The committed files differ too, but each has the token that ends a turn.
@@ -112,7 +112,7 @@ func namedCall(t *testing.T) (*session.Session, *generation.Generation) {
 }
 
 // The linked XGrammar does not have this fault, so the test builds a matcher that does.
-func TestF27MaskAllowsAStopTokenThatIsRefused(t *testing.T) {
+func TestMaskAllowsAStopTokenThatIsRefused(t *testing.T) {
 	wantSound(t, faulty{model: tiny(t), cases: "mask/"}.run(t, "stop"))
 
 	s, g := namedCall(t)
@@ -139,7 +139,7 @@ func TestF27MaskAllowsAStopTokenThatIsRefused(t *testing.T) {
 }
 
 // The linked XGrammar takes a stop token that completes the grammar, so the fault needs text after it.
-func TestF28StopTokenEndsATag(t *testing.T) {
+func TestStopTokenEndsATag(t *testing.T) {
 	endsIn := func(end string) func(grammar.Format) grammar.Format {
 		return swapNodes("tag", func(node grammar.Format) grammar.Format {
 			if node.Get("end").Text() != "" {
@@ -165,7 +165,7 @@ func TestStopInsideACall(t *testing.T) {
 	wantInMessage(t, found, `{\"port\":"`)
 }
 
-func TestF20DecodingStripsAMarker(t *testing.T) {
+func TestDecodingStripsAMarker(t *testing.T) {
 	strips := func(_ chat.Request, r *frontend.Rendered) error {
 		r.SkipSpecialTokens = true
 		return nil
@@ -179,7 +179,7 @@ func TestF20DecodingStripsAMarker(t *testing.T) {
 }
 
 // No grammar gets padding past the linked XGrammar, so the test builds a matcher whose vocabulary has placeholders for it.
-func TestF29MaskAdmitsPadding(t *testing.T) {
+func TestMaskAdmitsPadding(t *testing.T) {
 	wantSound(t, faulty{model: tiny(t), cases: "padding/"}.run(t, "stop"))
 
 	s, g := namedCall(t)
@@ -207,7 +207,7 @@ func TestF29MaskAdmitsPadding(t *testing.T) {
 	wantInMessage(t, wantFinding(t, []finding.Result{trial.Result}, finding.Error, "padding-unmasked"), "ID 639", "620 tokens and 640 logits")
 }
 
-func TestF29ParserFailsOnPadding(t *testing.T) {
+func TestParserFailsOnPadding(t *testing.T) {
 	failing := func(err error) faulty {
 		return faulty{model: tiny(t), cases: "padding/no-tools", reply: func(output frontend.Output, _ *frontend.Reply) error {
 			if slices.Max(output.IDs) >= 620 {
@@ -220,7 +220,7 @@ func TestF29ParserFailsOnPadding(t *testing.T) {
 	wantSound(t, failing(frontend.ErrRefused).run(t, "stop"))
 }
 
-func TestF29TokenizerIsLargerThanTheModel(t *testing.T) {
+func TestTokenizerIsLargerThanTheModel(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 618}`)
 	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sizes/"}.run(t, "stop"), finding.Error, "token-without-logit"), "<think>")
 	wantSound(t, faulty{model: tiny(t), cases: "sizes/"}.run(t, "stop"))

@@ -46,7 +46,7 @@ func TestTemplateWantsAGrammarWhereTheRequestNeedsOne(t *testing.T) {
 	}}.catches(t, "no-grammar-with-named-choice", "template")
 }
 
-func TestF1GrammarDemandsTheOpenerThatThePromptWrote(t *testing.T) {
+func TestGrammarDemandsTheOpenerThatThePromptWrote(t *testing.T) {
 	m := tinyAs(t, "qwen3_5")
 	f := faulty{model: m, cases: "one-call|/reasoning", rendered: func(_ chat.Request, r *frontend.Rendered) error {
 		if r.Grammar != nil && strings.HasSuffix(m.Vocab().Decode(r.PromptIDs), "<think>\n") {
@@ -60,7 +60,7 @@ func TestF1GrammarDemandsTheOpenerThatThePromptWrote(t *testing.T) {
 	wantText(t, f.Expected, "<think>")
 }
 
-func TestF1GrammarLacksTheBlankLineAfterReasoning(t *testing.T) {
+func TestGrammarLacksTheBlankLineAfterReasoning(t *testing.T) {
 	f := faulty{model: tinyAs(t, "qwen3_5"), cases: "one-call|/reasoning", node: func(node grammar.Format) grammar.Format {
 		if node.Equal(grammar.Const("\n\n")) {
 			return grammar.Optional(grammar.Const(" "))
@@ -71,7 +71,7 @@ func TestF1GrammarLacksTheBlankLineAfterReasoning(t *testing.T) {
 	wantText(t, f.Message, `</think>"`)
 }
 
-func TestF13GrammarWantsAnotherSeparatorBetweenCalls(t *testing.T) {
+func TestGrammarWantsAnotherSeparatorBetweenCalls(t *testing.T) {
 	bad := faulty{model: tinyAs(t, "minimax_m2"), cases: "calls?$|two-tools", node: func(node grammar.Format) grammar.Format {
 		if node.Type() == "tags_with_separator" {
 			return node.With("separator", chat.String("\n"))
@@ -93,7 +93,7 @@ func TestF13GrammarWantsAnotherSeparatorBetweenCalls(t *testing.T) {
 	}
 }
 
-func TestF15GrammarFitsTheTemplateButNotTheModel(t *testing.T) {
+func TestGrammarFitsTheTemplateButNotTheModel(t *testing.T) {
 	m := tinyAs(t, "gpt_oss")
 	ids, err := m.Encode(`<|channel|>commentary to=functions.tide <|constrain|>json<|message|>{"port": "Cork"}<|im_end|>`)
 	if err != nil {
@@ -115,7 +115,7 @@ func TestF15GrammarFitsTheTemplateButNotTheModel(t *testing.T) {
 	wantText(t, wantFinding(t, results, finding.Error, "rejected-with-recording").Case, "recorded/live")
 }
 
-func TestF18ReferencesBreak(t *testing.T) {
+func TestReferencesBreak(t *testing.T) {
 	t.Run("a 500", func(t *testing.T) {
 		f := faulty{model: tiny(t), cases: "one-call|/ref", rendered: func(request chat.Request, _ *frontend.Rendered) error {
 			if strings.Contains(request.Value().String(), "$defs") {

@@ -17,7 +17,7 @@ func spelledOut(m *model.Model, output frontend.Output, marker string) bool {
 	return strings.Contains(m.Vocab().Decode(output.IDs), marker) && !slices.Contains(output.IDs, id)
 }
 
-func TestF22ParserLooksForTheMarkersOwnToken(t *testing.T) {
+func TestParserLooksForTheMarkersOwnToken(t *testing.T) {
 	m := tinyAs(t, "qwen3_5")
 	byID := faulty{model: m, stream: func(output frontend.Output, _ []int, stream *frontend.Stream) error {
 		if spelledOut(m, output, "</think>") {

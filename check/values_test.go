@@ -41,7 +41,7 @@ func changingStrings(change func(string) string) func(frontend.Output, *frontend
 	})
 }
 
-func TestF4ForcedCallsGoToAnotherParser(t *testing.T) {
+func TestForcedCallsGoToAnotherParser(t *testing.T) {
 	bad := faulty{model: tinyAs(t, "qwen3_5"), cases: "one-call", reply: func(output frontend.Output, reply *frontend.Reply) error {
 		if output.Request.Mode() == chat.Required {
 			reply.Message.ToolCalls = nil
@@ -52,12 +52,12 @@ func TestF4ForcedCallsGoToAnotherParser(t *testing.T) {
 	wantFinding(t, bad.run(t, "values"), finding.Error, "finish-reason-claims-calls-with-required-choice")
 }
 
-func TestF9ValuesAreTrimmed(t *testing.T) {
+func TestValuesAreTrimmed(t *testing.T) {
 	f := faulty{model: tinyAs(t, "qwen3_5"), cases: "auto/string", reply: changingStrings(strings.TrimSpace)}.catches(t, "value-changed-with-outer-whitespace", "values")
 	wantText(t, f.Message, `"  Cork "`, `comes back as "Cork"`)
 }
 
-func TestF11ValueIsCutAtAMarker(t *testing.T) {
+func TestValueIsCutAtAMarker(t *testing.T) {
 	cutAt := func(marker string) func(frontend.Output, *frontend.Reply) error {
 		return changingStrings(func(value string) string {
 			value, _, _ = strings.Cut(value, marker)
@@ -92,7 +92,7 @@ func TestF11ValueIsCutAtAMarker(t *testing.T) {
 	})
 }
 
-func TestF12ValuesAreReadAsXML(t *testing.T) {
+func TestValuesAreReadAsXML(t *testing.T) {
 	m := tinyAs(t, "qwen3_5")
 	f := faulty{model: m, cases: "auto/string", reply: func(output frontend.Output, _ *frontend.Reply) error {
 		if strings.Contains(m.Vocab().Decode(output.IDs), "Trinidad & ") {
@@ -104,7 +104,7 @@ func TestF12ValuesAreReadAsXML(t *testing.T) {
 	faulty{model: m, cases: "auto/string", reply: changingStrings(html.UnescapeString)}.catches(t, "value-changed-with-xml-characters", "values")
 }
 
-func TestF20SpecialMarkersAreStrippedBeforeParsing(t *testing.T) {
+func TestSpecialMarkersAreStrippedBeforeParsing(t *testing.T) {
 	folder := t.TempDir()
 	if err := os.CopyFS(folder, os.DirFS(testenv.TinyModel())); err != nil {
 		t.Fatal(err)
