@@ -16,6 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // Run runs the checks and returns a result for each check and case, in an
@@ -130,7 +131,7 @@ func results(trials []*session.Trial) []finding.Result {
 		if f := t.Stopped; f != nil {
 			if owner := owners[key{f.Cause, f.Message}]; owner != t {
 				t.Result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case)
-			} else if t.Report(f.Generation, session.NameChange(f.Finding, t.Change)); f.Severity != finding.Error {
+			} else if t.Report(f.Generation, cause.With(f.Finding, t.Change)); f.Severity != finding.Error {
 				t.Result.Skipped = f.Message
 			}
 		}

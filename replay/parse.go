@@ -7,6 +7,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 )
 
@@ -30,21 +31,21 @@ func (s *Suite) parse(c cases.Case) finding.Result {
 		return a == b || c.Origin == cases.Recorded && strings.TrimSpace(a) == strings.TrimSpace(b)
 	}
 	var part string
+	var changed *cause.Cause
 	switch {
 	case !compare.SameCalls(want.ToolCalls, got.ToolCalls):
-		part = "calls"
+		part, changed = "calls", cause.CallsChanged
 	case !sameText(want.ContentText(), got.ContentText()):
-		part = "content"
+		part, changed = "content", cause.ContentChanged
 	case !sameText(want.ReasoningText(), got.ReasoningText()):
-		part = "reasoning"
+		part, changed = "reasoning", cause.ReasoningChanged
 	default:
 		return s.result("parse", c)
 	}
-	return s.result("parse", c, finding.Finding{
-		Severity: finding.Error, Cause: part + "-changed",
+	return s.result("parse", c, changed.Recast(finding.Finding{
 		Message:  "the " + s.family.Name + " parser reads other " + part + " than the case's message has",
 		Expected: withoutCallIDs(want), Actual: withoutCallIDs(got),
-	})
+	}))
 }
 
 func withoutCallIDs(m chat.Message) string {

@@ -75,6 +75,18 @@ func (c *Cause) Recast(f finding.Finding) finding.Finding {
 	return f
 }
 
+// Prefixed is [Cause.Recast] that also puts the new explanation before f's message.
+func (c *Cause) Prefixed(explanation string, f finding.Finding) finding.Finding {
+	f.Message = explanation + f.Message
+	return c.Recast(f)
+}
+
+// AsLimit returns f for a fault that turns out to be no server's own, as when XGrammar alone refuses the same value.
+func AsLimit(f finding.Finding) finding.Finding {
+	f.Severity = finding.Warning
+	return f
+}
+
 // Is reports whether f has this cause, under any circumstance.
 func (c *Cause) Is(f finding.Finding) bool { return Of(f.Cause) == c }
 

@@ -69,7 +69,7 @@ var (
 	TurnEndsOutsideStopSet   = declare("turn-ends-outside-stop-set", Lost, "The chat template ends a turn on a token that is not a stop token.", fixStopTokens)
 	BadStopSet               = declare("bad-stop-set", Lost, "The server's stop tokens cannot be used with this vocabulary.", "Check that the server and --model have the same tokenizer, and correct stop_token_ids.")
 	StopSetsDisagree         = declare("stop-sets-disagree", Limit, "The model's files disagree on which tokens end a turn.", fixStopTokens)
-	StopTokenIsGrammarText   = declare("stop-token-is-grammar-text", Limit, "The grammar spells out a stop token, which XGrammar takes as text only at the very end.", "Leave the stop token out of the structural tag's text.")
+	StopTokenIsGrammarText   = declare("stop-token-is-grammar-text", Steered, "The grammar spells out a stop token, which XGrammar takes as text only at the very end.", "Leave the stop token out of the structural tag's text.")
 	PaddingUnmasked          = declare("padding-unmasked", Lost, "The token mask allows an ID that has no token.", "Give XGrammar the tokenizer's real vocabulary and the model's vocab_size.")
 	TokenWithoutLogit        = declare("token-without-logit", Lost, "The chat template writes a token that lies beyond the model's vocab_size.", "Use the tokenizer that belongs to these weights.")
 )

@@ -8,13 +8,19 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
-// Causes of differences that lose nothing.
-const (
-	framingKept     = "framing-kept"
-	numberRespelled = "number-respelled"
+// part is a text field of a message, with the causes of its differences.
+type part struct {
+	name                 string
+	lost, added, changed *cause.Cause
+}
+
+var (
+	reasoning = part{"reasoning", cause.ReasoningLost, cause.ReasoningAdded, cause.ReasoningChanged}
+	content   = part{"content", cause.ContentLost, cause.ContentAdded, cause.ContentChanged}
 )
 
 // Messages returns how got differs from want: the worst error alone,
@@ -23,8 +29,8 @@ const (
 func Messages(want, got chat.Message) []finding.Finding {
 	found := slices.Concat(
 		Calls(want.ToolCalls, got.ToolCalls),
-		texts("reasoning", want.ReasoningText(), got.ReasoningText()),
-		texts("content", want.ContentText(), got.ContentText()),
+		texts(reasoning, want.ReasoningText(), got.ReasoningText()),
+		texts(content, want.ContentText(), got.ContentText()),
 	)
 	var kept []finding.Finding
 	for _, f := range found {
@@ -62,48 +68,40 @@ func Show(m chat.Message) string {
 
 func quoted(text string) string { return fmt.Sprintf("%q", safetext.Head(text, 80)) }
 
-func errorf(cause, format string, args ...any) finding.Finding {
-	return finding.Finding{Severity: finding.Error, Cause: cause, Message: fmt.Sprintf(format, args...)}
-}
-
-func warningf(cause, format string, args ...any) finding.Finding {
-	return finding.Finding{Severity: finding.Warning, Cause: cause, Message: fmt.Sprintf(format, args...)}
-}
-
 func one(f finding.Finding) []finding.Finding { return []finding.Finding{f} }
 
-func texts(part, want, got string) []finding.Finding {
+func texts(p part, want, got string) []finding.Finding {
 	switch {
 	case want == got:
 		return nil
 	case strings.TrimSpace(want) == strings.TrimSpace(got):
-		return one(warningf(framingKept, "the %s has other whitespace around it: %s for %s", part, quoted(got), quoted(want)))
+		return one(cause.FramingKept.Newf("the %s has other whitespace around it: %s for %s", p.name, quoted(got), quoted(want)))
 	case strings.TrimSpace(got) == "":
-		return one(errorf(part+"-lost", "the %s %s is lost", part, quoted(want)))
+		return one(p.lost.Newf("the %s %s is lost", p.name, quoted(want)))
 	case strings.TrimSpace(want) == "":
-		return one(errorf(part+"-added", "%s comes back as %s, where there is none", quoted(got), part))
+		return one(p.added.Newf("%s comes back as %s, where there is none", quoted(got), p.name))
 	}
-	return one(errorf(part+"-changed", "the %s %s comes back as %s", part, quoted(want), quoted(got)))
+	return one(p.changed.Newf("the %s %s comes back as %s", p.name, quoted(want), quoted(got)))
 }
 
 // SameCalls reports whether two lists hold the same calls with the same values,
 // however the JSON spells them. Call IDs do not count.
 func SameCalls(a, b []chat.ToolCall) bool {
-	return !slices.ContainsFunc(Calls(a, b), func(f finding.Finding) bool { return f.Cause != numberRespelled })
+	return !slices.ContainsFunc(Calls(a, b), func(f finding.Finding) bool { return f.Cause != cause.NumberRespelled.Name })
 }
 
 // Calls returns how the calls got differ from want, in number, name or arguments.
 func Calls(want, got []chat.ToolCall) []finding.Finding {
 	switch {
 	case len(got) < len(want):
-		return one(errorf("call-lost", "a call is lost: %d written, %d delivered", len(want), len(got)))
+		return one(cause.CallLost.Newf("a call is lost: %d written, %d delivered", len(want), len(got)))
 	case len(got) > len(want):
-		return one(errorf("call-added", "a call is made up: %d written, %d delivered", len(want), len(got)))
+		return one(cause.CallAdded.Newf("a call is made up: %d written, %d delivered", len(want), len(got)))
 	}
 	var found []finding.Finding
 	for i, call := range want {
 		if got[i].Name != call.Name {
-			return one(errorf("name-changed", "the call of %s comes back as a call of %s", quoted(call.Name), quoted(got[i].Name)))
+			return one(cause.NameChanged.Newf("the call of %s comes back as a call of %s", quoted(call.Name), quoted(got[i].Name)))
 		}
 		if got[i].Arguments == call.Arguments {
 			continue
@@ -111,7 +109,7 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 		wanted, wantErr := chat.Parse([]byte(call.Arguments))
 		arguments, err := chat.Parse([]byte(got[i].Arguments))
 		if err != nil || wantErr != nil {
-			return one(errorf("arguments-broken", "the arguments %s come back as %s", quoted(call.Arguments), quoted(got[i].Arguments)))
+			return one(cause.ArgumentsBroken.Newf("the arguments %s come back as %s", quoted(call.Arguments), quoted(got[i].Arguments)))
 		}
 		found = append(found, Values("", wanted, arguments)...)
 	}
@@ -129,11 +127,11 @@ func Values(path string, want, got chat.Value) []finding.Finding {
 	var found []finding.Finding
 	switch kind := want.Kind(); {
 	case got.IsZero():
-		return one(errorf("argument-lost", "%s, %s, is lost", name, wanted))
+		return one(cause.ArgumentLost.Newf("%s, %s, is lost", name, wanted))
 	case want.IsZero():
-		return one(errorf("argument-added", "%s, %s, was never written", name, actual))
+		return one(cause.ArgumentAdded.Newf("%s, %s, was never written", name, actual))
 	case kind != got.Kind():
-		return one(errorf("type-changed", "%s, %s, comes back as %s", name, withKind(want), withKind(got)))
+		return one(cause.TypeChanged.Newf("%s, %s, comes back as %s", name, withKind(want), withKind(got)))
 	case kind == chat.KindObject:
 		for _, m := range want.Members() {
 			found = append(found, Values(path+"/"+m.Key, m.Value, got.Get(m.Key))...)
@@ -149,11 +147,11 @@ func Values(path string, want, got chat.Value) []finding.Finding {
 		}
 	case want.String() == got.String():
 	case want.Equal(got):
-		return one(warningf(numberRespelled, "%s, %s, comes back as %s", name, wanted, actual))
+		return one(cause.NumberRespelled.Newf("%s, %s, comes back as %s", name, wanted, actual))
 	case kind == chat.KindString && framed(want.Text(), got.Text()):
-		return one(warningf(framingKept, "%s keeps a newline of its framing: %s for %s", name, actual, wanted))
+		return one(cause.FramingKept.Newf("%s keeps a newline of its framing: %s for %s", name, actual, wanted))
 	default:
-		return one(errorf("value-changed", "%s, %s, comes back as %s", name, wanted, actual))
+		return one(cause.ValueChanged.Newf("%s, %s, comes back as %s", name, wanted, actual))
 	}
 	return found
 }
@@ -178,11 +176,11 @@ func Finish(engine, got string, calls int) []finding.Finding {
 	case got == "" || got == engine:
 		return nil
 	case engine == "length":
-		f = errorf("truncation-hidden", "the output was cut off, yet the finish reason is %q", got)
+		f = cause.TruncationHidden.Newf("the output was cut off, yet the finish reason is %q", got)
 	case got != "tool_calls":
-		f = errorf("finish-reason-changed", "the output ended on a stop token, yet the finish reason is %q", got)
+		f = cause.FinishReasonChanged.Newf("the output ended on a stop token, yet the finish reason is %q", got)
 	case calls == 0:
-		f = errorf("finish-reason-claims-calls", "the finish reason is %q, yet there is no call", got)
+		f = cause.FinishReasonClaimsCalls.Newf("the finish reason is %q, yet there is no call", got)
 	default:
 		return nil
 	}

@@ -41,7 +41,7 @@ func Check(f *cases.File, c cases.Case, v *vocab.Vocab, admits Judge) (finding.R
 	if found != nil {
 		// Without a message or a family, that the text holds calls is only a guess.
 		if c.Message == nil && callspans.FamilyOf(f) == nil {
-			found.Severity = finding.Warning
+			*found = cause.AsLimit(*found)
 		}
 		found.Check, found.Case = result.Check, result.Case
 		found.Repro = &finding.Repro{Outline: c.Grammar.Format.Outline(), CaseFile: f.Single(v, c).Encode()}
@@ -62,7 +62,8 @@ func (p probe) run() (found *finding.Finding, skipped string, err error) {
 	if len(p.Calls) == 0 {
 		if p.original.Message == nil {
 			if found := p.missedTrigger(callspans.Span{Start: p.Visible, End: len(p.Text)}); found != nil {
-				found.Severity, found.Message = finding.Warning, found.Message+", so any call there is unconstrained"
+				*found = cause.AsLimit(*found)
+				found.Message += ", so any call there is unconstrained"
 				return found, "", nil
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -53,7 +54,7 @@ func (c *Grammars) compiler(stopIDs []int) (*replay.Compiler, error) {
 	return c.compilers.Get(fmt.Sprint(stopIDs), func() (*replay.Compiler, error) {
 		compiler, err := replay.NewCompiler(c.Model.Vocab(), stopIDs, c.Worker)
 		if err != nil {
-			return nil, &outcome.Fault{Finding: outcome.Errorf("bad-stop-set", "the front end's stop set cannot be used: %v", err)}
+			return nil, &outcome.Fault{Finding: cause.BadStopSet.Newf("the front end's stop set cannot be used: %v", err)}
 		}
 		return compiler, nil
 	})

@@ -5,13 +5,10 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
-
-// ValuesUntyped is the cause for a grammar that takes any text for a value.
-const ValuesUntyped = "values-untyped"
 
 // IsBasic reports whether a grammar can enforce a keyword in any format. Keys that depend on a choice are beyond that.
 func IsBasic(tool chat.Tool, keyword, path string) bool {
@@ -22,9 +19,9 @@ func IsBasic(tool chat.Tool, keyword, path string) bool {
 // UntypedValues returns a finding that is a warning where the family lists the limit.
 func UntypedValues(s *session.Session, format string, args ...any) finding.Finding {
 	if s.Family != nil && s.Family.Limits.UntypedValues {
-		return outcome.Warningf(ValuesUntyped, format, args...)
+		return cause.AsLimit(cause.ValuesUntyped.Newf(format, args...))
 	}
-	return outcome.Errorf(ValuesUntyped, format, args...)
+	return cause.ValuesUntyped.Newf(format, args...)
 }
 
 // WithoutKeyword removes a keyword at every depth of a schema. Of a choice, the first branch stays.

@@ -62,11 +62,3 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Message }
 
 func (f *Fault) Unwrap() error { return f.Err }
-
-func Errorf(cause, format string, args ...any) finding.Finding {
-	return finding.Finding{Severity: finding.Error, Cause: cause, Message: fmt.Sprintf(format, args...)}
-}
-
-func Warningf(cause, format string, args ...any) finding.Finding {
-	return finding.Finding{Severity: finding.Warning, Cause: cause, Message: fmt.Sprintf(format, args...)}
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/tokens"
@@ -60,13 +61,13 @@ func comparePrompts(s *session.Session, e *corpus.Example, want model.Prompt, go
 	case wantText == gotText:
 		return compareTokens(s, want.IDs, got)
 	case lost >= 0:
-		f = outcome.Errorf("prompt-loses-text", "the prompt lacks %s, which the template writes", outcome.Quoted(partsOf(e)[lost]))
+		f = cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", outcome.Quoted(partsOf(e)[lost]))
 	case !witness.EndAlike(want.IDs, got):
-		f = outcome.Errorf("prompt-ends-otherwise", "the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48), safetext.Tail(wantText, 48))
+		f = cause.PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48), safetext.Tail(wantText, 48))
 	case len(want.IDs) > 0 && slices.Equal(got, slices.Concat(want.IDs[:1], want.IDs)):
-		f = outcome.Errorf("prompt-repeats-first-token", "the prompt begins with %q twice", s.Vocab.Text(got[0]))
+		f = cause.PromptRepeatsFirstToken.Newf("the prompt begins with %q twice", s.Vocab.Text(got[0]))
 	default:
-		f = outcome.Warningf("prompt-differs", "after %q the prompt has %q, and the template writes %q",
+		f = cause.PromptDiffers.Newf("after %q the prompt has %q, and the template writes %q",
 			safetext.Tail(wantText[:at], 32), safetext.Head(gotText[at:], 48), safetext.Head(wantText[at:], 48))
 	}
 	from := max(0, at-32)
@@ -90,9 +91,9 @@ func compareTokens(s *session.Session, want, got []int) finding.Finding {
 			return !token.Added
 		})
 	}
-	f := outcome.Warningf("prompt-split-otherwise", "the prompt has the template's text in other tokens: from token %d, %s for %s", at, show(got), show(want))
+	f := cause.PromptSplitOtherwise.Newf("the prompt has the template's text in other tokens: from token %d, %s for %s", at, show(got), show(want))
 	if !slices.Equal(markers(want), markers(got)) {
-		f.Severity, f.Cause = finding.Error, "prompt-markers-differ"
+		f = cause.PromptMarkersDiffer.Recast(f)
 	}
 	f.Expected, f.Actual = show(want), show(got)
 	return f

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
@@ -137,13 +138,13 @@ func judgePromptState(t *session.Trial, state promptState, opener string) error 
 	}
 	if !alike(*g.Message, full) {
 		if alike(*g.Message, parse(nil, all)) {
-			return report(all, nil, full, outcome.Errorf("callers-prompt-ignored",
+			return report(all, nil, full, cause.CallersPromptIgnored.Newf(
 				"a whole parse reads only the engine's prompt IDs, which are normally absent, and not the caller's"))
 		}
 		return report(all, nil, full, state.ignored("a whole parse"))
 	}
 	if got := parse(last, all); !alike(full, got) {
-		return report(last, all, got, outcome.Errorf("engines-prompt-ignored", "the caller's last ID outweighs the engine's whole prompt"))
+		return report(last, all, got, cause.EnginesPromptIgnored.Newf("the caller's last ID outweighs the engine's whole prompt"))
 	}
 	withoutPrompt := parse(nil, nil)
 	if outcome.IsFault(failed) { // a front end may demand the prompt
@@ -156,10 +157,10 @@ func judgePromptState(t *session.Trial, state promptState, opener string) error 
 		switch {
 		case alike(full, got):
 		case !alike(withoutPrompt, got):
-			return report(tail, nil, got, outcome.Errorf("third-result",
+			return report(tail, nil, got, cause.ThirdResult.Newf(
 				"the last %s of the prompt, %s, give neither the parse of the whole prompt nor that of none", outcome.Count(n, "ID"), outcome.Quoted(text)))
 		case strings.Contains(text, opener) || strings.Contains(text, t.Format.Closer):
-			return report(tail, nil, got, outcome.Errorf("marker-in-tail-ignored",
+			return report(tail, nil, got, cause.MarkerInTailIgnored.Newf(
 				"the last %s of the prompt, %s, hold the whole marker, and are read as no prompt", outcome.Count(n, "ID"), outcome.Quoted(text)))
 		}
 	}
@@ -185,7 +186,7 @@ func judgeStreamedState(t *session.Trial, state promptState) error {
 
 func (state promptState) ignored(way string) finding.Finding {
 	if state.madeUp {
-		return outcome.Warningf("made-up-prompt-ignored", "%s does not start where the prompt left off; the template never ends a prompt there, but a client that sends IDs may", way)
+		return cause.MadeUpPromptIgnored.Newf("%s does not start where the prompt left off; the template never ends a prompt there, but a client that sends IDs may", way)
 	}
-	return outcome.Errorf("prompt-ignored", "%s does not start where the prompt left off", way)
+	return cause.PromptIgnored.Newf("%s does not start where the prompt left off", way)
 }

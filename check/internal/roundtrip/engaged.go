@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/unknowntool"
 	"github.com/tokenzero/tokenzero/replay"
@@ -32,7 +33,7 @@ func judgeEngaged(s *session.Session, e *corpus.Example) ([]outcome.Symptom, err
 		return nil, err // a front end that does not render is not one without a grammar
 	}
 	if g.Rendered.Grammar == nil && !requests.ForcesCall(g.Request) && slices.ContainsFunc(g.Request.Tools, requests.IsStrict) {
-		return outcome.Symptoms(g, outcome.Warningf("strict-not-enforced", "a tool is strict, yet there is no grammar, so its calls are unconstrained")), grammars.ErrNoGrammar
+		return outcome.Symptoms(g, cause.StrictNotEnforced.Newf("a tool is strict, yet there is no grammar, so its calls are unconstrained")), grammars.ErrNoGrammar
 	}
 	// A control proves nothing unless its twin is accepted.
 	if verdict, err := s.Grammars.Walk(g); err != nil {
@@ -93,57 +94,57 @@ func renameCalls(s *session.Session, e *corpus.Example, g *generation.Generation
 
 // control is a message that breaks a request. The template writes it, so it needs no family.
 type control struct {
-	cause, what string
-	message     chat.Message
+	cause   *cause.Cause
+	what    string
+	message chat.Message
 }
-
-const secondCallAdmitted = "second-call-admitted"
 
 func controlsOf(g *generation.Generation) []control {
 	if g.Message == nil {
 		return nil
 	}
 	var controls []control
-	add := func(cause, what string, content *string, calls ...chat.ToolCall) {
+	add := func(admitted *cause.Cause, what string, content *string, calls ...chat.ToolCall) {
 		m := *g.Message
 		m.Content, m.ToolCalls = content, slices.Clone(calls)
 		for i := range m.ToolCalls {
 			m.ToolCalls[i].ID = "" // some formats spell the name in it
 		}
-		controls = append(controls, control{cause, what, m})
+		controls = append(controls, control{admitted, what, m})
 	}
 	request, calls := g.Request, g.Message.ToolCalls
 	if len(calls) == 0 {
 		if request.ResponseSchema().Given() {
-			add("prose-admitted", "prose where response_format asks for JSON", new(corpus.Content))
+			add(cause.ProseAdmitted, "prose where response_format asks for JSON", new(corpus.Content))
 		}
 		return controls
 	}
 	renamed := slices.Clone(calls)
 	renamed[len(calls)-1].Name = "zzz"
 	if _, exists := request.Tool("zzz"); !exists {
-		add("call-unconstrained", `a call of "zzz", which is no tool`, g.Message.Content, renamed...)
+		add(cause.CallUnconstrained, `a call of "zzz", which is no tool`, g.Message.Content, renamed...)
 	}
 	if requests.ForcesCall(request) {
-		add("answer-admitted", "a turn without a call, though tool_choice is "+string(request.Mode()), new(corpus.Content))
+		add(cause.AnswerAdmitted, "a turn without a call, though tool_choice is "+string(request.Mode()), new(corpus.Content))
 	}
 	if i := slices.IndexFunc(request.Tools, func(t chat.Tool) bool { return t.Name == corpus.OtherTool }); i >= 0 && request.Mode() == chat.Named {
-		add("other-tool-admitted", "a call of another tool than tool_choice names", nil, corpus.OtherCall)
+		add(cause.OtherToolAdmitted, "a call of another tool than tool_choice names", nil, corpus.OtherCall)
 	}
 	if !request.Parallel() {
-		add(secondCallAdmitted, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0], calls[0])
+		add(cause.SecondCallAdmitted, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0], calls[0])
 	}
 	return controls
 }
 
 // admittedControl returns the finding for a control that the grammar accepts.
 func admittedControl(s *session.Session, c control, broken *generation.Generation) []outcome.Symptom {
-	f := outcome.Errorf(c.cause, "the grammar accepts %s: %s", c.what, outcome.Quoted(broken.Text()))
+	f := c.cause.Newf("the grammar accepts %s: %s", c.what, outcome.Quoted(broken.Text()))
 	f.Expected, f.Actual = "rejected", string(replay.Accepted)
-	if c.cause == secondCallAdmitted {
+	if c.cause == cause.SecondCallAdmitted {
 		// A front end may instead drop the second call when it parses.
 		if reply, _, err := s.Target.Parse(broken); err != nil {
-			f.Severity, f.Message = finding.Warning, f.Message+"; the parser, which may drop it, could not be asked"
+			f = cause.AsLimit(f)
+			f.Message += "; the parser, which may drop it, could not be asked"
 		} else if len(reply.Message.ToolCalls) <= 1 {
 			return nil
 		}

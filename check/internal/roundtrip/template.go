@@ -8,7 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -22,7 +22,7 @@ func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 	if e.Name == "auto/one-call" {
 		// Cases without calls still pass, and that must not read as "calls survive".
 		if _, err := s.Witness.Generate(e); outcome.IsSkip(err) {
-			return outcome.Symptoms(nil, outcome.Warningf("calls-not-checked", "no tool call can be checked: %v", err)), err
+			return outcome.Symptoms(nil, cause.CallsNotChecked.Newf("no tool call can be checked: %v", err)), err
 		}
 	}
 	rendered, err := s.Target.Render(e.Request)
@@ -41,7 +41,7 @@ func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 	case err != nil:
 		return nil, err
 	case verdict.Outcome == replay.Accepted && e.Recorded == nil && s.Witness.ForcesJSON(e.Request.Mode()):
-		return outcome.Symptoms(g, outcome.Warningf("forced-calls-in-plain-json", "under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
+		return outcome.Symptoms(g, cause.ForcedCallsInPlainJSON.Newf("under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
 			e.Request.Mode(), outcome.Quoted(g.Text()))), nil
 	case verdict.Outcome == replay.Accepted:
 		return nil, nil
@@ -52,7 +52,7 @@ func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 	}
 	if e.Marker != "" && verdict.Outcome == replay.Rejected {
 		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
-		f.Severity, f.Cause = finding.Warning, "marker-refused-in-value"
+		f = cause.MarkerRefusedInValue.Recast(f)
 		f.Message = "a value cannot hold " + outcome.Quoted(e.Marker) + ": " + f.Message
 	}
 	return outcome.Symptoms(g, f), nil
@@ -62,9 +62,9 @@ func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {
 	g := &generation.Generation{Request: e.Request}
 	switch {
 	case requests.ForcesCall(e.Request):
-		return outcome.Symptoms(g, outcome.Errorf("no-grammar", "tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call", e.Request.Mode())), nil
+		return outcome.Symptoms(g, cause.NoGrammar.Newf("tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call", e.Request.Mode())), nil
 	case e.Request.ResponseSchema().Given():
-		return outcome.Symptoms(g, outcome.Errorf("no-grammar", "the request has a response_format, yet there is no grammar and no error")), nil
+		return outcome.Symptoms(g, cause.NoGrammar.Newf("the request has a response_format, yet there is no grammar and no error")), nil
 	}
 	return nil, grammars.ErrNoGrammar
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
@@ -54,11 +54,12 @@ func judgeTokenizations(s *session.Session, e *corpus.Example) ([]outcome.Sympto
 			return nil, err
 		}
 		for _, m := range more {
-			prefix := "split-text-"
+			in := cause.InSplitText
 			if sp.marker != nil {
-				prefix = "spelled-marker-"
+				in = cause.InSpelledMarker
 			}
-			m.Cause, m.Message = prefix+m.Cause, "with "+sp.what+", "+m.Message
+			m.Finding = in(m.Finding)
+			m.Message = "with " + sp.what + ", " + m.Message
 			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Cause == m.Cause }) {
 				found = append(found, m)
 			}
@@ -136,10 +137,10 @@ func parseBothWays(s *session.Session, g *generation.Generation, meant bool) ([]
 	if !outcome.HasError(found) {
 		return nil, nil
 	}
-	f := found[0]
-	f.Cause, f.Message = f.Cause+"-when-streamed", "the stream differs from the whole parse: "+f.Message
+	f := cause.WhenStreamed(found[0])
+	f.Message = "the stream differs from the whole parse: " + f.Message
 	if !meant {
-		f.Severity = finding.Warning // no grammar leads the model to this spelling
+		f = cause.AsLimit(f) // no grammar leads the model to this spelling
 	}
 	return outcome.Symptoms(g.Streamed(g.PerToken()), f), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/tokens"
@@ -97,7 +98,7 @@ func judgeCut(s *session.Session, cut *generation.Generation, want chat.Message,
 	streamed := stream.Reply()
 	own := compareCut(s, want, complete, streamed)
 	if len(found) == 0 && len(own) == 0 && !sameTexts(s, whole.Message, streamed.Message) {
-		f := outcome.Errorf("cut-text-differs", "the text differs from the whole parse's")
+		f := cause.CutTextDiffers.Newf("the text differs from the whole parse's")
 		f.Expected, f.Actual = compare.Show(whole.Message), compare.Show(streamed.Message)
 		own = outcome.One(f)
 	}
@@ -116,13 +117,13 @@ func compareCut(s *session.Session, want chat.Message, complete int, reply front
 	got := reply.Message
 	var found []finding.Finding
 	if outcome.HasError(compare.Calls(want.ToolCalls[:complete], got.ToolCalls[:min(complete, len(got.ToolCalls))])) {
-		found = append(found, outcome.Errorf("cut-loses-finished-call", "a call that had finished is lost or changed"))
+		found = append(found, cause.CutLosesFinishedCall.Newf("a call that had finished is lost or changed"))
 	}
 	content := strings.TrimSpace(got.ContentText())
 	if i := slices.IndexFunc(s.Format.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
-		found = append(found, outcome.Errorf("cut-leaks-markup", "the content holds the markup %s", outcome.Quoted(s.Format.Markers[i])))
+		found = append(found, cause.CutLeaksMarkup.Newf("the content holds the markup %s", outcome.Quoted(s.Format.Markers[i])))
 	} else if text := withoutUnfinishedEnd(s, content); text != "" && !strings.HasPrefix(want.ContentText(), text) && strings.HasPrefix(want.ReasoningText(), text) {
-		found = append(found, outcome.Warningf("cut-reasoning-as-content", "the unfinished reasoning %s comes back as the answer", outcome.Quoted(text)))
+		found = append(found, cause.CutReasoningAsContent.Newf("the unfinished reasoning %s comes back as the answer", outcome.Quoted(text)))
 	}
 	for i := range found {
 		found[i].Expected, found[i].Actual = "a beginning of "+compare.Show(want), compare.Show(got)

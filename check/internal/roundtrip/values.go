@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/schema"
 )
@@ -29,7 +30,7 @@ func judgeValues(s *session.Session, e *corpus.Example) ([]outcome.Symptom, erro
 		return nil, outcome.Skipf("the case holds no message")
 	}
 	reply, g, err := s.Target.Parse(g)
-	if f, failed := errors.AsType[*outcome.Fault](err); failed && f.Cause != "derender-hangs" && cannotCarry(s, e, g) {
+	if f, failed := errors.AsType[*outcome.Fault](err); failed && f.Cause != cause.DerenderHangs.Name && cannotCarry(s, e, g) {
 		return outcome.Symptoms(g, excuse(s, e, g, reply.Message, f.Finding)), nil
 	} else if err != nil {
 		return nil, err
@@ -46,13 +47,13 @@ func judgeValues(s *session.Session, e *corpus.Example) ([]outcome.Symptom, erro
 func excuse(s *session.Session, e *corpus.Example, g *generation.Generation, got chat.Message, f finding.Finding) finding.Finding {
 	switch {
 	case cannotCarry(s, e, g):
-		f.Severity, f.Cause = finding.Warning, "format-cannot-carry-value"
+		f = cause.FormatCannotCarryValue.Recast(f)
 		f.Message = "the format has no escape for " + outcome.Quoted(e.Marker) + " in a value, so " + f.Message
-	case f.Cause == "content-lost" && g.TemplateIDs && contentFollowsCalls(s, g):
-		f.Severity, f.Cause = finding.Warning, "content-after-calls-lost"
+	case f.Cause == cause.ContentLost.Name && g.TemplateIDs && contentFollowsCalls(s, g):
+		f = cause.ContentAfterCallsLost.Recast(f)
 		f.Message += "; the template writes it after the calls, where a model seldom does"
 	case g.TemplateIDs && writtenAlike(s, g, got):
-		f.Severity, f.Cause = finding.Warning, "format-ambiguous"
+		f = cause.FormatAmbiguous.Recast(f)
 		f.Message += "; both fit the schema, and the template writes them alike"
 	}
 	return f

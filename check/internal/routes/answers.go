@@ -7,6 +7,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
@@ -48,9 +49,9 @@ func (r routes) readChoice(route string, body chat.Value, index int, answers ...
 	}
 	a := served{answer, route, body}
 	if errors.Is(err, openai.ErrNoChoice) {
-		return a, &outcome.Fault{Finding: r.about(route, body, outcome.Errorf("choice-missing", "%s answers with no choice of the index %d", route, index))}
+		return a, &outcome.Fault{Finding: r.about(route, body, cause.ChoiceMissing.Newf("%s answers with no choice of the index %d", route, index))}
 	} else if err != nil {
-		return a, &outcome.Fault{Finding: r.about(route, body, outcome.Errorf("message-malformed", "%s answers with a malformed message: %v", route, err))}
+		return a, &outcome.Fault{Finding: r.about(route, body, cause.MessageMalformed.Newf("%s answers with a malformed message: %v", route, err))}
 	}
 	return a, nil
 }

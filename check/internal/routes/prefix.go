@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/tokens"
@@ -112,11 +113,11 @@ func judgeRenderedTurn(t *session.Trial, turn renderedTurn) {
 	}
 	// The template is the control: what it does by design is the vendor's choice. But it also wrote this
 	// generation, so a front end that spells a turn otherwise may be closer to the real model, as vLLM is for gpt-oss.
-	spelling := f.Cause == "turn-reframed" || f.Cause == "arguments-respelled"
+	spelling := f.Cause == cause.TurnReframed.Name || f.Cause == cause.ArgumentsRespelled.Name
 	own, ownErr := t.Model.Prompt(g.Request)
 	ownNext, nextErr := t.Model.Prompt(turn.next.Request)
 	if ownHeld := resident(t.Session, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil && tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) {
-		f.Severity, f.Cause = finding.Error, "prefix-lost-by-front-end"
+		f = cause.PrefixLostByFrontEnd.Recast(f)
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
 	}
 	f.Repro = &finding.Repro{Request: turn.next.Request.Value(), Command: t.Target.Command(turn.next)}
@@ -134,22 +135,22 @@ func comparePrefix(t *session.Trial, held, next []int, promptLength int, request
 	if at == len(held) {
 		return f, true
 	}
-	cause, why := "turn-reframed", "the template frames a past turn otherwise than the model wrote it"
+	miss, why := cause.TurnReframed, "the template frames a past turn otherwise than the model wrote it"
 	dropped := func(m chat.Message) bool {
 		text := strings.TrimSpace(m.ReasoningText())
 		return text != "" && strings.Contains(heldText[max(0, offset-len(text)):], text) && !strings.Contains(nextText, text)
 	}
 	switch generation := heldText[len(t.Vocab.Decode(held[:promptLength])):]; {
 	case offset == len(heldText):
-		cause, why = "tokens-merge-differently", "the text is the same, and its tokens merge differently"
+		miss, why = cause.TokensMergeDifferently, "the text is the same, and its tokens merge differently"
 	case slices.ContainsFunc(request.Messages, dropped):
-		cause, why = "reasoning-dropped", "the template drops reasoning"
+		miss, why = cause.ReasoningDropped, "the template drops reasoning"
 	case len(heldText)-offset > len(generation):
-		cause, why = "prompt-rewritten", "the template writes the earlier prompt anew"
+		miss, why = cause.PromptRewritten, "the template writes the earlier prompt anew"
 	case insideArguments(generation[:len(generation)-(len(heldText)-offset)], request):
-		cause, why = "arguments-respelled", "the arguments are spelled anew"
+		miss, why = cause.ArgumentsRespelled, "the arguments are spelled anew"
 	}
-	f = outcome.Warningf(cause, "%s: the next prompt departs at token %d of %d, so %s must be prefilled again", why, at, len(held), outcome.Count(len(held)-at, "token"))
+	f = miss.Newf("%s: the next prompt departs at token %d of %d, so %s must be prefilled again", why, at, len(held), outcome.Count(len(held)-at, "token"))
 	f.Expected, f.Actual = showFrom(t.Session, held, at), showFrom(t.Session, next, at)
 	if at >= promptLength {
 		f = f.At(at-promptLength, held[at])

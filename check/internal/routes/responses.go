@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // cutTokens is a limit that falls after any format's opener, and inside any real reasoning.
@@ -72,10 +73,10 @@ func (r routes) judgeCutResponse(t *session.Trial, body chat.Value) error {
 		case err != nil:
 			return err
 		case publishesReasoning(whole.Message, cut.Message):
-			r.reportOn(t, cut, outcome.Errorf("unfinished-reasoning-published",
+			r.reportOn(t, cut, cause.UnfinishedReasoningPublished.Newf(
 				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
 		case cut.OutputTokens >= cutTokens && (!cut.Cut() || reason != "max_output_tokens"):
-			r.reportOn(t, cut, outcome.Errorf("truncation-hidden", "cut off by max_output_tokens, the response has the status %s and the reason %q",
+			r.reportOn(t, cut, cause.TruncationHidden.Newf("cut off by max_output_tokens, the response has the status %s and the reason %q",
 				stream.response.Get("status"), reason))
 		default:
 			continue
@@ -104,7 +105,7 @@ func (r routes) judgeCutChat(t *session.Trial, request chat.Request) error {
 	request.Extra = request.Extra.With("max_tokens", chat.Int(cutTokens))
 	cut, err := r.chat(request)
 	if err == nil && publishesReasoning(whole.Message, cut.Message) {
-		r.reportOn(t, cut, outcome.Warningf("unfinished-reasoning-in-chat",
+		r.reportOn(t, cut, cause.UnfinishedReasoningInChat.Newf(
 			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.Message.ContentText())))
 	}
 	return err
@@ -143,7 +144,7 @@ func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
 	}
 	restored, err := ask(stored.response.Get("id"), next)
 	if isRefusal(err) && blamesTemplate.MatchString(err.Error()) {
-		r.reportOn(t, restored, outcome.Errorf("reasoning-not-restored", "the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
+		r.reportOn(t, restored, cause.ReasoningNotRestored.Newf("the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
 		return nil
 	}
 	if err != nil || restored.PromptTokens == full.PromptTokens && full.PromptTokens > 0 {
@@ -157,7 +158,7 @@ func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
 			restored.PromptTokens, full.PromptTokens)
 	}
 	if err == nil {
-		r.reportOn(t, restored, outcome.Errorf("reasoning-not-restored", "previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
+		r.reportOn(t, restored, cause.ReasoningNotRestored.Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
 			restored.PromptTokens, full.PromptTokens, bare.PromptTokens))
 	}
 	return err

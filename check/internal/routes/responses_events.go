@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/openai"
 )
@@ -47,19 +48,19 @@ func readResponsesStream(events []chat.Value) *responsesStream {
 		name := strings.TrimPrefix(e.Get("type").Text(), "response.")
 		s.at = fmt.Sprintf("event %d (%s)", i, name)
 		if i == 0 && name != "created" {
-			s.errorf("event-order", "comes before response.created")
+			s.errorf(cause.EventOrder, "comes before response.created")
 		}
 		if n, ok := e.Get("sequence_number").Int(); ok && i > 0 {
 			if before, ok := events[i-1].Get("sequence_number").Int(); ok && n != before+1 {
-				s.errorf("sequence-number-jumps", "has the sequence_number %d after %d", n, before)
+				s.errorf(cause.SequenceNumberJumps, "has the sequence_number %d after %d", n, before)
 			}
 		}
 		switch kind, stage, _ := strings.Cut(name, "."); {
 		case name == "failed" || name == "error":
-			s.add(outcome.Warningf("response-failed", "%s ends the response with an error, so the rest is not judged", s.at))
+			s.add(cause.ResponseFailed.Newf("%s ends the response with an error, so the rest is not judged", s.at))
 			return s
 		case s.response.Given():
-			s.errorf("event-order", "follows the closing event")
+			s.errorf(cause.EventOrder, "follows the closing event")
 		case name == "completed" || name == "incomplete":
 			s.close(e.Get("response"))
 		case name == "output_item.added":
@@ -69,7 +70,7 @@ func readResponsesStream(events []chat.Value) *responsesStream {
 		}
 	}
 	if !s.response.Given() {
-		s.add(outcome.Errorf("stream-unfinished", "the stream ends without response.completed, response.incomplete or an error"))
+		s.add(cause.StreamUnfinished.Newf("the stream ends without response.completed, response.incomplete or an error"))
 	}
 	return s
 }
@@ -81,15 +82,15 @@ func (s *responsesStream) add(f finding.Finding) {
 	}
 }
 
-func (s *responsesStream) errorf(cause, format string, args ...any) {
-	s.add(outcome.Errorf(cause, "%s %s", s.at, fmt.Sprintf(format, args...)))
+func (s *responsesStream) errorf(c *cause.Cause, format string, args ...any) {
+	s.add(c.Newf("%s %s", s.at, fmt.Sprintf(format, args...)))
 }
 
 func (s *responsesStream) open(e chat.Value) {
 	if index, ok := e.Get("output_index").Int(); !ok {
-		s.add(outcome.Warningf("output-index-missing", "%s has no output_index, by which clients find an item", s.at))
+		s.add(cause.OutputIndexMissing.Newf("%s has no output_index, by which clients find an item", s.at))
 	} else if index != len(s.items) {
-		s.errorf("output-index-jumps", "has the output_index %d, and %d is next", index, len(s.items))
+		s.errorf(cause.OutputIndexJumps, "has the output_index %d, and %d is next", index, len(s.items))
 	}
 	s.items = append(s.items, &streamedItem{value: e.Get("item").With("output_index", e.Get("output_index"))})
 }
@@ -109,7 +110,7 @@ func (s *responsesStream) itemOf(e chat.Value) *streamedItem {
 func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 	it := s.itemOf(e)
 	if it == nil || it.done {
-		s.errorf("event-order", "belongs to no open item")
+		s.errorf(cause.EventOrder, "belongs to no open item")
 		return
 	}
 	was, id, owners := it.value.Get("type").Text(), e.Get("item_id"), eventOwners[kind]
@@ -117,13 +118,13 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		id, owners = e.Get("item").Get("id"), []string{e.Get("item").Get("type").Text()}
 	}
 	if !slices.Contains(owners, was) {
-		s.errorf("item-type-changes", "treats a %s item as a %s", was, owners[0])
+		s.errorf(cause.ItemTypeChanges, "treats a %s item as a %s", was, owners[0])
 		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0 // so that one fault is one finding
 	} else if opened := it.value.Get("id"); id.Given() && opened.Given() && !id.Equal(opened) {
-		s.errorf("item-id-changes", "calls the item %s, which was opened as %s", id, opened)
+		s.errorf(cause.ItemIDChanges, "calls the item %s, which was opened as %s", id, opened)
 	}
 	if strings.HasPrefix(kind, "reasoning") && len(e.Get("logprobs").Items()) > 0 {
-		s.errorf("logprobs-misplaced", "has logprobs, which reasoning never has")
+		s.errorf(cause.LogprobsMisplaced, "has logprobs, which reasoning never has")
 	}
 	switch {
 	case kind == "output_item":
@@ -133,11 +134,11 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		it.parts, it.partStart = it.parts+1, len(it.text)
 	case it.parts == 0 && kind != "function_call_arguments":
 		if it.parts++; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
-			s.errorf("event-order", "comes before its part was added")
+			s.errorf(cause.EventOrder, "comes before its part was added")
 		}
 	}
 	if index, ok := e.Get("content_index").Int(); ok && it.parts > 0 && index != it.parts-1 {
-		s.errorf("content-index-moves", "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
+		s.errorf(cause.ContentIndexMoves, "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
 	}
 	if stage == "delta" {
 		it.text = append(it.text, e.Get("delta").Text()...)
@@ -152,7 +153,7 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 
 func (s *responsesStream) compare(deltas, whole string) {
 	if deltas != whole && deltas != "" { // an item may come whole, without deltas
-		f := outcome.Errorf("done-text-differs", "%s has other text than its deltas add up to", s.at)
+		f := cause.DoneTextDiffers.Newf("%s has other text than its deltas add up to", s.at)
 		f.Expected, f.Actual = outcome.Quoted(deltas), outcome.Quoted(whole)
 		s.add(f)
 	}
@@ -165,7 +166,7 @@ func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
 	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
 	// An item without a part stands for reasoning that is hidden.
 	if item.Get("type").Text() == "reasoning" && it.parts > 0 && len(it.text) == 0 {
-		s.add(outcome.Warningf("empty-reasoning-item", "%s closes a reasoning item with no text, which should not have been opened", s.at))
+		s.add(cause.EmptyReasoningItem.Newf("%s closes a reasoning item with no text, which should not have been opened", s.at))
 	}
 }
 
@@ -188,32 +189,32 @@ func (s *responsesStream) checkLogprobs(e chat.Value) {
 		covered = append(covered, token...)
 	}
 	if len(entries) > 0 && string(covered) != delta && utf8.Valid(covered) && !strings.ContainsRune(string(covered), utf8.RuneError) {
-		s.errorf("logprobs-misplaced", "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
+		s.errorf(cause.LogprobsMisplaced, "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
 	}
 }
 
 func (s *responsesStream) close(response chat.Value) {
 	s.response = chat.Object(response.Members()...)
 	if i := slices.IndexFunc(s.items, func(it *streamedItem) bool { return !it.done }); i >= 0 {
-		s.errorf("event-order", "comes while item %d is still open", i)
+		s.errorf(cause.EventOrder, "comes while item %d is still open", i)
 	}
 	if response.Get("status").Text() == "incomplete" && !response.Get("incomplete_details").Get("reason").Given() {
-		s.errorf("truncation-unexplained", "has the status incomplete, and no incomplete_details.reason")
+		s.errorf(cause.TruncationUnexplained, "has the status incomplete, and no incomplete_details.reason")
 	}
 	streamed, final := s.message(), openai.ReadResponse(response).Message
 	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
 	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
-		s.errorf("usage-too-low", "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
+		s.errorf(cause.UsageTooLow, "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
 	}
 	if len(streamed.ToolCalls) == 0 && len(final.ToolCalls) > 0 {
-		s.add(outcome.Warningf("calls-not-streamed", "%s has calls for which no item was streamed", s.at))
+		s.add(cause.CallsNotStreamed.Newf("%s has calls for which no item was streamed", s.at))
 		streamed.ToolCalls = final.ToolCalls
 	}
 	if outcome.HasError(s.findings) || len(response.Get("output").Items()) == 0 {
 		return
 	}
 	if found := compare.Messages(streamed, final); outcome.HasError(found) {
-		found[0].Cause, found[0].Message = "final-output-differs", s.at+" differs from the streamed items: "+found[0].Message
+		found[0] = cause.FinalOutputDiffers.Prefixed(s.at+" differs from the streamed items: ", found[0])
 		s.add(found[0])
 	}
 }

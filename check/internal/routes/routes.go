@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -64,7 +65,7 @@ func (r routes) post(route string, body chat.Value) ([]chat.Value, error) {
 	case errors.Is(err, frontend.ErrRefused):
 		return nil, refusal{outcome.Skip(text)}
 	}
-	return nil, &outcome.Fault{Finding: r.about(route, body, outcome.Errorf("route-fails", "%s fails on valid input: %s", route, text)), Err: err}
+	return nil, &outcome.Fault{Finding: r.about(route, body, cause.RouteFails.Newf("%s fails on valid input: %s", route, text)), Err: err}
 }
 
 // about returns f with the request that shows it.

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/openai"
 )
@@ -43,15 +44,15 @@ func (r routes) sessionRules() []session.Job {
 		}}
 	}
 	return []session.Job{
-		rule("omitted-reasoning", r.echoing(true, outcome.Errorf("omitted-reasoning-is-edit", "an echo without its reasoning is not spliced"),
+		rule("omitted-reasoning", r.echoing(true, cause.OmittedReasoningIsEdit.Newf("an echo without its reasoning is not spliced"),
 			func(m *chat.Message) { m.Reasoning = nil })),
-		rule("null-reasoning", r.echoing(true, outcome.Errorf("null-reasoning-is-edit", "an echo with null for its reasoning is not spliced"),
+		rule("null-reasoning", r.echoing(true, cause.NullReasoningIsEdit.Newf("an echo with null for its reasoning is not spliced"),
 			func(m *chat.Message) { m.Reasoning, m.Extra = nil, chat.MustParse(`{"reasoning_content": null}`) })),
-		rule("normalised-reasoning", r.echoing(true, outcome.Warningf("reasoning-compared-exactly", "an echo whose reasoning differs only in line ends and outer space is not spliced"),
+		rule("normalised-reasoning", r.echoing(true, cause.ReasoningComparedExactly.Newf("an echo whose reasoning differs only in line ends and outer space is not spliced"),
 			func(m *chat.Message) {
 				m.Reasoning = new(" " + strings.ReplaceAll(m.ReasoningText(), "\n", "\r\n") + "\n")
 			})),
-		rule("edited-reasoning", r.echoing(false, outcome.Errorf("edit-ignored", "the client changed the reasoning, and the model is shown the old one"),
+		rule("edited-reasoning", r.echoing(false, cause.EditIgnored.Newf("the client changed the reasoning, and the model is shown the old one"),
 			func(m *chat.Message) { m.Reasoning = new("I guessed.") })),
 		rule("restored-history", r.judgeRestored),
 		{"session/quoted-header", r.judgeQuotedHeader},
@@ -100,7 +101,7 @@ func (r routes) judgeRestored(t *session.Trial, request chat.Request) error {
 		return err
 	}
 	if len(aside.PromptIDs) > 0 && !strings.Contains(r.Vocab.Decode(aside.PromptIDs), "I cannot say.") {
-		r.reportOn(t, aside, outcome.Errorf("edit-ignored", "the client changed an answer, and the model is shown the old one"))
+		r.reportOn(t, aside, cause.EditIgnored.Newf("the client changed an answer, and the model is shown the old one"))
 		return nil
 	}
 	later, _, err := r.goOn(request, 2)
@@ -108,9 +109,9 @@ func (r routes) judgeRestored(t *session.Trial, request chat.Request) error {
 	case err != nil || !r.extends(answers[2], untouched):
 		return cmp.Or(err, outcome.Skipf("the session loses the prefix even without an edit"))
 	case !r.extends(later[0], later[1]):
-		r.reportOn(t, later[1], outcome.Errorf("records-misaligned", "after one request with an edited turn, new turns are never spliced again: their records are at the wrong index"))
+		r.reportOn(t, later[1], cause.RecordsMisaligned.Newf("after one request with an edited turn, new turns are never spliced again: their records are at the wrong index"))
 	case later[0].PromptTokens != untouched.PromptTokens:
-		r.reportOn(t, later[0], outcome.Warningf("records-deleted", "one request with an edited turn deletes the records from there on, so restoring the history does not restore reuse"))
+		r.reportOn(t, later[0], cause.RecordsDeleted.Newf("one request with an edited turn deletes the records from there on, so restoring the history does not restore reuse"))
 	}
 	return nil
 }
@@ -145,9 +146,9 @@ func (r routes) judgeReturnReasoning(t *session.Trial, request chat.Request) err
 	invalid, err := ask(chat.String("no"))
 	switch {
 	case isRefusal(err) && reasoning == "" && (r.Family == nil || r.Family.Limits.NeverThinks):
-		r.reportOn(t, invalid, outcome.Warningf("return-reasoning-refused", "a return_reasoning that is no boolean is refused, though the model has no reasoning to return"))
+		r.reportOn(t, invalid, cause.ReturnReasoningRefused.Newf("a return_reasoning that is no boolean is refused, though the model has no reasoning to return"))
 	case err == nil && reasoning != "":
-		r.reportOn(t, invalid, outcome.Warningf("return-reasoning-unchecked", `the return_reasoning "no" is taken, and should be refused before generation`))
+		r.reportOn(t, invalid, cause.ReturnReasoningUnchecked.Newf(`the return_reasoning "no" is taken, and should be refused before generation`))
 	case err != nil && !isRefusal(err):
 		return err
 	}
@@ -156,7 +157,7 @@ func (r routes) judgeReturnReasoning(t *session.Trial, request chat.Request) err
 	}
 	hidden, err := ask(chat.Bool(false))
 	if err == nil && (hidden.Message.ReasoningText() != "" || r.reasoningInContent(shown.Message, hidden.Message)) {
-		r.reportOn(t, hidden, outcome.Errorf("reasoning-not-hidden", "with return_reasoning false the client still gets the reasoning: %s", outcome.Quoted(compare.Show(hidden.Message))))
+		r.reportOn(t, hidden, cause.ReasoningNotHidden.Newf("with return_reasoning false the client still gets the reasoning: %s", outcome.Quoted(compare.Show(hidden.Message))))
 	}
 	return err
 }

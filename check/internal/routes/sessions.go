@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
@@ -80,7 +81,7 @@ func (r routes) judgeSessionTurn(t *session.Trial, before, next served) error {
 		f, _ = comparePrefix(t, resident(r.Session, before.PromptIDs, before.IDs), next.PromptIDs, len(before.PromptIDs), request)
 	} else {
 		t.Detailf("%d of %d tokens reused, by the server's count", next.CachedTokens, before.PromptTokens+before.OutputTokens)
-		f = outcome.Warningf("prefix-not-reused", "the server reuses %d tokens after a turn of %d", next.CachedTokens, before.PromptTokens+before.OutputTokens)
+		f = cause.PrefixNotReused.Newf("the server reuses %d tokens after a turn of %d", next.CachedTokens, before.PromptTokens+before.OutputTokens)
 	}
 	if r.extends(before, next) {
 		return nil
@@ -90,8 +91,7 @@ func (r routes) judgeSessionTurn(t *session.Trial, before, next served) error {
 		return err
 	}
 	if same {
-		f.Cause = "not-spliced"
-		f.Message = "the session sends the rendered text, as it does when its assistant header is not the template's; " + f.Message
+		f = cause.NotSpliced.Prefixed("the session sends the rendered text, as it does when its assistant header is not the template's; ", f)
 	} else if hasIDs {
 		f = r.blameSplice(f, request, before, next, plain)
 	}
@@ -104,15 +104,15 @@ func (r routes) blameSplice(f finding.Finding, request chat.Request, before, nex
 	earlier, spliced := r.Vocab.Decode(before.PromptIDs), r.Vocab.Decode(next.PromptIDs)
 	for _, m := range request.Messages {
 		if text := m.ContentText(); m.Role == "user" && strings.Contains(r.Vocab.Decode(plain.PromptIDs), text) && !strings.Contains(spliced, text) {
-			return outcome.Errorf("user-text-deleted", "in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
+			return cause.UserTextDeleted.Newf("in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
 		}
 	}
 	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Session, nil, before.IDs)))
 	switch {
 	case at > len(earlier) && strings.HasPrefix(spliced, earlier):
-		return outcome.Errorf("framing-duplicated", "the stored turn is spliced in after %s, which the model never saw", outcome.Quoted(spliced[len(earlier):at]))
+		return cause.FramingDuplicated.Newf("the stored turn is spliced in after %s, which the model never saw", outcome.Quoted(spliced[len(earlier):at]))
 	case at >= 0 && at < len(earlier) && strings.HasPrefix(earlier, spliced[:at]):
-		return outcome.Errorf("preamble-lost", "the stored turn is spliced in without the %s that it followed", outcome.Quoted(earlier[at:]))
+		return cause.PreambleLost.Newf("the stored turn is spliced in without the %s that it followed", outcome.Quoted(earlier[at:]))
 	}
 	return f
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/schema"
@@ -38,7 +39,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	case isFault:
 		f = failed.Finding
 	case calls < written:
-		f = outcome.Errorf("call-lost", "%d of its %s come back", calls, outcome.Count(written, "call"))
+		f = cause.CallLost.Newf("%d of its %s come back", calls, outcome.Count(written, "call"))
 	default:
 		if f, err = s.judgeMessage(reply.Message); f.Cause == "" {
 			return f, err
@@ -48,15 +49,15 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	switch {
 	case f.Severity != finding.Error:
 	case StrainsJSON(g.Text()):
-		f.Severity, f.Cause, f.Message = finding.Warning, "json-out-of-range", "JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that "+f.Message
+		f = cause.JSONOutOfRange.Prefixed("JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f)
 	case calls > shape.calls:
-		f.Severity, f.Cause, f.Message = finding.Warning, "call-outside-grammar", "the parser reads a call where the grammar saw text, so that "+f.Message
+		f = cause.CallOutsideGrammar.Prefixed("the parser reads a call where the grammar saw text, so that ", f)
 	case shape.strays > s.shape.strays:
-		f.Severity, f.Cause, f.Message = finding.Warning, "markup-in-text", "the parser takes for markup what the grammar took for text, so that "+f.Message
+		f = cause.MarkupInText.Prefixed("the parser takes for markup what the grammar took for text, so that ", f)
 	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
-		f.Severity, f.Cause, f.Message = finding.Warning, "key-repeated", "no grammar can keep a free key from repeating another, so that "+f.Message
+		f = cause.KeyRepeated.Prefixed("no grammar can keep a free key from repeating another, so that ", f)
 	case shape.controls > s.shape.controls && s.boundsStrings():
-		f.Severity, f.Cause, f.Message = finding.Warning, "control-character-admitted", "a bounded string holds a raw control character, so that "+f.Message
+		f = cause.AsLimit(cause.ControlCharacterAdmitted.Prefixed("a bounded string holds a raw control character, so that ", f))
 	}
 	return f, nil
 }
@@ -96,16 +97,16 @@ func (s *sampler) judgeMessage(m chat.Message) (finding.Finding, error) {
 	request := s.base.Request
 	switch n := len(m.ToolCalls); {
 	case n == 0 && requests.ForcesCall(request):
-		return outcome.Errorf("no-call", "there is no call, though tool_choice is %s", request.Mode()), nil
+		return cause.NoCall.Newf("there is no call, though tool_choice is %s", request.Mode()), nil
 	case n > 1 && !request.Parallel():
-		return outcome.Errorf("too-many-calls", "there are %d calls, though parallel_tool_calls is false", n), nil
+		return cause.TooManyCalls.Newf("there are %d calls, though parallel_tool_calls is false", n), nil
 	case n == 0 && request.ResponseSchema().Given():
 		return s.judgeJSON("the content", m.ContentText(), chat.Tool{Parameters: request.ResponseSchema(), Strict: new(true)})
 	}
 	for _, call := range m.ToolCalls {
 		tool, declared := request.Tool(call.Name)
 		if !declared || request.Mode() == chat.Named && call.Name != request.ToolChoice.Name {
-			return outcome.Errorf("wrong-tool", "it calls %q, which the request does not allow", call.Name), nil
+			return cause.WrongTool.Newf("it calls %q, which the request does not allow", call.Name), nil
 		}
 		if f, err := s.judgeJSON("the arguments", call.Arguments, tool); f.Cause != "" || err != nil {
 			return f, err
@@ -117,7 +118,7 @@ func (s *sampler) judgeMessage(m chat.Message) (finding.Finding, error) {
 // judgeJSON holds text against a tool's schema, if that is to be enforced.
 func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding, error) {
 	if !json.Valid([]byte(text)) {
-		return outcome.Errorf("not-json", "%s, %s, cannot be read as JSON", what, outcome.Quoted(text)), nil
+		return cause.NotJSON.Newf("%s, %s, cannot be read as JSON", what, outcome.Quoted(text)), nil
 	}
 	value, err := chat.Parse([]byte(text))
 	if err != nil || !requests.IsStrict(tool) {
@@ -135,15 +136,15 @@ func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding,
 		return finding.Finding{}, nil
 	}
 	broken := violations[0]
-	f := outcome.Errorf("schema-violated", "the schema fails on %s %s", what, broken)
+	f := cause.SchemaViolated.Newf("the schema fails on %s %s", what, broken)
 	bare, err := s.Grammars.BareAdmits(s.base, tool, value.Spaced())
 	switch {
 	case broken.Path != "" && s.Family != nil && s.Family.Limits.UntypedValues:
 		f = keywords.UntypedValues(s.Session, "%s, as the grammar takes any text for a value", f.Message)
 	case bare || !keywords.IsBasic(tool, broken.Keyword, broken.Path):
-		f = outcome.Warningf("keyword-not-enforced", "%s, which the grammar cannot enforce", f.Message)
+		f = cause.KeywordNotEnforced.Newf("%s, which the grammar cannot enforce", f.Message)
 	case validator.Violations(trimStrings(value)) == nil:
-		f = outcome.Warningf("value-padded", "%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
+		f = cause.ValuePadded.Newf("%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
 	}
 	return f, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/tokens"
@@ -165,5 +166,5 @@ func (s *sampler) judgeDeadEnd(ids []int) (finding.Finding, error) {
 	if stuck, err := s.Stuck(ids); !stuck {
 		return finding.Finding{}, err
 	}
-	return outcome.Errorf("dead-end", "no token may follow, not even a stop token"), nil
+	return cause.DeadEnd.Newf("no token may follow, not even a stop token"), nil
 }

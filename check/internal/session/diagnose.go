@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // SkippedInputs returns a job for each, so that it is not passed over in silence.
@@ -18,14 +19,6 @@ func (s *Session) SkippedInputs() []Job {
 		jobs[i] = Job{u.Name, func(*Trial) error { return u.Reason }}
 	}
 	return jobs
-}
-
-// NameChange ends an error's cause with the change that brings it about.
-func NameChange(f finding.Finding, change string) finding.Finding {
-	if f.Severity == finding.Error && change != "" {
-		f.Cause += "-with-" + change
-	}
-	return f
 }
 
 // Diagnose returns a job for each example. A symptom is reported only on the
@@ -51,14 +44,14 @@ func (d *diagnosis) once(e *corpus.Example) ([]outcome.Symptom, error) {
 }
 
 // showing returns the examples that have a symptom or fault with this cause: e's ancestors, the simplest first, and e.
-func (d *diagnosis) showing(e *corpus.Example, cause string) []*corpus.Example {
+func (d *diagnosis) showing(e *corpus.Example, name string) []*corpus.Example {
 	return append(slices.DeleteFunc(e.Ancestors(), func(a *corpus.Example) bool {
 		if !slices.Contains(d.examples, a) {
 			return true
 		}
 		found, err := d.once(a)
 		f, stopped := errors.AsType[*outcome.Fault](err)
-		return !slices.ContainsFunc(found, func(s outcome.Symptom) bool { return s.Cause == cause }) && (!stopped || f.Cause != cause)
+		return !slices.ContainsFunc(found, func(s outcome.Symptom) bool { return s.Cause == name }) && (!stopped || f.Cause != name)
 	}), e)
 }
 
@@ -77,7 +70,7 @@ func (d *diagnosis) run(t *Trial, e *corpus.Example) error {
 			return a == e || t.Keeps(t.Result.Check, strings.Replace(t.Name, e.Name, a.Name, 1))
 		})]
 		if reporter == e {
-			t.Report(s.Generation, NameChange(s.Finding, showing[0].Change))
+			t.Report(s.Generation, cause.With(s.Finding, showing[0].Change))
 		} else if s.Severity == finding.Error && err == nil {
 			err = outcome.Skipf("the simpler case %s fails in the same way", reporter.Name)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -87,7 +88,7 @@ func CompareMasks(t *session.Trial, g *generation.Generation, start int, m maske
 func maskDisagrees(s *session.Session, before []int, id int, taken bool) finding.Finding {
 	token := fmt.Sprintf("%q (ID %d) %s", s.Vocab.Text(id), id, s.AfterTokens(before))
 	if taken {
-		return outcome.Errorf(string(replay.AcceptOnly), "the mask forbids %s, but the matcher accepts it", token).At(len(before), id)
+		return cause.AcceptOnly.Newf("the mask forbids %s, but the matcher accepts it", token).At(len(before), id)
 	}
-	return outcome.Errorf(string(replay.MaskOnly), "the mask allows %s, but the matcher refuses it, which fails the request", token).At(len(before), id)
+	return cause.MaskOnly.Newf("the mask allows %s, but the matcher refuses it, which fails the request", token).At(len(before), id)
 }

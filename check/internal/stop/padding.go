@@ -6,9 +6,9 @@ import (
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // checkSizes looks for tokens that the turn needs and the model cannot write, where the tokenizer is the larger of the two.
@@ -16,7 +16,7 @@ func checkSizes(t *session.Trial, g *generation.Generation) error {
 	logits := t.Model.Logits()
 	t.Detailf("%d tokens and %d logits", t.Vocab.Len(), logits)
 	if at := slices.IndexFunc(g.IDs, func(id int) bool { return id >= logits }); at >= 0 {
-		t.Report(g, outcome.Errorf("token-without-logit", "the template writes %s, but the model's vocab_size is %d, so it can never write that token",
+		t.Report(g, cause.TokenWithoutLogit.Newf("the template writes %s, but the model's vocab_size is %d, so it can never write that token",
 			listTokens(t.Session, g.IDs[at:at+1]), logits).At(at, g.IDs[at]))
 	}
 	return nil
@@ -67,7 +67,7 @@ func FindUnmasked(t *session.Trial, g *generation.Generation, start int, m maske
 			return err
 		}
 		if i := slices.IndexFunc(padding, mask.Has); i >= 0 {
-			f := outcome.Errorf("padding-unmasked", "the mask allows ID %d %s, which has no token: there are %d tokens and %d logits",
+			f := cause.PaddingUnmasked.Newf("the mask allows ID %d %s, which has no token: there are %d tokens and %d logits",
 				padding[i], t.AfterTokens(g.IDs[:at]), t.Vocab.Len(), t.Vocab.Size())
 			t.Report(g.With(slices.Concat(g.IDs[:at], padding[i:i+1])), f.At(at, padding[i]))
 			return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -22,7 +23,7 @@ func checkStopSets(t *session.Trial, g *generation.Generation) error {
 		return outcome.Skipf("the template writes no stop token after this turn")
 	}
 	if !slices.Contains(g.Rendered.StopIDs, end) {
-		f := outcome.Errorf("stop-token-missing", "the template ends the turn on %q (ID %d), which the front end's stop set %v lacks, so generation runs on",
+		f := cause.StopTokenMissing.Newf("the template ends the turn on %q (ID %d), which the front end's stop set %v lacks, so generation runs on",
 			text, end, g.Rendered.StopIDs)
 		t.Report(g, f.At(last, end))
 	}
@@ -37,7 +38,7 @@ func checkStopSets(t *session.Trial, g *generation.Generation) error {
 		}
 	}
 	if lacking != nil {
-		f := outcome.Warningf("stop-sets-disagree", "the template ends the turn on %q (ID %d), but %s; an engine must join the sets of all files",
+		f := cause.StopSetsDisagree.Newf("the template ends the turn on %q (ID %d), but %s; an engine must join the sets of all files",
 			text, end, strings.Join(lacking, " and "))
 		t.Report(g, f.At(last, end))
 	}
@@ -66,10 +67,13 @@ func checkStopText(t *session.Trial, g *generation.Generation) error {
 		if text == "" || i < 0 {
 			continue
 		}
-		f := outcome.Warningf("stop-token-is-grammar-text", "the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
+		f := cause.StopTokenIsGrammarText.Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
 			literals[i], text, stop)
 		if verdict.Outcome == replay.Rejected && g.IDs[verdict.Index] == stop {
-			f = outcome.Errorf(f.Cause, "%s, so the template's turn is rejected", f.Message).At(verdict.Index, stop)
+			f = f.At(verdict.Index, stop)
+			f.Message += ", so the template's turn is rejected"
+		} else {
+			f = cause.AsLimit(f)
 		}
 		t.Report(g, f)
 	}

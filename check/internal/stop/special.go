@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -50,7 +51,7 @@ func checkControlTokens(t *session.Trial, plain *generation.Generation) error {
 			}
 		}
 		if admitted := append(inPrompt, others...); len(admitted) > 0 {
-			f := outcome.Warningf("control-token-in-arguments", "a string argument may hold %s, which XGrammar takes for text: %s",
+			f := cause.ControlTokenInArguments.Newf("a string argument may hold %s, which XGrammar takes for text: %s",
 				outcome.Count(len(admitted), "special token"), listTokens(t.Session, admitted))
 			t.Report(g.With(slices.Concat(g.IDs[:at], admitted[:1], g.IDs[at:])), f.At(at, admitted[0]))
 		}
@@ -82,7 +83,7 @@ func checkStripping(t *session.Trial, g *generation.Generation) error {
 		}
 	}
 	if g.Rendered.SkipSpecialTokens && len(stripped) > 0 {
-		f := outcome.Errorf("marker-stripped", "the front end decodes with skip_special_tokens, which drops %s before the parser sees the output", listTokens(t.Session, stripped))
+		f := cause.MarkerStripped.Newf("the front end decodes with skip_special_tokens, which drops %s before the parser sees the output", listTokens(t.Session, stripped))
 		t.Report(g, f.At(slices.Index(g.IDs, stripped[0]), stripped[0]))
 	}
 	return nil

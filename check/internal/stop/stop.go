@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/tokens"
@@ -68,7 +69,7 @@ func checkStopSteps(t *session.Trial, g *generation.Generation) error {
 		}
 		f, err := t.Grammars.Explain(g, verdict)
 		if err == nil {
-			f.Cause, f.Message = "stop-refused", "a complete turn cannot end: "+f.Message
+			f = cause.StopRefused.Prefixed("a complete turn cannot end: ", f)
 			t.Report(g, f)
 		}
 		return err
@@ -86,7 +87,7 @@ func findEarlyStop(t *session.Trial, g *generation.Generation, c *grammarwalk.Cu
 			if ok, err := c.Admits(cut.IDs); err != nil {
 				return err
 			} else if ok && !keepsCalls(t.Session, g, cut) {
-				t.Report(cut, outcome.Errorf("stop-too-early", "the stop token %q may end the output %s, before %s is complete",
+				t.Report(cut, cause.StopTooEarly.Newf("the stop token %q may end the output %s, before %s is complete",
 					t.Vocab.Text(stop), t.AfterTokens(g.IDs[:at]), g.Owed()).At(at, stop))
 				return nil
 			}

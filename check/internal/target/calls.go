@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -116,6 +117,12 @@ func call[T any](t *Target, f func(context.Context) (T, error)) (T, error) {
 	return a.value, a.err
 }
 
+// The causes of a call that hangs or fails, by its step.
+var (
+	hangs = map[string]*cause.Cause{"render": cause.RenderHangs, "derender": cause.DerenderHangs, "stream": cause.StreamHangs}
+	fails = map[string]*cause.Cause{"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.StreamFails}
+)
+
 // blame says what an error of the front end means for a case.
 func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	hung := errors.Is(err, context.DeadlineExceeded)
@@ -133,14 +140,14 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("the front end does not %s: %s", step, text)
 	case hung:
-		f = outcome.Errorf(step+"-hangs", "%s hangs on valid input: %s", step, text)
+		f = hangs[step].Newf("%s hangs on valid input: %s", step, text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.RefusesTools && len(g.Request.Tools) > 0:
-		f = outcome.Errorf("tools-refused", "the front end turns down even the simplest request with a tool: %s", text)
+		f = cause.ToolsRefused.Newf("the front end turns down even the simplest request with a tool: %s", text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render":
 		// The client is told, and nothing is lost silently.
-		f = outcome.Warningf("request-refused", "the front end turns down a valid request: %s", text)
+		f = cause.RequestRefused.Newf("the front end turns down a valid request: %s", text)
 	default:
-		f = outcome.Errorf(step+"-fails", "%s fails on valid input: %s", step, text)
+		f = fails[step].Newf("%s fails on valid input: %s", step, text)
 	}
 	return &outcome.Fault{Finding: f, Generation: g, Err: err}
 }

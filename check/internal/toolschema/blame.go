@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
@@ -33,13 +34,13 @@ func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Var
 	case v.Path != "" && p.shared.untyped():
 		return keywords.UntypedValues(p.Session, "%s, as it takes a value of the wrong type or any other text", what), nil
 	case bare:
-		return outcome.Warningf("keyword-not-enforced", "%s (a limit of XGrammar)", what), nil
+		return cause.KeywordNotEnforced.Newf("%s (a limit of XGrammar)", what), nil
 	case p.handsOver(g, v):
-		return outcome.Warningf("keyword-not-enforced", "%s (in XGrammar's style for this format)", what), nil
+		return cause.KeywordNotEnforced.Newf("%s (in XGrammar's style for this format)", what), nil
 	case p.spelledOut(g, v) && !keywords.IsBasic(p.tool, v.Keyword, v.Path):
-		return outcome.Warningf("keyword-not-enforced", "%s (a limit of a format that is not JSON)", what), nil
+		return cause.KeywordNotEnforced.Newf("%s (a limit of a format that is not JSON)", what), nil
 	}
-	return outcome.Errorf("keyword-dropped", "%s, which XGrammar would refuse if it were given the schema", what), nil
+	return cause.KeywordDropped.Newf("%s, which XGrammar would refuse if it were given the schema", what), nil
 }
 
 // blameRefusal returns the finding for a valid instance that the grammar refuses.
@@ -55,19 +56,21 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 		}
 	}
 	if v.Name == argumentgen.KeyOrder || reordered {
-		return outcome.Warningf("key-order-fixed", "the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v)), nil
+		return cause.KeyOrderFixed.Newf("the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v)), nil
 	}
 
-	f := outcome.Errorf("valid-refused", "valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
+	f := cause.ValidRefused.Newf("valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
 	if v.Name == argumentgen.Escape && !p.spelledOut(g, v) {
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
-		f = outcome.Errorf("escape-refused", "at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
+		f = cause.EscapeRefused.Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
 	bare, err := p.Grammars.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {
-		f.Severity, f.Message = finding.Warning, f.Message+", which is a limit of XGrammar"
+		f = cause.AsLimit(f)
+		f.Message += ", which is a limit of XGrammar"
 	} else if p.handsOver(g, v) {
-		f.Severity, f.Message = finding.Warning, f.Message+", in XGrammar's style for this format"
+		f = cause.AsLimit(f)
+		f.Message += ", in XGrammar's style for this format"
 	}
 	return f, err
 }

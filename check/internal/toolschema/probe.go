@@ -12,10 +12,10 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
 	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
-	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
@@ -94,13 +94,13 @@ func someVariants(t *session.Trial, all []argumentgen.Variant) []argumentgen.Var
 // blameCompile makes a warning of a schema that XGrammar cannot compile for anyone.
 func (p *schemaProbe) blameCompile(g *generation.Generation, err error) error {
 	failure, ok := errors.AsType[*replay.Failure](err)
-	if !ok || failure.Cause != "does-not-compile" {
+	if !ok || failure.Cause != cause.DoesNotCompile.Name {
 		return err
 	}
 	if _, bareErr := p.Grammars.BareAdmits(g, p.tool, "{}"); bareErr == nil {
 		return err
 	}
-	p.Report(g, outcome.Warningf("schema-unsupported", "%s, and the schema alone fails too", failure.Message))
+	p.Report(g, cause.SchemaUnsupported.Newf("%s, and the schema alone fails too", failure.Message))
 	return outcome.Skipf("XGrammar cannot compile the schema")
 }
 
@@ -157,8 +157,9 @@ func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
 	if err != nil {
 		return err
 	}
-	rejection.Severity, rejection.Cause, rejection.Message = f.Severity, f.Cause, f.Message+": "+rejection.Message
-	p.reportOnce(g, v, rejection)
+	f.Message += ": " + rejection.Message
+	f.TokenIndex, f.TokenID, f.Expected, f.Actual, f.Repro = rejection.TokenIndex, rejection.TokenID, rejection.Expected, rejection.Actual, rejection.Repro
+	p.reportOnce(g, v, f)
 	return p.judgeRawTab(g, v)
 }
 
@@ -199,11 +200,11 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	if admitted, err := p.matcher.Admits(raw.IDs); !admitted {
 		return err
 	}
-	f := outcome.Errorf("control-character-admitted", "at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
+	f := cause.ControlCharacterAdmitted.Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
 	if limit, err := p.Grammars.BareAdmits(g, p.tool, unescape.Replace(v.Value.Spaced())); err != nil {
 		return err
 	} else if limit || p.handsOver(g, v) || p.shared.untyped() {
-		f.Severity = finding.Warning
+		f = cause.AsLimit(f)
 	}
 	at := tokens.CommonPrefix(raw.IDs, g.IDs)
 	p.reportOnce(raw, v, f.At(at, raw.IDs[at]))
@@ -212,7 +213,7 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 
 func (p *schemaProbe) reportOnce(g *generation.Generation, v argumentgen.Variant, f finding.Finding) {
 	key := fmt.Sprint(f.Cause, " ", v.Keyword, " ", v.Path)
-	if f.Cause == keywords.ValuesUntyped { // it says all that there is to say of every value
+	if cause.ValuesUntyped.Is(f) { // it says all that there is to say of every value
 		key = f.Cause
 	}
 	if !p.seen[key] {

@@ -15,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -76,7 +77,7 @@ func (s *schemaProbes) speedJobs() []session.Job {
 				err := s.timeKeyword(t, s.Corpus.Tool("tide", corpus.ObjectOf(schema)), chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
 				// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
 				if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
-					slow := outcome.Warningf("slow-compile", "with %s of size %d, %s", ladder.keyword, n, f.Message)
+					slow := cause.SlowCompile.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
 					slow.Timing = true
 					t.Report(f.Generation, slow)
 					return nil
@@ -126,15 +127,15 @@ func (s *schemaProbes) timeKeyword(t *session.Trial, tool chat.Tool, arguments c
 	if err != nil {
 		return err
 	}
-	compare := func(cause, what string, slow, fast, least time.Duration) {
+	compare := func(c *cause.Cause, what string, slow, fast, least time.Duration) {
 		if fast > 0 && slow >= least && slow >= slowFactor*fast {
-			f := outcome.Warningf(cause, "%s makes %s %d times slower: %v against %v", label, what, slow/fast, slow.Round(time.Microsecond), fast.Round(time.Microsecond))
+			f := c.Newf("%s makes %s %d times slower: %v against %v", label, what, slow/fast, slow.Round(time.Microsecond), fast.Round(time.Microsecond))
 			f.Timing = true
 			t.Report(with.generation, f)
 		}
 	}
-	compare("slow-compile", "the compile", with.compile, without.compile, slowCompile)
-	compare("slow-mask", "each mask", with.mask, without.mask, slowMask)
+	compare(cause.SlowCompile, "the compile", with.compile, without.compile, slowCompile)
+	compare(cause.SlowMask, "each mask", with.mask, without.mask, slowMask)
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 const (
@@ -62,9 +63,9 @@ func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwa
 			continue
 		}
 		loop := fmt.Sprintf("%s the grammar takes %q %d times", t.AfterTokens(g.IDs[:at]), t.Vocab.Decode(blank), endlessRun)
-		worst = outcome.Warningf("endless-whitespace", "%s, so a model may write whitespace until max_tokens", loop)
+		worst = cause.EndlessWhitespace.Newf("%s, so a model may write whitespace until max_tokens", loop)
 		if trap {
-			worst = outcome.Errorf("whitespace-trap", "%s, and nothing but whitespace may come first or in between", loop)
+			worst = cause.WhitespaceTrap.Newf("%s, and nothing but whitespace may come first or in between", loop)
 		}
 		worst, shown = worst.At(at, blank[0]), slices.Concat(g.IDs[:at], slices.Repeat(blank, shortRun))
 	}

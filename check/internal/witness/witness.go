@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -128,7 +129,7 @@ func (w *Witness) dropsLastCall(request chat.Request, message chat.Message, text
 func BlameTemplate(err error) error {
 	switch {
 	case errors.Is(err, model.ErrStopToken):
-		return &outcome.Fault{Finding: outcome.Errorf("turn-ends-outside-stop-set", "%v", err), Err: err}
+		return &outcome.Fault{Finding: cause.TurnEndsOutsideStopSet.Newf("%v", err), Err: err}
 	case errors.Is(err, model.ErrRefused), errors.Is(err, model.ErrNoSplit):
 		return outcome.Skipf("%v", err)
 	}
