@@ -71,7 +71,7 @@ func TestPrefixBlamesAFrontEndThatLosesWhatTheTemplateKeeps(t *testing.T) {
 	}}.catches(t, "prefix-lost-by-front-end", prefixCheck)
 }
 
-func TestF15PrefixOnlyWarnsOfAFrontEndsOwnSpelling(t *testing.T) {
+func TestPrefixOnlyWarnsOfAFrontEndsOwnSpelling(t *testing.T) {
 	m := tiny(t)
 	for cause, change := range map[string]*strings.Replacer{
 		"turn-reframed":       strings.NewReplacer("<tool_call>\n{", "<tool_call>{"),

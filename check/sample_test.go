@@ -65,7 +65,7 @@ func wantNoFinding(t *testing.T, results []finding.Result, cause string) {
 	}
 }
 
-func TestF10AttributeThatChoosesTheTypeIsFree(t *testing.T) {
+func TestAttributeThatChoosesTheTypeIsFree(t *testing.T) {
 	const end = "</｜DSML｜parameter>"
 	f := faulty{model: tinyAs(t, "deepseek_v4"), cases: "number-like-string|keyword/string", node: swapArguments("string", grammar.Sequence(
 		grammar.Const(`<｜DSML｜parameter name="port" string="`), grammar.Or(grammar.Const("true"), grammar.Const("false")),

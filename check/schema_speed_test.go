@@ -1,6 +1,7 @@
 package check
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 // These tests compare CPU times that differ by orders of magnitude.
 
-func TestF24LengthLimitSlowsEveryMask(t *testing.T) {
+func TestLengthLimitSlowsEveryMask(t *testing.T) {
 	m := tiny(t)
 	// This front end turns a bound into a rule that can split text in ever more ways.
 	ambiguous := portAs(grammar.EBNF("root ::= root root | [a-z ]"))
@@ -34,12 +35,12 @@ func TestF24LengthLimitSlowsEveryMask(t *testing.T) {
 	wantNoFinding(t, runChecks(t, options), "slow-mask")
 
 	options.Effort = 1
-	if _, err := Run(t.Context(), options); err == nil {
-		t.Error("speed is measured without effort")
+	if _, err := Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), "no case matches") {
+		t.Errorf("without effort there should be no case of speed; got %v", err)
 	}
 }
 
-func TestF25NestedChoicesCompileForEver(t *testing.T) {
+func TestNestedChoicesCompileForEver(t *testing.T) {
 	m := tiny(t)
 	// XGrammar takes very long for thirteen levels. This front end makes them of any choice, as one that inlines references may.
 	deep, _ := toolschema.NestedOneOf(13)

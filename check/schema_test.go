@@ -26,7 +26,7 @@ func swapSchemas(change func(chat.Value) chat.Value) func(grammar.Format) gramma
 	})
 }
 
-func TestF17LengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
+func TestLengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
 	// The linked XGrammar has this fault, so it is a limit that any front end has.
 	m := tiny(t)
 	results := faulty{model: m, cases: "keyword/maxLength"}.run(t, "schema")
@@ -40,20 +40,20 @@ func TestF17LengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
 	wantNoFinding(t, results, "control-character-admitted")
 }
 
-func TestF17FrontEndAddsALengthLimit(t *testing.T) {
+func TestFrontEndAddsALengthLimit(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "keyword/string", node: swapArguments("string", grammar.Schema(chat.MustParse(corpus.ObjectOf(`{"type":"string","maxLength":999}`)), "json"))}
 	f.catches(t, "escape-refused", "schema")
 	f.catches(t, "control-character-admitted", "schema")
 }
 
-func TestF19KeysMustFollowTheSchemasOrder(t *testing.T) {
+func TestKeysMustFollowTheSchemasOrder(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "keyword/optional$"}
 	wantFinding(t, f.run(t, "schema"), finding.Warning, "key-order-fixed")
 	f.node = swapNodes("json_schema", func(node grammar.Format) grammar.Format { return node.With("any_order", chat.Bool(true)) })
 	wantNoFinding(t, f.run(t, "schema"), "key-order-fixed")
 }
 
-func TestF19MapSortsTheSchemasKeys(t *testing.T) {
+func TestMapSortsTheSchemasKeys(t *testing.T) {
 	m := tiny(t)
 	tool := chat.Tool{Name: "f", Parameters: chat.MustParse(`{"type":"object","properties":{"last":{"type":"integer"},"first":{"type":"integer"}}}`)}
 	sorted := faulty{model: m, node: swapSchemas(func(s chat.Value) chat.Value {
@@ -68,7 +68,7 @@ func TestF19MapSortsTheSchemasKeys(t *testing.T) {
 	wantInMessage(t, wantFinding(t, runChecks(t, options), finding.Error, "valid-refused"), "in the schema's order")
 }
 
-func TestF23ToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
+func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
 	const end = "\n</function>\n</tool_call>"
 	f := faulty{model: tinyAs(t, "qwen3_5"), cases: "whitespace/no-arguments"}
 	wantNoFinding(t, f.run(t, "schema"), "endless-whitespace")
