@@ -53,7 +53,7 @@ type Grammar struct {
 	object *worker.Object
 }
 
-// WithStops returns a view of g with another stop set.
+// WithStops returns a view of g with another stop set. It is low level: a Compiler already has the model's stop set.
 func (g *Grammar) WithStops(stopIDs []int) (*Grammar, error) {
 	if err := checkStops(g.vocab, stopIDs); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ package peers
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hexops/autogold/v2"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
@@ -21,12 +24,14 @@ import (
 	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/testenv"
 	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/vocab"
 )
 
 // A departure is a difference from vLLM that we mean. docs/families.md gives each one's reason under its name.
+// It excuses only the very lines that testdata/departures lists under that name.
 type departure struct {
 	name, family string
-	explains     func(rendering) bool
+	appliesTo    func(rendering) bool
 }
 
 // A rendering is one request as vLLM and we render it.
@@ -54,6 +59,21 @@ var departures = []departure{
 	{"One call", "hy_v3", func(r rendering) bool { return r.samePrompt() && !r.request.Parallel() }},
 	{"Continued reasoning", "deepseek_v32", func(r rendering) bool { return r.request.ContinueFinalMessage }},
 	{"Continued response", "kimi_k3", func(r rendering) bool { return r.request.ContinueFinalMessage }},
+}
+
+// difference returns the lines of the prompt and the grammar that differ, as in a diff.
+func (r rendering) difference(v *vocab.Vocab) string {
+	return changedLines(v.Decode(r.theirPrompt), v.Decode(r.ourPrompt)) + changedLines(r.theirGrammar.Outline(), r.ourGrammar.Outline())
+}
+
+func changedLines(theirs, ours string) string {
+	var changed strings.Builder
+	for line := range strings.Lines(string(diff.Diff("vLLM", []byte(theirs+"\n"), "ours", []byte(ours+"\n")))) {
+		if (line[0] == '-' || line[0] == '+') && !strings.HasPrefix(line, "--- vLLM") && !strings.HasPrefix(line, "+++ ours") {
+			changed.WriteString(line[:1] + strings.TrimSpace(line[1:]) + "\n")
+		}
+	}
+	return changed.String()
 }
 
 func offers(tool string) func(rendering) bool {
@@ -87,6 +107,7 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer m.Close()
+			excused := map[string]bool{}
 			for _, level := range []family.StrictLevel{family.StrictAuto, family.StrictFunction, family.StrictParameter} {
 				t.Run(string(level), func(t *testing.T) {
 					server := httpjson.Server{URL: VLLMRust(t, m.Folder(), string(level))}
@@ -96,14 +117,19 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 						if r.samePrompt() && r.theirGrammar.Equal(r.ourGrammar) {
 							continue
 						}
-						if i := slices.IndexFunc(departures, func(d departure) bool { return d.family == m.Family().Name && d.explains(r) }); i >= 0 {
+						if i := slices.IndexFunc(departures, func(d departure) bool { return d.family == m.Family().Name && d.appliesTo(r) }); i >= 0 {
 							met[departures[i].name]++
+							excused["# "+departures[i].name+"\n"+r.difference(m.Vocab())] = true
 						} else {
 							t.Errorf("%s differs (-vLLM +ours):\n%s%s", variant, cmp.Diff(m.Vocab().Decode(r.theirPrompt), m.Vocab().Decode(r.ourPrompt)),
 								cmp.Diff(r.theirGrammar.Outline(), r.ourGrammar.Outline()))
 						}
 					}
 				})
+			}
+			if len(excused) > 0 {
+				listed := strings.Join(slices.Sorted(maps.Keys(excused)), "\n")
+				autogold.ExpectFile(t, autogold.Raw(listed), autogold.Dir("testdata/departures"), autogold.Name(filepath.Base(name)))
 			}
 		})
 	}
