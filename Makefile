@@ -3,7 +3,6 @@
 DEFAULT_XGRAMMAR := 0.2.9
 XGRAMMAR ?= $(DEFAULT_XGRAMMAR)
 PREFIX ?= $(HOME)/.local
-GOTESTSUM := gotest.tools/gotestsum@v1.13.0
 
 # Another XGrammar builds beside the default, as bin/tokenzero-xgrammar-VERSION.
 ifeq ($(XGRAMMAR),$(DEFAULT_XGRAMMAR))
@@ -18,7 +17,7 @@ export CGO_ENABLED := 1
 .PHONY: all native replay test compat lint update peers peers-full bench dist install clean help
 
 all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
-	@[ $(BIN) -nt build/lib/libtokenzero_rust.a ] || rm -f $(BIN) # Go does not see that a library has changed
+	@[ $(BIN) -nt build/lib/libtokenizers.a ] || rm -f $(BIN) # Go does not see that a library has changed
 	go build -tags '$(TAGS)' -o $(BIN) ./cmd/tokenzero
 
 native: ## fetch and build the native libraries, once
@@ -30,7 +29,7 @@ replay: all ## replay the shipped cases
 	$(BIN) replay
 
 test: native ## run the tests; pass flags in TESTFLAGS, such as -race
-	go run $(GOTESTSUM) --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./...
+	go tool gotestsum --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./...
 
 compat: native ## hold the Go API, flags, reports and stored files to the latest release
 	scripts/compat.sh

@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
-# Builds build/lib/libtokenzero_rust.a, the native half of cgo/tokenizer and
-# cgo/jinja, unless it is up to date. With the argument "clippy", lints instead.
+# Builds build/lib/libtokenizers.a, the native half of cgo/tokenizer and
+# cgo/jinja, unless it is up to date. The library has the name that daulet/tokenizers'
+# Go package links. With the argument "clippy", lints instead.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 
 crate=$root/cgo/rust
+tokenizers_module=github.com/daulet/tokenizers
 work=$build/rust
-library=$build/lib/libtokenzero_rust.a
+library=$build/lib/libtokenizers.a
 
 # fetch: takes daulet/tokenizers' Rust source out of its Go module.
 fetch() {
 	local dir
-	dir=$(tokenizers_source)
+	dir=$(cd "$root" && go mod download $tokenizers_module && go list -m -f '{{.Dir}}' $tokenizers_module)
 	mkdir -p "$work" "$build/lib"
 	# An unchanged file keeps its time, so that cargo does not compile it again.
 	cmp -s "$dir/crates/tokenizers/src/lib.rs" "$work/daulet.rs" || cat "$dir/crates/tokenizers/src/lib.rs" >"$work/daulet.rs"
@@ -30,7 +32,7 @@ if [[ ${1-} == clippy ]]; then
 	cd "$crate" && exec rustfmt --check --edition 2021 src/lib.rs
 fi
 
-sources=$(cd "$crate" && { echo "$tokenizers_module" && cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs; } | sha256)
+sources=$(cd "$crate" && { grep -F "$tokenizers_module " "$root/go.mod" && cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs; } | sha256)
 up_to_date() { [[ -f $library && -f $work/stamp && $(<"$work/stamp") == "$sources" ]]; }
 
 up_to_date && exit

@@ -7,6 +7,6 @@ set -euo pipefail
 need go "Go 1.26 or newer (https://go.dev/dl)"
 compiler=${CXX:-c++}
 need "${compiler%% *}" "a C++17 compiler (apt install g++, xcode-select --install)"
-if [ ! -f "$build/lib/libtokenzero_rust.a" ]; then
+if [ ! -f "$build/lib/libtokenizers.a" ]; then
 	need cargo "Rust (https://rustup.rs)"
 fi

@@ -24,7 +24,6 @@ sources() {
 	echo "$build/xgrammar-$version/src/3rdparty/dlpack"
 	go env GOROOT
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/tokenzero
-	tokenizers_source
 	cargo metadata --locked --format-version 1 --filter-platform "$(rustc -vV | sed -n 's/^host: //p')" --manifest-path cgo/rust/Cargo.toml |
 		tr , '\n' | sed -n 's|^"manifest_path":"\(.*/registry/.*\)/Cargo.toml"$|\1|p'
 }

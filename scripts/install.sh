@@ -20,7 +20,7 @@ if ! mkdir -p "$prefix" 2>/dev/null || [ ! -w "$prefix" ]; then
 	die "cannot write to $prefix: choose another with PREFIX=DIR"
 fi
 put 644 "$("$root/scripts/build-xgrammar.sh" "$version")" lib/tokenzero
-put 644 "$build/lib/libtokenzero_rust.a" lib/tokenzero
+put 644 "$build/lib/libtokenizers.a" lib/tokenzero
 put 644 "$root/LICENSE" share/doc/tokenzero
 put 644 "$root/NOTICE" share/doc/tokenzero
 put 755 "$binary" bin

@@ -42,13 +42,3 @@ cores() { getconf _NPROCESSORS_ONLN; }
 main_case_files() {
 	find . -maxdepth 1 -name '*.json' ! -name '*.before-fix.*' ! -name '*.final-output-only.*' ! -name '*.grammars-layout.*' | sort
 }
-
-tokenizers_module=github.com/daulet/tokenizers@v1.27.0
-
-# tokenizers_source: the folder of that module. We use only its Rust, so it is fetched away from go.mod.
-tokenizers_source() {
-	local info sum=h1:MmFYAEDFz69s/nNQfHg59DWqHz3v94m99kEZ/JbL+s4=
-	info=$(cd / && go mod download -json "$tokenizers_module") || die "could not download $tokenizers_module: $info"
-	[[ $info == *"\"$sum\""* ]] || die "$tokenizers_module does not have the checksum $sum"
-	sed -n 's/^[[:space:]]*"Dir": "\(.*\)",$/\1/p' <<<"$info"
-}

@@ -47,6 +47,18 @@ func fallbackJSON() []byte {
 		"model": {"type": "BPE", "byte_fallback": true, "merges": [["▁", "a"]], "vocab": {` + entries + `}}}`)
 }
 
+// unigramJSON is a model other than BPE, in a file that asks for truncation and a BOS.
+func unigramJSON() []byte {
+	entries := `["<unk>", 0]`
+	for b := range 256 {
+		entries += fmt.Sprintf(`, ["<0x%02X>", -1]`, b)
+	}
+	return []byte(`{"added_tokens": [{"id": 257, "content": "<think>", "single_word": false, "lstrip": false, "rstrip": false, "normalized": false, "special": false}],
+		"decoder": {"type": "ByteFallback"}, "post_processor": {"type": "BertProcessing", "sep": ["<unk>", 0], "cls": ["<unk>", 0]},
+		"truncation": {"direction": "Right", "max_length": 4, "strategy": "LongestFirst", "stride": 0},
+		"model": {"type": "Unigram", "unk_id": 0, "byte_fallback": true, "vocab": [` + entries + `]}}`)
+}
+
 func byteRanks(n int) []byte {
 	var ranks []byte
 	for b := range n {
@@ -58,16 +70,16 @@ func byteRanks(n int) []byte {
 var think = []vocab.Token{{ID: 256, Text: "<think>", Added: true}}
 
 func TestEveryByteSurvives(t *testing.T) {
-	// A "#version" line is no merge, so the library's general reader has to take this file.
-	general := strings.Replace(string(tinyJSON(t)), `"merges": [`, `"merges": ["#version: 0.2", `, 1)
+	commented := strings.Replace(string(tinyJSON(t)), `"merges": [`, `"merges": ["#version: 0.2", `, 1)
 	text := "é\x00 a 🦭\u00ad<think>\U0010ffff"
 	for r := range rune(0x200) {
 		text += string(r)
 	}
 	for name, load := range map[string]func() (*tokenizer.Tokenizer, []vocab.Token, error){
-		"byte level":     func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON(tinyJSON(t)) },
-		"general reader": func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON([]byte(general)) },
-		"byte fallback":  func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON(fallbackJSON()) },
+		"byte level":      func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON(tinyJSON(t)) },
+		"version comment": func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON([]byte(commented)) },
+		"unigram":         func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON(unigramJSON()) },
+		"byte fallback":   func() (*tokenizer.Tokenizer, []vocab.Token, error) { return tokenizer.FromJSON(fallbackJSON()) },
 		"tiktoken": func() (*tokenizer.Tokenizer, []vocab.Token, error) {
 			return tokenizer.FromTiktoken(byteRanks(256), think, `\s+|\S+`)
 		},
@@ -92,6 +104,11 @@ func TestEveryByteSurvives(t *testing.T) {
 					t.Errorf("encoder %d: %v, %q, marker used: %t", i, err, v.Decode(ids), slices.Contains(ids, marker))
 				}
 			}
+			// Text without a NUL takes the library's own way.
+			plain := strings.ReplaceAll(text, "\x00", "")
+			if ids, err := tok.Encode(plain); err != nil || !slices.Contains(ids, marker) || v.Decode(ids) != plain {
+				t.Errorf("got %q, %v", v.Decode(ids), err)
+			}
 			if ids, err := tok.Encode("\xff"); err != nil || v.Decode(ids) != "\ufffd" {
 				t.Errorf("a stray byte gave %v, %v", ids, err)
 			}
@@ -110,13 +127,17 @@ func TestBadFilesAndPanicsAreErrors(t *testing.T) {
 		`{"model": {"type": "BPE", "vocab": {"a": 0}, "merges": ["a b"]}}`: "out of vocabulary",
 		// The library slices the prefix off "a" without looking.
 		`{"model": {"type": "BPE", "continuing_subword_prefix": "##", "vocab": {"a": 0}, "merges": ["a a"]}}`: "gave up",
+		`{"normalizer": {"type": "Precompiled"}, "model": {"type": "BPE", "vocab": {}, "merges": []}}`:        "gave up",
+		`{"normalizer": {"type": "Precompiled"}, "model": {"type": "Unigram", "vocab": [["a", 0]]}}`:          "gave up",
 	} {
 		if _, _, err := tokenizer.FromJSON([]byte(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", file, err, want)
 		}
 	}
-	if _, _, err := tokenizer.FromTiktoken([]byte("YQ== 0\nnonsense\n"), think, "."); err == nil || !strings.Contains(err.Error(), "line 2") {
-		t.Errorf("a bad line gave %v", err)
+	for _, line := range []string{"nonsense", "Yg== 0", "Yg== 4000000000"} {
+		if _, _, err := tokenizer.FromTiktoken([]byte("YQ== 0\n"+line+"\n"), think, "."); err == nil || !strings.Contains(err.Error(), "line 2") {
+			t.Errorf("the line %q gave %v", line, err)
+		}
 	}
 	for _, added := range [][]vocab.Token{nil, {{ID: 9}}} {
 		if _, _, err := tokenizer.FromTiktoken(byteRanks(9), added, "."); err == nil {
@@ -127,7 +148,7 @@ func TestBadFilesAndPanicsAreErrors(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := tok.Encode("no such bytes"); err == nil || !strings.Contains(err.Error(), "gave up") {
+	if _, err := tok.Encode("no such bytes"); err == nil || !strings.Contains(err.Error(), "failed to encode") {
 		t.Errorf("a panic in Encode gave %v", err)
 	}
 	if tok.Close(); rust.Live() != before {

@@ -3,6 +3,7 @@
 //! Text crosses as a pointer and a length, so NUL bytes survive, and every
 //! entry point runs inside [`guard`], so no panic reaches Go.
 
+mod bpe;
 mod jinja;
 mod tokenizer;
 
@@ -10,9 +11,8 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::sync::Once;
 
-/// What a handle points at: a tokenizer or a template.
+/// What a handle points at: a template, or part of a tokenizer.
 type Object = Box<dyn Any + Send + Sync>;
 
 /// Handles that were made and not yet closed.
@@ -64,11 +64,14 @@ fn panic_message(payload: Box<dyn Any + Send>) -> Failure {
     Failure::Error(format!("the library gave up: {}", text.unwrap_or("panic")))
 }
 
+/// Keeps a panic that is caught from printing. Go calls it once, at start.
+#[no_mangle]
+pub extern "C" fn tz_rust_init() {
+    panic::set_hook(Box::new(|_| {}));
+}
+
 /// Runs `work`, and turns a panic into an error.
 fn guard(work: impl FnOnce() -> Outcome) -> Reply {
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| panic::set_hook(Box::new(|_| {})));
-
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
     let (status, object, data) = match outcome.unwrap_or_else(|p| Err(panic_message(p))) {
         Ok((object, data)) => (0, object, data),
