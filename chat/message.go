@@ -15,6 +15,10 @@ type Message struct {
 	ToolCallID string // the call that a "tool" message answers
 	Name       string
 	Extra      Value // any other members
+
+	// AsWritten is the message as a decoded request spelled it, such as with content parts or
+	// reasoning_content. It is absent for the usual spelling, and ignored once another field is changed.
+	AsWritten Value
 }
 
 // ToolCall is an assistant's call of a function.
@@ -30,7 +34,8 @@ func (m Message) ContentText() string { return optional(m.Content, String).text 
 // ReasoningText returns the reasoning, or "" if there is none.
 func (m Message) ReasoningText() string { return optional(m.Reasoning, String).text }
 
-// DecodeMessage reads a message. Content given as text parts is joined with newlines.
+// DecodeMessage reads a message. Content given as parts is joined with newlines,
+// and "thinking" parts are its reasoning.
 func DecodeMessage(v Value) (Message, error) {
 	f := readFields(v)
 	m := Message{
@@ -44,7 +49,7 @@ func DecodeMessage(v Value) (Message, error) {
 		m.Reasoning = reasoning
 	}
 	if f.rest.Get("content").kind == KindArray {
-		m.Content = new(strings.Join(takeList(f, "content", decodeTextPart), "\n"))
+		m.joinParts(takeList(f, "content", decodePart))
 	} else {
 		m.Content = f.optionalText("content")
 	}
@@ -52,11 +57,45 @@ func DecodeMessage(v Value) (Message, error) {
 	return m, f.err
 }
 
-func decodeTextPart(part Value) (string, error) {
-	if text := part.Get("text"); text.kind == KindString {
-		return text.text, nil
+// part is one item of content that is given as a list.
+type part struct {
+	text     string
+	thinking bool
+}
+
+func decodePart(v Value) (part, error) {
+	text, thinking := v.Get("text"), v.Get("thinking")
+	switch {
+	case v.kind == KindString:
+		return part{text: v.text}, nil
+	case text.kind == KindString:
+		return part{text: text.text}, nil
+	case v.Get("refusal").kind == KindString:
+		return part{text: v.Get("refusal").text}, nil
+	case thinking.kind == KindString:
+		return part{thinking.text, true}, nil
+	case thinking.kind == KindArray: // Mistral nests text parts in it
+		f := readFields(v)
+		var inner Message
+		inner.joinParts(takeList(f, "thinking", decodePart))
+		return part{inner.ContentText(), true}, f.err
 	}
-	return "", fmt.Errorf("only text parts are supported, got type %s", part.Get("type"))
+	return part{}, fmt.Errorf("only text parts are supported, got type %s", v.Get("type"))
+}
+
+func (m *Message) joinParts(parts []part) {
+	var content, reasoning []string
+	for _, p := range parts {
+		if p.thinking {
+			reasoning = append(reasoning, p.text)
+		} else {
+			content = append(content, p.text)
+		}
+	}
+	m.Content = new(strings.Join(content, "\n"))
+	if m.Reasoning == nil && reasoning != nil {
+		m.Reasoning = new(strings.Join(reasoning, "\n"))
+	}
 }
 
 func decodeToolCall(v Value) (ToolCall, error) {
@@ -72,8 +111,27 @@ func decodeToolCall(v Value) (ToolCall, error) {
 	return call, f.err
 }
 
+// decodeRequestMessage keeps the message's spelling, since a front end may read one spelling and drop another.
+func decodeRequestMessage(v Value) (Message, error) {
+	m, err := DecodeMessage(v)
+	if !m.usualSpelling().Equal(v) {
+		m.AsWritten = v
+	}
+	return m, err
+}
+
 // Value returns the message as a client sends it.
 func (m Message) Value() Value {
+	usual := m.usualSpelling()
+	if m.AsWritten.Given() {
+		if original, err := DecodeMessage(m.AsWritten); err == nil && original.usualSpelling().Equal(usual) {
+			return m.AsWritten
+		}
+	}
+	return usual
+}
+
+func (m Message) usualSpelling() Value {
 	content := Null()
 	if m.Content != nil {
 		content = String(*m.Content)
@@ -99,7 +157,7 @@ func (c ToolCall) value() Value {
 // MarshalJSON writes the message as a server answers it: the reasoning stands
 // under both of its names, because clients read one or the other.
 func (m Message) MarshalJSON() ([]byte, error) {
-	return m.Value().With("reasoning_content", optional(m.Reasoning, String)).MarshalJSON()
+	return m.usualSpelling().With("reasoning_content", optional(m.Reasoning, String)).MarshalJSON()
 }
 
 // UnmarshalJSON implements json.Unmarshaler with [DecodeMessage].

@@ -21,6 +21,10 @@ type Request struct {
 	AddGenerationPrompt  *bool
 	ContinueFinalMessage bool
 	Extra                Value // any other members, such as max_tokens and stream
+
+	// AllowedTools, from a tool_choice of type "allowed_tools", names the tools that may be
+	// called under Auto or Required. The prompt still shows all tools. Nil allows all.
+	AllowedTools []string
 }
 
 // DecodeRequest reads a request. It checks types only; see [Request.Validate].
@@ -28,7 +32,7 @@ func DecodeRequest(v Value) (Request, error) {
 	f := readFields(v)
 	r := Request{
 		Model:                f.text("model"),
-		Messages:             takeList(f, "messages", DecodeMessage),
+		Messages:             takeList(f, "messages", decodeRequestMessage),
 		Tools:                takeList(f, "tools", DecodeTool),
 		ParallelToolCalls:    f.optionalBool("parallel_tool_calls"),
 		ResponseFormat:       f.takeKind("response_format", KindObject),
@@ -38,9 +42,8 @@ func DecodeRequest(v Value) (Request, error) {
 		AddGenerationPrompt:  f.optionalBool("add_generation_prompt"),
 		ContinueFinalMessage: f.takeKind("continue_final_message", KindBool).True(),
 	}
-	choice, err := decodeToolChoice(f.take("tool_choice"))
-	f.fail("tool_choice", err)
-	r.ToolChoice, r.Extra = choice, f.extra()
+	f.fail("tool_choice", r.decodeToolChoice(f.take("tool_choice")))
+	r.Extra = f.extra()
 	return r, f.err
 }
 
@@ -54,7 +57,7 @@ func (r Request) Value() Value {
 		Member{"model", nonEmpty(r.Model)},
 		Member{"messages", ArrayOf(r.Messages, Message.Value)},
 		Member{"tools", nonEmptyList(r.Tools, Tool.Value)},
-		Member{"tool_choice", r.ToolChoice.value()},
+		Member{"tool_choice", r.toolChoiceValue()},
 		Member{"parallel_tool_calls", optional(r.ParallelToolCalls, Bool)},
 		Member{"response_format", r.ResponseFormat},
 		Member{"reasoning_effort", nonEmpty(r.ReasoningEffort)},
@@ -111,7 +114,20 @@ func (r Request) Validate() error {
 	if r.ContinueFinalMessage && r.AddGenerationPrompt != nil && *r.AddGenerationPrompt {
 		return errors.New("continue_final_message and add_generation_prompt cannot both be true")
 	}
-	return cmp.Or(r.validateTools(), r.validateResponseFormat())
+	return cmp.Or(r.refuseLegacyFunctions(), r.validateTools(), r.validateResponseFormat())
+}
+
+// refuseLegacyFunctions keeps a request for OpenAI's first function API from passing as one without tools.
+func (r Request) refuseLegacyFunctions() error {
+	if len(r.Extra.Get("functions").items) > 0 {
+		return errors.New(`functions: the legacy "functions" and "function_call" are not supported; write "tools" and "tool_choice"`)
+	}
+	for i, m := range r.Messages {
+		if m.Extra.Get("function_call").Given() {
+			return fmt.Errorf(`messages[%d]: the legacy "function_call" is not supported; write "tool_calls"`, i)
+		}
+	}
+	return nil
 }
 
 func (r Request) validateTools() error {
@@ -123,6 +139,11 @@ func (r Request) validateTools() error {
 		declared[tool.Name] = true
 		if err := tool.validate(); err != nil {
 			return fmt.Errorf("tools[%d] (%q): %w", i, tool.Name, err)
+		}
+	}
+	for _, name := range r.AllowedTools {
+		if !declared[name] {
+			return fmt.Errorf("tool_choice: allows the tool %q, which is not in tools", name)
 		}
 	}
 	switch choice := r.ToolChoice; {

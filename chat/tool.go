@@ -3,6 +3,9 @@ package chat
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 )
 
 // Tool is a function that the model may call.
@@ -13,20 +16,54 @@ type Tool struct {
 	Strict      *bool
 }
 
-// DecodeTool reads a tool in the form of OpenAI's chat API, of its Responses API, or of MCP.
+// DecodeTool reads a tool as the APIs of OpenAI (chat, Responses and legacy functions), Anthropic,
+// Bedrock or MCP write it, or one of Gemini's function declarations. A schema under a name that none
+// of them uses is an error, since the tool would otherwise pass for one without parameters.
 func DecodeTool(v Value) (Tool, error) {
-	if kind := v.Get("type"); kind.Given() && kind.Text() != "function" {
+	anthropic := v.Get("type").Text() == "custom" && v.Get("input_schema").Given()
+	if kind := v.Get("type"); kind.Given() && kind.Text() != "function" && !anthropic {
 		return Tool{}, fmt.Errorf(`type: only "function" is supported, got %s`, kind)
 	}
-	if function := v.Get("function"); function.Given() {
-		v = function
+	var beside Value // the members next to a wrapped function
+	for _, wrapper := range []string{"function", "toolSpec"} {
+		if inner := v.Get(wrapper); inner.Given() {
+			beside, v = v.Without(wrapper), inner
+		}
 	}
 	f := readFields(v)
 	tool := Tool{Name: f.requiredText("name"), Description: f.text("description"), Strict: f.optionalBool("strict")}
-	if tool.Parameters = f.take("parameters"); tool.Parameters.IsZero() {
-		tool.Parameters = f.take("inputSchema")
+	for _, key := range []string{"parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"} {
+		if s := f.take(key); tool.Parameters.IsZero() {
+			tool.Parameters = s
+		}
+	}
+	if bedrock := tool.Parameters.Get("json"); bedrock.Given() && len(tool.Parameters.members) == 1 {
+		if tool.Parameters = bedrock; bedrock.kind == KindString { // as its speech models want it
+			var err error
+			tool.Parameters, err = Parse([]byte(bedrock.text))
+			f.fail("inputSchema: json", err)
+		}
+	}
+	if stray := slices.Concat(f.rest.members, beside.members); tool.Parameters.IsZero() {
+		if i := slices.IndexFunc(stray, looksLikeParameters); i >= 0 {
+			f.fail(stray[i].Key, errStraySchema)
+		}
 	}
 	return tool, f.err
+}
+
+var (
+	errStraySchema = errors.New(`looks like the tool's schema, which must stand next to "name" as "parameters", "input_schema", "inputSchema" or "parametersJsonSchema"`)
+
+	parametersLike = regexp.MustCompile(`(?i)param|schema|arg|^inputs?$|^properties$`)
+	resultLike     = regexp.MustCompile(`(?i)^(output|response|return)`)
+)
+
+func looksLikeParameters(m Member) bool {
+	if len(m.Value.members)+len(m.Value.items) == 0 && !strings.HasPrefix(m.Value.Text(), "{") || resultLike.MatchString(m.Key) {
+		return false
+	}
+	return parametersLike.MatchString(m.Key) || m.Value.Get("properties").Given() || m.Value.Get("type").Text() == "object"
 }
 
 // Value returns the tool in the form of OpenAI's chat API.
@@ -56,40 +93,4 @@ func (t Tool) validate() error {
 		}
 	}
 	return fmt.Errorf("parameters must describe an object, got type %s", types)
-}
-
-// Mode says whether the model may, must or must not call tools.
-type Mode string
-
-// The modes of tool_choice.
-const (
-	Auto     Mode = "auto"
-	Required Mode = "required"
-	Named    Mode = "named"
-	None     Mode = "none"
-)
-
-// ToolChoice is a request's tool_choice. The zero value means that it gave none.
-type ToolChoice struct {
-	Mode Mode
-	Name string // the function, under Named
-}
-
-func decodeToolChoice(v Value) (ToolChoice, error) {
-	switch mode := Mode(v.Text()); {
-	case v.IsZero(), mode == Auto, mode == Required, mode == None:
-		return ToolChoice{Mode: mode}, nil
-	case v.Get("function").Get("name").Text() != "":
-		return ToolChoice{Named, v.Get("function").Get("name").Text()}, nil
-	case v.Get("type").Text() == "function" && v.Get("name").Text() != "":
-		return ToolChoice{Named, v.Get("name").Text()}, nil
-	}
-	return ToolChoice{}, errors.New(`want "auto", "required", "none" or {"type":"function","function":{"name":…}}`)
-}
-
-func (c ToolChoice) value() Value {
-	if c.Mode != Named {
-		return nonEmpty(string(c.Mode))
-	}
-	return Object(Member{"type", String("function")}, Member{"function", Object(Member{"name", String(c.Name)})})
 }
