@@ -121,7 +121,7 @@ func conversation(r chat.Request) encoder.Conversation {
 	return encoder.Conversation{Request: r, Generate: r.AddGenerationPrompt == nil || *r.AddGenerationPrompt}
 }
 
-func (m *Model) render(c encoder.Conversation, now time.Time) (encoder.Segments, error) {
+func (m *Model) renderAsGiven(c encoder.Conversation, now time.Time) (encoder.Segments, error) {
 	r := m.renderer
 	if len(c.Messages) == 0 {
 		return nil, fmt.Errorf("%w: there are no messages", ErrRefused)

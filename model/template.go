@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/jinja"
@@ -113,9 +112,7 @@ func (t *template) variables(c encoder.Conversation, description, parameters cha
 }
 
 func (t *template) message(m chat.Message) chat.Value {
-	if m.Role == "developer" && !strings.Contains(t.text, "developer") {
-		m.Role = "system"
-	}
+	m.AsWritten = chat.Value{} // a server hands every spelling to the template in one form
 	v := m.Value().With("content", chat.String(m.ContentText())).Without("tool_calls")
 	if m.Reasoning != nil {
 		for _, name := range []string{"reasoning", "reasoning_content", "thinking"} {

@@ -100,9 +100,7 @@ func decodeItem(item chat.Value) (chat.Message, error) {
 	switch kind := item.Get("type"); {
 	case kind.Text() == "message" || !kind.Given():
 		role := item.Get("role").Text()
-		if role == "developer" {
-			role = "system"
-		} else if role != "system" && role != "user" && role != "assistant" {
+		if !slices.Contains([]string{"user", "assistant", "system", "developer"}, role) {
 			return chat.Message{}, errors.New(`role: want "user", "assistant", "system" or "developer"`)
 		}
 		content, err := itemMember(item, "content")
