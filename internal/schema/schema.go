@@ -4,7 +4,6 @@ package schema
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -135,7 +134,7 @@ func Property(root, s chat.Value, key string) chat.Value {
 
 func patternProperty(s chat.Value, key string) chat.Value {
 	for _, m := range s.Get("patternProperties").Members() {
-		if matched, _ := regexp.MatchString(m.Key, key); matched {
+		if pattern, err := CompilePattern(m.Key); err == nil && pattern.MatchString(key) {
 			return m.Value
 		}
 	}

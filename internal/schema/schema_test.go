@@ -43,9 +43,6 @@ func TestViolationsNameKeywordAndPath(t *testing.T) {
 	if _, err := Compile(chat.MustParse(`{"properties":{"a":{"type":"str"}}}`)); err == nil || err.Error() != want {
 		t.Errorf("got %v", err)
 	}
-	if _, err := Compile(chat.MustParse(`{"$ref":"file:///nowhere/schema.json"}`)); err == nil {
-		t.Error("a reference to another document compiled")
-	}
 }
 
 func TestAChoiceRequiresOnlyWhatAllItsBranchesDo(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 // Validator judges values by a JSON Schema. It is safe for concurrent use.
 type Validator struct{ schema *jsonschema.Schema }
 
-// Compile returns a validator for s. An absent schema admits everything. A $ref
-// to another document is an error: a user's schema must not make us read files or the network.
+// Compile returns a validator for s. An absent schema admits everything.
+// The keywords that [Judgeable] leaves out are not looked at.
 func Compile(s chat.Value) (*Validator, error) {
 	if s.IsZero() {
 		s = chat.Bool(true)
@@ -27,10 +27,12 @@ func Compile(s chat.Value) (*Validator, error) {
 	if err := checkSize(s); err != nil {
 		return nil, err
 	}
+	s, _ = Judgeable(s)
 	const location = "urn:tokenzero:schema"
 	compiler := jsonschema.NewCompiler()
+	compiler.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) { return CompilePattern(source) })
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
-	if err := compiler.AddResource(location, plain(s)); err != nil {
+	if err := compiler.AddResource(location, plain(Modern(s))); err != nil {
 		return nil, err
 	}
 	compiled, err := compiler.Compile(location)

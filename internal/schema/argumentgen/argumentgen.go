@@ -54,8 +54,8 @@ func Generate(root chat.Value, seed uint64) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	if root.IsZero() { // a tool without parameters
-		root = chat.Object().With("type", chat.String("object"))
+	if root = schema.Modern(root); len(schema.Types(root, root)) == 0 && !root.Equal(chat.Bool(false)) {
+		root = root.With("type", chat.String("object")) // as arguments are; {} or no schema at all gives {}
 	}
 	b := &builder{root: root, random: rand.New(rand.NewPCG(seed, 0))}
 	least, err := b.fitting(validator, minimal)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/schema"
 )
 
 const (
@@ -41,10 +42,8 @@ type place struct {
 }
 
 func (p place) below(step string, nth int) place {
-	return place{p.path + "/" + pointerEscapes.Replace(step), p.depth + 1, p.nth + nth}
+	return place{p.path + "/" + schema.PointerStep(step), p.depth + 1, p.nth + nth}
 }
-
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 // node is a value with the schema that it was built for.
 type node struct {

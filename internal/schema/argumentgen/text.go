@@ -1,7 +1,6 @@
 package argumentgen
 
 import (
-	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
 
@@ -57,79 +56,6 @@ func resize(text string, length int) string {
 		runes = append(runes, rune('a'+len(runes)%26))
 	}
 	return string(runes[:max(length, 0)])
-}
-
-// matching returns a text that matches a pattern, with a length in the range if one turns up.
-func (b *builder) matching(pattern string, least, most int) string {
-	re, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return ""
-	}
-	var text string
-	for attempt := range attempts {
-		var out strings.Builder
-		b.expand(&out, re, []int{2, least, least / 2, b.random.IntN(least + 2)}[min(attempt, 3)])
-		text = out.String()
-		if n := utf8.RuneCountInString(text); least <= n && n <= most {
-			break
-		}
-	}
-	return text
-}
-
-// expand writes a match of re, in which each loop runs about as often as asked.
-func (b *builder) expand(out *strings.Builder, re *syntax.Regexp, loops int) {
-	repeat := func(least, most int) {
-		if most < 0 {
-			most = maxText
-		}
-		for i := 0; i < max(least, min(loops, most)) && out.Len() < 4*maxText; i++ {
-			b.expand(out, re.Sub[0], min(loops, 2))
-		}
-	}
-	switch re.Op {
-	case syntax.OpLiteral:
-		out.WriteString(string(re.Rune))
-	case syntax.OpCharClass:
-		out.WriteRune(b.member(re.Rune))
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		out.WriteRune(b.member([]rune{'a', 'z'}))
-	case syntax.OpConcat, syntax.OpCapture:
-		for _, part := range re.Sub {
-			b.expand(out, part, loops)
-		}
-	case syntax.OpAlternate:
-		b.expand(out, re.Sub[b.random.IntN(len(re.Sub))], loops)
-	case syntax.OpStar:
-		repeat(0, -1)
-	case syntax.OpPlus:
-		repeat(1, -1)
-	case syntax.OpQuest:
-		repeat(0, 1)
-	case syntax.OpRepeat:
-		repeat(re.Min, re.Max)
-	}
-}
-
-// member returns a character of a class, given as ranges: a plain one if it has any.
-func (b *builder) member(ranges []rune) rune {
-	for _, pool := range []string{"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ123456789", "0 _-.,:/+@"} {
-		var inside []rune
-		for _, r := range pool {
-			for i := 0; i < len(ranges); i += 2 {
-				if ranges[i] <= r && r <= ranges[i+1] {
-					inside = append(inside, r)
-				}
-			}
-		}
-		if len(inside) > 0 {
-			return inside[b.random.IntN(len(inside))]
-		}
-	}
-	if len(ranges) == 0 {
-		return 'a'
-	}
-	return ranges[0]
 }
 
 func (b *builder) textChanges(n node) []change {
