@@ -71,10 +71,11 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if c.URL != nil && c.Jobs == 0 {
 		options.Jobs = max(runtime.GOMAXPROCS(0), c.Concurrency, 8)
 	}
-	var err error
-	if options.Tools, err = c.readTools(); err != nil {
+	tools, err := c.readTools()
+	if err != nil {
 		return err
 	}
+	options.Tools = tools.Tools
 	if options.Model, err = c.open(ctx); err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	}
 	return c.print(report.Report{
 		Command: "check", Results: results, Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
-		Notes: []string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)},
+		Notes: append([]string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
 	})
 }
 
