@@ -1,5 +1,5 @@
-// Package openai writes the requests of OpenAI's chat and Responses APIs and
-// reads their answers, whole or streamed, with the members that vLLM and SGLang add.
+// Package openai writes the requests of OpenAI's chat and Responses APIs, and of Anthropic's
+// Messages API, and reads their answers, whole or streamed, with the members that vLLM and SGLang add.
 // It sends nothing itself.
 package openai
 
@@ -16,6 +16,7 @@ const (
 	ChatRoute      = "/v1/chat/completions"
 	BatchRoute     = "/v1/chat/completions/batch"
 	ResponsesRoute = "/v1/responses"
+	MessagesRoute  = "/v1/messages"
 )
 
 // Answer is what a client got for one generation.

@@ -1,17 +1,23 @@
 package openai
 
-import "github.com/tokenzero/tokenzero/chat"
+import (
+	"errors"
+	"fmt"
+	"slices"
 
-// ResponsesBody returns a request of one question for the Responses API.
-func ResponsesBody(request chat.Request) chat.Value {
-	question := chat.Object().With("role", chat.String("user")).With("content", chat.String(request.Messages[0].ContentText()))
-	body := chat.Object().With("input", chat.Array(question)).With("chat_template_kwargs", request.TemplateArgs)
-	if len(request.Tools) == 0 {
-		return body
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+func readClosingEvent(events []chat.Value) (Answer, error) {
+	for _, e := range slices.Backward(events) {
+		switch e.Get("type").Text() {
+		case "response.completed", "response.incomplete":
+			return ReadResponse(e.Get("response")), nil
+		case "response.failed":
+			return Answer{}, fmt.Errorf("the response failed: %s", e.Get("response").Get("error").Get("message"))
+		}
 	}
-	return body.With("tools", chat.ArrayOf(request.Tools, func(tool chat.Tool) chat.Value {
-		return tool.Value().Get("function").With("type", chat.String("function"))
-	}))
+	return Answer{}, errors.New("the stream ends without response.completed or response.incomplete")
 }
 
 // ReadResponse reads a response: a whole one, or the one in a stream's closing event.
