@@ -15,6 +15,7 @@ import (
 
 const (
 	anyParser = target.Parses | target.Streams
+	anyRoute  = target.Generates | target.Plays
 	// anyPart is what a server without render and derender routes lacks.
 	anyPart = target.SeesGrammar | anyParser
 )
@@ -66,11 +67,11 @@ var table = []Check{
 		Doc: "The end of reasoning and a whole call in one delta lose nothing, under each tool choice.",
 	},
 	{
-		Name: "entry-point-parity", plan: routes.PlanParity, needs: []target.Ability{target.Generates},
-		Doc: "Whole, streamed, batch and Responses give the same message for the same tokens.",
+		Name: "entry-point-parity", plan: routes.PlanParity, needs: []target.Ability{anyRoute}, uses: target.SetsChunks,
+		Doc: "Whole, streamed, batch, Responses and Messages give the same message for the same tokens.",
 	},
 	{
-		Name: "multi-turn-prefix", plan: routes.PlanPrefix, needs: []target.Ability{target.SeesPrompt | target.Generates}, uses: anyParser,
+		Name: "multi-turn-prefix", plan: routes.PlanPrefix, needs: []target.Ability{target.SeesPrompt | target.Generates}, uses: anyParser | target.Plays,
 		Doc: "Each prompt and generation is a prefix of the next prompt, as rendered and in a session.",
 	},
 	{
@@ -78,7 +79,7 @@ var table = []Check{
 		Doc: "The parser starts where the prompt left off, whoever supplies its IDs and however few.",
 	},
 	{
-		Name: "responses-stream", plan: routes.PlanResponses, needs: []target.Ability{target.Generates},
+		Name: "responses-stream", plan: routes.PlanResponses, needs: []target.Ability{anyRoute}, uses: target.SetsChunks,
 		Doc: "A Responses stream keeps its order, indices, item types and logprobs, marks truncation, and restores reasoning.",
 	},
 }

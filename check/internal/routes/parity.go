@@ -68,7 +68,7 @@ func PlanParity(s *session.Session) ([]session.Job, error) {
 			}})
 		}
 	}
-	return jobs, nil
+	return append(jobs, r.playedParity()...), nil
 }
 
 // judgeWhole looks for stripped markers on the route that the others are compared with.

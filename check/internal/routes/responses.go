@@ -51,6 +51,11 @@ func PlanResponses(s *session.Session) ([]session.Job, error) {
 			return err
 		}})
 	}
+	jobs = append(jobs, r.playedStreams(func() []finding.Finding {
+		ofAnswer, _ := judge(0)
+		ofCall, _ := judge(1)
+		return slices.Concat(ofAnswer, ofCall)
+	})...)
 	return append(jobs,
 		session.Job{Name: "truncation/responses", Run: func(t *session.Trial) error { return r.judgeCutResponse(t, answer) }},
 		session.Job{Name: "truncation/chat", Run: func(t *session.Trial) error { return r.judgeCutChat(t, s.Corpus.Opening(answerQuestion, false)) }},

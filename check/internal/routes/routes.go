@@ -10,11 +10,11 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/script"
 )
 
 // liveTokens bounds what a real model writes for one request.
@@ -22,14 +22,14 @@ const liveTokens = 512
 
 // routes reaches the routes that generate. The checks cannot choose what a
 // server's model writes, so they judge whatever it is. The built-in front end is
-// package api, in this process, before a model that follows [script].
+// package api, in this process, before a model that follows [scriptedTurn].
 type routes struct {
 	*session.Session
-	poster func() (target.Poster, error)
+	poster func() (script.Poster, error)
 }
 
 func routesOf(s *session.Session) routes {
-	return routes{s, sync.OnceValues(func() (target.Poster, error) { return s.Target.Routes(ScriptedModel(s)) })}
+	return routes{s, sync.OnceValues(func() (script.Poster, error) { return s.Target.Routes(ScriptedModel(s)) })}
 }
 
 // refusal is the skip for a request that a server turned down.
@@ -42,30 +42,35 @@ func isRefusal(err error) bool {
 	return ok
 }
 
-// post returns a route's answer, or its events. Servers differ in what they
-// take, and real models are slow, so a refusal and a timeout are skips.
+// post returns a route's answer, or its events.
 func (r routes) post(route string, body chat.Value) ([]chat.Value, error) {
 	p, err := r.poster()
 	if err != nil {
 		return nil, err
 	}
 	answers, err := r.Target.Post(p, route, body)
-	switch {
-	case err == nil && len(answers) == 0:
+	if err == nil && len(answers) == 0 {
 		err = errors.New("it sent no event")
-	case err == nil || errors.Is(err, frontend.ErrUnavailable):
-		return answers, err
+	}
+	return answers, r.blame(route, body, err)
+}
+
+// blame says what a route's error means for a case. Servers differ in what they
+// take, and real models are slow, so a refusal and a timeout are skips.
+func (r routes) blame(route string, body chat.Value, err error) error {
+	if err == nil || errors.Is(err, frontend.ErrUnavailable) || outcome.IsSkip(err) {
+		return err
 	}
 	text := safetext.Head(err.Error(), 400)
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
-		return nil, outcome.Skipf("%s", text)
+		return outcome.Skipf("%s", text)
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, outcome.Skipf("%s did not finish generating: %s", route, text)
+		return outcome.Skipf("%s did not finish generating: %s", route, text)
 	case errors.Is(err, frontend.ErrRefused):
-		return nil, refusal{outcome.Skip(text)}
+		return refusal{outcome.Skip(text)}
 	}
-	return nil, &outcome.Fault{Finding: r.about(route, body, cause.RouteFails.Newf("%s fails on valid input: %s", route, text)), Err: err}
+	return &outcome.Fault{Finding: r.about(route, body, cause.RouteFails.Newf("%s fails on valid input: %s", route, text)), Err: err}
 }
 
 // about returns f with the request that shows it.

@@ -10,7 +10,9 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/tokens"
@@ -19,11 +21,11 @@ import (
 // scriptTurns names the turns of the scripted conversation, when it has tools.
 var scriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
 
-// script returns what the scripted model means and writes for a request. With
+// scriptedTurn returns what the scripted model means and writes for a request. With
 // tools it goes through [scriptTurns]: a call as the template writes it, one
 // with no space in its JSON, one with a word spelled letter by letter, and an
 // answer. Without tools it answers, with that word in letters.
-func script(s *session.Session, request chat.Request) (chat.Message, []int, error) {
+func scriptedTurn(s *session.Session, request chat.Request) (chat.Message, []int, error) {
 	turn := 0
 	for _, m := range request.Messages {
 		if m.Role == "assistant" {
@@ -75,14 +77,18 @@ func inLetters(s *session.Session, ids []int, word string) []int {
 	return slices.Concat(ids[:from], letters, ids[to:])
 }
 
-// ScriptedModel is an engine that follows [script].
+// ScriptedModel is an engine that follows [scriptedTurn].
 func ScriptedModel(s *session.Session) engine.Func {
 	return func(ctx context.Context, request engine.Request) iter.Seq2[engine.Chunk, error] {
-		_, ids, err := script(s, request.Chat)
+		message, ids, err := scriptedTurn(s, request.Chat)
 		if err != nil {
-			return func(yield func(engine.Chunk, error) bool) {
-				yield(engine.Chunk{}, fmt.Errorf("%w: %w", frontend.ErrRefused, err))
-			}
+			err = fmt.Errorf("%w: %w", frontend.ErrRefused, err)
+		} else if s.Target.Need(target.Plays) == nil { // as a server's engine, we hold the model to that server's grammar
+			g := &generation.Generation{Request: request.Chat, PromptIDs: request.PromptIDs, IDs: ids, Finish: "stop", Reasons: message.Reasoning != nil}
+			err = routes{Session: s}.wouldWrite(g, &request.Rendered)
+		}
+		if err != nil {
+			return func(yield func(engine.Chunk, error) bool) { yield(engine.Chunk{}, err) }
 		}
 		return engine.Playback{Cases: []cases.Case{{IDs: ids}}, ChunkSizes: []int{1, 3}}.Generate(ctx, request)
 	}

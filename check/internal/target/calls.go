@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/script"
 )
 
 const (
@@ -139,6 +140,8 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("the front end does not %s: %s", step, text)
+	case errors.Is(err, script.ErrNotFollowed):
+		return fmt.Errorf("%w: %w", outcome.Skip(script.ErrNotFollowed.Error()), err)
 	case hung:
 		f = hangs[step].Newf("%s hangs on valid input: %s", step, text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.RefusesTools && len(g.Request.Tools) > 0:

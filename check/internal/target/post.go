@@ -6,23 +6,26 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/internal/api"
+	"github.com/tokenzero/tokenzero/internal/script"
 )
 
-// Poster is a front end that also generates, as a server does.
-type Poster interface {
-	Post(ctx context.Context, route string, body chat.Value) ([]chat.Value, error)
-}
-
-// Routes returns the routes that generate. A server has its own model; the built-in front end gets script for one.
-func (t *Target) Routes(script engine.Engine) (Poster, error) {
-	if err := t.Need(Generates); err != nil || t.poster != nil {
-		return t.poster, err
+// Routes returns the routes that generate. A server has its own model, unless
+// we are its engine: then it gets the given one, as the built-in front end does.
+func (t *Target) Routes(model engine.Engine) (script.Poster, error) {
+	if err := t.Need(Generates); err != nil {
+		return nil, err
 	}
-	return api.New(api.Options{Model: t.builtin.Model, Engine: script})
+	if host, ok := t.player.(script.Host); ok {
+		return host.Before(model), nil
+	}
+	if t.poster != nil {
+		return t.poster, nil
+	}
+	return api.New(api.Options{Model: t.builtin.Model, Engine: model})
 }
 
 // Post sends a body to one of the routes, and turns a panic or a hang into an error.
-func (t *Target) Post(routes Poster, route string, body chat.Value) ([]chat.Value, error) {
+func (t *Target) Post(routes script.Poster, route string, body chat.Value) ([]chat.Value, error) {
 	return call(t, func(ctx context.Context) ([]chat.Value, error) { return routes.Post(ctx, route, body) })
 }
 

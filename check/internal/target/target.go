@@ -16,6 +16,8 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/script"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -30,6 +32,7 @@ const (
 	SetsChunks                      // a stream's chunk borders are ours to choose
 	SetsPrompt                      // its parser takes prompt IDs that no request of ours rendered
 	Generates                       // it answers on the routes that clients call
+	Plays                           // those routes deliver token IDs of our choice, by a puppet or because we are the engine
 )
 
 // abilityWords names an ability in a listing, and says in a skip that it is missing.
@@ -46,6 +49,7 @@ var words = []abilityWords{
 	{SetsChunks, "chunk borders", "chooses its own chunk borders"},
 	{SetsPrompt, "prompt IDs for the parser", "takes no prompt IDs for its parser"},
 	{Generates, "generation", "does not generate: it is no server"},
+	{Plays, "scripted routes", "does not let us choose what its routes deliver"},
 }
 
 // String lists the abilities as alternatives, such as "parser or stream".
@@ -77,7 +81,8 @@ type frontEnd struct {
 	renderer   frontend.Renderer
 	derenderer frontend.Derenderer
 	streamer   frontend.Streamer
-	poster     Poster
+	poster     script.Poster
+	player     script.Player
 	commands   commander
 	builtin    *frontend.Builtin
 
@@ -116,8 +121,11 @@ func Resolve(ctx context.Context, value any, m *model.Model, timeout time.Durati
 	if f.streamer, ok = value.(frontend.Streamer); ok {
 		f.can |= Streams | SetsChunks | SetsPrompt
 	}
-	if f.poster, ok = value.(Poster); ok || f.builtin != nil {
+	if f.poster, ok = value.(script.Poster); ok || f.builtin != nil {
 		f.can |= Generates
+	}
+	if player, ok := value.(script.Player); ok {
+		f.usePlayer(player)
 	}
 	if f.can == 0 {
 		return nil, fmt.Errorf("the front end, a %T, is no frontend.Renderer, Derenderer or Streamer", value)
@@ -167,6 +175,8 @@ func (t *Target) Idle() error {
 // Command returns the shell line that repeats g's call to the front end, or "" if it has none.
 func (t *Target) Command(g *generation.Generation) string {
 	switch {
+	case t.player != nil && g.Step != generation.RenderStep:
+		return t.player.Command(ScriptOf(g, openai.ChatRoute, g.ChunkLengths))
 	case t.commands == nil:
 		return ""
 	case g.Step == generation.RenderStep:
