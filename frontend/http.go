@@ -90,6 +90,9 @@ func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all [
 			if err != nil {
 				return err
 			}
+			if observe := httpjson.TraceOf(ctx).Event; observe != nil {
+				observe(event)
+			}
 			if all = append(all, event); len(all) > maxEvents {
 				return fmt.Errorf("%s %w: more than %d events", route, httpjson.ErrNonsense, maxEvents)
 			}

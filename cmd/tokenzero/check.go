@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"runtime"
 	"text/tabwriter"
@@ -25,6 +26,7 @@ func init() {
 type checkCommand struct {
 	modelFlags
 	frontendFlags
+	engineFlags
 	corpusFlags
 
 	List   listChecks     `help:"Name the checks and exit."`
@@ -83,7 +85,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if options.Cases, err = c.readCases(options.Model); err != nil {
 		return err
 	}
-	frontEnd, closeFrontend, err := c.openFrontend(ctx, options.Model)
+	frontEnd, closeFrontend, err := c.openEngine(ctx, c.frontendFlags, options.Model)
 	if err != nil {
 		return err
 	}
@@ -97,6 +99,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	options.FrontEnd, options.Progress = frontEnd, bar.update
 	results, err := check.Run(ctx, options)
 	bar.clear()
+	c.addCommands(results, os.Args[1:])
 	if err != nil {
 		return err
 	}

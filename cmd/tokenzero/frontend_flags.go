@@ -24,17 +24,29 @@ type frontendFlags struct {
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
 }
 
-// openFrontend returns the front end, and the function that the caller closes it with.
-func (f frontendFlags) openFrontend(ctx context.Context, m *model.Model) (frontEnd any, closeFrontend func(), err error) {
+func (f frontendFlags) validate() error {
 	switch {
 	case f.Timeout <= 0:
-		return nil, nil, errors.New("--timeout must be above zero")
+		return errors.New("--timeout must be above zero")
 	case f.Concurrency < 0 || f.Concurrency > 1024:
-		return nil, nil, errors.New("--concurrency must be from 1 to 1024")
+		return errors.New("--concurrency must be from 1 to 1024")
+	}
+	return nil
+}
+
+func (f frontendFlags) httpOptions() frontend.HTTPOptions {
+	return frontend.HTTPOptions{
+		URL: *f.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
+	}
+}
+
+// openFrontend returns the front end, and the function that the caller closes it with.
+func (f frontendFlags) openFrontend(ctx context.Context, m *model.Model) (frontEnd any, closeFrontend func(), err error) {
+	switch err := f.validate(); {
+	case err != nil:
+		return nil, nil, err
 	case f.URL != nil:
-		server, err := frontend.NewHTTP(ctx, m, frontend.HTTPOptions{
-			URL: *f.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
-		})
+		server, err := frontend.NewHTTP(ctx, m, f.httpOptions())
 		return server, func() {}, err
 	case f.ServedModel != "":
 		return nil, nil, errors.New("--served-model needs --url")

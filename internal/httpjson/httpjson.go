@@ -136,6 +136,9 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if id := TraceOf(ctx).RequestID; id != "" {
+		request.Header.Set("X-Request-Id", id)
+	}
 	if s.APIKey != "" {
 		request.Header.Set("Authorization", "Bearer "+s.APIKey)
 	}
