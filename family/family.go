@@ -5,7 +5,6 @@ package family
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -27,18 +26,6 @@ type Family struct {
 // pointers, so copy a Family before changing it.
 func All() []*Family { return slices.Clone(shipped()) }
 
-// Lookup returns the family with a name or an alias.
-func Lookup(name string) (*Family, error) {
-	var names []string
-	for _, f := range shipped() {
-		if spec := f.spec(); spec.Name == strings.ToLower(name) || slices.Contains(spec.Aliases, strings.ToLower(name)) {
-			return f, nil
-		}
-		names = append(names, f.Name)
-	}
-	return nil, fmt.Errorf("unknown family %q; choose one of %s", name, strings.Join(names, ", "))
-}
-
 // Infer returns the family of a model from the model_type in its config and its chat template, or nil.
 // The template weighs more, because a fine-tune keeps its base model's type and may change the format.
 func Infer(modelType, template string) *Family {
@@ -55,7 +42,9 @@ func Infer(modelType, template string) *Family {
 	}
 	switch {
 	case byType == nil:
-	case byType.Encoder != "", template == "", bySignature == nil && strings.Contains(template, byType.spec().Match.TemplateHolds[0]):
+	case byType.Encoder != "", template == "":
+		return byType
+	case bySignature == nil && len(byType.spec().Match.TemplateHolds) > 0 && strings.Contains(template, byType.spec().Match.TemplateHolds[0]):
 		return byType
 	}
 	return bySignature

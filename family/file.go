@@ -56,6 +56,13 @@ func fromFile(file chat.Value) (*Family, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, variant := range spec.Variants {
+		for _, choice := range variant.Choices.Members() {
+			if _, err := syntax.FromValue(syntax.Patch(file.Without("variants"), choice.Value)); err != nil {
+				return nil, fmt.Errorf("variants[%d].choices.%s: %w", i, choice.Key, err)
+			}
+		}
+	}
 	return &Family{
 		Name: spec.Name, Aliases: slices.Clone(spec.Aliases), Models: slices.Clone(spec.Models), Encoder: spec.Encoder,
 		Limits: Limits(spec.Limits), definition: &definition{file: file, spec: spec},
@@ -73,7 +80,7 @@ func inherit(file chat.Value) (chat.Value, error) {
 		return file, fmt.Errorf("extends: no shipped family has the name %q", name)
 	}
 	base, err := inherit(chat.MustParse(string(data)))
-	base = base.Without("format_version", "name", "description", "aliases", "models", "encoder", "match")
+	base = base.Without("format_version", "name", "description", "dialect_of", "from_parser", "aliases", "reasoning_aliases", "models", "encoder", "match")
 	return syntax.Patch(base, file.Without("extends")), err
 }
 

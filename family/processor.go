@@ -7,7 +7,9 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family/internal/builder"
+	"github.com/tokenzero/tokenzero/family/internal/speller"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/responsetemplate"
 	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/parser"
@@ -94,8 +96,8 @@ func (p *Processor) builder() builder.Builder {
 // needsGrammar returns why the request gets no grammar, or nil.
 func (p *Processor) needsGrammar() error {
 	request, mode := p.setup.Request, p.setup.Request.Mode()
-	forced := mode == chat.Required || mode == chat.Named
-	someStrict := slices.ContainsFunc(request.Tools, func(tool chat.Tool) bool { return tool.Strict != nil && *tool.Strict })
+	forced := requests.ForcesCall(request)
+	someStrict := slices.ContainsFunc(request.Tools, requests.IsStrict)
 	if p.spec.Grammar.Arguments == "" && mode != chat.None {
 		if forced || someStrict || !request.Parallel() || request.ResponseSchema().Given() {
 			return fmt.Errorf(`the family %s has no builder, so with tools it cannot enforce a required or named tool choice, `+
@@ -146,6 +148,16 @@ func (p *Processor) NewParser() *parser.Parser {
 		config.Template, config.Prompt = p.template, s.Vocab.Decode(s.PromptIDs)
 	}
 	return parser.New(config)
+}
+
+// Spell returns the output, without a stop token, in which the family's models would give a message
+// after the prompt. It is our idea of the format: where a chat template writes the turn, prefer that.
+func (p *Processor) Spell(m chat.Message) (string, error) {
+	output, err := speller.Turn(&p.spec, p.start, m)
+	if err != nil {
+		return "", fmt.Errorf("the family %s cannot write this message: %w", p.family.Name, err)
+	}
+	return output, nil
 }
 
 // ReasoningEnded is the prompt's verdict on whether the generation starts after reasoning.

@@ -1,10 +1,10 @@
 package parser
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
 // readCalls reads the call or section at marker, and reports whether it ended well.
@@ -47,16 +47,27 @@ func (t *turn) dropUnfinished(start int) bool {
 
 func (t *turn) readSection(start int, content func(from, to int)) bool {
 	section := t.calls.Section
-	t.pos += len(t.calls.Trigger)
+	t.pos += min(len(t.calls.Trigger), len(section.Open))
+	t.starved = false
+	opened := t.acceptPunctuated(strings.TrimPrefix(section.Open, t.calls.Trigger[:min(len(t.calls.Trigger), len(section.Open))]))
+	if !opened {
+		if !t.dropUnfinished(start) {
+			content(start, t.pos)
+		}
+		return false
+	}
 	var held []chat.ToolCall
 	for count := 0; ; {
 		t.starved = false
 		t.skipSpace()
-		if count > 0 && t.acceptMarkup(section.Close) {
+		if count > 0 && t.accept(strings.Trim(section.Separator, whitespace)) {
+			t.skipSpace()
+		}
+		if count > 0 && t.acceptSectionEnd() {
 			t.emitCalls(held...)
 			return true
 		}
-		atCall := t.atMarkup(t.calls.Open)
+		atCall := t.atCall()
 		if atCall {
 			if call, ok := t.readCall(); ok {
 				if count++; section.AllOrNothing {
@@ -83,25 +94,55 @@ func (t *turn) readSection(start int, content func(from, to int)) bool {
 	}
 }
 
+// acceptPunctuated is acceptMarkup for a literal that may hold a list's bracket, around which any whitespace may stand.
+func (t *turn) acceptPunctuated(literal string) bool {
+	start := t.pos
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(literal, whitespace), "]"); ok && t.calls.Open == "" {
+		literal = "]\n" + rest
+	}
+	for piece := range strings.FieldsSeq(literal) {
+		if t.skipSpace(); !t.accept(piece) {
+			t.pos = start
+			return false
+		}
+	}
+	return true
+}
+
+func (t *turn) acceptSectionEnd() bool {
+	if t.calls.Section.Close == "" {
+		return !t.atCall() || t.atEnd()
+	}
+	return t.acceptPunctuated(t.calls.Section.Close)
+}
+
+// callOpener is the markup that every call begins with. It is empty for the calls of a list.
+func (t *turn) callOpener() string {
+	opener, _, _ := strings.Cut(t.calls.Open, syntax.ID)
+	return opener
+}
+
+func (t *turn) atCall() bool { return t.calls.Open == "" || t.atMarkup(t.callOpener()) }
+
 // skipBrokenCall moves to the next call of a section or to its end, if either comes.
 func (t *turn) skipBrokenCall() bool {
 	from := t.pos
-	if t.until(newMarkers(firstPiece(t.calls.Open), firstPiece(t.calls.Section.Close)), nil) == "" {
+	if t.calls.Open == "" || t.until(newMarkers(firstPiece(t.callOpener()), firstPiece(t.calls.Section.Close)), nil) == "" {
 		return false
 	}
 	// If nothing was skipped and no call opens here, readSection would fail at this same byte for ever.
-	return t.pos > from || t.atMarkup(t.calls.Open)
+	return t.pos > from || t.atCall()
 }
 
 // readCall reads one call. After a failure the scanner stands at the mismatch.
 func (t *turn) readCall() (call chat.ToolCall, ok bool) {
 	t.starved = false
-	if !t.acceptMarkup(t.calls.Open) {
+	if !t.acceptWithID(t.calls.Open, &call) {
 		return call, false
 	}
 	if t.calls.JSON != "" {
-		call, ok = t.readEnvelope(t.calls.JSON.Shape().Members()[1].Key)
-	} else if call, ok = t.readHeader(); ok {
+		ok = t.readJSONCall(t.calls.JSON, &call)
+	} else if ok = t.readHeader(&call); ok {
 		call.Arguments, ok = t.readArguments(call.Name)
 	}
 	if !ok {
@@ -117,6 +158,16 @@ func (t *turn) readCall() (call chat.ToolCall, ok bool) {
 	return call, t.mayCall(call.Name)
 }
 
+// acceptWithID is acceptMarkup for a literal in which the model may write the call's ID.
+func (t *turn) acceptWithID(literal string, call *chat.ToolCall) bool {
+	before, after, hasID := strings.Cut(literal, syntax.ID)
+	if ok := t.acceptMarkup(before); !ok || !hasID {
+		return ok
+	}
+	call.ID, _ = t.readUntil(newMarkers(firstPiece(after), t.calls.Trigger, "{", "\n"))
+	return t.acceptMarkup(after)
+}
+
 func (t *turn) mayCall(name string) bool {
 	if _, declared := t.Request.Tool(name); declared {
 		return true
@@ -125,15 +176,20 @@ func (t *turn) mayCall(name string) bool {
 }
 
 // readHeader reads a call's name, and what comes between it and the arguments.
-func (t *turn) readHeader() (call chat.ToolCall, ok bool) {
+func (t *turn) readHeader(call *chat.ToolCall) bool {
 	c := t.calls
-	if firstPiece(c.NameEnd) == "" {
+	nameEnd, _, _ := strings.Cut(c.NameEnd, syntax.ID)
+	if firstPiece(nameEnd) == "" {
 		t.skipSpace()
 	}
 	// A name holds no markup, so a broken call does not swallow the next one.
-	header, _ := t.readUntil(newMarkers(firstPiece(c.NameEnd), "<", "{", "\n"))
-	if !t.acceptMarkup(c.NameEnd) {
-		return call, false
+	ends := []string{firstPiece(nameEnd), c.Trigger, "<", "{", "\n"}
+	if c.Open == "" { // this may be prose in brackets, which must not be held back to the end of its line
+		ends = append(ends, " ", ",", "]")
+	}
+	header, _ := t.readUntil(newMarkers(ends...))
+	if !t.acceptWithID(c.NameEnd, call) {
+		return false
 	}
 	header = strings.Trim(header, whitespace)
 	name, prefixed := strings.CutPrefix(header, c.NamePrefix)
@@ -144,76 +200,23 @@ func (t *turn) readHeader() (call chat.ToolCall, ok bool) {
 		name = name[:max(0, strings.LastIndex(name, c.IndexOpen))]
 	}
 	call.Name = t.unescape(name)
-	return call, prefixed
+	return prefixed
 }
 
 func (t *turn) readArguments(tool string) (arguments string, ok bool) {
 	switch {
 	case t.calls.Pairs != nil:
 		return t.readPairs(tool)
+	case t.calls.Python != nil:
+		return t.readKeywords(tool)
+	case t.calls.Elements != nil:
+		return t.readElements(tool)
 	case t.calls.StringQuote != "":
 		var out strings.Builder
-		ok = t.at("{") && t.readBareValue(&out, 0)
+		if ok = t.at("{") && t.readBareValue(&out, 0); ok && t.calls.QuoteAll {
+			return t.unquoted(tool, out.String()), true
+		}
 		return out.String(), ok
 	}
-	return t.readJSON()
-}
-
-// readEnvelope reads a JSON object that holds a call's name, and its arguments under key.
-func (t *turn) readEnvelope(key string) (call chat.ToolCall, ok bool) {
-	t.skipSpace()
-	ok = t.accept("{") && t.readList("}", func() bool {
-		name, ok := t.readKey()
-		if !ok {
-			return false
-		}
-		value, ok := t.readJSON()
-		switch jsonString(name) {
-		case "name":
-			call.Name = jsonString(value)
-		case key:
-			call.Arguments = value
-		}
-		return ok
-	})
-	// With no marker around it, an object that only has a name is more likely an answer than a call.
-	if call.Arguments == "" && t.calls.Open != "" {
-		call.Arguments = "{}"
-	}
-	return call, ok && call.Arguments != ""
-}
-
-// readForcedJSON reads a named call's bare arguments, or the array of calls that "required" asks for.
-func (t *turn) readForcedJSON() bool {
-	start := t.pos
-	var calls []chat.ToolCall
-	var ok bool
-	switch mode := t.Request.Mode(); {
-	case !t.calls.ForcedJSON:
-		return false
-	case mode == chat.Named && t.atAfterSpace([]string{"{"}):
-		calls = []chat.ToolCall{{Name: t.Request.ToolChoice.Name}}
-		calls[0].Arguments, ok = t.readJSON()
-	case mode == chat.Required && t.atAfterSpace([]string{"["}):
-		t.skipSpace()
-		ok = t.accept("[") && t.readList("]", func() bool {
-			call, ok := t.readEnvelope("parameters")
-			if ok = ok && t.mayCall(call.Name); ok {
-				calls = append(calls, call)
-			}
-			return ok
-		})
-	default:
-		return false
-	}
-	if t.skipSpace(); ok && len(calls) > 0 && t.atEnd() {
-		t.emitCalls(calls...)
-		return true
-	}
-	if !ok && t.dropUnfinished(start) {
-		t.emitCalls(slices.DeleteFunc(calls, func(c chat.ToolCall) bool { return c.Arguments == "" })...)
-		return true
-	}
-	t.pos = start
-	return false
+	return t.readObject()
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
 // readMessages reads a turn that is a series of addressed messages.
@@ -13,7 +14,7 @@ func (t *turn) readMessages() {
 	ends := append(slices.Clone(c.Ends), c.Start)
 	reasoning := &bodies{turn: t, kind: Reasoning, joiner: c.ReasoningJoiner, dropBlank: c.Tidy}
 	content := &bodies{turn: t, kind: Content, joiner: c.ContentJoiner, dropBlank: c.Tidy, trim: c.Tidy}
-	header, _, inBody := strings.Cut(t.Start.Tail, c.BodyOpen)
+	header, _, inBody := c.CutHeader(t.Start.Tail)
 	for !t.atEnd() {
 		start := t.pos
 		if !inBody {
@@ -23,8 +24,8 @@ func (t *turn) readMessages() {
 			}
 			header += rest
 		}
-		switch tool, isCall := recipient(header, c.CallRecipient); {
-		case isCall:
+		switch tool, isCall := t.recipient(header); {
+		case isCall, c.CallHeader != "" && strings.Contains(header, c.CallHeader):
 			t.readCallBody(tool, start, ends, content.begin())
 		case c.IsReasoning(header):
 			t.readPlainBody(ends, reasoning.begin())
@@ -41,7 +42,7 @@ func (t *turn) readMessages() {
 func (t *turn) readMessageHeader(begun bool) (header string, ok bool) {
 	c, start := t.Format.Channels, t.pos
 	t.starved = false
-	if started := t.accept(c.Start); !started && !begun && !t.atAny(c.HeaderStarts) {
+	if started := t.accept(c.Start); !started && !begun && c.HeaderStarts != nil && !t.atAny(c.HeaderStarts) {
 		if t.starved && t.cut {
 			t.drop(start)
 			return "", false
@@ -49,9 +50,12 @@ func (t *turn) readMessageHeader(begun bool) (header string, ok bool) {
 		return "", true
 	}
 	from := t.pos
-	header, marker := t.readUntil(newMarkers(append([]string{c.BodyOpen, "\n", c.Start}, c.Ends...)...))
+	header, marker := t.readUntil(newMarkers(slices.Concat(c.BodyOpens, []string{c.BodyOpen, "\n", c.Start}, c.Ends)...))
 	switch {
-	case marker == c.BodyOpen:
+	case slices.Contains(c.BodyOpens, marker):
+		t.pos += len(marker)
+		return header + marker, true
+	case marker != "" && marker == c.BodyOpen:
 		t.pos += len(marker)
 		return header, true
 	case marker == "" && t.cut:
@@ -63,7 +67,19 @@ func (t *turn) readMessageHeader(begun bool) (header string, ok bool) {
 }
 
 // recipient returns the tool that a header addresses.
-func recipient(header, prefix string) (tool string, ok bool) {
+func (t *turn) recipient(header string) (tool string, ok bool) {
+	c := t.Format.Channels
+	if c.CallRecipient == syntax.Name {
+		return header, header != "" && !c.IsReasoning(header) && !slices.Contains(slices.Concat(c.Headers.Answer, c.Headers.Aside), header)
+	}
+	if tool, ok = wordAfter(header, c.CallRecipient); ok {
+		return tool, true
+	}
+	tool, ok = wordAfter(header, c.OtherRecipient)
+	return tool, ok && !slices.Contains([]string{"assistant", "user", "all"}, tool) && !strings.HasSuffix(tool, ".")
+}
+
+func wordAfter(header, prefix string) (tool string, ok bool) {
 	_, tool, ok = strings.Cut(header, prefix)
 	if end := strings.IndexAny(tool, " <"); end >= 0 {
 		tool = tool[:end]
@@ -81,9 +97,18 @@ func (t *turn) readPlainBody(ends []string, pass func(from, to int)) {
 func (t *turn) readCallBody(tool string, start int, ends []string, content func(from, to int)) {
 	if t.AnyTool || t.Request.Mode() != chat.None {
 		t.starved = false
-		arguments, ok := t.readJSON()
-		if t.skipSpace(); ok && (t.atAny(ends) || t.atEnd()) {
-			t.emitCalls(chat.ToolCall{Name: tool, Arguments: arguments})
+		call := chat.ToolCall{Name: tool}
+		var ok bool
+		if t.calls.JSON != "" {
+			ok = t.readJSONCall(t.calls.JSON, &call) && t.mayCall(call.Name)
+		} else {
+			call.Arguments, ok = t.readJSON()
+		}
+		if t.skipSpace(); ok && (t.atAny(ends) || t.atEnd() || t.starved && t.cut) {
+			t.emitCalls(call)
+			if !t.atAny(ends) { // a length limit came inside the marker after a whole call
+				t.drop(t.pos)
+			}
 			return
 		}
 		if t.dropUnfinished(start) {

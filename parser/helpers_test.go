@@ -11,11 +11,12 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/testenv/standin"
 	"github.com/tokenzero/tokenzero/parser"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
-// shipped gives each family's first case file, for its vocabulary and its completions.
+// shipped gives each family a case file, its own or a stand-in, for its vocabulary and its completions.
 var shipped = sync.OnceValue(func() map[string]*cases.File {
 	files, err := cases.Shipped()
 	if err != nil {
@@ -26,6 +27,13 @@ var shipped = sync.OnceValue(func() map[string]*cases.File {
 		byFamily[f.Family] = f
 	}
 	byFamily["multi_format"], byFamily["hf"] = byFamily["k2_horizon"], byFamily["gemma4"]
+	for _, f := range standin.Families() {
+		if byFamily[f.Name] == nil {
+			if byFamily[f.Name], err = standin.File(f); err != nil {
+				panic(err)
+			}
+		}
+	}
 	return byFamily
 })
 
@@ -42,30 +50,11 @@ type scene struct {
 	cutIsReasoning bool
 }
 
-// spell encodes markers as their tokens, and everything else as bytes.
-func spell(v *vocab.Vocab, text string) []int {
-	var ids []int
-	for text != "" {
-		id, size := 0, 0
-		for _, token := range v.Added() {
-			if len(token.Text) > size && strings.HasPrefix(text, token.Text) {
-				id, size = token.ID, len(token.Text)
-			}
-		}
-		if size == 0 {
-			spelled, _ := v.SpellBytes(text[:1])
-			id, size = spelled[0], 1
-		}
-		ids, text = append(ids, id), text[size:]
-	}
-	return ids
-}
-
 type fataler interface{ Fatal(...any) }
 
 func (s scene) start(t fataler) (*family.Processor, *vocab.Vocab) {
 	file := shipped()[s.family]
-	setup := family.Setup{Vocab: file.Vocab, StopIDs: file.StopIDs, PromptIDs: spell(file.Vocab, s.prompt), CutIsReasoning: s.cutIsReasoning}
+	setup := family.Setup{Vocab: file.Vocab, StopIDs: file.StopIDs, PromptIDs: standin.Encode(file.Vocab, s.prompt), CutIsReasoning: s.cutIsReasoning}
 	if s.request != "" {
 		if err := setup.Request.UnmarshalJSON([]byte(s.request)); err != nil {
 			t.Fatal(err)
@@ -137,7 +126,7 @@ func (s scene) expect(t *testing.T, finish string, examples ...example) {
 			}
 		}
 		reader := p.NewParser()
-		for _, id := range spell(v, e.output) {
+		for _, id := range standin.Encode(v, e.output) {
 			reader.Feed(id)
 		}
 		reader.Finish(finish)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/parser/internal/values"
 )
 
 // readPairs reads one tag per argument, and returns them as a JSON object.
@@ -14,8 +15,7 @@ func (t *turn) readPairs(tool string) (string, bool) {
 		t.skipSpace()
 		return arguments, ok && t.accept(pairs.RawClose)
 	}
-	var members []chat.Member
-	position := map[string]int{}
+	var raw []values.Raw
 	for ; t.acceptMarkup(pairs.KeyOpen); t.skipSpace() {
 		key, wireType, ok := t.readPairKey()
 		if !ok {
@@ -26,8 +26,20 @@ func (t *turn) readPairs(tool string) (string, bool) {
 			return "", false
 		}
 		text = strings.TrimSuffix(strings.TrimPrefix(text, pairs.Padding), pairs.Padding)
-		member := t.typer.member(t.Request, pairs, tool, key, wireType, text)
+		raw = append(raw, values.Raw{Key: key, Type: wireType, Text: text})
+	}
+	return t.typed(tool, raw)
+}
+
+// typed returns the JSON object of arguments that were written as raw text. Of a repeated key the last value counts.
+func (t *turn) typed(toolName string, raw []values.Raw) (string, bool) {
+	tool, _ := t.Request.Tool(toolName)
+	var members []chat.Member
+	position := map[string]int{}
+	for _, member := range t.typer.Members(tool, raw) {
 		switch i, repeated := position[member.Key]; {
+		case strings.ContainsAny(member.Key, "\r\n") && tool.Parameters.Get("properties").Get(member.Key).IsZero():
+			return "", false // the markup after the key is missing, as in "<parameter=path\nls > out"
 		case !repeated:
 			position[member.Key] = len(members)
 			members = append(members, member)
@@ -38,6 +50,22 @@ func (t *turn) readPairs(tool string) (string, bool) {
 		}
 	}
 	return chat.Object(members...).String(), true
+}
+
+// unquoted gives their types to the values of a JSON object in which each is a string.
+func (t *turn) unquoted(tool, object string) string {
+	parsed, err := chat.Parse([]byte(object))
+	if err != nil { // nested too deep, so that its values are not all strings
+		return object
+	}
+	var raw []values.Raw
+	for _, m := range parsed.Members() {
+		raw = append(raw, values.Quoted(m))
+	}
+	if typed, ok := t.typed(tool, raw); ok {
+		return typed
+	}
+	return object
 }
 
 func (t *turn) readPairKey() (key, wireType string, ok bool) {
@@ -64,8 +92,6 @@ func (t *turn) readPairValue() (string, bool) {
 		t.pos += len(pairs.ValueClose)
 		if t.skipSpace(); t.atMarkup(pairs.KeyOpen) || t.atMarkup(t.calls.Close) {
 			return t.text[from:to], true
-		} else if t.starved && t.cut {
-			break
 		}
 		if t.starved {
 			break

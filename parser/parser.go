@@ -149,7 +149,7 @@ func (p *Parser) record(events []Event) []Event {
 		case Content:
 			p.content.WriteString(e.Text)
 		case Call:
-			e.Call.ID = cmp.Or(e.Call.ID, newCallID())
+			e.Call.ID = cmp.Or(e.Call.ID, newCallID(p.config.Format.Calls.ID.Length))
 			p.calls = append(p.calls, e.Call)
 		}
 		e.FirstToken, e.EndToken = p.input.tokenRange(e.from, e.to)
@@ -157,6 +157,15 @@ func (p *Parser) record(events []Event) []Event {
 	return events
 }
 
-func newCallID() string {
+// newCallID makes up an ID, of length letters and digits if the template demands that.
+func newCallID(length int) string {
+	if length > 0 {
+		const alphabet = digits + "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+		id := make([]byte, length)
+		for i := range id {
+			id[i] = alphabet[rand.IntN(len(alphabet))]
+		}
+		return string(id)
+	}
 	return fmt.Sprintf("call_%016x%08x", rand.Uint64(), rand.Uint32())
 }

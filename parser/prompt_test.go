@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tokenzero/tokenzero/internal/testenv/standin"
 	"github.com/tokenzero/tokenzero/parser"
 )
 
@@ -24,7 +25,7 @@ func TestThePromptDecidesWhereTheOutputStarts(t *testing.T) {
 
 func TestEventsKeepTheirOrderAndNameTheirTokens(t *testing.T) {
 	p, v := scene{family: "qwen3", prompt: qwenTurn}.start(t)
-	ids := spell(v, "<think>\nGo\n</think>\n\nA\n"+cork+"B<|im_end|>")
+	ids := standin.Encode(v, "<think>\nGo\n</think>\n\nA\n"+cork+"B<|im_end|>")
 	reader := p.NewParser()
 	var kinds []parser.Kind
 	for _, e := range append(reader.Feed(ids...), reader.Finish("")...) {

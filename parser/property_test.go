@@ -51,7 +51,7 @@ func TestAnyChunkingEqualsTheWholeParse(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, completion := autoScene(name)
 			p, v := s.start(t)
-			pieces := append(p.Markers().All, v.Text(shipped()[name].StopIDs[0]), "\n", " ", "{", "}", `"`, "\\", "é", "\xf0\x9f", "<")
+			pieces := append(p.Markers().All, v.Text(shipped()[name].StopIDs[0]), "\n", " ", "{", "}", `"`, "\\", "é", "\xf0\x9f", "<", "[", "]", "(", ")", ",", "'", "=")
 			rapid.Check(t, func(t *rapid.T) {
 				output := completion
 				for range rapid.IntRange(0, 4).Draw(t, "edits") {

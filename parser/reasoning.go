@@ -14,6 +14,9 @@ func (t *turn) readReasoning() {
 	}
 	t.accept(t.Start.Owed)
 	if !t.acceptOpener() && !t.startsInside() {
+		if r.BareClose && t.accept(r.Close) {
+			t.acceptFraming(r.AfterClose)
+		}
 		return
 	}
 	if r.NeedsClose {
@@ -21,13 +24,42 @@ func (t *turn) readReasoning() {
 		return
 	}
 	reasoning := t.emitter(Reasoning)
-	closer := t.until(newMarkers(append([]string{r.BeforeClose + r.Close, r.Close}, r.EndsAt...)...), reasoning)
+	closers := append([]string{r.BeforeClose + r.Close, r.Close}, r.EndsAt...)
+	calls := withLead(t.calls.Lead, t.triggers())
+	closer := t.until(newMarkers(slices.Concat(closers, calls)...), reasoning)
+	if closer != "" && !slices.Contains(closers, closer) {
+		// This is a call only if the turn ends and reasoning never does. Until that is known, the text is held back.
+		start := t.pos
+		unclosed := t.until(newMarkers(closers...), nil) == "" && !t.cut
+		if t.pos = start; unclosed && t.skipToCall(newMarkers(calls...), reasoning) {
+			return
+		}
+		closer = t.until(newMarkers(closers...), reasoning)
+	}
 	switch {
 	case closer == "":
 		t.settle(reasoning)
 	case !slices.Contains(r.EndsAt, closer):
 		t.pos += len(closer)
 		t.acceptFraming(r.AfterClose)
+	}
+}
+
+// skipToCall passes on the text before the first well-formed call, and reports whether there is one.
+func (t *turn) skipToCall(calls *markers, pass func(from, to int)) bool {
+	for {
+		marker := t.until(calls, pass)
+		if marker == "" {
+			return false
+		}
+		start, events := t.pos, len(t.events)
+		t.readCalls(marker, func(int, int) {})
+		found := len(t.events) > events
+		if t.events, t.dropped = t.events[:events], ""; found {
+			t.pos = start
+			return true
+		}
+		pass(start, t.pos)
 	}
 }
 

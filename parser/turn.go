@@ -4,18 +4,19 @@ import (
 	"iter"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/parser/internal/values"
 )
 
 // turn reads one assistant turn by recursive descent.
 type turn struct {
 	scanner
 	Config
-	calls  syntax.Calls // the zero value if markup is to stay in the content
-	frames []string
-	typer  typer
+	calls syntax.Calls // the zero value if markup is to stay in the content
+	typer values.Typer
 
 	events  []Event
 	dropped string
@@ -28,10 +29,11 @@ type turnReader struct {
 }
 
 func newTurnReader(config Config) *turnReader {
-	t := &turn{Config: config, frames: config.Format.Frames()}
+	t := &turn{Config: config}
 	if config.AnyTool || config.Request.Mode() != chat.None {
 		t.calls = config.Format.Calls
 	}
+	t.typer = values.Typer{Calls: t.calls, Decode: t.decode}
 	return &turnReader{turn: t}
 }
 
@@ -108,11 +110,17 @@ func (t *turn) drop(from int) { t.dropped, t.pos = t.text[from:], len(t.text) }
 // readVisible reads content and calls, up to the end of the output or one of ends.
 func (t *turn) readVisible(ends []string, content func(from, to int)) {
 	triggers := t.triggers()
-	withCalls := newMarkers(slices.Concat(ends, t.frames, withLead(t.calls.Lead, triggers))...)
+	wrapper := t.Format.Content
+	if bare := t.calls.BareLead; bare != t.calls.Lead && t.at(bare+t.calls.Trigger) {
+		t.pos += len(bare)
+	} else if !slices.Contains(t.Format.Framing, wrapper.Open) {
+		t.acceptFraming(wrapper.Open)
+	}
+	withCalls := newMarkers(slices.Concat(ends, t.Format.Framing, withLead(t.calls.Lead, triggers), []string{wrapper.Close})...)
 	next := withCalls
 	if t.Request.ResponseSchema().Given() && !t.atAfterSpace(withLead(t.calls.Lead, triggers)) {
 		// The content is JSON, and a marker inside its strings is text.
-		next = newMarkers(slices.Concat(ends, t.frames)...)
+		next = newMarkers(slices.Concat(ends, t.Format.Framing, []string{wrapper.Close})...)
 	}
 	for {
 		switch marker := t.until(next, content); {
@@ -121,17 +129,36 @@ func (t *turn) readVisible(ends []string, content func(from, to int)) {
 			return
 		case slices.Contains(ends, marker):
 			return
-		case slices.Contains(t.frames, marker):
+		case slices.Contains(t.Format.Framing, marker):
 			t.pos += len(marker)
 			if t.atAfterSpace(triggers) {
 				next = withCalls
 			}
+		case marker == wrapper.Close:
+			if t.readContentClose(triggers, content) {
+				next = withCalls
+			}
 		default:
 			if t.readCalls(marker, content) {
-				t.skipGap(slices.Concat(ends, t.frames, triggers))
+				t.skipGap(slices.Concat(ends, t.Format.Framing, triggers))
 			}
 		}
 	}
+}
+
+// readContentClose skips what closes the content, if the turn's end or a call follows. Elsewhere it is text.
+func (t *turn) readContentClose(triggers []string, content func(from, to int)) bool {
+	start := t.pos
+	t.pos += len(t.Format.Content.Close)
+	if strings.Trim(t.Format.Content.Close, whitespace) != "" {
+		t.skipSpace()
+	}
+	if t.atEnd() || t.atAny(triggers) {
+		return true
+	}
+	t.pos = start + len(t.Format.Content.Close)
+	content(start, t.pos)
+	return false
 }
 
 func (t *turn) triggers() []string {
@@ -166,7 +193,7 @@ func (t *turn) atAfterSpace(literals []string) bool {
 func (t *turn) skipGap(next []string) {
 	start := t.pos
 	t.skipSpace()
-	if t.accept(t.calls.Joiner) {
+	if t.accept(strings.Trim(t.calls.Joiner, whitespace)) || t.accept(strings.Trim(t.calls.Trail, whitespace)) {
 		t.skipSpace()
 	}
 	t.starved = false

@@ -48,11 +48,13 @@ func (f Format) StartAfter(prompt []int, v *vocab.Vocab) Start {
 	}
 	turn := v.Decode(prompt[from:])
 	start, last := Start{}, -1
-	if from > 0 {
+	if r.Open == "" {
+		start.Phase = Inside
+	} else if from > 0 {
 		start.Phase = Before
 	}
 	consider := func(marker string, phase Phase, framing string) {
-		if at := strings.LastIndex(turn, marker); at > last {
+		if at := strings.LastIndex(turn, marker); at > last && marker != "" {
 			last, start = at, Start{Phase: phase, Marker: marker, Tail: turn[at+len(marker):]}
 			if owed, begun := strings.CutPrefix(framing, start.Tail); begun {
 				start.Owed = owed
@@ -69,12 +71,15 @@ func (f Format) StartAfter(prompt []int, v *vocab.Vocab) Start {
 // startAfter gives Before for a prompt that ends in a header, and Inside or After for one that ends in a body.
 func (c Channels) startAfter(prompt []int, v *vocab.Vocab) Start {
 	text := v.Decode(prompt)
+	if c.Closed && strings.HasSuffix(text, c.End()) {
+		return Start{Phase: Before, Owed: c.Start}
+	}
 	at := strings.LastIndex(text, c.Start)
 	if at < 0 {
 		return Start{}
 	}
 	tail := text[at+len(c.Start):]
-	header, body, inBody := strings.Cut(tail, c.BodyOpen)
+	header, body, inBody := c.CutHeader(tail)
 	switch {
 	case slices.ContainsFunc(c.Ends, func(end string) bool { return strings.Contains(body, end) }):
 		return Start{Phase: Before}
@@ -89,5 +94,26 @@ func (c Channels) startAfter(prompt []int, v *vocab.Vocab) Start {
 // IsReasoning reports whether a header marks its body as reasoning.
 func (c Channels) IsReasoning(header string) bool {
 	_, rest, found := strings.Cut(header, c.ReasoningHeader)
-	return found && (rest == "" || strings.ContainsAny(rest[:1], " <"))
+	return found && c.ReasoningHeader != "" && (rest == "" || strings.ContainsAny(rest[:1], " <"))
+}
+
+// CutHeader splits the beginning of a message into its header and its body, if that has begun.
+func (c Channels) CutHeader(message string) (header, body string, inBody bool) {
+	for _, open := range c.BodyOpens {
+		if before, body, found := strings.Cut(message, open); found {
+			return before + open, body, true
+		}
+	}
+	if c.BodyOpen == "" {
+		return message, "", false
+	}
+	return strings.Cut(message, c.BodyOpen)
+}
+
+// End returns what ends a message that another follows. It is empty if the next Start does that.
+func (c Channels) End() string {
+	if len(c.Ends) == 0 {
+		return ""
+	}
+	return c.Ends[0]
 }

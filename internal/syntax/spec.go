@@ -11,12 +11,18 @@ type Spec struct {
 	Name          string `json:"name"`
 	Description   string `json:"description,omitzero"`
 	// Extends names a shipped family. The file then holds only what differs, as a JSON merge patch.
-	Extends string   `json:"extends,omitzero"`
-	Aliases []string `json:"aliases,omitempty"`
-	Models  []string `json:"models,omitempty"`
-	Encoder string   `json:"encoder,omitzero"`
-	Match   Match    `json:"match,omitzero"`
-	Limits  Limits   `json:"limits,omitzero"`
+	Extends string `json:"extends,omitzero"`
+	// DialectOf names the family whose parser serves this one too, on the servers.
+	DialectOf string `json:"dialect_of,omitzero"`
+	// FromParser means that the format is known from a server's parser alone, and no template has confirmed it.
+	FromParser bool `json:"from_parser,omitzero"`
+	// Aliases are the servers' names for the tool parser, and ReasoningAliases for the reasoning parser.
+	Aliases          []string `json:"aliases,omitempty"`
+	ReasoningAliases []string `json:"reasoning_aliases,omitempty"`
+	Models           []string `json:"models,omitempty"`
+	Encoder          string   `json:"encoder,omitzero"`
+	Match            Match    `json:"match,omitzero"`
+	Limits           Limits   `json:"limits,omitzero"`
 	// Thinking is set if the template arguments that switch reasoning are not the usual two.
 	Thinking *Thinking `json:"thinking,omitzero"`
 
@@ -66,19 +72,24 @@ type Grammar struct {
 	BareCallEnd string `json:"bare_call_end,omitzero"`
 	// OneSection ends the turn with its first section of calls.
 	OneSection bool `json:"one_section,omitzero"`
+	// LooseWhitespace makes the whitespace around reasoning and before a forced call optional.
+	LooseWhitespace bool `json:"loose_whitespace,omitzero"`
 	// Blocks is set if content is a block of its own, which closes before any call.
 	Blocks *Blocks `json:"blocks,omitzero"`
 }
 
 // Our own values of [Grammar.Arguments].
 const (
-	SpelledPairs = "pairs"         // [Calls.Pairs], with each value held to its schema
-	UntypedPairs = "untyped_pairs" // [Calls.Pairs], with any text as a value
+	SpelledPairs   = "pairs"         // [Calls.Pairs], with each value held to its schema
+	UntypedPairs   = "untyped_pairs" // [Calls.Pairs], with any text as a value
+	PythonLiterals = "python"        // [Calls.Python], [Calls.StringQuote] with QuoteAll, or a dict in place of a JSON object
+	NestedElements = "elements"      // [Calls.Elements]
 )
 
 // The values of [Grammar.SchemaRewrites].
 const (
 	ObjectOnly    = "object_only"    // merges a top-level union, for which XGrammar would take any value
+	FreeMapKeys   = "free_map_keys"  // lets a map's bare keys be more than identifiers
 	SortKeys      = "sort_keys"      // orders properties by name, in any case
 	PythonScalars = "python_scalars" // also admits True, False and None as arguments
 )

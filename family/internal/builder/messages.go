@@ -10,7 +10,7 @@ import (
 )
 
 // nextMessage is what stands between a body and the next header.
-func (b Builder) nextMessage() string { return b.Spec.Channels.Ends[0] + b.Spec.Channels.Start }
+func (b Builder) nextMessage() string { return b.Spec.Channels.End() + b.Spec.Channels.Start }
 
 // messages is a turn of addressed messages: any number with one of the aside
 // headers, and then calls or a message with one of the answer headers. The
@@ -35,7 +35,14 @@ func (b Builder) messages() grammar.Format {
 	if !b.forced() {
 		last = append(last, grammar.Sequence(oneOf(headers), answer))
 	}
-	turn := grammar.Sequence(grammar.Star(oneOf(before)), oneOf(last))
+	parts := withConst(nil, b.Start.Owed)
+	if before != nil {
+		parts = append(parts, grammar.Star(oneOf(before)))
+	}
+	turn := sequence(append(parts, oneOf(last)))
+	if c.Closed {
+		turn, answer = grammar.Sequence(turn, grammar.Const(c.End())), grammar.Sequence(answer, grammar.Const(c.End()))
+	}
 	switch {
 	case b.Start.Phase == syntax.After && !b.forced():
 		return answer
@@ -55,10 +62,15 @@ func (b Builder) callMessages() grammar.Format {
 	for _, tool := range b.tools() {
 		for _, header := range c.Headers.Call {
 			header = strings.ReplaceAll(header, syntax.Name, tool.Name)
-			if section := b.Spec.Calls.Section; section != nil {
+			switch section := b.Spec.Calls.Section; {
+			case section != nil:
 				calls = append(calls, b.call(header+c.BodyOpen+section.Open, tool, section.Close)...)
-			} else {
+			case b.Spec.Calls.JSON != "":
+				calls = append(calls, b.call(header+c.BodyOpen, tool, "")...)
+			case types != nil:
 				calls = append(calls, grammar.Tag(header, grammar.Sequence(grammar.Or(types...), b.arguments(tool)), ""))
+			default:
+				calls = append(calls, grammar.Tag(header+c.BodyOpen, b.arguments(tool), ""))
 			}
 		}
 	}

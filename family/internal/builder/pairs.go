@@ -2,6 +2,7 @@ package builder
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -11,6 +12,17 @@ import (
 // spelledPairs builds one tag per argument, for a format that XGrammar has no style for.
 func (b Builder) spelledPairs(tool chat.Tool) grammar.Format {
 	root, pairs := b.schema(tool), b.Spec.Calls.Pairs
+	var options []grammar.Format
+	for _, branch := range schema.Alternatives(root) {
+		options = append(options, b.pairsOf(branch))
+	}
+	if pairs.RawOpen != "" {
+		options = append(options, grammar.Tag(pairs.RawOpen, grammar.Schema(root, "json"), pairs.RawClose))
+	}
+	return oneOf(options)
+}
+
+func (b Builder) pairsOf(root chat.Value) grammar.Format {
 	properties, required := schema.Properties(root, root)
 	var elements []grammar.Format
 	for _, property := range properties {
@@ -30,10 +42,7 @@ func (b Builder) spelledPairs(tool chat.Tool) grammar.Format {
 	if further != nil {
 		elements = append(elements, grammar.Star(oneOf(further)))
 	}
-	if pairs.RawOpen == "" {
-		return sequence(elements)
-	}
-	return grammar.Or(sequence(elements), grammar.Tag(pairs.RawOpen, grammar.Schema(root, "json"), pairs.RawClose))
+	return sequence(elements)
 }
 
 // pair is one declared argument, with a tag for each type that it may have.
@@ -41,8 +50,8 @@ func (b Builder) pair(root chat.Value, property chat.Member) grammar.Format {
 	pairs := b.Spec.Calls.Pairs
 	var tags []grammar.Format
 	for _, v := range b.values(root, property.Value) {
-		begin := pairs.KeyOpen + b.attribute(property.Key) + b.beforeValue(v.typeName)
-		tags = append(tags, grammar.Tag(begin, v.body, pairs.ValueClose+pairs.After))
+		begin := pairs.KeyOpen + b.Spec.Calls.Attribute(property.Key) + b.beforeValue(v.typeName)
+		tags = append(tags, grammar.Tag(begin, v.body, pairs.Padding+pairs.ValueClose+pairs.After))
 	}
 	return oneOf(tags)
 }
@@ -53,7 +62,7 @@ func (b Builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
 	var options []grammar.Format
 	for _, v := range b.values(root, rule.Value) {
 		options = append(options, grammar.Sequence(grammar.Const(pairs.KeyOpen), grammar.Regex(rule.Key),
-			grammar.Const(b.beforeValue(v.typeName)), v.body, grammar.Const(pairs.ValueClose+pairs.After)))
+			grammar.Const(b.beforeValue(v.typeName)), v.body, grammar.Const(pairs.Padding+pairs.ValueClose+pairs.After)))
 	}
 	return options
 }
@@ -62,11 +71,13 @@ func (b Builder) beforeValue(typeName string) string {
 	pairs := b.Spec.Calls.Pairs
 	switch {
 	case pairs.TypeOpen == "":
-		return pairs.ValueOpen
+		return pairs.ValueOpen + pairs.Padding
+	case pairs.StringType == "true": // the attribute says only whether the value is a string
+		typeName = strconv.FormatBool(typeName == "string")
 	case typeName == "integer" && pairs.StringType != "": // where the written type decides the parse, it is one of JSON's, which has no "integer"
 		typeName = "number"
 	}
-	return pairs.TypeOpen + typeName + pairs.ValueOpen
+	return pairs.TypeOpen + typeName + pairs.ValueOpen + pairs.Padding
 }
 
 // A value is the grammar of an argument that has one type.
@@ -78,10 +89,7 @@ type value struct {
 func (b Builder) values(root, property chat.Value) []value {
 	var values []value
 	for _, option := range schema.ByType(root, property) {
-		body := grammar.Schema(schema.Detach(root, option.Schema), "json")
-		if option.Type == "string" {
-			body = b.rawString(root, option.Schema)
-		}
+		body := b.unquotedValue(root, option, b.Spec.Calls.Pairs.ValueClose, b.Spec.Calls.Close)
 		values = append(values, value{option.Type, body})
 		// Where the model labels the value itself, it calls a whole number an integer.
 		if pairs := b.Spec.Calls.Pairs; option.Type == "number" && pairs.TypeOpen != "" && pairs.StringType == "" {
@@ -91,8 +99,16 @@ func (b Builder) values(root, property chat.Value) []value {
 	return values
 }
 
+// unquotedValue is a value of one type, where a string is raw text that holds none of ends.
+func (b Builder) unquotedValue(root chat.Value, option schema.Typed, ends ...string) grammar.Format {
+	if option.Type == "string" {
+		return rawString(root, option.Schema, ends...)
+	}
+	return b.literal(root, option)
+}
+
 // rawString is one of a schema's literals, or else a match of its pattern, or else text that does not end its tag or its call.
-func (b Builder) rawString(root, s chat.Value) grammar.Format {
+func rawString(root, s chat.Value, ends ...string) grammar.Format {
 	var options []grammar.Format
 	for _, literal := range schema.Literals(root, s) {
 		if literal.Kind() == chat.KindString {
@@ -106,5 +122,5 @@ func (b Builder) rawString(root, s chat.Value) grammar.Format {
 	case isWholeMatch(pattern):
 		return grammar.Regex(pattern)
 	}
-	return grammar.Text(b.Spec.Calls.Pairs.ValueClose, b.Spec.Calls.Close)
+	return grammar.Text(slices.DeleteFunc(slices.Clone(ends), func(end string) bool { return end == "" })...)
 }

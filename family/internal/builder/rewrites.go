@@ -10,7 +10,7 @@ import (
 )
 
 var rewrites = map[string]func(chat.Value) chat.Value{
-	syntax.ObjectOnly: asObject, syntax.SortKeys: sortProperties, syntax.PythonScalars: withPythonScalars,
+	syntax.ObjectOnly: asObject, syntax.FreeMapKeys: withFreeMapKeys, syntax.SortKeys: sortProperties, syntax.PythonScalars: withPythonScalars,
 }
 
 // asObject returns a schema for which XGrammar admits only objects, since the braces belong to the call.
@@ -67,4 +67,40 @@ func withPythonScalars(root chat.Value) chat.Value {
 		}
 	}
 	return root.With("properties", chat.Object(properties...))
+}
+
+// withFreeMapKeys admits bare keys such as New York in an object that declares none. XGrammar's own are identifiers.
+func withFreeMapKeys(s chat.Value) chat.Value {
+	return mapSchemas(s, func(s chat.Value) chat.Value {
+		names, rest := s.Get("propertyNames"), s.Get("additionalProperties")
+		isMap := s.Get("properties").IsZero() && s.Get("patternProperties").IsZero() && !rest.Equal(chat.Bool(false)) &&
+			(rest.Given() || s.Get("type").Text() == "object" && len(choicesOf(s)) == 0 && s.Get("allOf").IsZero() && s.Get("$ref").IsZero())
+		if !isMap || len(names.Without("type").Members()) > 0 {
+			return s
+		}
+		const edge, inner = `[^\s:,{}<]`, `[^\n:,{}<]`
+		return s.With("propertyNames", chat.Object().With("type", chat.String("string")).With("pattern", chat.String("^"+edge+"("+inner+"*"+edge+")?$")))
+	})
+}
+
+// mapSchemas converts s and every schema inside it.
+func mapSchemas(s chat.Value, convert func(chat.Value) chat.Value) chat.Value {
+	if s.Kind() == chat.KindArray {
+		return chat.ArrayOf(s.Items(), func(item chat.Value) chat.Value { return mapSchemas(item, convert) })
+	} else if s.Kind() != chat.KindObject {
+		return s
+	}
+	for _, m := range s.Members() {
+		switch m.Key {
+		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf":
+			s = s.With(m.Key, mapSchemas(m.Value, convert))
+		case "properties", "patternProperties", "$defs", "definitions":
+			inner := slices.Clone(m.Value.Members())
+			for i := range inner {
+				inner[i].Value = mapSchemas(inner[i].Value, convert)
+			}
+			s = s.With(m.Key, chat.Object(inner...))
+		}
+	}
+	return convert(s)
 }
