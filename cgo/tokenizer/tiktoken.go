@@ -55,7 +55,10 @@ func addedTokensConfig(added []vocab.Token) ([]byte, error) {
 	if len(added) == 0 { // so would an empty set
 		return nil, errors.New("there are no added tokens")
 	}
-	return json.Marshal(map[string]any{"added_tokens_decoder": decoder, "bos_token": "", "eos_token": ""})
+	return json.Marshal(map[string]any{
+		"added_tokens_decoder": decoder,
+		"bos_token":            "", "eos_token": "", "model_max_length": 0, "tokenizer_class": "", // demanded, and never used
+	})
 }
 
 // readRanks returns the bytes of each token, which the library does not tell. It refuses
