@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/stop"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/toolschema"
+	"github.com/tokenzero/tokenzero/internal/layer"
 )
 
 const (
@@ -23,23 +24,23 @@ const (
 // table declares every check, in the order in which they run.
 var table = []Check{
 	{
-		Name: "engaged", plan: roundtrip.PlanEngaged, needs: []target.Ability{target.SeesGrammar}, uses: anyParser,
+		Name: "engaged", layer: layer.Grammar, plan: roundtrip.PlanEngaged, needs: []target.Ability{target.SeesGrammar}, uses: anyParser,
 		Doc: "The grammar really constrains calls: it refuses an unknown tool, and whatever else breaks the request.",
 	},
 	{
-		Name: "template", plan: roundtrip.PlanTemplate, needs: []target.Ability{target.SeesGrammar},
+		Name: "template", layer: layer.Grammar, plan: roundtrip.PlanTemplate, needs: []target.Ability{target.SeesGrammar},
 		Doc: "The grammar accepts what the chat template writes, and a request that needs a grammar gets one.",
 	},
 	{
-		Name: "values", plan: roundtrip.PlanValues, needs: []target.Ability{anyParser},
+		Name: "values", layer: layer.Parser, plan: roundtrip.PlanValues, needs: []target.Ability{anyParser},
 		Doc: "What the chat template writes parses back to the same message, byte for byte.",
 	},
 	{
-		Name: "sample", plan: sample.Plan, needs: []target.Ability{target.SeesGrammar}, uses: anyParser,
+		Name: "sample", layer: layer.Grammar, plan: sample.Plan, needs: []target.Ability{target.SeesGrammar}, uses: anyParser,
 		Doc: "Seeded random walks through the mask never get stuck, and parse to calls that fit the schema and the tool choice.",
 	},
 	{
-		Name: "chunking", plan: roundtrip.PlanChunking, needs: []target.Ability{anyParser}, uses: target.SetsChunks,
+		Name: "chunking", layer: layer.Stream, plan: roundtrip.PlanChunking, needs: []target.Ability{anyParser}, uses: target.SetsChunks,
 		Doc: "A stream gives the whole parse, however it is cut into chunks, and wherever a length limit ends it.",
 	},
 	{
@@ -47,23 +48,23 @@ var table = []Check{
 		Doc: "Grammar and parser agree on the same bytes in other tokens: text split otherwise, and markers spelled out.",
 	},
 	{
-		Name: "stop", plan: stop.Plan, needs: []target.Ability{anyPart},
+		Name: "stop", layer: layer.Grammar, plan: stop.Plan, needs: []target.Ability{anyPart},
 		Doc: "Stop tokens end a turn and never a call, the mask agrees with the matcher, and special and padding tokens stay in their place.",
 	},
 	{
-		Name: "schema", plan: toolschema.Plan, needs: []target.Ability{target.SeesGrammar},
+		Name: "schema", layer: layer.Grammar, onlyCalls: true, plan: toolschema.Plan, needs: []target.Ability{target.SeesGrammar},
 		Doc: "The grammar enforces each schema keyword, takes valid arguments, and has no endless whitespace; with more effort, no keyword is slow.",
 	},
 	{
-		Name: "gate", plan: reasoning.PlanGate, needs: []target.Ability{target.SeesGrammar | target.SetsChunks}, uses: target.Streams,
+		Name: "gate", layer: layer.Grammar, plan: reasoning.PlanGate, needs: []target.Ability{target.SeesGrammar | target.SetsChunks}, uses: target.Streams,
 		Doc: "Either the engine or the grammar owns reasoning, and a batch of tokens may span its end.",
 	},
 	{
-		Name: "prompt", plan: prompt.Plan, needs: []target.Ability{target.SeesPrompt},
+		Name: "prompt", layer: layer.Prompt, plan: prompt.Plan, needs: []target.Ability{target.SeesPrompt},
 		Doc: "The front end's prompt IDs are those of the model's own template and tokenizer.",
 	},
 	{
-		Name: "boundary-hand-off", plan: reasoning.PlanHandOff, needs: []target.Ability{anyParser}, uses: target.SetsChunks,
+		Name: "boundary-hand-off", layer: layer.Parser, plan: reasoning.PlanHandOff, needs: []target.Ability{anyParser}, uses: target.SetsChunks,
 		Doc: "The end of reasoning and a whole call in one delta lose nothing, under each tool choice.",
 	},
 	{
@@ -75,7 +76,7 @@ var table = []Check{
 		Doc: "Each prompt and generation is a prefix of the next prompt, as rendered and in a session.",
 	},
 	{
-		Name: "prompt-state", plan: reasoning.PlanPromptState, needs: []target.Ability{anyParser, target.SetsPrompt},
+		Name: "prompt-state", layer: layer.Parser, plan: reasoning.PlanPromptState, needs: []target.Ability{anyParser, target.SetsPrompt},
 		Doc: "The parser starts where the prompt left off, whoever supplies its IDs and however few.",
 	},
 	{

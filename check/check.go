@@ -26,6 +26,10 @@ type Check struct {
 	needs []target.Ability
 	// uses are put to use if the front end has them. The check sees no others.
 	uses target.Ability
+	// layer is the part of the front end that the check tries. Its examples with a tool call count towards coverage.
+	layer string
+	// onlyCalls says that every case counts, because each is about a tool call.
+	onlyCalls bool
 }
 
 // Needs says what a front end must offer for the check to run, such as "parser or stream".
@@ -81,6 +85,8 @@ type Options struct {
 
 	// Progress, if set, is called after each case, from one goroutine at a time.
 	Progress func(done, total int)
+	// Timed, if set, is called at the end with the time that each result took, in their order.
+	Timed func(time.Duration)
 }
 
 func (o Options) validate() error {

@@ -56,7 +56,7 @@ func TestEngagedFindsIgnoredRequestFields(t *testing.T) {
 			r.ResponseFormat = chat.Value{}
 		}
 	}).catches(t, "prose-admitted-with-response-format-and-tools", "engaged")
-	wantFinding(t, faulty{model: m, rendered: withoutGrammar}.run(t, "engaged"), finding.Warning, "strict-not-enforced")
+	wantFinding(t, faulty{model: m, rendered: withoutGrammar}.run(t, "engaged"), finding.Error, "strict-not-enforced")
 }
 
 func TestEngagedLetsTheParserDropASecondCall(t *testing.T) {

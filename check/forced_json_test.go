@@ -25,7 +25,6 @@ func TestGrammarForcesJSONThatTheParserDoesNotRead(t *testing.T) {
 		}
 		return nil
 	}
-	results := f.run(t, "engaged", "template", "values")
-	wantSound(t, results)
-	wantText(t, wantFinding(t, results, finding.Warning, "forced-calls-in-plain-json").Message, "Cork")
+	wantSound(t, f.run(t, "engaged", "values"))
+	wantText(t, wantFinding(t, f.run(t, "template"), finding.Error, "forced-calls-in-plain-json").Message, "Cork")
 }

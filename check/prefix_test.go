@@ -60,7 +60,7 @@ func TestPrefixNamesEachCauseAndOnlyWarns(t *testing.T) {
 
 func TestPrefixBlamesAFrontEndThatLosesWhatTheTemplateKeeps(t *testing.T) {
 	m := tiny(t)
-	faulty{model: m, rendered: func(request chat.Request, rendered *frontend.Rendered) error { // it never passes reasoning on
+	f := faulty{model: m, rendered: func(request chat.Request, rendered *frontend.Rendered) error { // it never passes reasoning on
 		request.Messages = slices.Clone(request.Messages)
 		for i := range request.Messages {
 			request.Messages[i].Reasoning, request.Messages[i].Extra = nil, chat.Value{}
@@ -68,7 +68,9 @@ func TestPrefixBlamesAFrontEndThatLosesWhatTheTemplateKeeps(t *testing.T) {
 		prompt, err := m.Prompt(request)
 		rendered.PromptIDs = prompt.IDs
 		return err
-	}}.catches(t, "prefix-lost-by-front-end", prefixCheck)
+	}}
+	wantNoFinding(t, faulty{model: m}.run(t, prefixCheck), "prefix-lost-by-front-end")
+	wantFinding(t, f.run(t, prefixCheck), finding.Warning, "prefix-lost-by-front-end")
 }
 
 func TestPrefixOnlyWarnsOfAFrontEndsOwnSpelling(t *testing.T) {
@@ -147,10 +149,10 @@ func TestPrefixCatchesEachDefectOfASession(t *testing.T) {
 		cause    string
 		defect   func(string, chat.Value, forward) ([]chat.Value, error)
 	}{
-		{finding.Error, "records-misaligned", shortening(false)},
+		{finding.Warning, "records-misaligned", shortening(false)},
 		{finding.Warning, "records-deleted", shortening(true)},
-		{finding.Error, "null-reasoning-is-edit", rewriting(`"reasoning_content":null`, `"reasoning_content":""`)},
-		{finding.Error, "omitted-reasoning-is-edit", unspliced(func(echo chat.Value) bool { return echo.Get("reasoning_content").IsZero() })},
+		{finding.Warning, "null-reasoning-is-edit", rewriting(`"reasoning_content":null`, `"reasoning_content":""`)},
+		{finding.Warning, "omitted-reasoning-is-edit", unspliced(func(echo chat.Value) bool { return echo.Get("reasoning_content").IsZero() })},
 		{finding.Warning, "reasoning-compared-exactly", unspliced(func(echo chat.Value) bool { return strings.Contains(echo.Get("reasoning").Text(), "\r") })},
 		{finding.Error, "edit-ignored", rewriting(`"I guessed."`, `null`)},
 		{finding.Warning, "return-reasoning-unchecked", rewriting(`"return_reasoning":"no"`, `"return_reasoning":true`)},
@@ -190,7 +192,7 @@ func TestPrefixGoesByCachedTokensWhereAServerReturnsNoIDs(t *testing.T) {
 		t.Errorf("a sound server: got %s", got)
 	}
 	wantSound(t, results)
-	withoutIDs(shortening(false)).shows(t, prefixCheck, finding.Error, "records-misaligned")
+	withoutIDs(shortening(false)).shows(t, prefixCheck, finding.Warning, "records-misaligned")
 }
 
 func TestPrefixReportsAFailingRouteOnce(t *testing.T) {

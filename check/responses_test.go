@@ -117,7 +117,7 @@ func TestResponsesTakesTheForksDialect(t *testing.T) {
 			return chat.Value{}
 		}
 		return e
-	})}.shows(t, "responses-stream", finding.Warning, "calls-not-streamed")
+	})}.shows(t, "responses-stream", finding.Error, "calls-not-streamed")
 }
 
 func TestResponsesTakesLlamaCppsDialect(t *testing.T) {

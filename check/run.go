@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,9 +21,10 @@ import (
 )
 
 // Run runs the checks and returns a result for each check and case, in an
-// order that does not depend on timing. It returns an error, and no results,
-// if the checks could not run: the front end is down, answers nonsense or
-// serves another model, or the model's files are broken.
+// order that does not depend on timing. It returns an error if the checks
+// could not run: the front end is down, answers nonsense or serves another model,
+// or the model's files are broken. If that happens on the way, or ctx ends, it also
+// returns the results so far, in which the remaining cases are skipped.
 func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 	checks, err := selected(options.Only)
 	if err != nil {
@@ -54,9 +56,12 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
-			if err := t.Record(t.Run(t)); err != nil {
+			start := time.Now()
+			if err := t.Record(t.Run(t.Trial)); err != nil {
 				return err
 			}
+			t.check.cover(s, t.Trial)
+			t.finished, t.took = true, time.Since(start)
 			progress.Lock()
 			defer progress.Unlock()
 			if done++; options.Progress != nil {
@@ -65,10 +70,27 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
+	if err = group.Wait(); err != nil && done == 0 {
 		return nil, err
 	}
-	return results(trials), nil
+	for _, t := range trials {
+		if !t.finished && !t.Result.Failed() {
+			t.Result.Skipped = "the run ended before this case did"
+			t.check.cover(s, t.Trial)
+		}
+		if options.Timed != nil {
+			options.Timed(t.took)
+		}
+	}
+	return results(trials), err
+}
+
+// planned is a trial with what the runner knows about it.
+type planned struct {
+	*session.Trial
+	check    Check
+	finished bool
+	took     time.Duration
 }
 
 func open(ctx context.Context, o Options) (*session.Session, error) {
@@ -81,8 +103,9 @@ func open(ctx context.Context, o Options) (*session.Session, error) {
 }
 
 // plan returns the trials to run. A check that cannot list its cases gets one trial, which says why.
-func plan(s *session.Session, checks []Check, options Options) []*session.Trial {
-	var trials []*session.Trial
+func plan(s *session.Session, checks []Check, options Options) []*planned {
+	var trials []*planned
+	noCalls := whyNoCalls(s)
 	name := path.Base(s.Model.Name())
 	positions := map[string]int{} // all checks of a case fall in one shard, so that the shards' counts add up
 	for _, c := range checks {
@@ -95,6 +118,12 @@ func plan(s *session.Session, checks []Check, options Options) []*session.Trial 
 			jobs = []session.Job{{Name: "all"}}
 		}
 		err = cmp.Or(c.unmet(view.Target), err)
+		if noCalls != nil && c.layer != "" { // whatever else passes, the report must say that no call was seen
+			jobs = slices.Insert(jobs, 0, session.Job{Name: "tool-calls", Run: func(t *session.Trial) error {
+				t.Result.Layers = []string{c.layer}
+				return noCalls
+			}})
+		}
 		for _, j := range jobs {
 			if !s.Keeps(c.Name, j.Name) {
 				continue
@@ -106,7 +135,8 @@ func plan(s *session.Session, checks []Check, options Options) []*session.Trial 
 				positions[j.Name] = len(positions)
 			}
 			if options.Shards == 0 || positions[j.Name]%options.Shards == options.Shard-1 {
-				trials = append(trials, &session.Trial{Session: view, Job: j, Result: finding.Result{Check: c.Name, Model: name, Case: name + "/" + j.Name}})
+				result := finding.Result{Check: c.Name, Model: name, Case: name + "/" + j.Name, Tools: j.Tools}
+				trials = append(trials, &planned{Trial: &session.Trial{Session: view, Job: j, Result: result}, check: c})
 			}
 		}
 	}
@@ -115,9 +145,9 @@ func plan(s *session.Session, checks []Check, options Options) []*session.Trial 
 
 // results collects the trials' results. A fault that stops cases before they
 // can judge, such as a 500, stands once: the other cases that it stops are skipped.
-func results(trials []*session.Trial) []finding.Result {
+func results(trials []*planned) []finding.Result {
 	type key struct{ cause, message string }
-	owners := map[key]*session.Trial{}
+	owners := map[key]*planned{}
 	for _, t := range trials {
 		if f := t.Stopped; f != nil {
 			k, home := key{f.Cause, f.Message}, home(f)
@@ -131,7 +161,8 @@ func results(trials []*session.Trial) []finding.Result {
 		if f := t.Stopped; f != nil {
 			if owner := owners[key{f.Cause, f.Message}]; owner != t {
 				t.Result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case)
-			} else if t.Report(f.Generation, cause.With(f.Finding, t.Change)); f.Severity != finding.Error {
+				t.Result.SharedCauses = append(t.Result.SharedCauses, cause.With(f.Finding, owner.Change).Cause)
+			} else if t.ReportFault(); f.Severity != finding.Error {
 				t.Result.Skipped = f.Message
 			}
 		}

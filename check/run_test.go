@@ -121,8 +121,7 @@ func TestRefusals(t *testing.T) {
 	}
 
 	results := refusing(func(r chat.Request) bool { return slices.ContainsFunc(r.Tools, requests.IsStrict) })
-	wantSound(t, results)
-	wantText(t, wantFinding(t, results, finding.Warning, "request-refused").Case, "auto/strict")
+	wantText(t, wantFinding(t, results, finding.Error, "request-refused").Case, "auto/strict")
 	if skipped := resultOf(t, results, "template", "auto/one-call").Skipped; skipped != "" {
 		t.Errorf("the corpus did not fall back to tools that are not strict: %s", skipped)
 	}

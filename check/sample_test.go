@@ -155,18 +155,21 @@ func TestSampleHoldsWalksAgainstTheRequest(t *testing.T) {
 	}
 }
 
+func TestSampleFindsACallThatTheGrammarTookForText(t *testing.T) {
+	faulty{model: tiny(t), cases: "auto/one-call", reply: func(_ frontend.Output, reply *frontend.Reply) error {
+		if reply.Message.ContentText() != "" {
+			reply.Message.ToolCalls = append(reply.Message.ToolCalls, chat.ToolCall{Name: "zzz", Arguments: "{}"})
+		}
+		return nil
+	}}.catches(t, "call-outside-grammar", "sample")
+}
+
 func TestSampleWarnsOfLimits(t *testing.T) {
 	m, xml := tiny(t), tinyAs(t, "minimax_m2")
 	for cause, f := range map[string]faulty{
 		"markup-in-text": {model: m, cases: "auto/one-call", reply: func(output frontend.Output, reply *frontend.Reply) error {
 			if len(reply.Message.ToolCalls) == 1 && strings.Contains(reply.Message.ToolCalls[0].Arguments, "think>") {
 				reply.Message.ToolCalls = nil
-			}
-			return nil
-		}},
-		"call-outside-grammar": {model: m, cases: "auto/one-call", reply: func(_ frontend.Output, reply *frontend.Reply) error {
-			if reply.Message.ContentText() != "" {
-				reply.Message.ToolCalls = append(reply.Message.ToolCalls, chat.ToolCall{Name: "zzz", Arguments: "{}"})
 			}
 			return nil
 		}},

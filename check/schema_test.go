@@ -42,8 +42,8 @@ func TestLengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
 
 func TestFrontEndAddsALengthLimit(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "keyword/string", node: swapArguments("string", grammar.Schema(chat.MustParse(corpus.ObjectOf(`{"type":"string","maxLength":999}`)), "json"))}
-	f.catches(t, "escape-refused", "schema")
-	f.catches(t, "control-character-admitted", "schema")
+	f.catches(t, "escape-forbidden", "schema")
+	f.catches(t, "control-character-unescaped", "schema")
 }
 
 func TestKeysMustFollowTheSchemasOrder(t *testing.T) {
@@ -108,7 +108,7 @@ func TestSchemaNamesTheKeywordAndThePath(t *testing.T) {
 
 func TestUntypedValuesAreAnError(t *testing.T) {
 	untyped := swapArguments("integer", grammar.Sequence(grammar.Tag(`<parameter name="port">`, grammar.Text(), "</parameter>"), grammar.Const("\n")))
-	faulty{model: tinyAs(t, "minimax_m2"), cases: "keyword/integer$", node: untyped}.catches(t, "values-untyped", "schema")
+	faulty{model: tinyAs(t, "minimax_m2"), cases: "keyword/integer$", node: untyped}.catches(t, "types-not-enforced", "schema")
 }
 
 func TestUntypedValuesAreAListedLimitOfHy3(t *testing.T) {

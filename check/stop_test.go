@@ -149,7 +149,7 @@ func TestStopTokenEndsATag(t *testing.T) {
 		})
 	}
 	f := faulty{model: tinyAs(t, "gpt_oss"), cases: "required/reasoning", node: endsIn("<|im_end|>\n")}
-	wantInMessage(t, f.catches(t, "stop-token-is-grammar-text", "stop"), "<|im_end|>")
+	wantInMessage(t, f.catches(t, "stop-token-rejects-turn", "stop"), "<|im_end|>")
 	wantFinding(t, f.run(t, "stop"), finding.Error, "stop-refused")
 
 	f.node = endsIn("<|im_end|>")

@@ -174,5 +174,5 @@ func TestValuesExcusesContentThatTheTemplatePutsAfterCalls(t *testing.T) {
 	dropping(tiny(t)).catches(t, "content-lost-with-content", "values")
 	results := dropping(realModel(t, "google/gemma-4-E2B-it")).run(t, "values")
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "content-after-calls-lost")
+	wantFinding(t, results, finding.Error, "content-after-calls-lost")
 }

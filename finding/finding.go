@@ -12,10 +12,10 @@ import (
 type Severity string
 
 const (
-	// Error means that a legitimate output is refused, a forbidden one is
-	// admitted, or a message is lost or changed.
+	// Error means that the client loses something, gets something that the model did not write or
+	// that its request ruled out, or that the grammar forbids the model's own format.
 	Error Severity = "error"
-	// Warning is a limit of the format or of XGrammar that the user should know.
+	// Warning is a limit that every server shares, a cost in time, or a difference in spelling.
 	Warning Severity = "warning"
 )
 
@@ -69,8 +69,15 @@ type Result struct {
 	// Notes say what the result is worth: the vocabulary tier and fidelity, or that it was only compiled.
 	Notes []string `json:"notes,omitempty"`
 	// Details say what was measured in this one case. Summaries leave them out.
-	Details  []string  `json:"details,omitempty"`
-	Findings []Finding `json:"-"` // reports list them apart
+	Details []string `json:"details,omitempty"`
+	// Layers are the parts of the front end that this case tries on a tool call: "prompt", "grammar",
+	// "parser" or "stream". They count as checked unless the result is skipped.
+	Layers []string `json:"layers,omitempty"`
+	// Tools names those of the user's own tools that the case is about.
+	Tools []string `json:"tools,omitempty"`
+	// SharedCauses are causes that this case meets too, but that a simpler case reports.
+	SharedCauses []string  `json:"shared_causes,omitempty"`
+	Findings     []Finding `json:"-"` // reports list them apart
 }
 
 // Failed reports whether the result has a finding at [Error].

@@ -32,7 +32,8 @@ func File(ctx context.Context, f *cases.File, o Options) ([]finding.Result, erro
 
 // Replay runs the checks of one case: "drift", that its IDs stand for its completion;
 // "replay", that its grammar accepts them and terminates; "engaged", that the grammar
-// constrains its calls; and "parse", that its family's parser reads its message.
+// constrains its calls; "parse", that its family's parser reads its message; and, in a
+// reproduction, "delivered", that the front end's stored answer is that message.
 func (s *Suite) Replay(c cases.Case) ([]finding.Result, error) {
 	c, drift, err := s.Prepare(c)
 	if err != nil {
@@ -46,7 +47,8 @@ func (s *Suite) Replay(c cases.Case) ([]finding.Result, error) {
 	if err == nil && !results[0].Failed() && s.family != nil && c.Request != nil && c.Message != nil {
 		results = append(results, s.parse(c))
 	}
-	return results, err
+	delivered, deliveredErr := s.delivered(c)
+	return append(results, delivered...), errors.Join(err, deliveredErr)
 }
 
 func (s *Suite) walk(c cases.Case) ([]finding.Result, error) {

@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 )
 
 // Cause is one problem: the findings that share a check, a cause and a severity.
 // The one with the smallest reproduction comes first.
 type Cause []finding.Finding
 
-// Causes returns the findings by cause: errors before warnings, then the cause with more findings first.
+// Causes returns the findings by cause: the worst harm first, then the cause with more findings.
 func (r *Report) Causes() []Cause { return causesOf(r.outcomes()) }
 
 func causesOf(outcomes []outcome) []Cause {
@@ -28,9 +29,17 @@ func causesOf(outcomes []outcome) []Cause {
 		causes = append(causes, g.items)
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int {
-		return cmp.Or(cmp.Compare(a[0].Severity, b[0].Severity), cmp.Compare(len(b), len(a))) // "error" < "warning"
+		return cmp.Or(cmp.Compare(a[0].Severity, b[0].Severity), worseFirst(a[0].Cause, b[0].Cause), cmp.Compare(len(b), len(a))) // "error" < "warning"
 	})
 	return causes
+}
+
+// explain returns a cause's entry in the table. A cause of the caller's own has only its name.
+func explain(name string) *cause.Cause { return cmp.Or(cause.Of(name), &cause.Cause{Name: name}) }
+
+func worseFirst(a, b string) int {
+	rank := func(name string) uint { return uint(slices.Index(cause.Impacts, explain(name).Impact)) } // no impact comes last
+	return cmp.Compare(rank(a), rank(b))
 }
 
 // smaller orders by the length of the generation, then of the request.

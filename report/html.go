@@ -32,10 +32,11 @@ var pageCSS string
 // pageTemplate is parsed on first use, so that other formats do not pay for it.
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"line":  safetext.Line,
-		"lines": func(text string) string { return safetext.Lines(safetext.Head(text, maxShownBytes)) },
-		"place": place,
-		"split": strings.Split,
+		"line":    safetext.Line,
+		"lines":   func(text string) string { return safetext.Lines(safetext.Head(text, maxShownBytes)) },
+		"place":   place,
+		"explain": explain,
+		"split":   strings.Split,
 	}).Parse(pageHTML))
 })
 
@@ -44,6 +45,8 @@ type htmlPage struct {
 	Title, Verdict, Headline string
 	Style                    template.CSS
 	Errors, Notes, Checks    []string
+	Coverage                 []string
+	Tools                    []toolRow
 	Operators                []Operator
 	Rows                     []htmlRow
 	Cells                    []*htmlCell
@@ -83,6 +86,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 	page := htmlPage{
 		Title: strings.TrimSpace("tokenzero " + r.Command), Verdict: r.verdict(), Headline: r.headline(causes),
 		Style: template.CSS(pageCSS), Errors: errorLines(r.Incomplete()), Notes: r.Notes, Operators: r.Operators,
+		Coverage: r.coverage().Lines(), Tools: r.toolRows(outcomes),
 	}
 	for _, check := range groupBy(outcomes, byCheck) {
 		page.Checks = append(page.Checks, check.key)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/prettyjson"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
@@ -20,9 +21,12 @@ type document struct {
 	XGrammar      string            `json:"xgrammar_version"`
 	Verdict       string            `json:"verdict"`
 	Summary       *Summary          `json:"summary"`
+	Coverage      map[string]int    `json:"coverage,omitempty"`
+	NotChecked    map[string]string `json:"not_checked,omitempty"`
 	Errors        []string          `json:"errors,omitempty"`
 	Notes         []string          `json:"notes,omitempty"`
 	Operators     []Operator        `json:"operators,omitempty"`
+	Tools         []toolRow         `json:"tools,omitempty"`
 	Causes        []causeEntry      `json:"causes"`
 	Findings      []finding.Finding `json:"findings"`
 	Known         []acceptedFinding `json:"known_findings,omitempty"`
@@ -34,6 +38,9 @@ type causeEntry struct {
 	Cause    string           `json:"cause"`
 	Severity finding.Severity `json:"severity"`
 	Findings int              `json:"findings"`
+	Impact   cause.Impact     `json:"impact,omitempty"`
+	Summary  string           `json:"summary,omitempty"`
+	Remedy   string           `json:"remedy,omitempty"`
 }
 
 type resultEntry struct {
@@ -52,13 +59,23 @@ func (r *Report) document() document {
 		Errors:        errorLines(r.Incomplete()),
 		Notes:         r.Notes,
 		Operators:     r.Operators,
+		Tools:         r.toolRows(outcomes),
 		Causes:        []causeEntry{},
 		Findings:      []finding.Finding{},
 		Known:         acceptedOf(outcomes),
 		Results:       []resultEntry{},
 	}
+	if layers := r.coverage(); layers != nil {
+		doc.Coverage, doc.NotChecked = map[string]int{}, map[string]string{}
+		for _, l := range layers {
+			if doc.Coverage[l.Name] = l.Cases; l.Cases == 0 {
+				doc.NotChecked[l.Name] = l.Why
+			}
+		}
+	}
 	for _, c := range causesOf(outcomes) {
-		doc.Causes = append(doc.Causes, causeEntry{c[0].Check, c[0].Cause, c[0].Severity, len(c)})
+		about := explain(c[0].Cause)
+		doc.Causes = append(doc.Causes, causeEntry{c[0].Check, c[0].Cause, c[0].Severity, len(c), about.Impact, about.Summary, about.Remedy})
 		for i, f := range c {
 			if i > 0 { // one reproduction a cause keeps a report of thousands of findings small
 				f.Repro = nil

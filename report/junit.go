@@ -2,19 +2,29 @@ package report
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
 type junitCounts struct {
-	Name     string `xml:"name,attr"`
-	Tests    int    `xml:"tests,attr"`
-	Failures int    `xml:"failures,attr"`
-	Errors   int    `xml:"errors,attr"`
-	Skipped  int    `xml:"skipped,attr"`
+	Name     string  `xml:"name,attr"`
+	Tests    int     `xml:"tests,attr"`
+	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"`
+	Skipped  int     `xml:"skipped,attr"`
+	Time     seconds `xml:"time,attr"`
+}
+
+// seconds is a duration as JUnit spells it, such as 0.042.
+type seconds time.Duration
+
+func (s seconds) MarshalText() ([]byte, error) {
+	return fmt.Appendf(nil, "%.3f", time.Duration(s).Seconds()), nil
 }
 
 type junitSuites struct {
@@ -37,6 +47,7 @@ type junitProperty struct {
 type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Name    string        `xml:"name,attr"`
+	Time    seconds       `xml:"time,attr"`
 	Failure *junitMessage `xml:"failure"`
 	Error   *junitMessage `xml:"error"`
 	Skipped *junitMessage `xml:"skipped"`
@@ -54,7 +65,8 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	all := junitSuites{junitCounts: junitCounts{Name: strings.TrimSpace("tokenzero " + r.Command)}}
 	add := func(name string, notes []string, cases []junitCase) {
 		suite := junitSuite{junitCounts{Name: safetext.Line(name)}, []junitProperty{{"xgrammar_version", r.XGrammar}}, cases}
-		for _, note := range slices.Concat(r.Notes, notes) {
+		numberRepeats(cases)
+		for _, note := range slices.Concat(r.Notes, r.coverage().Lines(), notes) {
 			suite.Properties = append(suite.Properties, junitProperty{"note", safetext.Line(note)})
 		}
 		suite.count(cases)
@@ -83,9 +95,20 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	return err
 }
 
+// numberRepeats makes the tests' names distinct, because CI systems merge tests of one name.
+func numberRepeats(cases []junitCase) {
+	seen := map[string]int{}
+	for i, c := range cases {
+		if seen[c.Name]++; seen[c.Name] > 1 {
+			cases[i].Name += fmt.Sprintf(" #%d", seen[c.Name])
+		}
+	}
+}
+
 func (n *junitCounts) count(cases []junitCase) {
 	for _, c := range cases {
 		n.Tests++
+		n.Time += c.Time
 		switch {
 		case c.Failure != nil:
 			n.Failures++
@@ -98,14 +121,14 @@ func (n *junitCounts) count(cases []junitCase) {
 }
 
 func junitCaseOf(o outcome) junitCase {
-	c := junitCase{Class: safetext.Line(o.Check), Name: safetext.Line(o.Case)}
+	c := junitCase{Class: safetext.Line(o.Check), Name: safetext.Line(o.Case), Time: seconds(o.took)}
 	var details, output page
 	for _, note := range slices.Concat(o.Notes, o.Details) {
 		output.printf("note: %s", note)
 	}
 	causes := causesOf([]outcome{o})
-	for _, cause := range causes {
-		details.cause(cause, "case")
+	for _, problem := range causes {
+		details.cause(problem, "case")
 	}
 	switch o.status {
 	case failed:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,6 +28,7 @@ type knownEntry struct {
 	check, cause, pattern, message, reason string
 	timing                                 bool
 	cases, models                          *regexp.Regexp // pattern, and its part before the first slash
+	written                                chat.Value     // as the file has it
 }
 
 type acceptedFinding struct {
@@ -61,7 +63,7 @@ func ReadKnown(path string) (*Known, error) {
 
 // decodeKnownEntry refuses unknown keys: a misspelled one would widen what the entry excuses.
 func decodeKnownEntry(v chat.Value) (knownEntry, error) {
-	var e knownEntry
+	e := knownEntry{written: v}
 	texts := map[string]*string{"check": &e.check, "cause": &e.cause, "case": &e.pattern, "message": &e.message, "reason": &e.reason}
 	for _, m := range v.Members() {
 		switch text := texts[m.Key]; {
@@ -95,7 +97,7 @@ func glob(pattern string) (*regexp.Regexp, error) {
 }
 
 func (e knownEntry) matches(f finding.Finding) bool {
-	return e.check == f.Check && (e.cause == "" || e.cause == f.Cause) && (f.Timing || !e.timing) &&
+	return e.check == f.Check && (e.cause == "" || cause.Matches(e.cause, f.Cause)) && (f.Timing || !e.timing) &&
 		e.cases.MatchString(f.Case) && strings.Contains(f.Message, e.message)
 }
 
@@ -144,9 +146,11 @@ func (r *Report) Accept(k *Known) {
 		case used[n] || e.timing:
 		case r.Err == nil && e.covers(r):
 			r.Results = append(r.Results, k.stale(n))
+			continue
 		default:
 			unjudged++
 		}
+		r.stillKnown = append(r.stillKnown, e)
 	}
 	if unjudged > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s: %d of its entries are about checks or cases that did not run", k.path, unjudged))
@@ -159,6 +163,32 @@ func (k *Known) stale(n int) finding.Result {
 		strings.TrimSuffix(e.check+": "+e.cause, ": "), e.pattern, e.reason)
 	f.Check, f.Case = knownCheck, name
 	return finding.Result{Check: knownCheck, Model: k.path, Case: name, Findings: []finding.Finding{f}}
+}
+
+// WriteKnown writes a known-findings file under which this run has no error: the entries
+// that [Report.Accept] was given, but for stale ones, and a new entry for each other error.
+func (r *Report) WriteKnown(w io.Writer) error {
+	type entry struct {
+		Check  string `json:"check"`
+		Cause  string `json:"cause"`
+		Case   string `json:"case"`
+		Timing bool   `json:"timing,omitempty"`
+		Reason string `json:"reason"`
+	}
+	entries, listed := []any{}, map[entry]bool{}
+	for _, e := range r.stillKnown {
+		entries = append(entries, e.written)
+	}
+	for _, f := range slices.Concat(r.Causes()...) {
+		e := entry{f.Check, f.Cause, f.Case, f.Timing, strings.TrimSpace("Not fixed yet. " + explain(f.Cause).Summary)}
+		if f.Severity == finding.Error && f.Check != knownCheck && !listed[e] {
+			entries, listed[e] = append(entries, e), true
+		}
+	}
+	return writeIndented(w, struct {
+		FormatVersion int   `json:"format_version"`
+		Findings      []any `json:"findings"`
+	}{1, entries})
 }
 
 func acceptedOf(outcomes []outcome) []acceptedFinding {

@@ -86,3 +86,28 @@ func TestBadKnownFindingsFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestWrittenKnownFindingsAcceptTheRunAndNothingElse(t *testing.T) {
+	run := func(more ...finding.Result) *report.Report {
+		return &report.Report{Results: append(more,
+			result("parse", "M/x", "call-lost", "call-lost"), result("parse", "M/y", "name-changed"), warned(result("parse", "M/z", "framing-kept")))}
+	}
+	// Of the earlier entries one matches, one is about a check that did not run, and one is stale.
+	first := accept(t, run(), `"check": "parse", "case": "M/y"}, {"reason": "elsewhere", "check": "replay"}, {"reason": "fixed", "check": "parse", "cause": "call-added"`)
+	var file strings.Builder
+	if err := first.WriteKnown(&file); err != nil {
+		t.Fatal(err)
+	}
+	if got := file.String(); strings.Count(got, `"reason"`) != 3 || !strings.Contains(got, "reported upstream") || !strings.Contains(got, "elsewhere") {
+		t.Errorf("got %s", got)
+	}
+	known, err := report.ReadKnown(saved(t, "known.json", file.String()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, r := range map[string]*report.Report{"1 passed, 2 known": run(), "1 passed, 1 failed, 2 known": run(result("parse", "M/new", "call-lost"))} {
+		if r.Accept(known); r.Summary().String() != want {
+			t.Errorf("got %s, want %s", r.Summary(), want)
+		}
+	}
+}

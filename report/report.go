@@ -3,13 +3,19 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/layer"
 )
+
+// checkCommand is the command whose reports are about one front end, and say how much of it was seen.
+const checkCommand = "check"
 
 // Report is one run.
 type Report struct {
@@ -26,8 +32,15 @@ type Report struct {
 	// Operators is set for negative controls. Results then has one entry for
 	// each mutant that is not equivalent, each under a case name of its own.
 	Operators []Operator
+	// Require names the layers, such as "parser", that must have been checked on a tool call. See [finding.Result].
+	Require []string
+	// Verbose makes the text report of the command "check" list every check, finding and skip.
+	Verbose bool
+	// Times says how long each of Results took, for JUnit. It may be shorter than Results, or nil.
+	Times []time.Duration
 
-	accepted map[int][]acceptedFinding // by index in Results; see [Report.Accept]
+	accepted   map[int][]acceptedFinding // by index in Results; see [Report.Accept]
+	stillKnown []knownEntry              // the entries that Accept did not find stale
 }
 
 // Operator counts the mutants of one mutation operator.
@@ -64,6 +77,9 @@ const (
 func (r *Report) Write(w io.Writer, format Format) error {
 	switch format {
 	case Text:
+		if r.Command == checkCommand && !r.Verbose {
+			return r.writeBrief(w)
+		}
 		return r.writeText(w)
 	case JSON:
 		return writeIndented(w, r.document())
@@ -85,15 +101,27 @@ func (r *Report) Summary() Summary {
 }
 
 // Incomplete returns why the run is no pass even if nothing failed: something
-// could not run, or no case was checked.
+// could not run, no case or no tool call was checked, or a required layer was not.
 func (r *Report) Incomplete() error {
+	if err := cmp.Or(r.Err, r.coverage().Shortfall(r.Require)); err != nil {
+		return err
+	}
 	switch s := r.Summary(); {
-	case r.Err != nil || s.Passed+s.Failed+s.Known > 0:
-		return r.Err
+	case s.Passed+s.Failed+s.Known > 0:
+		return nil
 	case s.Skipped > 0:
 		return errors.New("nothing was checked: every case was skipped")
 	}
 	return errors.New("nothing was checked: no case was selected")
+}
+
+// coverage returns nil for a run that is not about a front end, such as a replay.
+func (r *Report) coverage() layer.Coverage {
+	c := layer.CoverageOf(r.Results)
+	if r.Command != checkCommand && r.Require == nil && len(c.Tried()) == 0 {
+		return nil
+	}
+	return c
 }
 
 // status is how a result ended. Of two results for one case, the greater status counts.
@@ -113,12 +141,16 @@ type outcome struct {
 	finding.Result
 	status   status
 	accepted []acceptedFinding
+	took     time.Duration
 }
 
 func (r *Report) outcomes() []outcome {
 	list := make([]outcome, len(r.Results))
 	for i, result := range r.Results {
-		o := outcome{result, passed, r.accepted[i]}
+		o := outcome{Result: result, status: passed, accepted: r.accepted[i]}
+		if i < len(r.Times) {
+			o.took = r.Times[i]
+		}
 		switch {
 		case result.Failed():
 			o.status = failed

@@ -54,7 +54,7 @@ func rejected(name string, tokens ...string) finding.Result {
 }
 
 func sample() *report.Report {
-	return &report.Report{Command: "check", XGrammar: "0.2.9", Notes: []string{"seed 7"}, Results: []finding.Result{
+	return &report.Report{Command: "check", Verbose: true, XGrammar: "0.2.9", Notes: []string{"seed 7"}, Results: []finding.Result{
 		warned(result("parse", "A/auto", "number-respelled")),
 		result("parse", "A/named", "call-lost"),
 		result("replay", "A/auto"),
@@ -96,7 +96,7 @@ func TestCausesComeWorstFirstWithTheSmallestReproduction(t *testing.T) {
 	for _, c := range sample().Causes() {
 		got = append(got, c[0].Cause+" in "+c[0].Case)
 	}
-	if want := "token-rejected in B/required, call-lost in A/named, number-respelled in A/auto"; strings.Join(got, ", ") != want {
+	if want := "call-lost in A/named, token-rejected in B/required, number-respelled in A/auto"; strings.Join(got, ", ") != want {
 		t.Errorf("got %q", got)
 	}
 }
@@ -139,7 +139,7 @@ func everywhere(text string) *report.Report {
 	r.Notes, f.Cause, f.Message, f.Expected, f.Actual = []string{text}, text, text, text+"a", text+"b"
 	f.Repro.Outline, f.Repro.Command, f.Repro.Request = text, text, chat.String(text)
 	s := skipped(text, "M/x")
-	s.Skipped = text
+	s.Skipped, s.Layers, s.Tools = text, []string{"parser"}, []string{text}
 	return &report.Report{Results: []finding.Result{r, s}, Notes: []string{text}, Err: errors.New(text), Operators: []report.Operator{{Name: text}}}
 }
 
@@ -149,8 +149,12 @@ func TestModelTextCannotSteerATerminal(t *testing.T) {
 			t.Errorf("%s holds a control character: %q", format, got)
 		}
 	}
-	if got := write(t, everywhere("a\nPASS"), report.Text); strings.Contains(got, "\nPASS") {
-		t.Errorf("model text forged a line:\n%s", got)
+	for _, command := range []string{"replay", "check"} {
+		r := everywhere("a\nPASS\x1b")
+		r.Command = command
+		if got := write(t, r, report.Text); strings.Contains(got, "\nPASS") || strings.Contains(got, "\x1b") {
+			t.Errorf("model text forged a line:\n%s", got)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tokenzero/tokenzero/internal/layer"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -25,10 +26,13 @@ func (r *Report) writeText(w io.Writer) error {
 	causes := causesOf(outcomes)
 	notes := p.table(outcomes, r.unit())
 	p.operators(r.Operators)
-	for _, cause := range causes {
+	p.gap()
+	p.coverage(r.coverage())
+	for _, c := range causes {
 		p.gap()
-		p.cause(cause, r.unit())
+		p.cause(c, r.unit())
 	}
+	p.tools(r.toolRows(outcomes))
 	p.gap()
 	p.known(outcomes)
 	p.skips(outcomes, r.unit())
@@ -55,10 +59,22 @@ func (r *Report) headline(causes []Cause) string {
 	for _, g := range groupBy(causes, func(c Cause) string { return string(c[0].Severity) }) {
 		parts = append(parts, count(len(g.items), g.key))
 	}
-	if n := len(errorLines(r.Err)); n > 0 {
+	if n := len(errorLines(r.Err)); n > 0 && r.Command == checkCommand {
+		parts = append(parts, "the run ended early")
+	} else if n > 0 {
 		parts = append(parts, count(n, "input")+" could not run")
 	}
-	return strings.Join(append(parts, "XGrammar "+cmp.Or(r.XGrammar, "version unknown")), "; ")
+	parts = append(parts, "XGrammar "+cmp.Or(r.XGrammar, "version unknown"))
+	if missing := r.coverage().Missing().Names(); len(missing) > 0 {
+		parts = append(parts, "not checked: "+strings.Join(missing, ", "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (p *page) coverage(c layer.Coverage) {
+	for _, line := range c.Lines() {
+		p.printf("%s", line)
+	}
 }
 
 // table prints a row for each model, or for each check of a lone model. It returns the notes that all rows share.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -51,7 +52,7 @@ func (p *page) label(word string, width int) painted {
 	}
 	code := "33"
 	switch word {
-	case "ok", "PASS", "fixed":
+	case "ok", "fine", "PASS", "fixed":
 		code = "32"
 	case "FAIL", "error", "INCOMPLETE", "new":
 		code = "1;31"
@@ -72,6 +73,10 @@ func (c Cause) String() string {
 func (p *page) cause(c Cause, unit string) {
 	cases := c.byCase()
 	p.printf("%s  %s (%s)", p.label(string(c[0].Severity), 0), c.title(), count(len(cases), unit))
+	about := explain(c[0].Cause)
+	if about.Summary != "" {
+		p.printf("  %s", about.Summary)
+	}
 	p.finding(c[0])
 	for i, other := range cases[1:] {
 		if i == maxOtherCases {
@@ -83,6 +88,13 @@ func (p *page) cause(c Cause, unit string) {
 		if other.Check == "replay" && other.Message != c[0].Message {
 			p.printf("    %s", safetext.Head(other.Message, maxMessageBytes))
 		}
+	}
+	p.remedy(about)
+}
+
+func (p *page) remedy(about *cause.Cause) {
+	if about.Remedy != "" {
+		p.printf("  What to do: %s", about.Remedy)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/layer"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/model"
@@ -20,7 +21,7 @@ import (
 
 // Run runs the checks, and reports each in a subtest of its name. A finding at
 // error fails the subtest, and a warning is logged. A check that could judge no
-// case is skipped, and if every check is, the test fails.
+// case is skipped. The test fails if no tool call could be checked, and its log says which layers were.
 func Run(t *testing.T, options check.Options) {
 	t.Helper()
 	run(t, options, nil)
@@ -37,8 +38,10 @@ func RunKnown(t *testing.T, options check.Options, knownFile string) {
 func run(t *testing.T, options check.Options, known *report.Known) {
 	t.Helper()
 	results, err := check.Run(t.Context(), options)
-	must(t, err)
-	r := report.Report{Results: results, Partial: options.Keep != nil}
+	if len(results) == 0 {
+		must(t, err)
+	}
+	r := report.Report{Results: results, Err: err, Partial: options.Keep != nil || options.Shards > 1}
 	r.Accept(known)
 	var names []string
 	for _, result := range r.Results {
@@ -53,7 +56,7 @@ func run(t *testing.T, options check.Options, known *report.Known) {
 		})
 	}
 	must(t, r.Incomplete())
-	t.Logf("cases: %s", r.Summary())
+	t.Logf("cases: %s\n%s", r.Summary(), safetext.Lines(strings.Join(layer.CoverageOf(results).Lines(), "\n")))
 }
 
 // Snapshot compares a front end with its case file for m in dir, as `tokenzero

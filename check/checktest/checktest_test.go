@@ -80,13 +80,13 @@ func expect(t *testing.T, env []string, passes bool, texts ...string) {
 }
 
 func TestRunHasASubtestForEachCheck(t *testing.T) {
-	expect(t, []string{"USERS_TEST=run"}, true, "--- PASS: TestUser/values", "--- SKIP: TestUser/template")
+	expect(t, []string{"USERS_TEST=run"}, true, "--- PASS: TestUser/values", "--- SKIP: TestUser/template", "not checked: grammar")
 	expect(t, []string{"USERS_TEST=run", "FAULT=one call"}, false, "--- FAIL: TestUser/values", "call-lost")
 }
 
 func TestRunThatChecksNothingFails(t *testing.T) {
 	expect(t, []string{"USERS_TEST=run", "FAULT=unsupported"}, false, "neither renders nor parses")
-	expect(t, []string{"USERS_TEST=other half"}, false, "--- SKIP: TestUser/template", "nothing was checked")
+	expect(t, []string{"USERS_TEST=other half"}, false, "--- SKIP: TestUser/template", "no tool call was checked")
 	expect(t, []string{"USERS_TEST=run", "FAULT=down"}, false, "unavailable")
 }
 

@@ -36,6 +36,9 @@ type checkCommand struct {
 	Seed   uint64         `default:"1" help:"The same seed gives the same results."`
 	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
 
+	Require []string `placeholder:"LAYER" enum:"prompt,grammar,parser,stream" help:"End INCOMPLETE unless each of these was checked on a tool call: ${enum}."`
+	Verbose bool     `help:"Show every check, finding and skip."`
+
 	ResponsesStream savedStream `placeholder:"FILE" help:"Check only this saved Responses event stream, which needs no model."`
 
 	shardFlags
@@ -97,19 +100,23 @@ func (c *checkCommand) Run(ctx context.Context) error {
 
 	bar := newProgressBar()
 	options.FrontEnd, options.Progress = frontEnd, bar.update
+	var times []time.Duration
+	options.Timed = func(took time.Duration) { times = append(times, took) }
 	results, err := check.Run(ctx, options)
 	bar.clear()
 	c.addCommands(results, os.Args[1:])
-	if err != nil {
+	if len(results) == 0 {
 		return err
 	}
+	c.commandLine = os.Args
 	family := "unknown"
 	if f := options.Model.Family(); f != nil {
 		family = f.Name
 	}
 	return c.print(report.Report{
-		Command: "check", Results: results, Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
-		Notes: append([]string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
+		Command: "check", Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
+		Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
+		Notes:   append([]string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
 	})
 }
 
@@ -124,7 +131,7 @@ func (c *checkCommand) runOnStream() error {
 	if err != nil {
 		return err
 	}
-	return c.print(report.Report{Command: "check", Results: []finding.Result{result}, Partial: true})
+	return c.print(report.Report{Command: "check", Results: []finding.Result{result}, Partial: true, Require: c.Require, Verbose: c.Verbose})
 }
 
 // savedStream is the path of an event stream.

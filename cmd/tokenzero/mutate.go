@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/mutate"
@@ -34,12 +35,14 @@ func (c *mutateCommand) Help() string {
 type mutated struct {
 	file     *cases.File
 	controls []mutate.Controls
+	took     time.Duration
 }
 
 func (c *mutateCommand) Run(ctx context.Context) error {
 	files, err := eachFile(ctx, c.caseFlags, func(s selection, options replay.Options) (mutated, error) {
+		start := time.Now()
 		controls, err := mutate.File(ctx, s.file, options, s.variants...)
-		return mutated{s.file, controls}, err
+		return mutated{s.file, controls, time.Since(start)}, err
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()
@@ -56,6 +59,7 @@ func (c *mutateCommand) Run(ctx context.Context) error {
 				count(&r.Operators[slices.Index(names, m.Operator)], m.Fate)
 			}
 		}
+		r.Times = append(r.Times, shared(f.took, len(r.Results)-len(r.Times))...)
 	}
 	if c.Out != "" {
 		written, err := c.write(ctx, files)

@@ -2,9 +2,8 @@ package main
 
 import (
 	"context"
-	"slices"
+	"time"
 
-	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/report"
 )
@@ -23,11 +22,17 @@ func (c *replayCommand) Help() string {
 }
 
 func (c *replayCommand) Run(ctx context.Context) error {
-	results, err := eachFile(ctx, c.caseFlags, func(s selection, options replay.Options) ([]finding.Result, error) {
-		return replay.File(ctx, s.cut(), options)
+	files, err := eachFile(ctx, c.caseFlags, func(s selection, options replay.Options) (report.Report, error) {
+		start := time.Now()
+		results, err := replay.File(ctx, s.cut(), options)
+		return report.Report{Results: results, Times: shared(time.Since(start), len(results))}, err
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return c.print(report.Report{Command: "replay", Results: slices.Concat(results...), Err: err, Partial: c.partial()})
+	r := report.Report{Command: "replay", Err: err, Partial: c.partial()}
+	for _, file := range files {
+		r.Results, r.Times = append(r.Results, file.Results...), append(r.Times, file.Times...)
+	}
+	return c.print(r)
 }

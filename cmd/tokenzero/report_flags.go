@@ -1,14 +1,14 @@
 package main
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
 	"github.com/tokenzero/tokenzero/internal/atomicfile"
@@ -19,9 +19,12 @@ import (
 type reportFlags struct {
 	Format report.Format `enum:"text,json,junit,html" default:"text" help:"Report format: ${enum}."`
 	Known  string        `placeholder:"FILE" help:"Accept the findings that this file lists, each with a reason. An entry that no longer matches fails."`
-	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each cause here: a case file, and for a server a curl command."`
+	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each cause here: a case file, and for check a script that fails while the fault is there."`
 
-	known *report.Known
+	WriteKnown string `placeholder:"FILE" help:"Write this run's errors as a known-findings file. Entries of --known that still apply are kept."`
+
+	known       *report.Known
+	commandLine []string // set by a command that can run one case again
 }
 
 // AfterApply is kong's hook. It refuses a bad known-findings file before the run, not after it.
@@ -36,37 +39,35 @@ func (f *reportFlags) AfterApply() (err error) {
 func (f *reportFlags) print(r report.Report) error {
 	r.XGrammar = xgrammar.Version()
 	r.Accept(f.known)
-	err := errors.Join(f.saveReproductions(&r), r.Write(os.Stdout, f.Format), r.Incomplete())
+	err := errors.Join(f.saveReproductions(&r), f.writeKnown(&r), r.Write(os.Stdout, f.Format), r.Incomplete())
 	if err == nil && r.Summary().Failed > 0 {
 		return errFindings
 	}
 	return err
 }
 
-func (f *reportFlags) saveReproductions(r *report.Report) error {
-	if f.Repro == "" {
+// writeKnown leaves the file alone after a run that ended early, whose list of errors is not whole.
+func (f *reportFlags) writeKnown(r *report.Report) error {
+	if f.WriteKnown == "" {
 		return nil
 	}
-	saved, unsafe := 0, regexp.MustCompile(`[^\w.-]+`)
-	for _, cause := range r.Causes() {
-		first := cause[0]
-		if first.Repro == nil {
-			continue
-		}
-		base := filepath.Join(f.Repro, unsafe.ReplaceAllString(string(first.Severity)+"."+first.Check+"."+first.Cause, "-"))
-		var caseErr, commandErr error
-		if data := first.Repro.CaseFile; len(data) > 0 {
-			saved, caseErr = saved+1, atomicfile.Write(base+".json", data)
-		}
-		if command := first.Repro.Command; command != "" {
-			saved, commandErr = saved+1, atomicfile.Write(base+".sh", []byte(command+"\n"))
-		}
-		if err := cmp.Or(caseErr, commandErr); err != nil {
-			return err
-		}
+	if r.Err != nil {
+		return fmt.Errorf("%s was not written, because part of the run did not happen", f.WriteKnown)
 	}
-	r.Notes = append(r.Notes, fmt.Sprintf("reproductions saved in %s: %d", f.Repro, saved))
+	var file bytes.Buffer
+	if err := r.WriteKnown(&file); err != nil {
+		return err
+	}
+	if err := atomicfile.Write(f.WriteKnown, file.Bytes()); err != nil {
+		return err
+	}
+	r.Notes = append(r.Notes, "pass --known "+f.WriteKnown+" to accept these errors")
 	return nil
+}
+
+// shared divides the time that a file took among its n results, which run too fast to time one by one.
+func shared(took time.Duration, n int) []time.Duration {
+	return slices.Repeat([]time.Duration{took / time.Duration(max(n, 1))}, n)
 }
 
 // shardFlags are embedded by the commands whose cases can be split over machines.

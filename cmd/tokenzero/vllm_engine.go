@@ -5,12 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/vllmengine"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -41,21 +37,10 @@ func (e engineFlags) openEngine(ctx context.Context, f frontendFlags, m *model.M
 	}, nil
 }
 
-// notRepeated are the flags that choose cases or write files, each of which takes a value.
-var notRepeated = []string{"--only", "--run", "--shard", "--require", "--format", "--repro", "--known", "--write-known"}
-
 // addCommands gives each finding the line that plays its case alone, since curl cannot script an engine.
 func (e engineFlags) addCommands(results []finding.Result, args []string) {
 	if e.VLLMEngine == nil {
 		return
-	}
-	words := []string{"tokenzero"}
-	for i := 0; i < len(args); i++ {
-		if name, _, hasValue := strings.Cut(args[i], "="); !slices.Contains(notRepeated, name) {
-			words = append(words, shellWord(args[i]))
-		} else if !hasValue {
-			i++
-		}
 	}
 	for _, result := range results {
 		for i, f := range result.Findings {
@@ -63,17 +48,8 @@ func (e engineFlags) addCommands(results []finding.Result, args []string) {
 			if f.Repro != nil {
 				repro = *f.Repro
 			}
-			repro.Command = fmt.Sprintf("%s --only %s --run %s", strings.Join(words, " "), f.Check, shellWord("^"+regexp.QuoteMeta(f.Case)+"$"))
+			repro.Command = "tokenzero " + rerunArguments(args, f)
 			result.Findings[i].Repro = &repro
 		}
 	}
-}
-
-var plainWord = regexp.MustCompile(`^[\w./:=,@-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return httpjson.ShellWord(text)
 }

@@ -69,9 +69,6 @@ func (c *Cause) Newf(format string, args ...any) finding.Finding {
 // Recast returns f with this cause and its severity, for a finding that turns out to have another explanation.
 func (c *Cause) Recast(f finding.Finding) finding.Finding {
 	f.Cause, f.Severity = c.Name, c.Impact.Severity()
-	if severity, ok := releasedSeverity[c]; ok {
-		f.Severity = severity
-	}
 	return f
 }
 
@@ -79,12 +76,6 @@ func (c *Cause) Recast(f finding.Finding) finding.Finding {
 func (c *Cause) Prefixed(explanation string, f finding.Finding) finding.Finding {
 	f.Message = explanation + f.Message
 	return c.Recast(f)
-}
-
-// AsLimit returns f for a fault that turns out to be no server's own, as when XGrammar alone refuses the same value.
-func AsLimit(f finding.Finding) finding.Finding {
-	f.Severity = finding.Warning
-	return f
 }
 
 // Is reports whether f has this cause, under any circumstance.
@@ -107,7 +98,7 @@ func Of(name string) *Cause {
 
 // With names the part of the example that brings an error about, such as "two-calls". It leaves a warning as it is.
 func With(f finding.Finding, trigger string) finding.Finding {
-	if f.Severity == finding.Error && trigger != "" {
+	if f.Severity == finding.Error && trigger != "" && !slices.Contains(wereWarnings, Of(f.Cause)) {
 		f.Cause += with + trigger
 	}
 	return f

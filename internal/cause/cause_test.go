@@ -96,3 +96,19 @@ func TestFindingsAreMadeOnlyFromTheTable(t *testing.T) {
 		}
 	})
 }
+
+func TestNamesOfTheFirstReleaseStillMatch(t *testing.T) {
+	for stored, f := range map[string]finding.Finding{
+		"content-after-calls-lost":               With(ContentAfterCallsLost.Newf(""), "content"),
+		"escape-refused":                         EscapeForbidden.Newf(""),
+		"valid-refused":                          AsLimit(ValidRefused.Newf("")),
+		"spelled-marker-call-lost-when-streamed": InSpelledMarker(WhenStreamed(ReadOtherwise.Newf(""))),
+	} {
+		if !Matches(stored, f.Cause) {
+			t.Errorf("%s does not match %s", stored, f.Cause)
+		}
+	}
+	if Matches("call-lost", With(CallLost.Newf(""), "two-calls").Cause) || Matches("escape-refused", ValidRefused.Name) {
+		t.Error("a stored name matches another fault")
+	}
+}

@@ -1,10 +1,37 @@
 package cause
 
-import "github.com/tokenzero/tokenzero/finding"
+import (
+	"slices"
+	"strings"
+)
 
-// releasedSeverity holds the causes whose severity does not follow from their impact yet.
-var releasedSeverity = map[*Cause]finding.Severity{
-	ContentAfterCallsLost: finding.Warning, CutReasoningAsContent: finding.Warning, ForcedCallsInPlainJSON: finding.Warning,
-	StrictNotEnforced: finding.Warning, CallOutsideGrammar: finding.Warning, RequestRefused: finding.Warning, CallsNotStreamed: finding.Warning,
-	PrefixLostByFrontEnd: finding.Error, OmittedReasoningIsEdit: finding.Error, NullReasoningIsEdit: finding.Error, RecordsMisaligned: finding.Error,
+// Known-findings files match on names, so these tables keep working the names of the first release,
+// in which a cause could be a warning in one place and an error in another.
+
+// wereWarnings are errors that keep the plain name that they had as warnings, without "-with-…".
+var wereWarnings = []*Cause{
+	ContentAfterCallsLost, CutReasoningAsContent, ForcedCallsInPlainJSON, StrictNotEnforced, CallOutsideGrammar, RequestRefused, CallsNotStreamed,
+}
+
+// splitFrom lists the causes under whose names a cause used to be reported.
+var splitFrom = map[*Cause][]*Cause{
+	EscapeForbidden:           {EscapeRefused},
+	ControlCharacterUnescaped: {ControlCharacterAdmitted},
+	StopTokenRejectsTurn:      {StopTokenIsGrammarText},
+	TypesNotEnforced:          {ValuesUntyped},
+	ValidNotSupported:         {ValidRefused},
+	SecondCallLeftToParser:    {SecondCallAdmitted},
+	CallsUnconfirmed:          {CallUnconstrained, TriggerNeverFired, TriggerHoldsName},
+	ReadOtherwise: {
+		CallLost, CallAdded, NameChanged, ArgumentsBroken, ArgumentLost, ArgumentAdded, TypeChanged, ValueChanged,
+		ContentLost, ContentAdded, ContentChanged, ReasoningLost, ReasoningAdded, ReasoningChanged, FramingKept, NumberRespelled,
+	},
+}
+
+// Matches reports whether a name that a user has stored stands for a finding's cause.
+func Matches(stored, name string) bool {
+	c := Of(name)
+	return stored == name || slices.ContainsFunc(splitFrom[c], func(former *Cause) bool {
+		return stored == strings.Replace(name, c.Name, former.Name, 1)
+	})
 }

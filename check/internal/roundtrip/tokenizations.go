@@ -140,7 +140,7 @@ func parseBothWays(s *session.Session, g *generation.Generation, meant bool) ([]
 	f := cause.WhenStreamed(found[0])
 	f.Message = "the stream differs from the whole parse: " + f.Message
 	if !meant {
-		f = cause.AsLimit(f) // no grammar leads the model to this spelling
+		f = cause.WhenStreamed(cause.ReadOtherwise.Recast(f)) // no grammar leads the model to this spelling
 	}
 	return outcome.Symptoms(g.Streamed(g.PerToken()), f), nil
 }

@@ -29,14 +29,14 @@ func PlanParity(s *session.Session) ([]session.Job, error) {
 	}
 	answer := s.Corpus.Opening(answerQuestion, false)
 	jobs := []session.Job{
-		{"chat/answer", func(t *session.Trial) error {
+		{Name: "chat/answer", Run: func(t *session.Trial) error {
 			a, err := whole(answer)
 			if err != nil {
 				return err
 			}
 			return r.judgeWhole(t, answer, a)
 		}},
-		{"batch/answers", func(t *session.Trial) error {
+		{Name: "batch/answers", Run: func(t *session.Trial) error {
 			return r.judgeBatch(t, whole, answer, s.Corpus.Opening("Name one port.", false))
 		}},
 	}

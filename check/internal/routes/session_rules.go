@@ -55,8 +55,8 @@ func (r routes) sessionRules() []session.Job {
 		rule("edited-reasoning", r.echoing(false, cause.EditIgnored.Newf("the client changed the reasoning, and the model is shown the old one"),
 			func(m *chat.Message) { m.Reasoning = new("I guessed.") })),
 		rule("restored-history", r.judgeRestored),
-		{"session/quoted-header", r.judgeQuotedHeader},
-		{"session/return-reasoning", func(t *session.Trial) error {
+		{Name: "session/quoted-header", Run: r.judgeQuotedHeader},
+		{Name: "session/return-reasoning", Run: func(t *session.Trial) error {
 			return r.inSession(opening, func(request chat.Request) error { return r.judgeReturnReasoning(t, request) })
 		}},
 	}

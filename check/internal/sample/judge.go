@@ -57,7 +57,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
 		f = cause.KeyRepeated.Prefixed("no grammar can keep a free key from repeating another, so that ", f)
 	case shape.controls > s.shape.controls && s.boundsStrings():
-		f = cause.AsLimit(cause.ControlCharacterAdmitted.Prefixed("a bounded string holds a raw control character, so that ", f))
+		f = cause.ControlCharacterAdmitted.Prefixed("a bounded string holds a raw control character, so that ", f)
 	}
 	return f, nil
 }

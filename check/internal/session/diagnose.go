@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -16,7 +17,7 @@ import (
 func (s *Session) SkippedInputs() []Job {
 	jobs := make([]Job, len(s.Corpus.Unusable))
 	for i, u := range s.Corpus.Unusable {
-		jobs[i] = Job{u.Name, func(*Trial) error { return u.Reason }}
+		jobs[i] = Job{Name: u.Name, Run: func(*Trial) error { return u.Reason }}
 	}
 	return jobs
 }
@@ -28,9 +29,22 @@ func (s *Session) Diagnose(examples []*corpus.Example, judge func(*Session, *cor
 	d := &diagnosis{examples: examples, judge: func(e *corpus.Example) ([]outcome.Symptom, error) { return judge(s, e) }}
 	jobs := make([]Job, len(examples))
 	for i, e := range examples {
-		jobs[i] = Job{e.Name, func(t *Trial) error { return d.run(t, e) }}
+		jobs[i] = Job{Name: e.Name, Example: e, Tools: s.userToolsOf(e), Run: func(t *Trial) error { return d.run(t, e) }}
 	}
 	return jobs
+}
+
+// userToolsOf names the user's tools that an example calls.
+func (s *Session) userToolsOf(e *corpus.Example) (names []string) {
+	for _, call := range e.Message.ToolCalls {
+		called, _ := e.Request.Tool(call.Name)
+		if !slices.Contains(names, call.Name) && slices.ContainsFunc(s.Corpus.UserTools, func(tool chat.Tool) bool {
+			return tool.Name == called.Name && tool.Description == called.Description && tool.Parameters.String() == called.Parameters.String()
+		}) {
+			names = append(names, call.Name)
+		}
+	}
+	return names
 }
 
 type diagnosis struct {
@@ -69,9 +83,13 @@ func (d *diagnosis) run(t *Trial, e *corpus.Example) error {
 		reporter := showing[slices.IndexFunc(showing, func(a *corpus.Example) bool {
 			return a == e || t.Keeps(t.Result.Check, strings.Replace(t.Name, e.Name, a.Name, 1))
 		})]
+		f := cause.With(s.Finding, showing[0].Change)
 		if reporter == e {
-			t.Report(s.Generation, cause.With(s.Finding, showing[0].Change))
-		} else if s.Severity == finding.Error && err == nil {
+			t.Report(s.Generation, f)
+			continue
+		}
+		t.Result.SharedCauses = append(t.Result.SharedCauses, f.Cause)
+		if s.Severity == finding.Error && err == nil {
 			err = outcome.Skipf("the simpler case %s fails in the same way", reporter.Name)
 		}
 	}

@@ -2,16 +2,19 @@ package session
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // reproduce returns given, which may be nil, with its empty parts filled in from g.
-func (s *Session) reproduce(variant string, g *generation.Generation, given *finding.Repro) *finding.Repro {
+func (s *Session) reproduce(variant string, g *generation.Generation, given *finding.Repro, delivered chat.Value) *finding.Repro {
 	var r finding.Repro
 	if given != nil {
 		r = *given
@@ -26,10 +29,36 @@ func (s *Session) reproduce(variant string, g *generation.Generation, given *fin
 		r.Tokens = tokens.Listed(s.Vocab, g.IDs)
 	}
 	if r.CaseFile == nil && len(g.IDs) > 0 {
-		r.CaseFile = s.EmptyFile(g).Single(s.Vocab, s.CaseOf(variant, g)).Encode()
+		c := s.CaseOf(variant, g)
+		c.Extra = c.Extra.With("delivered", delivered)
+		r.CaseFile = s.EmptyFile(g).Single(s.Vocab, c).Encode()
 	}
 	r.Command = cmp.Or(r.Command, s.Target.Command(g))
 	return &r
+}
+
+// delivered asks the front end again for its message, if g is about a parse. With it, the replay of a case file shows the parser's fault.
+func (s *Session) delivered(g *generation.Generation) chat.Value {
+	if g.Message == nil || g.Step == generation.RenderStep {
+		return chat.Value{}
+	}
+	var reply frontend.Reply
+	var err error
+	if g.Step == generation.DerenderStep {
+		reply, err = s.Target.Derender(g)
+	} else {
+		var stream frontend.Stream
+		stream, err = s.Target.Stream(g, g.ChunkLengths)
+		reply = stream.Reply()
+	}
+	if err != nil {
+		return chat.Value{}
+	}
+	reply.Message.Role, reply.Message.ToolCalls = "assistant", slices.Clone(reply.Message.ToolCalls)
+	for i := range reply.Message.ToolCalls {
+		reply.Message.ToolCalls[i].ID = "" // servers draw them at random, and equal runs must give equal reports
+	}
+	return reply.Message.Value()
 }
 
 // EmptyFile returns a case file without cases, for the model and g's stop set.

@@ -7,10 +7,13 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -19,6 +22,10 @@ import (
 type Job struct {
 	Name string
 	Run  func(*Trial) error
+	// Example is what the job judges, if that is one example of the corpus.
+	Example *corpus.Example
+	// Tools names the user's tools that the job stands for. Each gets a row in the report.
+	Tools []string
 }
 
 // Trial is a job while it runs. It belongs to one goroutine.
@@ -33,9 +40,22 @@ type Trial struct {
 // Report records a finding, with a reproduction of g, which may be nil. Parts
 // of the reproduction that the finding has already are kept.
 func (t *Trial) Report(g *generation.Generation, f finding.Finding) {
+	var delivered chat.Value
+	if g != nil && f.Severity == finding.Error {
+		delivered = t.delivered(g)
+	}
+	t.record(g, f, delivered)
+}
+
+// ReportFault records the fault that stopped the trial.
+func (t *Trial) ReportFault() {
+	t.record(t.Stopped.Generation, cause.With(t.Stopped.Finding, t.Change), chat.Value{})
+}
+
+func (t *Trial) record(g *generation.Generation, f finding.Finding, delivered chat.Value) {
 	f.Check, f.Case = t.Result.Check, t.Result.Case
 	if g != nil {
-		f.Repro = t.reproduce(t.Name, g, f.Repro)
+		f.Repro = t.reproduce(t.Name, g, f.Repro, delivered)
 	}
 	t.Result.Findings = append(t.Result.Findings, f)
 }

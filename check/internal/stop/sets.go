@@ -70,10 +70,7 @@ func checkStopText(t *session.Trial, g *generation.Generation) error {
 		f := cause.StopTokenIsGrammarText.Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
 			literals[i], text, stop)
 		if verdict.Outcome == replay.Rejected && g.IDs[verdict.Index] == stop {
-			f = f.At(verdict.Index, stop)
-			f.Message += ", so the template's turn is rejected"
-		} else {
-			f = cause.AsLimit(f)
+			f = cause.StopTokenRejectsTurn.Newf("%s, so the template's turn is rejected", f.Message).At(verdict.Index, stop)
 		}
 		t.Report(g, f)
 	}

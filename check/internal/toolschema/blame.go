@@ -62,7 +62,7 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 	f := cause.ValidRefused.Newf("valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
 	if v.Name == argumentgen.Escape && !p.spelledOut(g, v) {
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
-		f = cause.EscapeRefused.Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
+		f = cause.EscapeForbidden.Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
 	bare, err := p.Grammars.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {

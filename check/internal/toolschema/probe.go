@@ -200,7 +200,7 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	if admitted, err := p.matcher.Admits(raw.IDs); !admitted {
 		return err
 	}
-	f := cause.ControlCharacterAdmitted.Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
+	f := cause.ControlCharacterUnescaped.Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
 	if limit, err := p.Grammars.BareAdmits(g, p.tool, unescape.Replace(v.Value.Spaced())); err != nil {
 		return err
 	} else if limit || p.handsOver(g, v) || p.shared.untyped() {
@@ -213,7 +213,7 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 
 func (p *schemaProbe) reportOnce(g *generation.Generation, v argumentgen.Variant, f finding.Finding) {
 	key := fmt.Sprint(f.Cause, " ", v.Keyword, " ", v.Path)
-	if cause.ValuesUntyped.Is(f) { // it says all that there is to say of every value
+	if cause.ValuesUntyped.Is(cause.AsLimit(f)) { // it says all that there is to say of every value
 		key = f.Cause
 	}
 	if !p.seen[key] {

@@ -1,0 +1,54 @@
+package check
+
+import (
+	"errors"
+
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/internal/layer"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+// whyNoCalls returns a skip if not even the simplest tool call can be written for this model.
+func whyNoCalls(s *session.Session) error {
+	c := s.Corpus
+	if _, err := s.Witness.GenerateFrom(c.Ask(c.Tide()), corpus.Calling(corpus.TideCall(corpus.Value))); outcome.IsSkip(err) {
+		return err
+	}
+	return nil
+}
+
+// cover says in a finished trial's result which layer it tried on a tool call, unless its job has said so itself.
+func (c Check) cover(s *session.Session, t *session.Trial) {
+	e := t.Example
+	switch {
+	case c.layer == "" || t.Result.Layers != nil:
+	case !c.onlyCalls && (e == nil || len(e.Message.ToolCalls) == 0):
+	case t.Stopped != nil:
+		t.Result.Layers = []string{failedLayer(t.Stopped)}
+	case t.Result.Skipped != "" && !t.Result.Failed():
+		t.Result.Layers = []string{c.layer}
+	case c.layer == layer.Stream && s.Target.Need(target.Streams) != nil: // output that was cut off is also judged whole
+	case writesCall(s, e): // the prompt check also passes on a template that ignores tools
+		t.Result.Layers = []string{c.layer}
+	}
+}
+
+func writesCall(s *session.Session, e *corpus.Example) bool {
+	if e == nil {
+		return whyNoCalls(s) == nil
+	}
+	_, err := s.Witness.Generate(e)
+	return !outcome.IsSkip(err)
+}
+
+// failedLayer returns the layer that a fault is in. The call never got to the later ones.
+func failedLayer(f *outcome.Fault) string {
+	if _, ok := errors.AsType[*replay.Failure](f); ok || f.Generation == nil {
+		return layer.Grammar
+	}
+	return [...]string{generation.RenderStep: layer.Prompt, generation.DerenderStep: layer.Parser, generation.StreamStep: layer.Stream}[f.Generation.Step]
+}

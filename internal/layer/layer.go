@@ -1,0 +1,13 @@
+// Package layer names the four parts of a front end that a tool call passes through. Reports say which were checked.
+package layer
+
+// The layers, as --require and the JSON report spell them.
+const (
+	Prompt  = "prompt"  // the request, with its tools, becomes the prompt
+	Grammar = "grammar" // the grammar admits the call, and refuses broken ones
+	Parser  = "parser"  // the model's output becomes tool_calls
+	Stream  = "stream"  // the same, in a streamed answer
+)
+
+// All lists the layers in the order in which a call meets them.
+var All = []string{Prompt, Grammar, Parser, Stream}
