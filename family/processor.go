@@ -97,16 +97,17 @@ func (p *Processor) builder() builder.Builder {
 func (p *Processor) needsGrammar() error {
 	request, mode := p.setup.Request, p.setup.Request.Mode()
 	forced := requests.ForcesCall(request)
+	narrowed := mode == chat.Auto && len(request.CallableTools()) < len(request.Tools) // by allowed_tools
 	someStrict := slices.ContainsFunc(request.Tools, requests.IsStrict)
 	if p.spec.Grammar.Arguments == "" && mode != chat.None {
-		if forced || someStrict || !request.Parallel() || request.ResponseSchema().Given() {
+		if forced || narrowed || someStrict || !request.Parallel() || request.ResponseSchema().Given() {
 			return fmt.Errorf(`the family %s has no builder, so with tools it cannot enforce a required or named tool choice, `+
-				`"strict", "parallel_tool_calls": false or a response format`, p.family.Name)
+				`"allowed_tools", "strict", "parallel_tool_calls": false or a response format`, p.family.Name)
 		}
 		return fmt.Errorf("%w: the family %s has no builder", ErrNoGrammar, p.family.Name)
 	}
 	switch {
-	case forced, request.ResponseSchema().Given(), mode == chat.Auto && !request.Parallel():
+	case forced, narrowed, request.ResponseSchema().Given(), mode == chat.Auto && !request.Parallel():
 		return nil
 	case len(request.Tools) == 0:
 		return fmt.Errorf("%w: the request has neither tools nor a response format", ErrNoGrammar)

@@ -81,19 +81,9 @@ func (b Builder) list(separator string, tags []grammar.Format) grammar.Format {
 	return calls
 }
 
-// tools returns the tools that may be called.
-func (b Builder) tools() []chat.Tool {
-	request := b.Request
-	if b.mode() == chat.Named {
-		tool, _ := request.Tool(request.ToolChoice.Name)
-		return []chat.Tool{tool}
-	}
-	return request.Tools
-}
-
 func (b Builder) callTags() []grammar.Format {
 	var tags []grammar.Format
-	for _, tool := range b.tools() {
+	for _, tool := range b.Request.CallableTools() {
 		tags = append(tags, b.call("", tool, "")...)
 	}
 	return tags

@@ -59,7 +59,7 @@ func (b Builder) callMessages() grammar.Format {
 	for _, contentType := range c.Headers.ContentTypes {
 		types = append(types, grammar.Const(contentType+c.BodyOpen))
 	}
-	for _, tool := range b.tools() {
+	for _, tool := range b.Request.CallableTools() {
 		for _, header := range c.Headers.Call {
 			header = strings.ReplaceAll(header, syntax.Name, tool.Name)
 			switch section := b.Spec.Calls.Section; {
