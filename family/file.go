@@ -80,7 +80,7 @@ func inherit(file chat.Value) (chat.Value, error) {
 		return file, fmt.Errorf("extends: no shipped family has the name %q", name)
 	}
 	base, err := inherit(chat.MustParse(string(data)))
-	base = base.Without("format_version", "name", "description", "dialect_of", "from_parser", "aliases", "reasoning_aliases", "models", "encoder", "match")
+	base = base.Without("format_version", "name", "description", "dialect_of", "from_parser", "aliases", "reasoning_aliases", "models", "templates", "encoder", "match")
 	return syntax.Patch(base, file.Without("extends")), err
 }
 

@@ -76,6 +76,7 @@ func (f *Family) withReasoningOf(other *Family) (*Family, error) {
 	}
 	calls.Name += "+" + reasoning.Name
 	calls.Description, calls.Aliases, calls.ReasoningAliases, calls.Models, calls.Match = "", nil, nil, nil, syntax.Match{}
+	calls.Templates = nil
 	ownMarker := func(marker string) bool { return marker == calls.Reasoning.Open || marker == calls.Reasoning.Close }
 	calls.Grammar.Excludes = slices.DeleteFunc(slices.Clone(calls.Grammar.Excludes), ownMarker)
 	calls.Framing = slices.DeleteFunc(slices.Clone(calls.Framing), ownMarker)

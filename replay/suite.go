@@ -22,6 +22,8 @@ type Options struct {
 	Retokenize bool
 	// Models is a folder of models, as ORG/NAME, to look in before the hub.
 	Models string
+	// Family takes the place of the one that the file names.
+	Family *family.Family
 	Worker *Worker
 }
 
@@ -40,6 +42,9 @@ type Suite struct {
 func Open(ctx context.Context, f *cases.File, o Options) (*Suite, error) {
 	s := &Suite{stored: f, file: *f}
 	s.family, _ = family.Lookup(f.Family) // a file may be of a family that we do not know
+	if o.Family != nil {
+		s.family, s.file.Family = o.Family, o.Family.Name
+	}
 	var err error
 	if o.Full || o.Retokenize || f.Vocab == nil {
 		err = s.openModel(ctx, o)
@@ -63,7 +68,7 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 	}
 	v := s.model.Vocab()
 	s.file.Vocab, s.file.VocabSize, s.file.Fidelity = v, v.Size(), s.model.Fidelity()
-	if f.Family == "" && s.model.Family() != nil {
+	if s.file.Family == "" && s.model.Family() != nil {
 		s.family, s.file.Family = s.model.Family(), s.model.Family().Name
 	}
 	s.notes = []string{"full vocabulary (" + s.model.Fidelity() + ")"}

@@ -11,19 +11,29 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
 // vocabularyFlags choose the vocabulary that case files are replayed on.
 type vocabularyFlags struct {
-	Full       bool   `help:"Use the model's own vocabulary, and check for tokenizer drift. A file that embeds no vocabulary always does."`
-	Retokenize bool   `help:"Encode each completion afresh, in place of its recorded IDs. Implies --full."`
-	Models     string `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
+	Full       bool       `help:"Use the model's own vocabulary, and check for tokenizer drift. A file that embeds no vocabulary always does."`
+	Retokenize bool       `help:"Encode each completion afresh, in place of its recorded IDs. Implies --full."`
+	Models     string     `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
+	Family     familyFlag `placeholder:"NAME|FILE" help:"The family to parse with, by name or as a family file. The default is the one that each case file names."`
 	workerFlags
 }
 
+type familyFlag struct{ family *family.Family }
+
+// UnmarshalText loads the family, so that a bad name or file stops the command before it starts.
+func (f *familyFlag) UnmarshalText(text []byte) (err error) {
+	f.family, err = family.Load(string(text))
+	return err
+}
+
 func (f vocabularyFlags) options(worker *replay.Worker) replay.Options {
-	return replay.Options{Full: f.Full, Retokenize: f.Retokenize, Models: f.Models, Worker: worker}
+	return replay.Options{Full: f.Full, Retokenize: f.Retokenize, Models: f.Models, Family: f.Family.family, Worker: worker}
 }
 
 // caseFlags choose the cases of a run.

@@ -13,15 +13,22 @@ import (
 
 // modelFlags choose a model.
 type modelFlags struct {
-	Model        string `required:"" placeholder:"M" help:"A hub name, such as Qwen/Qwen3-0.6B, or a model's folder."`
-	Models       string `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
-	Family       string `placeholder:"NAME" help:"The model's family, or vLLM's name for its parser. The default is inferred."`
-	ChatTemplate string `placeholder:"FILE" help:"A Jinja template to use in place of the model's."`
+	Model           string `required:"" placeholder:"M" help:"A hub name, such as Qwen/Qwen3-0.6B, or a model's folder."`
+	Models          string `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
+	Family          string `placeholder:"NAME|FILE" aliases:"tool-call-parser" help:"The model's family, vLLM's or SGLang's name for its tool parser, or a family file. The default is inferred."`
+	ReasoningParser string `placeholder:"NAME|FILE" help:"Take reasoning from another family than --family, as in --family hermes --reasoning-parser deepseek_r1."`
+	ChatTemplate    string `placeholder:"FILE" help:"A Jinja template to use in place of the model's."`
 }
 
 // open returns the model, which the caller closes.
 func (f modelFlags) open(ctx context.Context) (*model.Model, error) {
 	options := model.Options{Dir: f.Models, Family: f.Family}
+	if f.ReasoningParser != "" {
+		if f.Family == "" {
+			return nil, errors.New("--reasoning-parser needs --family, for the calls")
+		}
+		options.Family += "+" + f.ReasoningParser
+	}
 	if f.ChatTemplate != "" {
 		var err error
 		if options.Template, err = inputfile.Decode(f.ChatTemplate, decodeTemplate); err != nil {

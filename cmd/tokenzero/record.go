@@ -21,6 +21,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/inputfile"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -181,5 +182,5 @@ func plainOrUnknown(list []cases.Case) string {
 	}) {
 		return ""
 	}
-	return "plain"
+	return syntax.Plain
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
 // parsing is what a derender request says about the generation's beginning.
@@ -36,7 +37,7 @@ func (s *Server) derender(x *Exchange, body chat.Value) error {
 
 func (s *Server) hasParser() bool {
 	f := s.options.Model.Family()
-	return f != nil && f.Name != "plain"
+	return f != nil && f.Name != syntax.Plain
 }
 
 func (s *Server) readParsing(body chat.Value) (p parsing, err error) {

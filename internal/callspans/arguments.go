@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
 // Member is where one argument stands. In JSON, Value holds a string's quotes and Key does not.
@@ -55,6 +56,9 @@ func (c *Call) readArguments(text string, at, limit int, known chat.Value) int {
 		}
 		if start == at {
 			if end, ok := c.readQuoted(text, start); ok {
+				if quotesEveryValue(c.Arguments, known) {
+					c.Arguments = known
+				}
 				return end
 			}
 		}
@@ -90,7 +94,8 @@ func (c *Call) readKnown(text string, start int, known chat.Value) int {
 		if !ok {
 			return start
 		}
-		members, at = append(members, Member{key, value, value}), value.End
+		quoted := withQuotes(text, value)
+		members, at = append(members, Member{key, quoted, value}), quoted.End
 	}
 	c.Arguments, c.Members = known, members
 	return at
@@ -159,14 +164,15 @@ var (
 func findKey(text string, from int, key string) (span Span, valueAt int, ok bool) {
 	first, found := findWord(text, from, key)
 	for span, ok = first, found; ok; span, ok = findWord(text, span.End, key) {
+		if byteIn(text, span.Start-1, "<") && byteIn(text, span.End, ">") && strings.Contains(text[span.End:], "</"+key+">") {
+			return span, span.End + 1, true
+		}
 		if byteIn(text, span.Start-1, `=">`) && byteIn(text, span.End, `"<>`) {
 			return span, span.End + len(keyTail.FindString(text[span.End:])), true
 		}
 	}
 	return first, first.End, found
 }
-
-var pythonSpelling = map[string]string{"true": "True", "false": "False", "null": "None"}
 
 func findValue(text string, from int, value chat.Value) (best Span, found bool) {
 	spellings := []string{value.Text()}
@@ -175,10 +181,10 @@ func findValue(text string, from int, value chat.Value) (best Span, found bool) 
 		if spelled, end, ok := jsonAt(text, start); ok && spelled.Equal(value) {
 			return Span{start, end}, true
 		}
-		spellings = []string{value.Spaced(), value.String()}
-		if python, ok := pythonSpelling[value.String()]; ok {
-			spellings = append(spellings, python)
+		if nested, ok := elementsAt(text, from, value); ok {
+			return nested, true
 		}
+		spellings = []string{value.Spaced(), value.String(), syntax.Repr(value)}
 	}
 	for _, spelling := range spellings {
 		if i := strings.Index(text[from:], spelling); i >= 0 && (!found || from+i < best.Start) {

@@ -43,6 +43,12 @@ func (l *Layout) open(call Call) Block {
 			start = len(before)
 		}
 	}
+	for _, trigger := range l.Triggers { // one such as [{"name": begins before the call and reaches into it
+		from := max(0, start-len(trigger)+1)
+		if i := strings.Index(l.Text[from:], trigger); i >= 0 && from+i < start {
+			start = from + i
+		}
+	}
 	block := Block{Span: Span{Start: start}, Opened: start}
 	if markers := l.Markers(Span{start, call.NameAt.Start}); len(markers) > 0 {
 		block.Opened = markers[0].End

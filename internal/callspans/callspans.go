@@ -135,8 +135,10 @@ func (l *Layout) taggedCalls(message *chat.Message) []Call {
 			at++
 			continue
 		}
-		call := Call{Tag: tag, Name: tag.Name, NameAt: Span{at + tag.nameAt, at + tag.nameAt + len(tag.Name)}}
-		body := at + len(tag.begin)
+		begin, _ := tag.beginsAt(l.Text[at:])
+		begin += at
+		call := Call{Tag: tag, Name: tag.Name, NameAt: Span{begin + tag.nameAt, begin + tag.nameAt + len(tag.Name)}}
+		body := begin + len(tag.begin)
 		limit := l.closer(tag, body).Start
 		if slices.Contains(tag.ends, "") {
 			limit = len(l.Text)
@@ -155,7 +157,7 @@ func (l *Layout) taggedCalls(message *chat.Message) []Call {
 // tagAt returns the tag with the longest beginning that stands at an offset.
 func (l *Layout) tagAt(at int) (found *Tag) {
 	for i, tag := range l.Tags {
-		if strings.HasPrefix(l.Text[at:], tag.begin) && (found == nil || len(tag.begin) > len(found.begin)) {
+		if _, ok := tag.beginsAt(l.Text[at:]); ok && (found == nil || len(tag.begin) > len(found.begin)) {
 			found = &l.Tags[i]
 		}
 	}

@@ -18,10 +18,21 @@ type Tag struct {
 	Parameters chat.Value
 	Separator  string // between two calls, if the tag stands in a list
 
+	lead     *regexp.Regexp // matches up to the end of a call's ID, where that comes before begin
 	begin    string
 	ends     []string
 	nameAt   int       // in begin
 	wrappers []wrapper // innermost first
+}
+
+// beginsAt returns the offset of the tag's fixed beginning in text, if text starts with a call under this tag.
+func (t Tag) beginsAt(text string) (offset int, ok bool) {
+	if t.lead != nil {
+		if offset = len(t.lead.FindString(text)); offset == 0 {
+			return 0, false
+		}
+	}
+	return offset, strings.HasPrefix(text[offset:], t.begin)
 }
 
 // wrapper is the text that opens and closes a section of calls.
@@ -111,6 +122,13 @@ func (r *tagReader) callTag(begin string, content []grammar.Format, listed bool)
 		return Tag{}, false // reasoning or an answer
 	}
 	name, at := r.name(begin)
+	if parts := body.Children(); body.Type() == "sequence" && len(parts) > 2 && parts[0].Type() == "regex" && !r.namesTool(begin) {
+		rest := r.literal(parts[1].Value())
+		lead, err := regexp.Compile("^" + regexp.QuoteMeta(begin) + "(?:" + parts[0].Get("pattern").Text() + ")")
+		if name, at := r.name(rest); err == nil && name != "" && nameLead.MatchString(rest) {
+			return Tag{Name: name, Parameters: parameters(body), lead: lead, begin: rest, nameAt: at}, true
+		}
+	}
 	if first := body.Children(); name == "" && body.Type() == "sequence" && len(first) > 0 {
 		begin += r.literal(first[0].Value())
 		name, at = r.name(begin)

@@ -63,7 +63,7 @@ func (t Tokens) ReplaceText(s Span, text string) ([]int, error) {
 	return append(t.IDs[:kept:kept], rest...), err
 }
 
-var markerPattern = regexp.MustCompile(`<[^<>]*>?|[{}]`)
+var markerPattern = regexp.MustCompile(`<[^<>]*>?|\[/?[A-Z_]+\]|[{}]`)
 
 // Markers returns the markup within a span, in order: tags or what the span
 // holds of them, braces, and added tokens that are part of neither.

@@ -5,6 +5,9 @@ import "github.com/tokenzero/tokenzero/chat"
 // Version is the format_version of the family files that this release writes, and the latest that it reads.
 const Version = 1
 
+// Plain names the family without markup, which stands in for one that is unknown.
+const Plain = "plain"
+
 // Spec is a family file.
 type Spec struct {
 	FormatVersion int    `json:"format_version"`
@@ -20,9 +23,11 @@ type Spec struct {
 	Aliases          []string `json:"aliases,omitempty"`
 	ReasoningAliases []string `json:"reasoning_aliases,omitempty"`
 	Models           []string `json:"models,omitempty"`
-	Encoder          string   `json:"encoder,omitzero"`
-	Match            Match    `json:"match,omitzero"`
-	Limits           Limits   `json:"limits,omitzero"`
+	// Templates are further chat templates that have snapshots, which are not built in.
+	Templates []string `json:"templates,omitempty"`
+	Encoder   string   `json:"encoder,omitzero"`
+	Match     Match    `json:"match,omitzero"`
+	Limits    Limits   `json:"limits,omitzero"`
 	// Thinking is set if the template arguments that switch reasoning are not the usual two.
 	Thinking *Thinking `json:"thinking,omitzero"`
 
