@@ -13,10 +13,8 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/model/internal/hub"
 )
-
-// maxFileSize is several times the largest tokenizer.json on the hub.
-const maxFileSize = 256 << 20
 
 // A folder holds one model's files.
 type folder string
@@ -31,8 +29,8 @@ func (f folder) size(name string) (int64, error) {
 		return 0, err
 	case !info.Mode().IsRegular():
 		return 0, fmt.Errorf("%s: not a regular file", f.path(name))
-	case info.Size() > maxFileSize:
-		return 0, fmt.Errorf("%s: larger than the limit of %d MiB", f.path(name), maxFileSize>>20)
+	case info.Size() > hub.MaxFileSize:
+		return 0, fmt.Errorf("%s: larger than the limit of %d MiB", f.path(name), hub.MaxFileSize>>20)
 	}
 	return info.Size(), nil
 }
@@ -83,7 +81,8 @@ func (f folder) tokenizerFile() string {
 	return ""
 }
 
-var hubName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*$`)
+// hubName matches ORG/NAME or NAME, and after an @ a branch, tag or commit.
+var hubName = regexp.MustCompile(`^(\w[\w.-]*/)?\w[\w.-]*(@\w[\w.-]*(/\w[\w.-]*)*)?$`)
 
 // locate finds a model's folder and its name.
 func locate(ctx context.Context, name, dir string) (folder, string, error) {
@@ -97,7 +96,8 @@ func locate(ctx context.Context, name, dir string) (folder, string, error) {
 	}
 
 	places := []string{name}
-	if dir != "" {
+	repository, revision, pinned := strings.Cut(name, "@")
+	if dir != "" && !pinned { // a folder does not say which revision it holds
 		places = append(places, filepath.Join(dir, name), filepath.Join(dir, filepath.Base(name)))
 		if filepath.Base(dir) == filepath.Base(name) {
 			places = append(places, dir)
@@ -115,14 +115,16 @@ func locate(ctx context.Context, name, dir string) (folder, string, error) {
 			return folder(place), nameOf(place, dir), nil
 		}
 	}
-	f, err := fromHub(ctx, name)
+	f, err := fromHub(ctx, repository, revision)
 	if ctx.Err() != nil {
 		return "", "", ctx.Err()
-	} else if err != nil {
+	} else if _, absent := errors.AsType[*hub.NotFoundError](err); absent {
 		looked := strings.Join(places[:min(len(places), 2)], ", ")
 		return "", "", fmt.Errorf("%w: %s: looked in %s and on the hub (%s); %s", ErrNotFound, name, looked, err.Error(), advice)
+	} else if err != nil {
+		return "", "", fmt.Errorf("cannot get %s from the hub: %w", name, err)
 	}
-	return f, name, nil
+	return f, repository, nil
 }
 
 // nameOf names the model in a folder: ORG/NAME if it lies so under dir.

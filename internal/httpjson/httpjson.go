@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -51,14 +52,27 @@ type StatusError struct {
 	Route   string
 	Status  int
 	Message string
+
+	retryAfter time.Duration
 }
 
 func (e *StatusError) Error() string {
 	text := fmt.Sprintf("%s answered %d: %s", e.Route, e.Status, e.Message)
-	if e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden {
+	switch {
+	case Disabled(e):
+		text += "; vLLM serves this route only with --enable-scale-out"
+	case e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden:
 		text += "; put the server's API key in " + APIKeyVariable
+	case e.retryAfter > 0:
+		text += fmt.Sprintf("; it asks to be tried again in %v", e.retryAfter)
 	}
 	return text
+}
+
+// Disabled reports whether err is vLLM's 403 for a route that is switched off. For a wrong API key it answers 401.
+func Disabled(err error) bool {
+	e, ok := errors.AsType[*StatusError](err)
+	return ok && e.Status == http.StatusForbidden && (strings.HasSuffix(e.Route, "render") || strings.HasPrefix(e.Route, "/inference/"))
 }
 
 // Refused reports whether err is a status that blames the request's body.
@@ -155,7 +169,8 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") { // a proxy's page says no more than its status
 		data = nil
 	}
-	return nil, &StatusError{route, response.StatusCode, s.Quote(cmp.Or(ErrorMessage(v), response.Header.Get("Location"), string(data), http.StatusText(response.StatusCode)))}
+	message := cmp.Or(ErrorMessage(v), response.Header.Get("Location"), string(data), http.StatusText(response.StatusCode))
+	return nil, &StatusError{route, response.StatusCode, s.Quote(message), RetryAfter(response.Header)}
 }
 
 func (s Server) parse(route string, data []byte) (chat.Value, error) {

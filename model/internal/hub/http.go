@@ -1,0 +1,144 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/safetext"
+)
+
+// MaxFileSize is several times the largest tokenizer.json on the hub.
+const MaxFileSize = 256 << 20
+
+var errBrokeOff = errors.New("the download broke off")
+
+// unreachableError is a request that could not be sent, as on a machine without a network.
+type unreachableError struct{ error }
+
+type statusError struct {
+	status  int
+	message string
+	wait    time.Duration
+}
+
+// hidesModel reports whether the model is absent, or looks so without the right token.
+func (e *statusError) hidesModel() bool {
+	return e.status == http.StatusNotFound || e.status == http.StatusUnauthorized || e.status == http.StatusForbidden
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("the hub answered %d %s", e.status, e.message)
+	switch {
+	case e.status == http.StatusUnauthorized || e.status == http.StatusForbidden:
+		text += "; a gated or private model needs HF_TOKEN"
+	case e.wait > 0:
+		text += fmt.Sprintf("; try again in %v", e.wait)
+	}
+	return text
+}
+
+var client = &http.Client{CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+	switch elsewhere := next.URL.Host != earlier[0].URL.Host; {
+	case len(earlier) > 10:
+		return errors.New("too many redirects")
+	case elsewhere && next.Method == http.MethodHead: // a large file lies on a CDN, but the hub's own answer describes it
+		return http.ErrUseLastResponse
+	case elsewhere:
+		next.Header.Del("Authorization")
+	}
+	return nil
+}}
+
+// send returns an answer and its body. It gives up when the hub is silent for too long, not when a download is slow.
+func (s settings) send(ctx context.Context, method, route string) (*http.Response, []byte, error) {
+	patience := s.downloadTimeout
+	if method == http.MethodHead || strings.HasPrefix(route, "/api/models/") {
+		patience = s.answerTimeout
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the hub was silent for %v", patience)) })
+	defer watchdog.Stop()
+
+	request, err := http.NewRequestWithContext(ctx, method, s.endpoint+route, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Header.Set("Accept-Encoding", "identity") // so that lengths are the file's
+	if s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.token)
+	}
+	answer, err := client.Do(request)
+	if err != nil && ctx.Err() != nil {
+		return nil, nil, context.Cause(ctx)
+	} else if err != nil {
+		return nil, nil, &unreachableError{cmp.Or(errors.Unwrap(err), err)} // without the URL, which may be signed
+	}
+	defer answer.Body.Close()
+	if status := answer.StatusCode; status != http.StatusOK && (method != http.MethodHead || status/100 != 3) {
+		message := cmp.Or(answer.Header.Get("X-Error-Message"), http.StatusText(status))
+		return nil, nil, &statusError{status, safetext.Head(message, 300), httpjson.RetryAfter(answer.Header)}
+	}
+	data, err := io.ReadAll(io.TeeReader(io.LimitReader(answer.Body, MaxFileSize+1), progress{watchdog, patience}))
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w after %d bytes: %w", errBrokeOff, len(data), err)
+	} else if len(data) > MaxFileSize {
+		return nil, nil, fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
+	}
+	return answer, data, nil
+}
+
+// progress winds a watchdog up again whenever bytes arrive.
+type progress struct {
+	watchdog *time.Timer
+	patience time.Duration
+}
+
+func (p progress) Write(data []byte) (int, error) {
+	p.watchdog.Reset(p.patience)
+	return len(data), nil
+}
+
+// describe returns a file's ETag and its size, or -1, from the answer to HEAD.
+func describe(head *http.Response) (etag string, size int64) {
+	etag = cmp.Or(head.Header.Get("X-Linked-Etag"), head.Header.Get("Etag"))
+	size, err := strconv.ParseInt(head.Header.Get("X-Linked-Size"), 10, 64)
+	if err != nil {
+		if size = -1; head.StatusCode == http.StatusOK {
+			size = head.ContentLength
+		}
+	}
+	return strings.Trim(strings.TrimPrefix(etag, "W/"), `"`), size
+}
+
+// pauses lie between attempts, unless the hub names its own.
+var pauses = []time.Duration{time.Second, 2 * time.Second, 4 * time.Second}
+
+// retry runs attempt and, if patient, repeats it after a rate limit, a server's error or a broken download.
+func retry(ctx context.Context, patient bool, attempt func() error) error {
+	err := attempt()
+	for _, pause := range pauses {
+		status, refused := errors.AsType[*statusError](err)
+		if refused = refused && (status.status == http.StatusTooManyRequests || status.status >= 500); refused {
+			pause = max(pause, status.wait)
+		}
+		if !patient || !refused && !errors.Is(err, errBrokeOff) || pause > httpjson.MaxRetryAfter {
+			break
+		}
+		select {
+		case <-time.After(pause):
+			err = attempt()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return err
+}
