@@ -3,14 +3,18 @@ package httpjson_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/testenv"
 )
 
 func answering(t *testing.T, status int, body string) httpjson.Server {
@@ -98,5 +102,56 @@ func TestModel(t *testing.T) {
 		if got != test.want {
 			t.Errorf("%s: got %q, want %q", test.list, got, test.want)
 		}
+	}
+}
+
+func TestAServerThatNamesAWaitIsTriedAgainAfterIt(t *testing.T) {
+	for wait, wantTries := range map[string]int{"1": 2, "": 1, "3600": 1, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): 1} {
+		var tries []time.Time
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if tries = append(tries, time.Now()); len(tries) == 1 {
+				w.Header().Set("Retry-After", wait)
+				w.WriteHeader(http.StatusTooManyRequests)
+			}
+			fmt.Fprint(w, "{}")
+		}))
+		err := httpjson.Patiently(t.Context(), func() error {
+			_, err := httpjson.Server{URL: server.URL}.Call(t.Context(), "/x", chat.Object())
+			return err
+		})
+		server.Close()
+		switch {
+		case len(tries) != wantTries || (err == nil) != (wantTries == 2):
+			t.Errorf("Retry-After %q: %d tries, %v", wait, len(tries), err)
+		case wantTries == 2 && tries[1].Sub(tries[0]) < time.Second:
+			t.Error("it came back early")
+		case len(wait) > 1 && !strings.Contains(err.Error(), "tried again in"):
+			t.Errorf("Retry-After %q: %v", wait, err)
+		}
+	}
+}
+
+func TestA403FromRenderNamesVLLMsFlag(t *testing.T) {
+	for route, want := range map[string]string{"/v1/chat/completions/render": "--enable-scale-out", "/v1/models": httpjson.APIKeyVariable} {
+		if _, err := answering(t, 403, "").Call(t.Context(), route, chat.Object()); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%s: got %v", route, err)
+		}
+	}
+}
+
+func TestTheCurlLineOfALargeRequestRuns(t *testing.T) {
+	if _, err := exec.LookPath("curl"); err != nil {
+		testenv.Missing(t, "needs curl on PATH")
+	}
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = w.Write(body)
+	}))
+	defer echo.Close()
+	body := chat.String(strings.Repeat("it's 100%\\\n", 30_000))
+	shell := exec.Command("sh")
+	shell.Stdin = strings.NewReader(httpjson.Server{URL: echo.URL}.Curl("/x", body))
+	if out, err := shell.CombinedOutput(); err != nil || string(out) != body.String() {
+		t.Errorf("got %.200s, %v", out, err)
 	}
 }
