@@ -21,7 +21,8 @@ fetch() {
 }
 
 run_cargo() {
-	need cargo "Rust (rustup, or your system's cargo package)"
+	need cargo "Rust $rust_version or newer (https://rustup.rs)"
+	need_rust_version
 	need cc "a C compiler (apt install build-essential, xcode-select --install)"
 	fetch
 	cargo "$1" --release --locked --manifest-path "$crate/Cargo.toml" --target-dir "$work/target" "${@:2}"

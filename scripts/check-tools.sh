@@ -8,5 +8,6 @@ need go "Go 1.26 or newer (https://go.dev/dl)"
 compiler=${CXX:-c++}
 need "${compiler%% *}" "a C++17 compiler (apt install g++, xcode-select --install)"
 if [ ! -f "$build/lib/libtokenizers.a" ]; then
-	need cargo "Rust (https://rustup.rs)"
+	need cargo "Rust $rust_version or newer (https://rustup.rs)"
+	need_rust_version
 fi

@@ -42,3 +42,12 @@ cores() { getconf _NPROCESSORS_ONLN; }
 main_case_files() {
 	find . -maxdepth 1 -name '*.json' ! -name '*.before-fix.*' ! -name '*.final-output-only.*' ! -name '*.grammars-layout.*' | sort
 }
+
+rust_version=1.85 # what the crates of cgo/rust/Cargo.lock need
+
+need_rust_version() {
+	local found
+	found=$(cargo --version | cut -d' ' -f2)
+	[ "$(printf '%s\n' "$rust_version" "$found" | sort -t. -k1,1n -k2,2n | head -1)" = "$rust_version" ] ||
+		die "Rust $found is too old: install $rust_version or newer (https://rustup.rs)"
+}
