@@ -76,7 +76,6 @@ func (doc *document) allFindings() []finding.Finding {
 }
 
 func (d *Diff) compare() {
-	type site struct{ check, name string }
 	ran, skippedFor := map[site]bool{}, map[site]string{}
 	for _, r := range d.now.Results {
 		at := site{r.Check, r.Case}

@@ -26,6 +26,9 @@ const (
 //go:embed page.html
 var pageHTML string
 
+//go:embed board.html
+var boardHTML string
+
 //go:embed page.css
 var pageCSS string
 
@@ -37,7 +40,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"place":   place,
 		"explain": explain,
 		"split":   strings.Split,
-	}).Parse(pageHTML))
+	}).Parse(pageHTML + boardHTML))
 })
 
 // htmlPage is what page.html shows. The page has no script: a cell is a link to its own section.

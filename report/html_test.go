@@ -54,8 +54,10 @@ func (b tab) do(actions ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-func (b tab) open(r *report.Report) {
-	b.do(chromedp.Navigate("file://" + saved(b.t, "report.html", write(b.t, r, report.HTML))))
+func (b tab) open(r *report.Report) { b.openPage(write(b.t, r, report.HTML)) }
+
+func (b tab) openPage(html string) {
+	b.do(chromedp.Navigate("file://" + saved(b.t, "report.html", html)))
 }
 
 func (b tab) click(selector string) { b.do(chromedp.Click(chromedp.CSS(selector))) }

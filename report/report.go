@@ -1,5 +1,5 @@
 // Package report turns the results of a run into text, JSON, JUnit and HTML.
-// It groups findings by cause, applies a known-findings file, and compares two runs.
+// It groups findings by cause, applies a known-findings file, and compares runs.
 package report
 
 import (
@@ -72,6 +72,9 @@ const (
 	JUnit Format = "junit"
 	HTML  Format = "html"
 )
+
+// Markdown is a format of [Compare] alone.
+const Markdown Format = "markdown"
 
 // Write writes the report. Text is coloured if w is a terminal and NO_COLOR is unset.
 func (r *Report) Write(w io.Writer, format Format) error {

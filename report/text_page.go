@@ -50,8 +50,10 @@ func (p *page) label(word string, width int) painted {
 	if !p.colour {
 		return painted(padded)
 	}
-	code := "33"
+	code := "0"
 	switch word {
+	case "warn", "warning", "known", "skip", "skipped", "changed", cellNotChecked:
+		code = "33"
 	case "ok", "fine", "PASS", "fixed":
 		code = "32"
 	case "FAIL", "error", "INCOMPLETE", "new":

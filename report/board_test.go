@@ -1,0 +1,89 @@
+package report_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hexops/autogold/v2"
+
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/report"
+)
+
+func checkReport(t *testing.T, name string, results ...finding.Result) string {
+	t.Helper()
+	return saved(t, name+".json", write(t, &report.Report{Command: "check", XGrammar: "0.2.9", Results: results}, report.JSON))
+}
+
+// servers has a report for each thing that a cell can say about call-lost-with-two-calls.
+func servers(t *testing.T) []string {
+	t.Helper()
+	values := func(name string, causes ...string) finding.Result {
+		return on("parser", result("values", name, causes...))
+	}
+	sharing := skipped("values", "M/two")
+	sharing.SharedCauses = []string{"call-lost"}
+	return []string{
+		checkReport(t, "loses-second", values("M/one"), values("M/two", "call-lost-with-two-calls"), rejected("M/x", "a", "b")),
+		checkReport(t, "sound", warned(values("M/one", "framing-kept")), values("M/two")),
+		checkReport(t, "loses-all", values("M/one", "call-lost"), sharing),
+		checkReport(t, "renames", values("M/one"), values("M/two", "name-changed")),
+		checkReport(t, "no-parser", on("parser", skipped("values", "M/one")), on("grammar", result("replay", "M/x"))),
+		saved(t, "released.json", `{"format_version": 1, "command": "check", "xgrammar_version": "0.2.9", "verdict": "passed", "summary": {"passed": 1},
+			"causes": [], "findings": [], "results": [{"check": "values", "model": "M", "case": "M/two", "status": "passed"}]}`),
+		checkReport(t, "other-model", values("N/two")),
+	}
+}
+
+func compared(t *testing.T, format report.Format, paths ...string) string {
+	t.Helper()
+	var out strings.Builder
+	if err := report.Compare(&out, format, paths...); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestCompareSaysFineOnlyOfWhatPassed(t *testing.T) {
+	for _, format := range []report.Format{report.Text, report.Markdown} {
+		t.Run(string(format), func(t *testing.T) { autogold.ExpectFile(t, autogold.Raw(compared(t, format, servers(t)...))) })
+	}
+}
+
+func TestModelTextStaysTextInAComparison(t *testing.T) {
+	path := saved(t, "x.json", write(t, everywhere(markup+"|\n"), report.JSON))
+	for _, format := range []report.Format{report.Text, report.Markdown, report.HTML} {
+		got := compared(t, format, path)
+		if strings.ContainsAny(got, "\x1b\x00\r\u009b\u202e") || format != report.Text && strings.Contains(got, "<script>") {
+			t.Errorf("%s holds live text: %q", format, got)
+		}
+	}
+}
+
+func TestCompareRefusesWhatIsNoReportOfTheSameCommand(t *testing.T) {
+	good := checkReport(t, "good", result("values", "M/x"))
+	for want, path := range map[string]string{
+		"is not a report": saved(t, "x.json", "{}"),
+		"has no result":   checkReport(t, "empty"),
+		`of "replay"`:     saved(t, "x.json", write(t, &report.Report{Command: "replay", Results: []finding.Result{result("replay", "M/x")}}, report.JSON)),
+	} {
+		if err := report.Compare(new(strings.Builder), report.Text, good, path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestComparisonInABrowser(t *testing.T) {
+	b := tab{t, startBrowser(t)}
+	b.openPage(compared(t, report.HTML, servers(t)[:5]...))
+	b.wantShown(".board tr:nth-child(8) :is(th, td)", "call-lost-with-two-callsThe model writes a tool call, and the client does not get it.",
+		"FAIL", "fine", "FAIL", "not checked", "not checked")
+	b.wantTrue(`['color', 'backgroundImage'].every(p => getComputedStyle(document.querySelector('td.fine'))[p] != getComputedStyle(document.querySelector('td.unchecked'))[p])`)
+	b.wantShown(".cell")
+	b.click(".board tr:last-child a")
+	b.wantShown(".failing", "b")
+	b.wantShown(".cell summary", "Grammar outline", "Request", "Command")
+	b.click(".cell:target h2 a")
+	b.wantShown(".cell")
+	b.wantTrue(`document.querySelectorAll('script, link, [src]').length == 0 && performance.getEntriesByType('resource').length == 0`)
+}
