@@ -46,15 +46,10 @@ func (t Template) AfterQuestion(generate bool) (string, error) {
 
 // AfterResult returns what follows a tool's result in a prompt.
 func (t Template) AfterResult() (string, error) {
-	const id = "call00001" // nine letters and digits, as the strictest templates demand
-	_, after, err := t.Around(chat.Request{
-		Tools: []chat.Tool{{Name: "probe", Description: "A probe.", Parameters: chat.MustParse(`{"type":"object","properties":{}}`)}},
-		Messages: []chat.Message{
-			{Role: "user", Content: new("Go.")},
-			{Role: "assistant", Reasoning: new(""), ToolCalls: []chat.ToolCall{{ID: id, Name: "probe", Arguments: "{}"}}},
-			{Role: "tool", ToolCallID: id, Content: new(Mark)},
-		},
-	})
+	call := t.CallIDs().probeCall()
+	request := Question(Tool)
+	request.Messages = append(request.Messages, call, chat.Message{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: new(Mark)})
+	_, after, err := t.Around(request)
 	return after, err
 }
 

@@ -34,3 +34,47 @@ func TestAProbeShowsWhatSurroundsAMessage(t *testing.T) {
 		t.Errorf("a dropped result gives %v", err)
 	}
 }
+
+func TestCallIDsSuitTheTemplate(t *testing.T) {
+	writing := func(write func(chat.ToolCall) (string, error)) Template {
+		return func(r chat.Request) (string, error) {
+			if calls := r.Messages[len(r.Messages)-1].ToolCalls; len(calls) > 0 {
+				return write(calls[0])
+			}
+			return "", nil
+		}
+	}
+	for name, c := range map[string]struct {
+		write func(chat.ToolCall) (string, error)
+		want  CallIDs
+	}{
+		"it writes no ID":       {func(c chat.ToolCall) (string, error) { return c.Name, nil }, NamedIDs},
+		"it writes only the ID": {func(c chat.ToolCall) (string, error) { return c.ID, nil }, NamedIDs},
+		"it writes both":        {func(c chat.ToolCall) (string, error) { return c.Name + c.ID, nil }, ShortIDs},
+		"it demands nine characters": {func(c chat.ToolCall) (string, error) {
+			if len(c.ID) != 9 {
+				return "", errors.New("no")
+			}
+			return c.Name, nil
+		}, ShortIDs},
+	} {
+		if got := writing(c.write).CallIDs(); got != c.want {
+			t.Errorf("%s: got IDs such as %s", name, got.ID("tide", 0))
+		}
+	}
+}
+
+func TestAPromptEndsInOpenOrClosedReasoning(t *testing.T) {
+	for prompt, want := range map[string]Preamble{
+		"ai<think>\n":                          {2, "<think>", "</think>", false},
+		"ai<think>\n\n</think>\n\n":            {2, "<think>", "</think>", true},
+		"ai[THINK]":                            {2, "[THINK]", "[/THINK]", false},
+		"ai<|START_THINKING|><|END_THINKING|>": {2, "<|START_THINKING|>", "<|END_THINKING|>", true},
+		"ai</think>":                           {2, "", "</think>", true},
+		"<think>Hm.</think>Yes.<assistant>":    {},
+	} {
+		if got, ok := PreambleOf(prompt); got != want || ok != (want != Preamble{}) {
+			t.Errorf("%q: got %+v, %v", prompt, got, ok)
+		}
+	}
+}
