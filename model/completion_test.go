@@ -18,6 +18,7 @@ func TestCompletion(t *testing.T) {
 	const header = "<|im_start|>assistant:"
 	for name, c := range map[string]struct {
 		template, want, stop string
+		reasoning            *string
 		err                  error
 	}{
 		"the prompt is a prefix":           {template: turns("<|endoftext|>\n", "", header), want: "Yes", stop: "<|endoftext|>"},
@@ -25,28 +26,47 @@ func TestCompletion(t *testing.T) {
 		"control messages follow history":  {template: turns("<|im_end|>", "<tool_response>must</tool_response>", header), want: "Yes", stop: "<|im_end|>"},
 		"the turn ends on another token":   {template: turns("<|im_start|>", "", header), err: ErrStopToken},
 		"the turn does not continue it":    {template: turns("<|im_end|>", "", header+"<think>"), err: ErrNoSplit},
+		"the next header follows the turn": {template: turns("<|im_end|>", header, ""), want: "Yes", stop: "<|im_end|>"},
+		"history drops the open block": {
+			template: turns("<|im_end|>", "", header+"<think>\n"), reasoning: new("Hm."), want: "Hm.\n</think>\n\nYes", stop: "<|im_end|>",
+		},
+		"history drops the empty block": {template: turns("<|im_end|>", "", header+"[THINK][/THINK]"), want: "Yes", stop: "<|im_end|>"},
+		"the reasoning quotes a stop token": {
+			template: turns("<|im_end|>", "", header+"<think>"), reasoning: new("A <|im_end|>"), want: "A <|im_end|></think>Yes", stop: "<|im_end|>",
+		},
 		"the template refuses the request": {template: "{{ raise_exception('no') }}", err: ErrRefused},
 	} {
 		m := mustOpen(t, testenv.TinyModel(), Options{Template: c.template})
-		got, err := m.Completion(hello, chat.Message{Content: new("Yes")})
+		got, err := m.Completion(hello, chat.Message{Reasoning: c.reasoning, Content: new("Yes")})
 		if !errors.Is(err, c.err) || got.Text != c.want || m.Vocab().Decode(got.IDs) != c.want+c.stop {
 			t.Errorf("%s: got %q as %v, %v", name, got.Text, got.IDs, err)
 		}
 	}
 }
 
-func TestAnAmbiguousSplitIsCounted(t *testing.T) {
-	// History 1, control 7 8, header 2, completion 5.
-	if from, to, fits := aroundControl([]int{1, 7, 8, 2}, []int{1, 2, 5, 7, 8}); fits != 1 || from != 2 || to != 3 {
-		t.Errorf("got %d to %d, in %d ways", from, to, fits)
-	}
-	// The history ends as the control message does, so the control message may be either of two lengths.
-	if _, _, fits := aroundControl([]int{1, 7, 7}, []int{1, 7, 5, 7, 7}); fits < 2 {
-		t.Errorf("got %d ways", fits)
-	}
-	m := mustOpen(t, testenv.TinyModel(), Options{Template: "<|im_start|><think>{% for m in messages[1:] %}{{ m.content }}<think>{% endfor %}<think>"})
-	if _, err := m.Completion(hello, chat.Message{Content: new("Yes")}); !errors.Is(err, ErrNoSplit) {
-		t.Errorf("got %v", err)
+// chatML wraps how a template writes the assistant's message m.
+func chatML(assistant string) string {
+	return `{% for t in tools or [] %}{{ t.function.name }} {% endfor %}{% for m in messages %}<|im_start|>{{ m.role }}:` +
+		`{% if m.role == "assistant" %}` + assistant + `{% else %}{{ m.content }}{% endif %}<|im_end|>{% endfor %}` +
+		`{% if add_generation_prompt %}<|im_start|>assistant:{% endif %}`
+}
+
+func TestATemplateGetsAMessageInTheFormThatItReads(t *testing.T) {
+	message := chat.Message{Reasoning: new("Hm."), ToolCalls: []chat.ToolCall{{Name: "go", Arguments: `{"to":1}`}}}
+	const calls = `{% for c in m.tool_calls %}{{ c.function.name }}{% endfor %}`
+	for name, c := range map[string]struct{ assistant, want string }{
+		"arguments as a string": {`{% for c in m.tool_calls %}{{ c.function.name + c.function.arguments }}{% endfor %}`, `go{"to": 1}`},
+		"reasoning as a plan":   {`({{ m.tool_plan }})` + calls, "(Hm.)go"},
+		"reasoning as a part": {
+			`{% if m.content is not string %}{% for p in m.content if p.type == "thinking" %}({{ p.thinking }}){% endfor %}{% endif %}` + calls, "(Hm.)go",
+		},
+		"no parts for one that prints them": {`{{ m.content }}` + calls, "go"},
+		"calls once their results follow":   {`{{ m.content }}{% if not loop.last %}` + calls + `{% endif %}`, "go"},
+	} {
+		m := mustOpen(t, testenv.TinyModel(), Options{Template: chatML(c.assistant), Family: "plain"})
+		if got, err := m.Completion(hello, message); got.Text != c.want || err != nil {
+			t.Errorf("%s: got %q, %v", name, got.Text, err)
+		}
 	}
 }
 

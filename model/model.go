@@ -14,8 +14,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/model/internal/infer"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -35,7 +37,8 @@ var (
 type Options struct {
 	// Dir holds models as ORG/NAME. The default is $TOKENZERO_MODELS.
 	Dir string
-	// Family names the model's family. The default is inferred from its files.
+	// Family is the name of the model's family, or its file. The default is the shipped family that the template's
+	// turns fit, or else one that is inferred from them. "infer" passes over the shipped families.
 	Family string
 	// Template is the source of a Jinja template to use in place of the model's.
 	Template string
@@ -45,7 +48,7 @@ type Options struct {
 type Model struct {
 	name, fidelity string
 	folder         folder
-	family         *family.Family
+	choice         func() infer.Choice
 	config         config
 	vocab          *vocab.Vocab
 	stops          StopSets
@@ -97,13 +100,14 @@ func (m *Model) load(options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	m.family = family.Infer(m.config.modelType(), sources.plain.text+sources.tools.text)
-	if options.Family != "" {
-		if m.family, err = family.Lookup(options.Family); err != nil {
+	var named *family.Family
+	if options.Family != "" && options.Family != inferOnly {
+		if named, err = family.Load(options.Family); err != nil {
 			return err
 		}
 	}
-	m.renderer = newRenderer(m, sources, options.Template != "")
+	m.renderer = newRenderer(m, named, sources, options.Template != "")
+	m.choice = sync.OnceValue(func() infer.Choice { return m.chooseFamily(options.Family, named) })
 	label, err := m.folder.read("FIDELITY")
 	m.fidelity = cmp.Or(strings.TrimSpace(string(label)), "original")
 	if m.renderer.standIn {
@@ -162,20 +166,6 @@ func (m *Model) StopIDs() []int {
 		}
 	}
 	return ids
-}
-
-// Family returns the family that Options named or the files show, or nil if it is unknown.
-func (m *Model) Family() *family.Family { return m.family }
-
-// Start returns the processor of the model's family for a request, after filling in the parts of
-// s that are the model's. A model of no known family counts as "plain": all of its output is content.
-func (m *Model) Start(s family.Setup) (*family.Processor, error) {
-	f := m.family
-	if f == nil {
-		f, _ = family.Lookup("plain")
-	}
-	s.Vocab, s.StopIDs, s.ResponseTemplate = m.vocab, m.StopIDs(), m.config.tokenizer.Get("response_template")
-	return f.Start(s)
 }
 
 // Encode returns the IDs of text, with no BOS or EOS added.

@@ -12,6 +12,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
@@ -29,14 +30,14 @@ type renderer struct {
 	hash         uint64
 }
 
-func newRenderer(m *Model, s sources, overridden bool) *renderer {
+func newRenderer(m *Model, named *family.Family, s sources, overridden bool) *renderer {
 	r := &renderer{}
 	missing := s.plain.text == "" && s.tools.text == ""
 	// As in vLLM, the encoder wins over a template that the folder holds. Under
 	// --family, a model with no template keeps the encoder of its own type.
 	name := m.config.modelType()
-	if m.family != nil && (m.family.Encoder != "" || !missing) {
-		name = m.family.Encoder
+	if named != nil && (named.Encoder != "" || !missing) {
+		name = named.Encoder
 	}
 	if native := encoder.Lookup(name); native != nil && !overridden {
 		return &renderer{native: native, hash: xxhash.Sum64String(name)}
@@ -53,6 +54,9 @@ func newRenderer(m *Model, s sources, overridden bool) *renderer {
 	r.hash = xxhash.Sum64String(strings.ReplaceAll(s.plain.text+"\x00"+s.tools.text, "\r\n", "\n"))
 	return r
 }
+
+// isVendors reports whether the model's own template renders, and so can show what the model writes.
+func (r *renderer) isVendors() bool { return !r.standIn && (r.plain != nil || r.tools != nil) }
 
 func (r *renderer) close() {
 	for _, t := range []*template{r.plain, r.tools} {
