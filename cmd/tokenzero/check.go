@@ -116,7 +116,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	return c.print(report.Report{
 		Command: "check", Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
 		Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
-		Notes:   append([]string{"front end: " + c.frontendName(), "family: " + family, fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
+		Notes:   append([]string{"front end: " + c.frontendName(), "family: " + family, options.Model.FamilyNote(), fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
 	})
 }
 

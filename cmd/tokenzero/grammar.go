@@ -39,8 +39,8 @@ func (c *grammarCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer m.Close()
-	if m.Family() == nil && request.Mode() != chat.None {
-		return unknownFamily(m)
+	if err := c.needFamily(m); err != nil && request.Mode() != chat.None {
+		return err
 	}
 	prompt, err := m.Prompt(request)
 	if err != nil {

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -15,7 +16,7 @@ import (
 type modelFlags struct {
 	Model           string `required:"" placeholder:"M" help:"A hub name, such as Qwen/Qwen3-0.6B, or a model's folder."`
 	Models          string `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
-	Family          string `placeholder:"NAME|FILE" aliases:"tool-call-parser" help:"The model's family, vLLM's or SGLang's name for its tool parser, or a family file. The default is inferred."`
+	Family          string `placeholder:"NAME|FILE" aliases:"tool-call-parser" help:"The model's family, vLLM's or SGLang's name for its tool parser, or a family file. By default it is found from the chat template, and with 'infer' without the shipped families."`
 	ReasoningParser string `placeholder:"NAME|FILE" help:"Take reasoning from another family than --family, as in --family hermes --reasoning-parser deepseek_r1."`
 	ChatTemplate    string `placeholder:"FILE" help:"A Jinja template to use in place of the model's."`
 }
@@ -45,10 +46,18 @@ func decodeTemplate(source []byte) (string, error) {
 	return strings.TrimPrefix(string(source), "\ufeff"), nil
 }
 
-func unknownFamily(m *model.Model) error {
-	var names []string
-	for _, f := range family.All() {
-		names = append(names, f.Name)
+// needFamily returns an error if the model has no family, and otherwise says which one was chosen.
+func (f modelFlags) needFamily(m *model.Model) error {
+	if m.Family() == nil {
+		return fmt.Errorf("%s: %s; give a family's name or file with --family", m.Name(), m.FamilyNote())
 	}
-	return fmt.Errorf("%s is of no family that we know; name one with --family: %s", m.Name(), strings.Join(names, ", "))
+	f.sayFamily(m)
+	return nil
+}
+
+// sayFamily tells the user of a choice that was not theirs.
+func (f modelFlags) sayFamily(m *model.Model) {
+	if f.Family == "" {
+		fmt.Fprintln(os.Stderr, safetext.Line(m.FamilyNote()))
+	}
 }

@@ -39,8 +39,8 @@ func (c *parseCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer m.Close()
-	if m.Family() == nil {
-		return unknownFamily(m)
+	if err := c.needFamily(m); err != nil {
+		return err
 	}
 	p, err := c.processor(m)
 	if err != nil {

@@ -81,6 +81,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 	if _, err := m.Encode(""); err != nil { // loads the tokenizer, which the first client should not wait for
 		return err
 	}
+	c.sayFamily(m)
 	e, err := c.engine(m)
 	if err != nil {
 		return err
