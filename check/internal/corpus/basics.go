@@ -1,10 +1,10 @@
 package corpus
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/probe"
 )
 
 // The texts of the simplest examples. Each is found again in a completion, so none holds another.
@@ -96,17 +96,8 @@ func (c *Corpus) Thinking(request chat.Request, on bool) chat.Request {
 	return request
 }
 
-// WithCallIDs gives a message's calls the IDs that they would have after history. Kimi's template needs this form.
+// WithCallIDs gives a message's calls the IDs that they would have after history, in a form that the template takes.
 func (c *Corpus) WithCallIDs(history []chat.Message, m chat.Message) chat.Message {
-	earlier := 0
-	for _, turn := range history {
-		earlier += len(turn.ToolCalls)
-	}
-	m.ToolCalls = slices.Clone(m.ToolCalls)
-	for i := range m.ToolCalls {
-		if call := &m.ToolCalls[i]; call.ID == "" {
-			call.ID = fmt.Sprintf("functions.%s:%d", call.Name, earlier+i)
-		}
-	}
-	return m
+	c.findCallIDs.Do(func() { c.callIDs = probe.Template(c.Model.Render).CallIDs() })
+	return c.callIDs.Number(history, m)
 }

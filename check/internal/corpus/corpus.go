@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -33,6 +35,9 @@ type Corpus struct {
 
 	Examples []*Example // simpler ones first
 	Unusable []Unusable
+
+	findCallIDs sync.Once
+	callIDs     probe.CallIDs
 }
 
 // Named returns the example with a name, such as "required/two-calls". The name must exist.

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
@@ -17,7 +18,7 @@ import (
 // tryRender makes sure that the front end is there and serves this model, and learns whether it takes strict tools.
 func (s *Session) tryRender() error {
 	c := s.Corpus
-	rendered, err := s.Target.Render(c.Ask())
+	rendered, err := s.Target.Render(witness.Simplest(c))
 	switch {
 	case outcome.IsSkip(err):
 		// A grammar builder may serve only requests with tools.

@@ -15,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/script"
+	"github.com/tokenzero/tokenzero/model"
 )
 
 const (
@@ -37,7 +38,12 @@ func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
 	return t.renders.Get(request.Value().String(), func() (frontend.Rendered, error) {
 		rendered, err := call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
 		if len(rendered.StopIDs) == 0 {
-			rendered.StopIDs = t.stopIDs
+			rendered.StopIDs = t.model.StopIDs()
+		}
+		if errors.Is(err, frontend.ErrRefused) {
+			if _, own := t.model.Render(request); errors.Is(own, model.ErrRefused) { // no fault of the front end's
+				return rendered, outcome.Skipf("%v", own)
+			}
 		}
 		return rendered, t.blame("render", &generation.Generation{Request: request}, err)
 	})

@@ -88,7 +88,7 @@ type frontEnd struct {
 
 	ctx     context.Context
 	timeout time.Duration
-	stopIDs []int
+	model   *model.Model
 	renders memo.Map[string, frontend.Rendered]
 	hangs   atomic.Int32 // calls in a row
 }
@@ -102,7 +102,7 @@ type commander interface {
 
 // Resolve finds the interfaces that value implements. A call to it has hung after the timeout.
 func Resolve(ctx context.Context, value any, m *model.Model, timeout time.Duration) (*Target, error) {
-	f := &frontEnd{ctx: ctx, timeout: cmp.Or(timeout, defaultTimeout), stopIDs: m.StopIDs(), whyNot: map[Ability]error{}}
+	f := &frontEnd{ctx: ctx, timeout: cmp.Or(timeout, defaultTimeout), model: m, whyNot: map[Ability]error{}}
 	switch builtin := value.(type) {
 	case frontend.Builtin:
 		f.builtin = &builtin

@@ -13,32 +13,50 @@ import (
 	"github.com/tokenzero/tokenzero/model"
 )
 
+// Simplest returns the simplest request that the template renders. Some render none without tools.
+func Simplest(c *corpus.Corpus) chat.Request {
+	if _, err := c.Model.Render(c.Ask()); errors.Is(err, model.ErrRefused) {
+		return c.Ask(c.Tide())
+	}
+	return c.Ask()
+}
+
 // LearnFormat takes the markup from the model's family or, without one, from turns that the template writes.
 func LearnFormat(c *corpus.Corpus) (corpus.Format, error) {
 	m := c.Model
-	prompt, err := m.Prompt(c.Ask())
-	if err != nil {
+	request := Simplest(c)
+	prompt, err := m.Prompt(request)
+	if errors.Is(err, model.ErrRefused) {
+		return corpus.Format{}, nil // each case is skipped with the template's reason
+	} else if err != nil {
 		return corpus.Format{}, err
 	}
 	if m.Family() == nil {
-		return formatOfTemplate(c), nil
+		return formatOfTemplate(c, request), nil
 	}
-	p, err := m.Start(family.Setup{Request: c.Thinking(c.Ask(), true), PromptIDs: prompt.IDs})
+	p, err := m.Start(family.Setup{Request: c.Thinking(request, true), PromptIDs: prompt.IDs})
 	if err != nil {
 		return corpus.Format{}, err
 	}
 	markers := p.Markers()
-	return corpus.Format{Markers: markers.All, Closer: markers.ReasoningClose, AlwaysReasons: m.Family().Limits.AlwaysThinks}, nil
+	always := m.Family().Limits.AlwaysThinks || needsReasoning(m, request)
+	return corpus.Format{Markers: markers.All, Closer: markers.ReasoningClose, AlwaysReasons: always}, nil
 }
 
-var closingTag = regexp.MustCompile(`</[^<>\n]+>`)
+// needsReasoning reports whether, even with thinking off, only an answer with reasoning continues the prompt.
+func needsReasoning(m *model.Model, request chat.Request) bool {
+	_, err := m.Completion(request, chat.Message{Content: new(corpus.Content)})
+	return errors.Is(err, model.ErrNoSplit)
+}
+
+// closingTag finds markup that is no added token, such as </parameter> or [/THINK].
+var closingTag = regexp.MustCompile(`</[^<>\n]+>|\[/[A-Z_]+\]`)
 
 // formatOfTemplate watches the template write an answer and a call.
-func formatOfTemplate(c *corpus.Corpus) (format corpus.Format) {
+func formatOfTemplate(c *corpus.Corpus, simplest chat.Request) (format corpus.Format) {
 	request := c.Thinking(c.Ask(c.Tide()), true)
 	answer := chat.Message{Role: "assistant", Content: new(corpus.Content)}
-	_, err := c.Model.Completion(c.Ask(), answer)
-	format.AlwaysReasons = errors.Is(err, model.ErrNoSplit)
+	format.AlwaysReasons = needsReasoning(c.Model, simplest)
 
 	for _, message := range []chat.Message{answer, c.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))} {
 		message.Reasoning = new(corpus.Reasoning)
