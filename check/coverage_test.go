@@ -135,7 +135,11 @@ func TestTheCaseFileOfAParsersFaultFailsItsReplay(t *testing.T) {
 		}},
 	} {
 		f.model, f.cases = m, "auto/one-call$"
-		file, err := cases.Decode(wantFinding(t, f.run(t, check), finding.Error, "call-lost").Repro.CaseFile)
+		found := wantFinding(t, f.run(t, check), finding.Error, "call-lost")
+		if want := map[string]string{"values": layer.Parser, "chunking": layer.Stream}[check]; found.Layer != want {
+			t.Errorf("the fault is in the layer %q, want %q", found.Layer, want)
+		}
+		file, err := cases.Decode(found.Repro.CaseFile)
 		if err != nil {
 			t.Fatal(err)
 		}

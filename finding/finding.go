@@ -32,6 +32,8 @@ type Finding struct {
 	TokenID    *int   `json:"token_id,omitempty"`
 	Expected   string `json:"expected,omitempty"`
 	Actual     string `json:"actual,omitempty"`
+	// Layer is "parser" or "stream" if it took an answer of that part of the front end to see the fault.
+	Layer string `json:"layer,omitempty"`
 	// Timing marks a finding that depends on the machine's speed, and so may come and go.
 	Timing bool   `json:"timing,omitempty"`
 	Repro  *Repro `json:"reproduction,omitempty"`

@@ -161,6 +161,15 @@ func (c column) coverageCell(name string) boardCell {
 	return boardCell{Word: cellNotChecked, Why: c.doc.NotChecked[name]}
 }
 
+// saw reports whether a layer was checked. A report without coverage shows that by the layer's own check.
+func (c column) saw(name string) bool {
+	if c.doc.Coverage != nil {
+		return c.doc.Coverage[name] > 0
+	}
+	check := map[string]string{layer.Parser: "values", layer.Stream: "chunking"}[name]
+	return slices.ContainsFunc(c.doc.Results, func(r resultEntry) bool { return r.Check == check && r.Status != skipped.String() })
+}
+
 // faultCell says "fine" only if this report passed every case in which any report shows the fault.
 func (c column) faultCell(shown []finding.Finding) boardCell {
 	name := shown[0].Cause
@@ -185,6 +194,8 @@ func (c column) faultCell(shown []finding.Finding) boardCell {
 			return boardCell{Word: cellNotChecked, Why: f.Check + " did not run on " + f.Case}
 		case result.Status != passed.String():
 			return boardCell{Word: cellNotChecked, Why: cmp.Or(result.Skipped, f.Case+" fails in another way")}
+		case f.Layer != "" && !c.saw(f.Layer): // a check such as sample also passes on the grammar alone
+			return boardCell{Word: cellNotChecked, Why: "the " + f.Layer + " was not checked"}
 		}
 	}
 	return boardCell{Word: cellFine}

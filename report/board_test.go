@@ -50,6 +50,16 @@ func TestCompareSaysFineOnlyOfWhatPassed(t *testing.T) {
 	}
 }
 
+func TestAParsersFaultIsNotFineOnAServerWithoutAParser(t *testing.T) {
+	lost := result("sample", "M/auto", "call-lost")
+	lost.Findings[0].Layer = "parser"
+	got := compared(t, report.Markdown, checkReport(t, "a", lost), checkReport(t, "b", result("sample", "M/auto")),
+		checkReport(t, "c", result("sample", "M/auto"), on("parser", result("values", "M/auto"))))
+	if !strings.Contains(got, "| call-lost | **FAIL** | not checked | fine |") {
+		t.Error(got)
+	}
+}
+
 func TestModelTextStaysTextInAComparison(t *testing.T) {
 	path := saved(t, "x.json", write(t, everywhere(markup+"|\n"), report.JSON))
 	for _, format := range []report.Format{report.Text, report.Markdown, report.HTML} {

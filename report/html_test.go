@@ -20,6 +20,7 @@ func startBrowser(t *testing.T) context.Context {
 	for _, name := range []string{"google-chrome", "chromium-browser", "chromium"} {
 		if path, err := exec.LookPath(name); err == nil {
 			program = path
+			break
 		}
 	}
 	if program == "" {
@@ -101,7 +102,7 @@ func TestPageInABrowser(t *testing.T) {
 	t.Run("a cause opens its smallest reproduction", func(t *testing.T) {
 		b := tab{t, browser}
 		b.open(sample())
-		b.click("#causes a")
+		b.click("#causes tr:nth-child(2) a")
 		b.wantShown("article:target .tokens span", "</think>", "Hi")
 	})
 

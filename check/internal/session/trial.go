@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/layer"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -55,6 +56,7 @@ func (t *Trial) ReportFault() {
 func (t *Trial) record(g *generation.Generation, f finding.Finding, delivered chat.Value) {
 	f.Check, f.Case = t.Result.Check, t.Result.Case
 	if g != nil {
+		f.Layer = [...]string{generation.DerenderStep: layer.Parser, generation.StreamStep: layer.Stream}[g.Step]
 		f.Repro = t.reproduce(t.Name, g, f.Repro, delivered)
 	}
 	t.Result.Findings = append(t.Result.Findings, f)
