@@ -111,9 +111,7 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 
 func TestResponsesTakesTheForksDialect(t *testing.T) {
 	faultyServer{model: tinyK2(t), around: editing("", func(e chat.Value) chat.Value {
-		if eventIs(e, "reasoning_part.added") {
-			return e.With("type", chat.String("response.content_part.added"))
-		} else if eventIs(e, "reasoning_part.done", "function_call") || e.Get("item").Get("type").Text() == "function_call" {
+		if eventIs(e, "reasoning_part", "function_call") || e.Get("item").Get("type").Text() == "function_call" {
 			return chat.Value{}
 		}
 		return e
@@ -125,7 +123,7 @@ func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
 		var late []chat.Value // it closes every item at the end
 		for _, e := range events[:len(events)-1] {
 			switch e = e.Without("output_index", "content_index"); {
-			case eventIs(e, "reasoning_part", "reasoning_text.done"):
+			case eventIs(e, "reasoning_part", "reasoning_text.done"), e.Get("part").Get("type").Text() == "reasoning_text":
 			case eventIs(e, "output_item.done"):
 				late = append(late, e)
 			default:

@@ -89,7 +89,8 @@ func TestResponsesSplitsOneDeltaIntoItems(t *testing.T) {
 	m := tinyK2(t)
 	events := start(t, serve.Options{Model: m, Engine: writes(t, m, "add"+closer+"9"+wrapper)}).stream(responsesRoute, input, tideTool)
 	want(t, "events", outline(events), "created in_progress "+
-		"output_item.added/0 reasoning_part.added/0/0 reasoning_text.delta/0/0 reasoning_text.done/0/0 reasoning_part.done/0/0 output_item.done/0 "+
+		"output_item.added/0 content_part.added/0/0 reasoning_part.added/0/0 reasoning_text.delta/0/0 reasoning_text.done/0/0 "+
+		"content_part.done/0/0 reasoning_part.done/0/0 output_item.done/0 "+
 		"output_item.added/1 content_part.added/1/0 output_text.delta/1/0 output_text.done/1/0 content_part.done/1/0 output_item.done/1 "+
 		"output_item.added/2 function_call_arguments.delta/2 function_call_arguments.done/2 output_item.done/2 completed")
 	want(t, "items", items(events[len(events)-1].Get("response")), `reasoning "add" message "9" function_call tide{} completed`)

@@ -163,7 +163,9 @@ func (s *Server) completion(id string, answers []*decoder, usage object) object 
 	choices := make([]object, len(answers))
 	for i, d := range answers {
 		choices[i] = d.choice(i, d.ids, d.logprobsOf(d.content))
-		choices[i]["message"] = d.message()
+		message := d.message()
+		message.Extra = message.Extra.With("refusal", chat.Null())
+		choices[i]["message"] = message
 	}
 	return object{
 		"id": id, "object": "chat.completion", "created": time.Now().Unix(), "model": s.names[0], "choices": choices, "usage": usage,

@@ -54,7 +54,7 @@ func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptID
 	}
 	d := &decoder{
 		params: p, model: m, reader: reply.NewReader(processor.NewParser(), request), role: "assistant", promptIDs: promptIDs,
-		gate: stopGate{model: m, strings: p.stop, keep: p.keepStop},
+		gate: stopGate{model: m, strings: p.stop, ids: p.stopIDs, keep: p.keepStop},
 	}
 	if request.ContinueFinalMessage || request.AddGenerationPrompt != nil && !*request.AddGenerationPrompt {
 		d.role = request.Messages[len(request.Messages)-1].Role

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/openai"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 )
 
@@ -22,6 +23,7 @@ type params struct {
 	sampling                     chat.Value // under the names of vLLM's sampling_params
 	choices                      int
 	stop                         []string
+	stopIDs                      []int
 	stream, usage                bool
 	logprobs, tokenIDs, keepStop bool
 }
@@ -38,14 +40,23 @@ var ranges = []struct {
 	{"seed", math.Inf(-1), math.Inf(1), true}, {"n", 1, maxChoices, true},
 }
 
-// unsupported holds the members that would change the answer, and that no route honours.
-var unsupported = []string{"top_logprobs", "use_beam_search", "echo", "functions", "structured_outputs", "chat_template", "ignore_eos"}
+// unsupported holds the members of OpenAI's and vLLM's requests that would change the answer, and that no route honours.
+var unsupported = []string{
+	"top_logprobs", "prompt_logprobs", "logprob_token_ids", "use_beam_search", "echo", "ignore_eos", "bad_words", "allowed_token_ids",
+	"functions", "structured_outputs", "chat_template", "documents", "add_special_tokens", "truncate_prompt_tokens",
+	"thinking_token_budget", "repetition_detection", "audio", "web_search_options", "previous_input_messages",
+}
 
 func readParams(extra chat.Value) (p params, err error) {
 	for _, name := range unsupported {
-		if v := extra.Get(name); v.Given() && v.String() != "false" && v.String() != "0" {
+		v := extra.Get(name)
+		asksNothing := slices.Contains([]string{"false", "[]"}, v.String()) || v.String() == "0" && name != "thinking_token_budget"
+		if v.Given() && !asksNothing {
 			return p, Invalid("%s: is not supported", name)
 		}
+	}
+	if p.stopIDs, err = openai.TokenIDs(extra, "stop_token_ids"); err != nil {
+		return p, Invalid("%v", err)
 	}
 	for name, into := range map[string]*bool{
 		"stream": &p.stream, "logprobs": &p.logprobs, "return_token_ids": &p.tokenIDs, "include_stop_str_in_output": &p.keepStop,

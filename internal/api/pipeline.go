@@ -37,20 +37,45 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	if p.choices > 1 && session != "" {
 		return nil, Invalid("n: must be 1 in a session")
 	}
+	if err := s.checkIDs(p.stopIDs); err != nil {
+		return nil, Invalid("stop_token_ids: %v", err)
+	}
+	request = withRefusalsAsContent(request)
+	if err := s.refuseOverlong(request); err != nil {
+		return nil, err
+	}
 	turn, err := s.sessions.Begin(session, request)
 	if err != nil {
 		return nil, err
 	}
 	room := s.options.MaxModelLen - len(turn.PromptIDs)
 	if room <= 0 {
-		message := fmt.Sprintf("messages: the prompt has %d tokens, and the limit with the answer is %d", len(turn.PromptIDs), s.options.MaxModelLen)
-		return nil, &Error{http.StatusBadRequest, "context_length_exceeded", message}
+		return nil, s.tooLong(fmt.Sprint(len(turn.PromptIDs)))
 	}
 	if limit, _ := p.sampling.Get("max_tokens").Int(); limit > room {
 		p.sampling = p.sampling.With("max_tokens", chat.Int(room))
 	}
 	rendered, err := frontend.Builtin{Model: s.options.Model, StrictLevel: s.options.StrictLevel}.RenderWithPrompt(turn.Request, turn.PromptIDs)
+	for _, id := range p.stopIDs {
+		if !slices.Contains(rendered.StopIDs, id) {
+			rendered.StopIDs = append(slices.Clip(rendered.StopIDs), id)
+		}
+	}
 	return &job{params: p, turn: turn, Request: engine.Request{Rendered: rendered, Sampling: p.sampling, Chat: turn.Request}}, err
+}
+
+// withRefusalsAsContent puts what an assistant said in "refusal", which no template reads, where templates do.
+func withRefusalsAsContent(request chat.Request) chat.Request {
+	request.Messages = slices.Clone(request.Messages)
+	for i, m := range request.Messages {
+		if refusal := m.Extra.Get("refusal").Text(); refusal != "" {
+			if m.ContentText() != "" {
+				refusal = m.ContentText() + "\n" + refusal
+			}
+			request.Messages[i].Content = &refusal
+		}
+	}
+	return request
 }
 
 // generate runs a job on the engine, passes on each step, and records the finished turn.

@@ -7,12 +7,13 @@ import (
 	"github.com/tokenzero/tokenzero/model"
 )
 
-// stopGate stands before the parser, and ends the output at the first stop
-// string. It holds back the tokens in which one may be starting.
+// stopGate stands before the parser, and ends the output at the first stop string or
+// stop token that the request names. It holds back the tokens in which a string may be starting.
 type stopGate struct {
 	model   *model.Model
 	strings []string
-	keep    bool // the stop string stays in the output
+	ids     []int
+	keep    bool // the stop string or token stays in the output
 
 	held []int
 	hit  bool
@@ -20,7 +21,7 @@ type stopGate struct {
 
 // pass returns the tokens that are certain, and how many of ids were generated before the output ended.
 func (g *stopGate) pass(ids []int, last bool) (passed []int, taken int) {
-	if len(g.strings) == 0 {
+	if len(g.strings)+len(g.ids) == 0 {
 		return ids, len(ids)
 	}
 	v := g.model.Vocab()
@@ -29,6 +30,12 @@ func (g *stopGate) pass(ids []int, last bool) (passed []int, taken int) {
 		if slices.Contains(g.model.StopIDs(), id) { // its text is no part of the output
 			passed, g.held = append(passed, g.held...), nil
 			continue
+		}
+		if slices.Contains(g.ids, id) {
+			if g.hit = true; !g.keep {
+				g.held = g.held[:len(g.held)-1]
+			}
+			return append(passed, g.held...), i + 1
 		}
 		text := v.Decode(g.held)
 		certain := g.scan(text)

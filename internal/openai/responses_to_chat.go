@@ -140,6 +140,9 @@ func itemMember(item chat.Value, key string) (*string, error) {
 	}
 	var parts []string
 	for i, part := range v.Items() {
+		if part.Get("type").Text() == "refusal" {
+			part = part.With("text", part.Get("refusal"))
+		}
 		if part.Get("text").Kind() != chat.KindString {
 			return nil, fmt.Errorf("%s[%d]: only text parts are supported, got type %s", key, i, part.Get("type"))
 		}

@@ -32,6 +32,7 @@ type streamedItem struct {
 	text      []byte // its deltas
 	partStart int    // where those of the current part begin
 	parts     int
+	added     map[string]int // parts, by the kind of event: a server may announce each under two names
 	done      bool
 }
 
@@ -92,7 +93,7 @@ func (s *responsesStream) open(e chat.Value) {
 	} else if index != len(s.items) {
 		s.errorf(cause.OutputIndexJumps, "has the output_index %d, and %d is next", index, len(s.items))
 	}
-	s.items = append(s.items, &streamedItem{value: e.Get("item").With("output_index", e.Get("output_index"))})
+	s.items = append(s.items, &streamedItem{added: map[string]int{}, value: e.Get("item").With("output_index", e.Get("output_index"))})
 }
 
 // itemOf returns the item that an event is about: by its index or, in a stream without any, by its ID or else the last.
@@ -131,9 +132,10 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		s.finish(it, e.Get("item"))
 		return
 	case stage == "added":
-		it.parts, it.partStart = it.parts+1, len(it.text)
+		it.added[kind]++
+		it.parts, it.partStart = max(it.parts, it.added[kind]), len(it.text)
 	case it.parts == 0 && kind != "function_call_arguments":
-		if it.parts++; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
+		if it.parts, it.added["content_part"], it.added["reasoning_part"] = 1, 1, 1; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
 			s.errorf(cause.EventOrder, "comes before its part was added")
 		}
 	}

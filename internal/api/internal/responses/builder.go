@@ -73,7 +73,7 @@ func (b *Builder) Finish(truncated bool, usage Usage) any {
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
 	response["usage"] = object{
-		"input_tokens": usage.Input, "input_tokens_details": object{"cached_tokens": usage.Cached},
+		"input_tokens": usage.Input, "input_tokens_details": object{"cached_tokens": usage.Cached, "cache_write_tokens": 0},
 		"output_tokens": usage.Output, "output_tokens_details": object{"reasoning_tokens": usage.Reasoning},
 		"total_tokens": usage.Input + usage.Output,
 	}
@@ -111,8 +111,16 @@ func (b *Builder) enter(k kind, call chat.ToolCallDelta) {
 	b.open = &item{kind: k, id: k.idPrefix + rand.Text(), call: call, status: "in_progress"}
 	b.items = append(b.items, b.open)
 	b.event("output_item.added", object{"output_index": len(b.items) - 1, "item": b.open.value()})
-	if k.partEvent != "" {
-		b.itemEvent(k.partEvent+".added", object{"part": b.open.part()})
+	b.partEvents("added")
+}
+
+// partEvents opens or closes the item's one part, if it has one.
+func (b *Builder) partEvents(stage string) {
+	if b.open.kind != callKind {
+		b.itemEvent("content_part."+stage, object{"part": b.open.part()})
+	}
+	if b.open.kind == reasoningKind { // vLLM's name for the same, which its clients may wait for
+		b.itemEvent("reasoning_part."+stage, object{"part": b.open.part()})
 	}
 }
 
@@ -136,9 +144,7 @@ func (b *Builder) closeItem(status string) {
 		done = object{"name": it.call.Name, "arguments": it.text.String()}
 	}
 	b.itemEvent(it.deltaEvent+".done", done)
-	if it.partEvent != "" {
-		b.itemEvent(it.partEvent+".done", object{"part": it.part()})
-	}
+	b.partEvents("done")
 	b.event("output_item.done", object{"output_index": len(b.items) - 1, "item": it.value()})
 	b.open = nil
 }
@@ -155,7 +161,7 @@ func (b *Builder) response(status string) object {
 
 func (b *Builder) itemEvent(name string, event object) {
 	event["item_id"], event["output_index"] = b.open.id, len(b.items)-1
-	if b.open.partEvent != "" {
+	if b.open.kind != callKind {
 		event["content_index"] = 0 // it numbers parts, not deltas, and an item has one part
 	}
 	b.event(name, event)

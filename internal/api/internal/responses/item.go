@@ -8,17 +8,16 @@ import (
 
 type object = map[string]any
 
-// kind is a type of output item, with the names that its events and its one part go by.
+// kind is a type of output item, with the names that its events go by.
 type kind struct {
 	name, idPrefix string
 	deltaEvent     string // "response.EVENT.delta" and ".done"
-	partEvent      string // "response.EVENT.added" and ".done"; empty if it has no part
 }
 
 var (
-	reasoningKind = kind{"reasoning", "rs_", "reasoning_text", "reasoning_part"}
-	messageKind   = kind{"message", "msg_", "output_text", "content_part"}
-	callKind      = kind{"function_call", "fc_", "function_call_arguments", ""}
+	reasoningKind = kind{"reasoning", "rs_", "reasoning_text"}
+	messageKind   = kind{"message", "msg_", "output_text"}
+	callKind      = kind{"function_call", "fc_", "function_call_arguments"}
 )
 
 // item is one entry of a response's output.
