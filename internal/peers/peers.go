@@ -34,6 +34,34 @@ func Path(t testing.TB, elements ...string) string {
 // answers. An argument "PORT" becomes a free port, and env adds to the environment.
 func Start(t testing.TB, env []string, program string, args ...string) string {
 	t.Helper()
+	p := launch(t, env, program, args...)
+	deadline := time.After(startTimeout)
+	for !healthy(p.url) {
+		select {
+		case <-time.After(100 * time.Millisecond):
+			continue
+		case <-p.exited:
+		case <-deadline:
+		}
+		t.Fatalf("%s %s did not start:\n%s", program, strings.Join(args, " "), p.logTail())
+	}
+	return p.url
+}
+
+// process is a server that may not answer yet.
+type process struct {
+	url, log string
+	exited   <-chan struct{}
+}
+
+func (p process) logTail() string {
+	output, _ := os.ReadFile(p.log) // it only explains another failure
+	return safetext.Tail(string(output), 4000)
+}
+
+// launch is Start without the wait.
+func launch(t testing.TB, env []string, program string, args ...string) process {
+	t.Helper()
 	port := freePort(t)
 	cmd := exec.Command(program)
 	for _, arg := range args {
@@ -61,19 +89,7 @@ func Start(t testing.TB, env []string, program string, args ...string) string {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may be gone already
 		<-exited
 	})
-
-	url, deadline := "http://127.0.0.1:"+port, time.After(startTimeout)
-	for !healthy(url) {
-		select {
-		case <-time.After(100 * time.Millisecond):
-			continue
-		case <-exited:
-		case <-deadline:
-		}
-		output, _ := os.ReadFile(log.Name())
-		t.Fatalf("%s did not start:\n%s", strings.Join(cmd.Args, " "), safetext.Tail(string(output), 4000))
-	}
-	return url
+	return process{"http://127.0.0.1:" + port, log.Name(), exited}
 }
 
 // VLLMRust starts vLLM's Rust render server for a model's folder, which is also the name that it serves.
