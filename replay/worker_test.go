@@ -108,12 +108,42 @@ func TestWorkerOutlivesACrash(t *testing.T) {
 	c := workerCompiler(t.Context(), t, Limits{})
 	format, ids := endless()
 	g := must(c.Compile(format))
-	child := workersOf(t, os.Getpid())[0]
-	time.AfterFunc(50*time.Millisecond, func() { _ = syscall.Kill(child, syscall.SIGSEGV) })
-	_, err := g.Walk(ids)
+	done := make(chan error)
+	go func() {
+		_, err := g.Walk(ids)
+		done <- err
+	}()
+	var err error
+	for err == nil { // every child dies, as it would of a grammar that crashes it
+		for _, child := range workersOf(t, os.Getpid()) {
+			_ = syscall.Kill(child, syscall.SIGSEGV)
+		}
+		select {
+		case err = <-done:
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
 	wantFailure(t, err, "crash")
 	if got := must(g.Walk(spell("  ", stopID))); got.Outcome != Accepted {
 		t.Errorf("after the crash: %v", got)
+	}
+}
+
+func TestAWorkerThatIsKilledOrKeptWaitingBlamesNoGrammar(t *testing.T) {
+	const limit = 300 * time.Millisecond
+	m := must(workerCompiler(t.Context(), t, Limits{Time: limit}).Compile(callFormat)).NewMatcher()
+	must(m.Feed(spell(callID, "\nti")))
+
+	_ = syscall.Kill(workersOf(t, os.Getpid())[0], syscall.SIGKILL)
+	if n, err := m.Feed(spell("d")); n != 1 || err != nil {
+		t.Fatalf("after a kill from outside: %d, %v", n, err)
+	}
+
+	child := workersOf(t, os.Getpid())[0]
+	_ = syscall.Kill(child, syscall.SIGSTOP)
+	time.AfterFunc(2*limit, func() { _ = syscall.Kill(child, syscall.SIGCONT) })
+	if n, err := m.Feed(spell("e", stopID)); n != 2 || err != nil || !m.Terminated() {
+		t.Errorf("after a wait for the CPU: %d, %v", n, err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -67,6 +68,15 @@ func (l *Lane) Call(o *Object, req Request) (Response, error) {
 	if l.exists == nil || o.freed.Load() {
 		return Response{}, xgrammar.ErrClosed
 	}
+	resp, err := l.attempt(o, req)
+	// The child may have been killed from outside. A grammar that kills it does so again.
+	if failure, ok := errors.AsType[*Failure](err); ok && failure.Cause == cause.Crash.Name && l.pool != nil && l.child == nil {
+		return l.attempt(o, req)
+	}
+	return resp, err
+}
+
+func (l *Lane) attempt(o *Object, req Request) (Response, error) {
 	if err := l.ensure(o); err != nil {
 		return Response{}, err
 	}

@@ -28,7 +28,7 @@ type Pool struct {
 	idle []*child
 }
 
-// NewPool returns a pool whose children get timeout for each request and memory
+// NewPool returns a pool whose children get timeout of CPU time for each request and memory
 // bytes in all, and are killed when ctx ends.
 func NewPool(ctx context.Context, timeout time.Duration, memory int64) *Pool {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -85,7 +85,7 @@ func (p *Pool) start() (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &child{pool: p, cmd: exec.CommandContext(p.ctx, self, strconv.FormatInt(p.memory, 10)), gone: make(chan struct{})}
+	c := &child{pool: p, cmd: exec.CommandContext(p.ctx, self, strconv.FormatInt(p.memory, 10), p.timeout.String()), gone: make(chan struct{})}
 	c.cmd.Args[0] = childName
 	c.cmd.Stderr = &c.stderr
 	// In a group of its own, the child misses Ctrl-C, which would look like a crash.
@@ -123,10 +123,8 @@ func (c *child) connect() error {
 
 // call runs one request. After an error the child is gone.
 func (c *child) call(req Request) (resp Response, err error) {
-	timeout := c.pool.timeout
-	if req.Op == NewVocab { // It includes the start of the process, and no grammar is at fault yet.
-		timeout = max(timeout, time.Minute)
-	}
+	// The child ends itself when its CPU time is up. This is for one that is stopped or deadlocked.
+	timeout := time.Minute + 30*min(req.Op.limit(c.pool.timeout), 24*time.Hour)
 	kill := func() { _ = c.cmd.Process.Kill() }
 	timer := time.AfterFunc(timeout, kill)
 	if err = c.in.Encode(req); err == nil {
@@ -149,7 +147,10 @@ func (c *child) death(op Op) error {
 	if c.pool.ctx.Err() != nil {
 		return context.Cause(c.pool.ctx)
 	}
-	if c.cmd.ProcessState.ExitCode() == exitMemory {
+	switch c.cmd.ProcessState.ExitCode() {
+	case exitTime:
+		return &Failure{cause.Timeout.Name, fmt.Sprintf("XGrammar was still %s after %v of CPU time", op.doing(), op.limit(c.pool.timeout))}
+	case exitMemory:
 		return &Failure{cause.OutOfMemory.Name, fmt.Sprintf("XGrammar needed more than %d MB while %s", c.pool.memory>>20, op.doing())}
 	}
 	reason, _, _ := bytes.Cut(c.stderr, []byte("\n"))
