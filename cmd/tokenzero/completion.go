@@ -25,7 +25,7 @@ func (c *completionCommand) Run(app *kong.Context) error {
 	case "fish":
 		printFishCompletion(commands)
 	case "zsh":
-		fmt.Println("autoload -U +X bashcompinit && bashcompinit")
+		stdout.print("autoload -U +X bashcompinit && bashcompinit\n")
 		fallthrough
 	default:
 		printBashCompletion(commands)
@@ -46,7 +46,7 @@ func printBashCompletion(commands []*kong.Node) {
 		names = append(names, command.Name)
 		cases = append(cases, fmt.Sprintf("%s:*:-*) words='%s' ;;", command.Name, strings.Join(flags, " ")))
 	}
-	fmt.Printf(`_tokenzero() {
+	stdout.printf(`_tokenzero() {
 	local words= current=${COMP_WORDS[COMP_CWORD]}
 	case ${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD-1]}:$current in
 	%s
@@ -61,7 +61,7 @@ complete -o default -F _tokenzero tokenzero
 func printFishCompletion(commands []*kong.Node) {
 	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace
 	for _, command := range commands {
-		fmt.Printf("complete -c tokenzero -f -n __fish_use_subcommand -a %s -d '%s'\n", command.Name, quote(command.Help))
+		stdout.printf("complete -c tokenzero -f -n __fish_use_subcommand -a %s -d '%s'\n", command.Name, quote(command.Help))
 		for _, flag := range command.Flags {
 			argument := " -r"
 			if values := flagValues(flag); values != "" {
@@ -69,7 +69,7 @@ func printFishCompletion(commands []*kong.Node) {
 			} else if flag.IsBool() {
 				argument = ""
 			}
-			fmt.Printf("complete -c tokenzero -n '__fish_seen_subcommand_from %s' -l %s%s -d '%s'\n", command.Name, flag.Name, argument, quote(flag.Help))
+			stdout.printf("complete -c tokenzero -n '__fish_seen_subcommand_from %s' -l %s%s -d '%s'\n", command.Name, flag.Name, argument, quote(flag.Help))
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -47,24 +46,24 @@ func (c *explainCommand) Run(ctx context.Context) error {
 		return err
 	}
 
-	fmt.Printf("%s: %s; XGrammar %s\n\n", safetext.Line(file.Name(chosen)),
+	stdout.printf("%s: %s; XGrammar %s\n\n", safetext.Line(file.Name(chosen)),
 		safetext.Line(strings.Join(results[0].Notes, "; ")), replay.XGrammarVersion())
-	err = printWalk(os.Stdout, suite, chosen)
+	err = printWalk(&stdout, suite, chosen)
 	if _, reported := errors.AsType[*replay.Failure](err); err != nil && !reported {
 		return err
 	}
 	var status error
 	for _, r := range results {
 		for _, f := range r.Findings {
-			fmt.Printf("%s: %s: %s\n", r.Check, f.Severity, safetext.Line(f.Message))
+			stdout.printf("%s: %s: %s\n", r.Check, f.Severity, safetext.Line(f.Message))
 		}
 		switch {
 		case r.Failed():
 			status = errFindings
 		case r.Skipped != "":
-			fmt.Printf("%s: skipped: %s\n", r.Check, safetext.Line(r.Skipped))
+			stdout.printf("%s: skipped: %s\n", r.Check, safetext.Line(r.Skipped))
 		default:
-			fmt.Printf("%s: passed\n", r.Check)
+			stdout.printf("%s: passed\n", r.Check)
 		}
 	}
 	return status

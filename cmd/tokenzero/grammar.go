@@ -57,15 +57,15 @@ func (c *grammarCommand) Run(ctx context.Context) error {
 	switch g, err := build(); {
 	case errors.Is(err, family.ErrNoGrammar):
 		fmt.Fprintln(os.Stderr, err)
-		fmt.Println("null")
+		stdout.print("null\n")
 	case err != nil:
 		return inputfile.Error(c.Request, err)
 	case c.Outline:
-		fmt.Print(safetext.Lines(g.Format.Outline()))
+		stdout.print(safetext.Lines(g.Format.Outline()))
 	default:
 		printJSON(g.StructuralTag())
 	}
 	return nil
 }
 
-func printJSON(v chat.Value) { fmt.Print(safetext.JSON(string(prettyjson.Format(v)))) }
+func printJSON(v chat.Value) { stdout.print(safetext.JSON(string(prettyjson.Format(v)))) }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -71,7 +72,10 @@ func runInterruptibly(command *kong.Context) error {
 		grace += serve.DrainTimeout
 	}
 	done := make(chan error, 1)
-	go func() { done <- command.Run() }()
+	go func() {
+		err := command.Run()
+		done <- cmp.Or(stdout.err, err)
+	}()
 	select {
 	case err := <-done:
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/record"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
 	"github.com/tokenzero/tokenzero/internal/inputfile"
 	"github.com/tokenzero/tokenzero/internal/safetext"
@@ -63,8 +64,7 @@ func (c *recordCommand) Run(ctx context.Context) error {
 	}
 	defer m.Close()
 	c.Name = cmp.Or(c.Name, strings.TrimSuffix(filepath.Base(inputfile.Name(c.Request)), ".json"))
-	file, err := c.destination(m) // first, so that no generation is wasted
-	if err != nil {
+	if _, err := c.destination(m); err != nil { // first, so that no generation is wasted
 		return err
 	}
 	generation, err := c.generation(ctx, m, request)
@@ -81,6 +81,22 @@ func (c *recordCommand) Run(ctx context.Context) error {
 		if about, err = c.addGrammar(ctx, m, &recorded); err != nil {
 			return err
 		}
+	}
+	return c.save(m, recorded, about)
+}
+
+// save adds the case to the file as it is now: another run may have added its own since this one began.
+func (c *recordCommand) save(m *model.Model, recorded cases.Case, about string) error {
+	if !c.toStdout() {
+		unlock, err := atomicfile.Lock(c.Output)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	file, err := c.destination(m)
+	if err != nil {
+		return err
 	}
 	if file.Cases = append(file.Cases, recorded); m.Family() == nil {
 		file.Family = plainOrUnknown(file.Cases)
@@ -128,14 +144,18 @@ func (c *recordCommand) generation(ctx context.Context, m *model.Model, request 
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	var generation record.Generation
-	listed, err := server.Model(ctx, m.Name(), c.ServedModel)
-	if err == nil {
+	err := httpjson.Patiently(ctx, func() error {
+		listed, err := server.Model(ctx, m.Name(), c.ServedModel)
+		if err != nil {
+			return err
+		}
 		if c.Server == "auto" {
 			c.Server = record.Kind(listed)
 		}
 		request.Model = listed.Get("id").Text()
 		generation, err = record.Live(ctx, server, c.Server, request)
-	}
+		return err
+	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("no answer within %v", c.Timeout)
 	}

@@ -77,8 +77,8 @@ func TestRecordFromEachKindOfServer(t *testing.T) {
 		}, "the built-in grammar"},
 		"llamacpp": {map[string][2]string{
 			"/apply-template": {`"tools"`, `{"prompt": "P"}`},
-			"/tokenize":       {`"add_special":true,"content":"P"`, `{"tokens": ` + prompt + `}`},
-			"/completion":     {`"prompt":` + prompt + `,"return_tokens":true`, `{"tokens": ` + ids + `, "stop_type": "eos"}`},
+			"/tokenize":       {`"add_special":true,"content":"P","model":"served"`, `{"tokens": ` + prompt + `}`},
+			"/completion":     {`"prompt":` + prompt + `,"return_tokens":true,"model":"served"`, `{"tokens": ` + ids + `, "stop_type": "eos"}`},
 		}, "the built-in grammar"},
 	} {
 		if out, exit := runRecord("--url", recordServer(t, owner, test.routes), "--name", owner, "-o", path); exit != 0 || !strings.Contains(out, test.grammar) {

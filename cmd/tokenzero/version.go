@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"runtime"
 	"runtime/debug"
 
@@ -19,6 +18,6 @@ func (versionCommand) Run() error {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		version = info.Main.Version
 	}
-	fmt.Printf("tokenzero %s, XGrammar %s, %s %s/%s\n", version, replay.XGrammarVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	stdout.printf("tokenzero %s, XGrammar %s, %s %s/%s\n", version, replay.XGrammarVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return nil
 }

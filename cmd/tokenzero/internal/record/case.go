@@ -12,11 +12,9 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/model"
 )
-
-// tailTokens is enough of a prompt for any reasoning marker.
-const tailTokens = 32
 
 // Case returns a generation as a case without a name or a grammar, and reports
 // whether it ended on a stop token. Its message is the server's or, if the server parsed none, ours.
@@ -24,9 +22,10 @@ func Case(ctx context.Context, m *model.Model, request chat.Request, g Generatio
 	if err := g.fits(m); err != nil {
 		return c, false, err
 	}
-	body, reason := g.IDs, "length"
-	if ended = slices.Contains(m.StopIDs(), g.IDs[len(g.IDs)-1]); ended {
-		body, reason = body[:len(body)-1], "stop"
+	body, stop := tokens.CutStop(g.IDs, m.StopIDs())
+	reason := "length"
+	if ended = len(stop) > 0; ended {
+		reason = "stop"
 	} else if g.FinishReason != "length" && !g.StopString {
 		return c, false, fmt.Errorf("the token IDs are incomplete: the generation stopped, but its last token %q is none of the stop tokens of %s",
 			m.Vocab().Text(g.IDs[len(g.IDs)-1]), m.Name())
@@ -49,7 +48,7 @@ func Case(ctx context.Context, m *model.Model, request chat.Request, g Generatio
 	}
 	return cases.Case{
 		Origin: cases.Recorded, Request: &request, Message: g.Message, IDs: g.IDs, Completion: m.Vocab().Decode(body),
-		PromptTail: g.PromptIDs[max(0, len(g.PromptIDs)-tailTokens):],
+		PromptTail: tokens.PromptTail(g.PromptIDs),
 	}, ended, nil
 }
 

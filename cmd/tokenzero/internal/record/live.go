@@ -19,7 +19,7 @@ const (
 
 // Kind returns the kind of server that an entry of /v1/models comes from, or "".
 func Kind(listed chat.Value) string {
-	return map[string]string{"vllm": VLLM, "tokenzero": VLLM, "sglang": SGLang, "llamacpp": LlamaCpp}[listed.Get("owned_by").Text()]
+	return map[string]string{"vllm": VLLM, "vllm-frontend-rs": VLLM, "tokenzero": VLLM, "sglang": SGLang, "llamacpp": LlamaCpp}[listed.Get("owned_by").Text()]
 }
 
 // Live sends a request to a server of a kind.
@@ -54,7 +54,8 @@ func llamaCompletion(ctx context.Context, server httpjson.Server, body chat.Valu
 	if err != nil {
 		return Generation{}, err
 	}
-	encoded, err := server.Call(ctx, "/tokenize", chat.MustParse(`{"add_special": true}`).With("content", rendered.Get("prompt")))
+	model := body.Get("model") // in router mode, every route needs it
+	encoded, err := server.Call(ctx, "/tokenize", chat.MustParse(`{"add_special": true}`).With("content", rendered.Get("prompt")).With("model", model))
 	if err != nil {
 		return Generation{}, err
 	}
@@ -67,7 +68,8 @@ func llamaCompletion(ctx context.Context, server httpjson.Server, body chat.Valu
 		With("n_predict", first(body.Get("max_completion_tokens"), body.Get("max_tokens"), body.Get("n_predict"))).
 		With("json_schema", request.ResponseSchema()).
 		With("prompt", encoded.Get("tokens")).
-		With("return_tokens", chat.Bool(true))
+		With("return_tokens", chat.Bool(true)).
+		With("model", model)
 	answer, err := server.Call(ctx, "/completion", completion)
 	if err != nil {
 		return Generation{}, err

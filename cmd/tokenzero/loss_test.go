@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/internal/testenv"
+)
+
+func TestAFailedWriteIsExitStatus2(t *testing.T) {
+	readOnly, err := os.Open(os.DevNull) // every write fails, as on a full disk
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer readOnly.Close()
+	const tiny, report = " --model examples/tiny-model ", " cmd/tokenzero/testdata/released/1ef21ee/check-report.json"
+	for _, line := range []string{
+		"--help", "version", "completion bash", "completion fish", "check --list",
+		"grammar" + tiny + "examples/request.json", "grammar --outline" + tiny + "examples/request.json",
+		"render" + tiny + "examples/request.json", "parse" + tiny + "--request examples/request.json examples/output.txt",
+		"record" + tiny + "--import examples/record/answer.json examples/request.json",
+		"explain examples/wrong-grammar.json --case required", "replay examples/wrong-grammar.json",
+		"replay examples/wrong-grammar.json --format html", "replay examples/wrong-grammar.json --format junit",
+		"diff --format json" + report + report,
+	} {
+		var stderr strings.Builder
+		cmd := exec.Command("tokenzero", strings.Fields(line)...)
+		cmd.Dir, cmd.Stdout, cmd.Stderr = testenv.Root(), readOnly, &stderr
+		if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr.String(), "write /dev/stdout") {
+			t.Errorf("%s: exit status %d: %s", line, cmd.ProcessState.ExitCode(), &stderr)
+		}
+	}
+}
+
+func TestRecordingsAtOnceAreAllKept(t *testing.T) {
+	names := []string{"a", "b", "c", "twin", "twin"}
+	body, stop := recordIDs(t)
+	var waiting, runs sync.WaitGroup
+	waiting.Add(len(names))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/models" {
+			fmt.Fprint(w, `{"data": [{"id": "served", "owned_by": "vllm-frontend-rs"}]}`)
+			return
+		}
+		waiting.Done()
+		waiting.Wait() // until every run has seen that there is no file yet
+		fmt.Fprintf(w, `{"choices": [{"token_ids": [%s,%d], "finish_reason": "stop"}]}`, body, stop)
+	}))
+	defer server.Close()
+	path, refusals := filepath.Join(t.TempDir(), "new", "cases.json"), make(chan string, len(names))
+	for _, name := range names {
+		runs.Go(func() {
+			if out, exit := runRecord("--url", server.URL, "--grammar", "builtin", "--name", name, "-o", path); exit != 0 {
+				refusals <- out
+			}
+		})
+	}
+	runs.Wait()
+	if file, err := cases.Read(path); err != nil || len(file.Cases) != 4 {
+		t.Fatalf("got %+v, %v", file, err)
+	}
+	if len(refusals) != 1 || !strings.Contains(<-refusals, `"twin" already`) {
+		t.Error("want one refusal, of the second twin")
+	}
+}
