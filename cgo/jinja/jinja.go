@@ -4,6 +4,7 @@
 package jinja
 
 import (
+	"bytes"
 	"fmt"
 	"runtime"
 	"time"
@@ -14,10 +15,11 @@ import (
 const (
 	maxSource = 1 << 20
 	maxOutput = 64 << 20
-	// One unit of fuel pays for one instruction or 64 bytes of data. A render
-	// gets baseFuel, and more for a long conversation.
-	baseFuel = 10_000_000
-	maxFuel  = 32_000_000
+	// One unit of fuel pays for one instruction or 64 bytes of data. A render gets baseFuel,
+	// and more for a long conversation: templates such as Gemma's look at every pair of messages.
+	baseFuel    = 10_000_000
+	fuelPerPair = 24
+	maxFuel     = 4_000_000_000
 )
 
 // ErrLimit is wrapped by the error of a render that ran too long or wrote too much.
@@ -48,7 +50,9 @@ func (t *Template) Render(variables []byte, now time.Time) (string, error) {
 	t.slots <- struct{}{}
 	defer func() { <-t.slots }()
 	_, offset := now.Zone()
-	text, err := t.handle.Render(variables, now.Unix()+int64(offset), min(baseFuel+2*len(variables), maxFuel), maxOutput)
+	messages := bytes.Count(variables, []byte(`"role":`))
+	fuel := min(baseFuel+2*len(variables)+fuelPerPair*messages*messages, maxFuel)
+	text, err := t.handle.Render(variables, now.Unix()+int64(offset), fuel, maxOutput)
 	return string(text), err
 }
 

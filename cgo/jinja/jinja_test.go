@@ -31,7 +31,7 @@ func render(source, variables string) (string, error) {
 	return template.Render([]byte(variables), time.Date(2031, 3, 9, 23, 30, 0, 0, time.FixedZone("", -7200)))
 }
 
-// Each output is what Jinja2 gives in transformers' environment.
+// Each output is what Jinja2 gives in transformers' environment, but that this forbids changing a list in place.
 func TestRendersAsPython(t *testing.T) {
 	for _, c := range []struct{ name, source, x, want string }{
 		{"floats", "{{ x|tojson }} {{ x }} {{ x[0] }} {{ x[1]|string }}", "[1e-7,1e16,2.50,1.0,-0.0,0.0001,1e15]",
@@ -50,6 +50,30 @@ func TestRendersAsPython(t *testing.T) {
 		{"namespace", "{% set n = namespace(a=[]) %}{% for i in x %}{% set n.a = n.a + [i] if i else n.a -%}{% endfor %}{{ n.a }}", "[1,0,2]", "[1, 2]"},
 		{"break", "{% for i in x %}{{ i }}{% break %}{% endfor %}", "[1,2]", "1"},
 		{"local time", "{{ strftime_now('%d %b %Y %H') }}", "0", "09 Mar 2031 23"},
+		{"indent", "{{ x|indent(2, first=true) }}|{{ x|indent('>', blank=true) }}|{{ ''|indent(first=true) }}|{{ x|indent }}", `"b\n\nc\r\nd\n"`,
+			"  b\n\n  c\n  d\n|b\n>\n>c\n>d\n>|    |b\n\n    c\n    d\n"},
+		{"markup", "{{ '&'|safe + x }} {{ x + x|safe + x }} {{ x|safe ~ x }} {{ x|e|e }} {{ (x|safe|trim) + x }} {{ x + x }} {{ 1 + 2.5 }} {{ [1] + [2] }}", `"<'\"/"`,
+			`&&lt;&#39;&#34;/ &lt;&#39;&#34;/<'"/&lt;&#39;&#34;/ <'"/<'"/ &lt;&#39;&#34;/ <'"/&lt;&#39;&#34;/ <'"/<'"/ 3.5 [1, 2]`},
+		{"rsplit", "{{ x.rsplit('.', 1) }} {{ x.rsplit(none, 1) }} {{ x.split(maxsplit=1) }} {{ x.split() }} {{ x.split('.') }} {{ x.rsplit(sep='.') }}", `" a.b  c.d\u001fe "`,
+			"[' a.b  c', 'd\\x1fe '] [' a.b  c.d', 'e'] ['a.b', 'c.d\\x1fe '] ['a.b', 'c.d', 'e'] [' a', 'b  c', 'd\\x1fe '] [' a', 'b  c', 'd\\x1fe ']"},
+		{"partition", "{{ x.partition(':') }} {{ x.rpartition(':') }} {{ x.rpartition('?') }} {% set a, _, b = x.partition('?') %}{{ a }}", `"a:b:c"`,
+			"('a', ':', 'b:c') ('a:b', ':', 'c') ('', '', 'a:b:c') a:b:c"},
+		{"affixes", "{{ x.removeprefix('ab') }} {{ x.removesuffix('b') }} {{ x.removeprefix('b') }}", `"abab"`,
+			"ab aba abab"},
+		{"index", "{{ x.index('b') }} {{ x.rindex('b') }} {{ x.find('b', 2) }} {{ x.rfind('b', 0, -1) }} {{ x.find('', 9) }} {{ [3, 4].index(4) }}", `"\u00e9b\u00e9b"`,
+			"1 3 3 1 -1 1"},
+		{"percent", "{{ '%s=%03d' % (x[0], 7) }} {{ '%s' % x }} {{ '%(k)s' % {'k': none} }} {{ '%.1f%%' % 2.25 }} {{ -7 % 3 }} {{ 'a%s' % 'b' }}", `["a", true]`,
+			"a=007 ['a', True] None 2.2% 2 ab"},
+		{"truncate", "{{ x|truncate(9) }}|{{ x|truncate(9, true) }}|{{ x|truncate(length=9, end='…', leeway=0) }}|{{ x|truncate(15) }}", `"foo bar baz quux"`,
+			"foo...|foo ba...|foo bar…|foo bar baz quux"},
+		{"padding", "{{ x.zfill(4) }}|{{ x.ljust(3, '.') }}|{{ x.rjust(3) }}|{{ x.center(5, '*') }}|{{ 'a'|center(4) }}|{{ 'a b_c, d'|wordcount }}", `"-7"`,
+			"-007|-7.| -7|**-7*| a  |3"},
+		{"Python's space", "{{ x.strip() }}|{{ x|trim }}|{{ x.splitlines() }}|{{ x.splitlines(true)|length }}|{{ x.lstrip('a\\x1c') }}", `"\u001ca\u2028b\r"`,
+			"a\u2028b|a\u2028b|['', 'a', 'b']|3|\u2028b\r"},
+		{"text of values", "{{ 'a' ~ x ~ missing ~ none }} {{ x|join(',') }} {{ x|trim }} {{ x|safe }} {{ [{'n': {'m': 1}}]|join(attribute='n.m') }}", `[1e-07, "it's", {"k": null}]`,
+			`a[1e-07, "it's", {'k': None}]None 1e-07,it's,{'k': None} [1e-07, "it's", {'k': None}] [1e-07, "it's", {'k': None}] 1`},
+		{"lists in place", "{% set n = namespace(ids=[]) %}{% set l = [] %}{% for i in x %}{% set _ = n.ids.append(i) %}{% set _ = l.extend([i, i]) %}{% endfor %}{{ n.ids.pop(0) }} {{ n.ids.pop() }} {{ n.ids }} {{ l[-1] }} {{ l|tojson }} {{ l + [0] }}", "[1, 2, 3]",
+			"1 3 [2] 3 [1, 1, 2, 2, 3, 3] [1, 1, 2, 2, 3, 3, 0]"},
 		{"nothing", "", "0", ""},
 	} {
 		got, err := render(c.source, `{"x":`+c.x+`}`)
@@ -77,6 +101,8 @@ func TestBadTemplatesAreErrors(t *testing.T) {
 		{"cycle", "{% set n = namespace() %}" + loop + "{% set n.a = n %}{% set s = n ~ '' %}" + end, "levels deep", false},
 		{"deep value by hand", "{% set a = 0 %}" + strings.Repeat("{% set a = "+strings.Repeat("[", 50)+"a"+strings.Repeat("]", 50)+" %}", 900) +
 			"{{ (a ~ '')|length }}{{ a }}", "levels deep", false},
+		{"list in itself", "{% set l = [] %}" + loop + "{% set _ = l.append(l.pop() if l else 0) %}{% set _ = l.append([l.pop()]) %}" + end, "levels deep", false},
+		{"wide padding", "{{ ''.ljust(10 ** 12) }}", "too much data", true},
 		{"deep syntax", "{{ " + strings.Repeat("(", 3000) + " }}", "recursion", false},
 		{"long chain", "{{ x" + strings.Repeat("+x", 49000) + " }}", "line 1: a tag has more than 4000 tokens", false},
 		{"many tokens", strings.Repeat("{{ x }}", 40000), "more than 100000 tokens", false},
@@ -90,6 +116,15 @@ func TestBadTemplatesAreErrors(t *testing.T) {
 	}
 	if _, err := render("", `{"x":`+strings.Repeat("[", 20000)+strings.Repeat("]", 20000)+"}"); err == nil {
 		t.Error("variables 20,000 levels deep were taken")
+	}
+}
+
+// Like gpt-oss's and Gemma's, this template looks at all other messages for each one.
+func TestALongConversationIsNoEndlessLoop(t *testing.T) {
+	const source = "{% for m in messages %}{% for other in messages %}{% if other.role == 'user' %}!{% endif %}{% endfor %}.{% endfor %}"
+	got, err := render(source, `{"messages":[`+strings.Repeat(`{"role":"tool"},`, 1599)+`{"role":"tool"}]}`)
+	if len(got) != 1600 || err != nil {
+		t.Errorf("got %d bytes, %v", len(got), err)
 	}
 }
 

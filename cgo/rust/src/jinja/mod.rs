@@ -1,11 +1,18 @@
 //! minijinja, set up as transformers sets up Jinja2 for chat templates.
 
+mod arguments;
+mod filters;
+mod list;
+mod methods;
+mod operators;
 mod python;
 mod rewrite;
 mod values;
 
 use std::fmt::Write;
+use std::sync::Arc;
 
+use minijinja::machinery::{eval, make_string_output, CompiledTemplate, TemplateConfig};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, State, Value};
@@ -26,15 +33,33 @@ fn on_own_stack(work: impl FnOnce() -> Outcome + Send) -> Outcome {
     })
 }
 
+/// The code borrows from the source, so it stands first and is dropped first.
+struct Template {
+    code: CompiledTemplate<'static>,
+    env: Environment<'static>,
+    _source: String,
+}
+
+impl Template {
+    fn compile(env: Environment<'static>, source: String) -> Result<Template, Error> {
+        let config =
+            TemplateConfig { syntax_config: env.syntax().clone(), default_auto_escape: Arc::new(|_| AutoEscape::None) };
+        // SAFETY: the text is on the heap, never changes, and outlives the code.
+        let text: &'static str = unsafe { &*std::ptr::from_ref(source.as_str()) };
+        let mut code = CompiledTemplate::new(NAME, text, &config)?;
+        code.blocks.values_mut().chain([&mut code.instructions]).for_each(operators::patch);
+        Ok(Template { code, env, _source: source })
+    }
+}
+
 #[no_mangle]
 pub extern "C" fn tz_jinja_compile(source: Bytes) -> Reply {
     let source = source.get();
     guard(|| {
         on_own_stack(|| {
-            let mut env = environment()?;
+            let env = environment()?;
             let source = rewrite::rewrite(std::str::from_utf8(source)?, env.syntax()).map_err(describe)?;
-            env.add_template_owned(NAME, source).map_err(describe)?;
-            Ok((Some(Box::new(env)), Vec::new()))
+            Ok((Some(Box::new(Template::compile(env, source).map_err(describe)?)), Vec::new()))
         })
     })
 }
@@ -46,11 +71,21 @@ pub extern "C" fn tz_jinja_render(handle: &Object, variables: Bytes, now: i64, f
     let variables = variables.get();
     guard(|| {
         on_own_stack(|| {
-            let mut env = downcast::<Environment>(handle)?.clone();
+            let Template { code, env, .. } = downcast(handle)?;
+            let mut env = env.clone();
             env.set_fuel(Some(fuel));
             env.add_function("strftime_now", move |format: &str| strftime(now, format));
             let variables = values::from_json(serde_json::from_slice(variables)?, 0)?;
-            let text = env.get_template(NAME)?.render(variables).map_err(describe)?;
+            let mut text = String::new();
+            eval(
+                &env,
+                &code.instructions,
+                variables,
+                &code.blocks,
+                &mut make_string_output(&mut text),
+                AutoEscape::None,
+            )
+            .map_err(describe)?;
             if text.len() > max_output {
                 return Err(Failure::Limit(format!("the output is larger than {} MiB", max_output >> 20)));
             }
@@ -64,13 +99,13 @@ fn environment() -> Result<Environment<'static>, Error> {
     env.set_debug(false);
     env.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
     env.set_auto_escape_callback(|_| AutoEscape::None);
-    env.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+    env.set_unknown_method_callback(methods::call);
     env.set_formatter(|out, state, value| match value.as_str() {
         Some(text) => Ok(out.write_str(text)?),
         None => Ok(out.write_str(&python::str(state, value)?)?),
     });
-    env.add_filter("string", |state: &State, value: &Value| python::str(state, value));
-    env.add_filter("tojson", python::tojson);
+    filters::add_to(&mut env);
+    operators::add_to(&mut env);
     env.add_filter(rewrite::STORE_FILTER, |state: &State, value: &Value| values::plain_copy(state, value, 0));
     env.add_function("raise_exception", |message: &Value| -> Result<Value, Error> {
         Err(invalid(message.to_string()))

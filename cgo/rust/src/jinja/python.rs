@@ -10,7 +10,7 @@ use super::values::check_depth;
 
 pub fn str(state: &State, value: &Value) -> Result<String, Error> {
     match value.kind() {
-        ValueKind::String | ValueKind::Undefined => Ok(value.to_string()),
+        ValueKind::String | ValueKind::Undefined => Ok(value.as_str().unwrap_or_default().into()),
         _ => Writer::new(state, false).finish(value),
     }
 }

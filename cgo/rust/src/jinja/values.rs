@@ -9,6 +9,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::invalid;
+use super::list::MutableList;
 use crate::Failure;
 
 const MAX_DEPTH: usize = 1024;
@@ -82,6 +83,7 @@ pub fn plain_copy(state: &State, value: &Value, depth: usize) -> Result<Value, E
     state.consume_fuel(1)?;
     let copy = |v: &Value| plain_copy(state, v, depth + 1);
     match value.kind() {
+        _ if depth == 0 && value.downcast_object_ref::<MutableList>().is_some() => Ok(value.clone()),
         ValueKind::Seq | ValueKind::Iterable => value.try_iter()?.map(|v| copy(&v)).collect(),
         ValueKind::Map => {
             let pairs = value.try_iter()?.map(|key| Ok((copy(&key)?, copy(&value.get_item(&key)?)?)));
