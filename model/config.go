@@ -2,7 +2,6 @@ package model
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -49,22 +48,6 @@ func (c config) setting(key string) chat.Value {
 }
 
 func (c config) modelType() string { return c.model.Get("model_type").Text() }
-
-// namedTokens returns bos_token, eos_token and their like, which templates read as variables.
-func (c config) namedTokens() chat.Value {
-	named := chat.Object()
-	for _, file := range []chat.Value{c.specialTokens, c.tokenizer} {
-		for _, m := range file.Members() {
-			if m.Value.Kind() == chat.KindObject {
-				m.Value = m.Value.Get("content")
-			}
-			if strings.HasSuffix(m.Key, "_token") && m.Value.Kind() == chat.KindString {
-				named = named.With(m.Key, m.Value)
-			}
-		}
-	}
-	return named
-}
 
 // vocabulary puts the tokens in a vocabulary of the model's size. Where the
 // tokenizer has more tokens than the model, the size grows to hold them, since a prompt may.

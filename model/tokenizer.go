@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/tokenzero/tokenzero/cgo/tokenizer"
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -19,12 +20,13 @@ const minCachedSize = 256 << 10
 
 // lazyTokenizer answers from the cache where it can, and loads the real tokenizer where it cannot.
 type lazyTokenizer struct {
-	folder folder
-	file   string
-	added  []vocab.Token // of a tiktoken file, which does not list them itself
-	hash   uint64        // of the file and added
-	cache  cache
-	native lazy[*tokenizer.Tokenizer]
+	folder   folder
+	file     string
+	added    []vocab.Token // of a tiktoken file, which does not list them itself
+	unlisted []chat.Value  // of a tokenizer.json, which only the configs name
+	hash     uint64        // of the file and added
+	cache    cache
+	native   lazy[*tokenizer.Tokenizer]
 }
 
 func findTokenizer(f folder, c config) (*lazyTokenizer, error) {
@@ -40,12 +42,18 @@ func findTokenizer(f folder, c config) (*lazyTokenizer, error) {
 		if t.added, err = tiktokenAdded(c); err != nil {
 			return nil, err
 		}
+	} else {
+		t.unlisted = findUnlisted(f, c)
 	}
 	if t.hash, err = t.digest(); err != nil {
 		return nil, err
 	}
 	if size >= minCachedSize {
-		t.cache = openCache(t.hash)
+		key := t.hash
+		if t.unlisted != nil {
+			key ^= xxhash.Sum64String(chat.Array(t.unlisted...).String())
+		}
+		t.cache = openCache(key)
 	}
 	t.native.open = func() (*tokenizer.Tokenizer, error) {
 		native, _, err := t.load()
@@ -77,7 +85,7 @@ func (t *lazyTokenizer) load() (native *tokenizer.Tokenizer, tokens []vocab.Toke
 	} else if t.file == tiktokenModel {
 		native, tokens, err = tokenizer.FromTiktoken(data, t.added, kimiPattern)
 	} else {
-		native, tokens, err = tokenizer.FromJSON(data)
+		native, tokens, err = tokenizer.FromJSON(withTokens(data, t.unlisted))
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", t.folder.path(t.file), err)
