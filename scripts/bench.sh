@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Measures bin/tokenzero beside its baselines, and prints the ratios.
-# Usage: bench.sh [ROW...]    Rows: replay token mutate parser scale. The default is all.
+# Usage: bench.sh [ROW...]    Rows: replay token mutate parser scale tools. The default is all.
 #
 # TOKENZERO_MODELS  the models, as ORG/NAME
 # VLLM_CASES        vLLM's case files; the default is vllm-cases in TOKENZERO_DATA
+# BENCH_TOOLS       an agent's 130 tools; the default is tools/agent130.json in TOKENZERO_DATA
 # BENCH_PYTHON      a Python with xgrammar 0.2.9, transformers and tiktoken; the default installs vLLM's (9 GB)
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
@@ -11,6 +12,7 @@ set -euo pipefail
 
 version=0.2.9
 vllm_cases=${VLLM_CASES:-${TOKENZERO_DATA:-$root/../shared/data}/vllm-cases}
+tools=${BENCH_TOOLS:-${TOKENZERO_DATA:-$root/../shared/data}/tools/agent130.json}
 [ -d "${TOKENZERO_MODELS:-}" ] || die "set TOKENZERO_MODELS to a folder of models, as ORG/NAME"
 [ -d "$vllm_cases" ] || die "set VLLM_CASES to the folder of vLLM's case files (rust/src/chat/tests/grammar_replay)"
 [ -x "$root/bin/tokenzero" ] || die "bin/tokenzero not found: run make"
@@ -30,4 +32,4 @@ ${CXX:-c++} -std=c++17 -O2 -I"$source/include" -I"$source/3rdparty/dlpack/includ
 	"$root/internal/bench/baseline/loop.cc" "$library" -lpthread -o "$work/loop"
 
 go build -C "$root" -o "$work/bench" ./internal/bench
-"$work/bench" -root "$root" -work "$work" -python "$python" "$@"
+"$work/bench" -root "$root" -work "$work" -python "$python" -tools "$tools" "$@"

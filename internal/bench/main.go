@@ -19,6 +19,7 @@ import (
 type bench struct {
 	ctx                context.Context
 	root, work, python string
+	tools              string // a file of 130 tools
 }
 
 // A row is one line of the table.
@@ -38,6 +39,7 @@ var measurements = []measurement{
 	{"mutate", bench.mutateRows},
 	{"parser", bench.parserRows},
 	{"scale", bench.scaleRows},
+	{"tools", bench.toolsRows},
 }
 
 func main() {
@@ -55,10 +57,11 @@ func run() error {
 	flag.StringVar(&b.root, "root", ".", "the repository")
 	flag.StringVar(&b.work, "work", "", "a scratch folder that holds the C++ loop, and vLLM's files in vllm/")
 	flag.StringVar(&b.python, "python", "python3", "the baseline's interpreter")
+	flag.StringVar(&b.tools, "tools", "", "a file with an agent's 130 tools")
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
-			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser and scale", name)
+			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser, scale and tools", name)
 		}
 	}
 	fmt.Printf("%s/%s, %d cores, %s, XGrammar %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), replay.XGrammarVersion())

@@ -12,8 +12,8 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/usertools"
 	"github.com/tokenzero/tokenzero/internal/probe"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -28,8 +28,9 @@ type Format struct {
 type Corpus struct {
 	Model      *model.Model
 	Format     Format
-	Strict     *bool // what the examples' tools ask for
-	UserTools  []chat.Tool
+	Strict     *bool       // what the examples' tools ask for
+	UserTools  []chat.Tool // as in User
+	User       *usertools.Set
 	Recordings []cases.Case
 	Seed       uint64
 
@@ -131,38 +132,6 @@ func (b *builder) addTurns(oneCall *Example) {
 // also names further examples that are simpler than e.
 func (e *Example) also(simpler ...*Example) { e.simpler = append(e.simpler, simpler...) }
 
-// addUserTools calls each of the user's tools with generated arguments, and offers them all at once.
-func (b *builder) addUserTools(oneCall *Example) {
-	var called []*Example
-	for _, tool := range b.UserTools {
-		set, err := argumentgen.Generate(tool.Parameters, b.Seed)
-		if tool.Parameters.IsZero() {
-			set, err = argumentgen.Set{Minimal: chat.Object()}, nil
-		}
-		if err != nil || set.Minimal.Kind() != chat.KindObject {
-			b.Unusable = append(b.Unusable, Unusable{"auto/tool-" + tool.Name, outcome.Skipf("found no arguments that fit the tool: %v", cmp.Or(err, ErrNoObject))})
-			continue
-		}
-		simpler := oneCall
-		for i, arguments := range []chat.Value{set.Minimal, set.Full, set.Awkward} {
-			if arguments.IsZero() || i > 0 && arguments.Spaced() == simpler.Message.ToolCalls[0].Arguments {
-				continue
-			}
-			name := fmt.Sprintf("auto/tool-%s-%s", tool.Name, []string{"minimal", "full", "awkward"}[i])
-			simpler = simpler.vary(name, "user-tool", func(e *Example) {
-				e.Request.Tools, e.Message = []chat.Tool{tool}, Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments.Spaced()})
-			})
-			b.add(simpler, chat.Required)
-		}
-		called = append(called, simpler)
-	}
-	if len(called) > 1 {
-		all := called[len(called)-1].vary("auto/all-tools", "all-user-tools", func(e *Example) { e.Request.Tools = b.UserTools })
-		all.also(called...)
-		b.add(all, chat.Required)
-	}
-}
-
 // addRecordings adds real generations. A template shows how a turn is written
 // into history, which is not always how the model writes it.
 func (b *builder) addRecordings() {
@@ -172,7 +141,7 @@ func (b *builder) addRecordings() {
 			name += fmt.Sprint("-", i+1)
 		}
 		if c.Request == nil {
-			b.Unusable = append(b.Unusable, Unusable{name, outcome.Skipf("the case holds no request")})
+			b.Unusable = append(b.Unusable, Unusable{Name: name, Reason: outcome.Skipf("the case holds no request")})
 			continue
 		}
 		e := &Example{Name: name, Change: "recording", Request: *c.Request, Recorded: &c, simpler: []*Example{b.Named("auto/one-call")}}
@@ -183,10 +152,9 @@ func (b *builder) addRecordings() {
 	}
 }
 
-var ErrNoObject = outcome.Skipf("its parameters describe no object")
-
 // Unusable is an input of the user's that gave no example.
 type Unusable struct {
 	Name   string
 	Reason error
+	Tools  []string
 }

@@ -22,6 +22,7 @@ type Example struct {
 	Lenient     bool        // parts that the template drops are left out, and no reason to skip
 	Marker      string      // a marker of the format that a value holds
 	InBytes     bool        // characters outside ASCII are written one byte to a token
+	Unstreamed  bool        // other examples stream its types
 	Recorded    *cases.Case // the generation, where it is not the template's
 }
 

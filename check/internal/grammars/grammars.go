@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
@@ -22,6 +24,8 @@ type Grammars struct {
 	Model  *model.Model
 	Closer string         // ends reasoning
 	Worker *replay.Worker // nil runs XGrammar in this process
+	// SkipsMasks, if set, picks the requests whose generations are only fed to the matcher. Masks are most of a new grammar's cost.
+	SkipsMasks func(chat.Request) bool
 
 	compilers memo.Map[string, *replay.Compiler]
 	grammars  memo.Map[string, *replay.Grammar]
@@ -47,6 +51,15 @@ func (c *Grammars) Compile(rendered frontend.Rendered) (*replay.Grammar, error) 
 	format := rendered.Grammar.Format
 	key := fmt.Sprint(rendered.StopIDs, format.Value().String())
 	return c.grammars.Get(key, func() (*replay.Grammar, error) { return compiler.Compile(format) })
+}
+
+// Refusal returns why XGrammar does not compile a schema that it is given alone, or nil.
+func (c *Grammars) Refusal(schema chat.Value) error {
+	_, err := c.Compile(frontend.Rendered{Grammar: &grammar.Grammar{Format: grammar.Schema(schema, "json")}, StopIDs: c.Model.StopIDs()})
+	if failure, ok := errors.AsType[*replay.Failure](err); ok && cause.DoesNotCompile.Is(failure.Finding()) {
+		return errors.New(failure.Message)
+	}
+	return nil // a time-out or a crash is for a case to report
 }
 
 // compiler returns the compiler for a stop set.
@@ -82,14 +95,40 @@ func (c *Grammars) Of(g *generation.Generation) (*replay.Grammar, error) {
 
 // Walk replays g through its grammar, as the engine applies it.
 func (c *Grammars) Walk(g *generation.Generation) (replay.Verdict, error) {
-	compiled, err := c.Of(g)
-	if err != nil {
+	if _, err := c.Of(g); err != nil {
 		return replay.Verdict{}, err
 	}
 	return c.verdicts.Get(fmt.Sprint(g.Request.Value().String(), g.Reasons, g.IDs), func() (replay.Verdict, error) {
-		verdict, err := compiled.Walk(g.IDs)
-		return verdict, Blame(g, err)
+		verdicts, err := c.WalkAll(g, [][]int{g.IDs})
+		if err != nil {
+			return replay.Verdict{}, Blame(g, err)
+		}
+		return verdicts[0], nil
 	})
+}
+
+// WalkAll replays other generations through g's grammar.
+func (c *Grammars) WalkAll(g *generation.Generation, generations [][]int) ([]replay.Verdict, error) {
+	compiled, err := c.Of(g)
+	if err != nil {
+		return nil, err
+	} else if c.SkipsMasks == nil || !c.SkipsMasks(g.Request) {
+		return compiled.WalkAll(generations)
+	}
+	m := compiled.NewMatcher()
+	defer m.Close()
+	verdicts := make([]replay.Verdict, len(generations))
+	for i, ids := range generations {
+		verdicts[i] = replay.Verdict{Outcome: replay.Unconstrained, Index: len(ids)}
+		if start, applies := compiled.Start(ids); applies {
+			tried, err := m.TryAll([][]int{ids[start:]})
+			if err != nil {
+				return nil, err
+			}
+			verdicts[i] = replay.Verdict{Outcome: tried[0].Outcome, Index: start + tried[0].Index}
+		}
+	}
+	return verdicts, nil
 }
 
 // Admitted returns a skip if the model cannot write g under the front end's

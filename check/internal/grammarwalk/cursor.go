@@ -105,7 +105,3 @@ func (c *Cursor) maskAfter(ids []int) (replay.Mask, bool, error) {
 	mask, err := c.Mask()
 	return mask, err == nil, err
 }
-
-func (c *Cursor) isFree(mask replay.Mask) bool {
-	return !slices.ContainsFunc(c.free, func(id int) bool { return !mask.Has(id) })
-}

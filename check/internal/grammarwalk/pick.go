@@ -5,11 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/internal/tokens"
-	"github.com/tokenzero/tokenzero/replay"
 )
-
-// freeDraws is how many tokens are drawn to choose from where nearly all are allowed.
-const freeDraws = 4
 
 // A leaning weighs a token by its first byte. Weighing tokens alike would
 // drown every choice in the hundreds of ways to write whitespace.
@@ -36,8 +32,8 @@ func closing(first byte) int {
 }
 
 // branchOff returns the first token of a detour. It prefers branches that no earlier walk from the fork has taken.
-func (w *Walker) branchOff(fork Fork, mask replay.Mask, avoid string) []int {
-	step := w.pick(mask, func(first byte) int {
+func (w *Walker) branchOff(fork Fork, next choices, avoid string) []int {
+	step := w.pick(next, func(first byte) int {
 		if first <= ' ' || slices.Contains(w.taken[fork], first) {
 			return exploring(first)
 		}
@@ -49,9 +45,9 @@ func (w *Walker) branchOff(fork Fork, mask replay.Mask, avoid string) []int {
 	return step
 }
 
-// pick returns a random token of the mask, or nothing. It is no stop token, and
+// pick returns a random token of the choices, or nothing. It is no stop token, and
 // it departs from the text to avoid: its first byte is the first that differs.
-func (w *Walker) pick(mask replay.Mask, lean leaning, avoid string) []int {
+func (w *Walker) pick(next choices, lean leaning, avoid string) []int {
 	var byFirst [256][]int
 	total := 0
 	add := func(id int) {
@@ -65,12 +61,11 @@ func (w *Walker) pick(mask replay.Mask, lean leaning, avoid string) []int {
 		}
 		byFirst[text[n]] = append(byFirst[text[n]], id)
 	}
-	if count := mask.Count(); w.Cursor.isFree(mask) {
-		for range freeDraws {
-			add(mask.Nth(w.Random.IntN(count)))
-		}
-	} else {
-		for id := range mask.All() {
+	for _, id := range next.drawn {
+		add(id)
+	}
+	if !next.free {
+		for id := range next.mask.All() {
 			add(id)
 		}
 	}

@@ -21,18 +21,17 @@ func (w *Walker) finish(at int, ids []int) (Walk, error) {
 		near = w.Random.IntN(len(w.Base))
 	}
 	for step := range maxSteering {
-		mask, ok, err := w.Cursor.maskAfter(ids)
+		allowed, ok, err := w.choicesAfter(ids)
 		if !ok {
 			return Walk{}, err
-		} else if mask.Count() == 0 {
+		} else if !allowed.free && allowed.mask.Count() == 0 {
 			return Walk{IDs: ids, From: at, To: len(ids), End: DeadEnd}, nil
 		}
-		free, stop := w.Cursor.isFree(mask), slices.IndexFunc(w.Cursor.stops, mask.Has)
 		var places []int
 		switch {
-		case hasty && stop >= 0:
-		case !free:
-			places = w.places(near, mask)
+		case hasty && allowed.stop:
+		case !allowed.free:
+			places = w.places(near, allowed.mask)
 		case step == 0: // Any other place would do as well, and turn the rest of a call into text.
 			places = []int{at}
 		}
@@ -43,17 +42,17 @@ func (w *Walker) finish(at int, ids []int) (Walk, error) {
 				return w.respell(ids[:at], ids[at:], w.Base[place:])
 			}
 		}
-		if stop >= 0 {
+		if allowed.stop {
 			return w.respell(ids[:at], ids[at:], w.Base[len(w.Base)-1:])
 		}
 		var next []int
-		if free {
+		if allowed.free {
 			if next, err = w.exit(ids); err != nil {
 				return Walk{}, err
 			}
 		}
 		if next == nil {
-			next = w.pick(mask, closing, "")
+			next = w.pick(allowed, closing, "")
 		}
 		ids = append(ids, next...)
 	}

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -85,11 +84,11 @@ func (w *Walker) Survey() (forks []Fork, err error) {
 func (w *Walker) appendForks(forks []Fork, at int) ([]Fork, error) {
 	for n := range len(w.Vocab.Text(w.Base[at])) {
 		ids, rest := w.upTo(Fork{at, n})
-		mask, ok, err := w.Cursor.maskAfter(ids)
+		next, ok, err := w.choicesAfter(ids)
 		if !ok {
 			return forks, err
 		}
-		if w.pick(mask, exploring, rest) != nil {
+		if w.pick(next, exploring, rest) != nil {
 			forks = append(forks, Fork{at, n})
 		}
 	}
@@ -132,14 +131,14 @@ func (w *Walker) Wander(fork Fork) (Walk, error) {
 		steps += w.Random.IntN(maxDetour)
 	}
 	for i := range steps {
-		mask, ok, err := w.Cursor.maskAfter(ids)
+		next, ok, err := w.choicesAfter(ids)
 		if !ok {
 			return Walk{}, err
 		}
 		var step []int
-		if i == 0 && !w.Cursor.isFree(mask) {
-			step = w.branchOff(fork, mask, avoid)
-		} else if step, err = w.step(ids, mask); err != nil {
+		if i == 0 && !next.free {
+			step = w.branchOff(fork, next, avoid)
+		} else if step, err = w.step(ids, next); err != nil {
 			return Walk{}, err
 		}
 		if ok, err = w.Cursor.Takes(slices.Concat(ids, step)); err != nil {
@@ -151,8 +150,8 @@ func (w *Walker) Wander(fork Fork) (Walk, error) {
 	return w.finish(fork.Token, ids)
 }
 
-func (w *Walker) step(ids []int, mask replay.Mask) ([]int, error) {
-	if w.Cursor.isFree(mask) {
+func (w *Walker) step(ids []int, next choices) ([]int, error) {
+	if next.free {
 		switch n := w.Random.IntN(4); {
 		case n < 2 && len(w.Phrases) > 0:
 			return w.Phrases[w.Random.IntN(len(w.Phrases))], nil
@@ -160,7 +159,7 @@ func (w *Walker) step(ids []int, mask replay.Mask) ([]int, error) {
 			return w.exit(ids)
 		}
 	}
-	return w.pick(mask, exploring, ""), nil
+	return w.pick(next, exploring, ""), nil
 }
 
 // exit returns a phrase that ends the free text after ids, or nil.

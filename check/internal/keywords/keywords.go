@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/schema"
 )
 
 // IsBasic reports whether a grammar can enforce a keyword in any format. Keys that depend on a choice are beyond that.
@@ -26,31 +27,12 @@ func UntypedValues(s *session.Session, format string, args ...any) finding.Findi
 
 // WithoutKeyword removes a keyword at every depth of a schema. Of a choice, the first branch stays.
 func WithoutKeyword(s chat.Value, keyword string) chat.Value {
-	strip := func(v chat.Value) chat.Value { return WithoutKeyword(v, keyword) }
-	if s.Kind() == chat.KindArray {
-		return chat.ArrayOf(s.Items(), strip)
-	} else if s.Kind() != chat.KindObject {
-		return s
-	}
-	stripped := chat.Object()
-	for _, m := range s.Members() {
-		switch m.Key {
-		case keyword:
-			if branches := m.Value.Items(); len(branches) > 0 {
-				for _, inner := range strip(branches[0]).Members() {
-					stripped = stripped.With(inner.Key, inner.Value)
-				}
+	return schema.Rewrite(s, func(s chat.Value, _ string) chat.Value {
+		if branches := s.Get(keyword).Items(); len(branches) > 0 {
+			for _, m := range branches[0].Members() {
+				s = s.With(m.Key, m.Value)
 			}
-		case "properties", "patternProperties", "$defs", "definitions": // their keys are names, not keywords
-			for _, named := range m.Value.Members() {
-				m.Value = m.Value.With(named.Key, strip(named.Value))
-			}
-			stripped = stripped.With(m.Key, m.Value)
-		case "enum", "const", "default", "examples":
-			stripped = stripped.With(m.Key, m.Value)
-		default:
-			stripped = stripped.With(m.Key, strip(m.Value))
 		}
-	}
-	return stripped
+		return s.Without(keyword)
+	})
 }

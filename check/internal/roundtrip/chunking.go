@@ -19,7 +19,9 @@ import (
 // PlanChunking lists the cases of the chunking check.
 func PlanChunking(s *session.Session) ([]session.Job, error) {
 	// The parser's path depends on the tool choice, but how it holds back a value does not.
-	examples := s.Corpus.Where(func(e *corpus.Example) bool { return s.Effort > 1 || !e.VariesValue || !requests.ForcesCall(e.Request) })
+	examples := s.Corpus.Where(func(e *corpus.Example) bool {
+		return s.Effort > 1 || !e.Unstreamed && (!e.VariesValue || !requests.ForcesCall(e.Request))
+	})
 	return append(s.Diagnose(examples, judgeChunking), planTruncation(s)...), nil
 }
 

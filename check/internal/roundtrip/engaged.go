@@ -74,16 +74,12 @@ func judgeEngaged(s *session.Session, e *corpus.Example) ([]outcome.Symptom, err
 
 // renameCalls changes each call's name among the tokens, which shows where and why a grammar lets go.
 func renameCalls(s *session.Session, e *corpus.Example, g *generation.Generation) (finding.Result, error) {
-	compiled, err := s.Grammars.Of(g)
-	if err != nil {
-		return finding.Result{}, err
-	}
 	c := s.CaseOf(e.Name, g)
 	c.Completion = g.Text()
 	file := s.EmptyFile(g)
 	file.Cases = []cases.Case{c}
 	result, err := unknowntool.Check(&file, c, s.Vocab, func(generations [][]int) (admitted []bool, err error) {
-		verdicts, err := compiled.WalkAll(generations)
+		verdicts, err := s.Grammars.WalkAll(g, generations)
 		for _, v := range verdicts {
 			admitted = append(admitted, v.Outcome == replay.Accepted)
 		}

@@ -69,6 +69,8 @@ func (r routes) playedExamples() []*corpus.Example {
 		switch {
 		case r.Effort > 1:
 			return true
+		case e.Unstreamed:
+			return false
 		case quick:
 			return !e.VariesValue || !forced
 		}

@@ -41,7 +41,13 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	case calls < written:
 		f = cause.CallLost.Newf("%d of its %s come back", calls, outcome.Count(written, "call"))
 	default:
-		if f, err = s.judgeMessage(reply.Message); f.Cause == "" {
+		if slices.Equal(ids, s.base.IDs) {
+			s.keepsContent = strings.Contains(reply.Message.ContentText(), s.base.Message.ContentText())
+		}
+		if f, err = s.judgeMessage(reply.Message); f.Cause == "" && err == nil {
+			f, err = s.judgeContent(ids, reply.Message)
+		}
+		if f.Cause == "" {
 			return f, err
 		}
 	}
@@ -87,8 +93,7 @@ func (s *sampler) welcomesKeys() bool {
 // boundsStrings reports whether a tool has strings of the kind for which XGrammar knows no escapes.
 func (s *sampler) boundsStrings() bool {
 	return slices.ContainsFunc(s.base.Request.Tools, func(tool chat.Tool) bool {
-		free := keywords.WithoutKeyword(keywords.WithoutKeyword(keywords.WithoutKeyword(tool.Parameters, "maxLength"), "minLength"), "pattern")
-		return !free.Equal(tool.Parameters)
+		return schema.Uses(tool.Parameters, "maxLength", "minLength", "pattern")
 	})
 }
 
@@ -104,8 +109,8 @@ func (s *sampler) judgeMessage(m chat.Message) (finding.Finding, error) {
 		return s.judgeJSON("the content", m.ContentText(), chat.Tool{Parameters: request.ResponseSchema(), Strict: new(true)})
 	}
 	for _, call := range m.ToolCalls {
-		tool, declared := request.Tool(call.Name)
-		if !declared || request.Mode() == chat.Named && call.Name != request.ToolChoice.Name {
+		tool, _ := request.Tool(call.Name)
+		if !slices.ContainsFunc(request.CallableTools(), func(t chat.Tool) bool { return t.Name == call.Name }) {
 			return cause.WrongTool.Newf("it calls %q, which the request does not allow", call.Name), nil
 		}
 		if f, err := s.judgeJSON("the arguments", call.Arguments, tool); f.Cause != "" || err != nil {
@@ -129,7 +134,7 @@ func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding,
 		return finding.Finding{}, outcome.Skipf("%v", err)
 	}
 	violations := validator.Violations(value)
-	if !keywords.WithoutKeyword(tool.Parameters, "nullable").Equal(tool.Parameters) { // OpenAPI's word, which a validator does not know
+	if schema.Uses(tool.Parameters, "nullable") { // OpenAPI's word, which a validator does not know
 		violations = slices.DeleteFunc(violations, func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") })
 	}
 	if len(violations) == 0 {

@@ -24,6 +24,7 @@ type samplingCase struct {
 	request   chat.Request
 	message   chat.Message
 	forbidden []chat.Message // what the request rules out, and a short walk would not come upon
+	walks     int            // at most, for each unit of effort; 0 means maxWalks
 }
 
 // Plan lists the cases of the sample check.
@@ -32,22 +33,24 @@ func Plan(s *session.Session) ([]session.Job, error) {
 	for _, c := range samplingCases(s) {
 		jobs = append(jobs, session.Job{Name: c.name, Run: func(t *session.Trial) error { return sampleFrom(t, c) }})
 	}
-	for _, tool := range s.Corpus.UserTools {
-		jobs = append(jobs, session.Job{Name: "required/tool-" + tool.Name, Run: func(t *session.Trial) error {
-			set, err := argumentgen.Generate(tool.Parameters, s.Seed)
+	parts := s.Corpus.User.Parts
+	for _, part := range parts {
+		jobs = append(jobs, session.Job{Name: "required/tool-" + part.Name, Tools: part.Tools, Run: func(t *session.Trial) error {
+			tool := part.Tool
+			set, err := argumentgen.Examples(tool.Parameters, s.Seed)
 			if err != nil {
 				return outcome.Skipf("%v", err)
-			} else if set.Full.Kind() != chat.KindObject {
-				return corpus.ErrNoObject
 			}
 			arguments := set.Full.Spaced()
 			if len(arguments) > maxBaseArguments {
 				arguments = set.Minimal.Spaced()
 			}
 			tool.Strict = s.Corpus.Strict
-			return sampleFrom(t, samplingCase{
-				request: corpus.Forcing(s.Corpus.Ask(tool), chat.Required, ""), message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
-			})
+			c := samplingCase{request: corpus.Forcing(s.Corpus.Ask(tool), chat.Required, ""), message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments})}
+			if s.Corpus.User.Split {
+				c.walks = max(minPartWalks, walksOfAllParts/len(parts))
+			}
+			return sampleFrom(t, c)
 		}})
 	}
 	return jobs, nil

@@ -1,10 +1,10 @@
 package sample
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/check/internal/memo"
@@ -22,6 +22,10 @@ const (
 	walksPerFork = 3
 	maxShrinks   = 3   // of one case, for each cause
 	maxWalks     = 150 // of one case, for each unit of effort
+
+	// Many tools are split into parts, which share their walks.
+	walksOfAllParts = 640
+	minPartWalks    = 8
 )
 
 // samplingPhrases are written into free text, beside the format's markers.
@@ -35,6 +39,8 @@ type sampler struct {
 	shape    walkShape // of the base
 	lead     string    // the markup before a tool's name
 	unparsed error     // why walks cannot be parsed
+	// keepsContent says that the base's own content comes back. If not, the values check reports it.
+	keepsContent bool
 
 	shrunk     map[string]int // walks, by the cause that they first seemed to have
 	validators memo.Map[string, *schema.Validator]
@@ -72,16 +78,16 @@ func sampleFrom(t *session.Trial, c samplingCase) error {
 		case f.Cause != "":
 			s.unparsed = outcome.Skipf("the parser fails on the template's own output")
 		}
-		return s.run(c.forbidden)
+		return s.run(c)
 	})
 }
 
-func (s *sampler) run(forbidden []chat.Message) error {
+func (s *sampler) run(c samplingCase) error {
 	forks, err := s.Survey()
 	if err != nil {
 		return err
 	}
-	for _, message := range forbidden {
+	for _, message := range c.forbidden {
 		g, err := s.Witness.GenerateFrom(s.base.Request, message)
 		admitted := false
 		if err == nil {
@@ -96,7 +102,7 @@ func (s *sampler) run(forbidden []chat.Message) error {
 		}
 	}
 	s.Walker.Random.Shuffle(len(forks), func(i, j int) { forks[i], forks[j] = forks[j], forks[i] })
-	walks, finished := min(walksPerFork*len(forks), maxWalks)*s.Effort, 0
+	walks, finished := min(walksPerFork*len(forks), cmp.Or(c.walks, maxWalks))*s.Effort, 0
 	for i := range walks {
 		walk, err := s.Wander(forks[i%len(forks)])
 		if err == nil {

@@ -17,7 +17,7 @@ import (
 func (s *Session) SkippedInputs() []Job {
 	jobs := make([]Job, len(s.Corpus.Unusable))
 	for i, u := range s.Corpus.Unusable {
-		jobs[i] = Job{Name: u.Name, Run: func(*Trial) error { return u.Reason }}
+		jobs[i] = Job{Name: u.Name, Tools: u.Tools, Run: func(*Trial) error { return u.Reason }}
 	}
 	return jobs
 }

@@ -57,7 +57,7 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &corpus.Corpus{Model: m, Strict: new(true), UserTools: o.Tools, Recordings: o.Cases, Seed: o.Seed}
+	c := &corpus.Corpus{Model: m, Strict: new(true), Recordings: o.Cases, Seed: o.Seed}
 	if c.Format, err = witness.LearnFormat(c); err != nil {
 		return nil, err
 	}
@@ -71,6 +71,7 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 		return nil, err
 	}
 	s.tryParser()
+	s.prepareUserTools(o.Tools)
 	c.Build()
 	return s, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/usertools"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/safetext"
@@ -41,13 +42,15 @@ type schemaProbe struct {
 	judged  int
 }
 
-func (s *schemaProbes) run(t *session.Trial, tool chat.Tool) error {
+func (s *schemaProbes) run(t *session.Trial, tool chat.Tool, scope usertools.Scope) error {
 	set, err := argumentgen.Generate(tool.Parameters, t.Seed)
 	if err != nil {
 		return outcome.Skipf("%v", err)
-	} else if set.Full.Kind() != chat.KindObject {
-		return corpus.ErrNoObject
 	}
+	outOfScope := func(v argumentgen.Variant) bool {
+		return scope != usertools.Whole && (v.Path == "") != (scope == usertools.Outline)
+	}
+	set.Valid, set.Broken = slices.DeleteFunc(set.Valid, outOfScope), slices.DeleteFunc(set.Broken, outOfScope)
 	p := &schemaProbe{Trial: t, shared: s, tool: tool, written: map[string]*generation.Generation{}, seen: map[string]bool{}}
 	if p.request, err = s.requestFor(tool); err != nil {
 		return err

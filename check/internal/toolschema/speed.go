@@ -14,8 +14,10 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/usertools"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -93,13 +95,14 @@ func (s *schemaProbes) speedJobs() []session.Job {
 			return nil
 		}})
 	}
-	for _, tool := range s.Corpus.UserTools {
+	for _, part := range s.Corpus.User.Parts {
+		tool := part.Tool
 		for _, keyword := range costlyKeywords {
-			if keywords.WithoutKeyword(tool.Parameters, keyword).Equal(tool.Parameters) {
+			if part.Scope == usertools.Outline || !schema.Uses(tool.Parameters, keyword) {
 				continue
 			}
-			jobs = append(jobs, session.Job{Name: fmt.Sprintf("speed/tool-%s-%s", tool.Name, keyword), Run: func(t *session.Trial) error {
-				set, err := argumentgen.Generate(tool.Parameters, t.Seed)
+			jobs = append(jobs, session.Job{Name: fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword), Tools: part.Tools, Run: func(t *session.Trial) error {
+				set, err := argumentgen.Examples(tool.Parameters, t.Seed)
 				if err != nil {
 					return outcome.Skipf("%v", err)
 				}

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/usertools"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -25,11 +26,9 @@ func Plan(s *session.Session) ([]session.Job, error) {
 	probes.mode, probes.untyped = sync.OnceValues(probes.findMode), sync.OnceValue(probes.findUntyped)
 	var jobs []session.Job
 	for _, k := range keywordSchemas {
-		jobs = append(jobs, session.Job{Name: "keyword/" + k.name, Run: func(t *session.Trial) error { return probes.run(t, s.Corpus.Tool("tide", k.schema)) }})
+		jobs = append(jobs, session.Job{Name: "keyword/" + k.name, Run: func(t *session.Trial) error { return probes.run(t, s.Corpus.Tool("tide", k.schema), usertools.Whole) }})
 	}
-	for _, tool := range s.Corpus.UserTools {
-		jobs = append(jobs, session.Job{Name: "tool/" + tool.Name, Run: func(t *session.Trial) error { return probes.run(t, tool) }})
-	}
+	jobs = append(jobs, probes.userJobs()...)
 	jobs = append(jobs, probes.whitespaceJobs()...)
 	if s.Effort > 1 {
 		jobs = append(jobs, probes.speedJobs()...)

@@ -49,7 +49,12 @@ const (
 
 // Generate returns the instances of a schema. The same seed gives the same set.
 // It is an error if the schema is invalid, or if no value was found that fits it.
-func Generate(root chat.Value, seed uint64) (Set, error) {
+func Generate(root chat.Value, seed uint64) (Set, error) { return generate(root, seed, true) }
+
+// Examples is [Generate] without the variants, which take most of its time.
+func Examples(root chat.Value, seed uint64) (Set, error) { return generate(root, seed, false) }
+
+func generate(root chat.Value, seed uint64, withVariants bool) (Set, error) {
 	validator, err := schema.Compile(root)
 	if err != nil {
 		return Set{}, err
@@ -71,6 +76,9 @@ func Generate(root chat.Value, seed uint64) (Set, error) {
 	set := Set{Minimal: least.value, Full: most.value, Awkward: most.value}
 	if odd, err := b.fitting(validator, awkward); err == nil {
 		set.Awkward = odd.value
+	}
+	if !withVariants {
+		return set, nil
 	}
 	b.style, b.vary = full, false
 	e := explorer{builder: b, validator: validator, set: &set, seen: map[string]bool{}}

@@ -1,0 +1,37 @@
+package sample
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+)
+
+// judgeContent looks for the text that a walk has put into the base's content. Text after a call
+// is not judged: many parsers drop it, and the values check says so once.
+func (s *sampler) judgeContent(ids []int, m chat.Message) (finding.Finding, error) {
+	content := strings.TrimSpace(s.base.Message.ContentText())
+	base := tokens.Spell(s.Vocab, s.base.IDs)
+	from, at := tokens.CommonPrefix(ids, base.IDs), strings.Index(base.Text, content)
+	to := len(ids) - (len(base.IDs) - from)
+	inserted := to > from && slices.Equal(ids[to:], base.IDs[from:])
+	if !inserted || content == "" || at < 0 || base.Offset(from) <= at || base.Offset(from) >= at+len(content) || !s.keepsContent {
+		return finding.Finding{}, nil
+	}
+	for i := from; i <= to; i++ {
+		token, _ := s.Vocab.Token(ids[i])
+		if state, err := s.Cursor.State(ids[:i]); state != grammarwalk.Content || token.Added {
+			return finding.Finding{}, err
+		}
+	}
+	want := strings.TrimSpace(base.Text[at:base.Offset(from)] + s.Vocab.Decode(ids[from:to]) + base.Text[base.Offset(from):at+len(content)])
+	if strings.Contains(m.ContentText(), want) {
+		return finding.Finding{}, nil
+	}
+	return cause.ContentChanged.Newf("the content %s comes back as %s", outcome.Quoted(want), outcome.Quoted(m.ContentText())), nil
+}

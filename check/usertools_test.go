@@ -1,0 +1,124 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/schema"
+)
+
+const userCases = "/tool[-/]|all-tools"
+
+// manyTools returns tools with keys of their own and few shapes. Every third has a bound, and the last a key with a space.
+func manyTools(n int) (tools []chat.Tool, bounded []string) {
+	for i := range n {
+		name, key, count := fmt.Sprint("job", i), fmt.Sprint("place", i), `{"type":"integer"}`
+		if i%3 == 0 {
+			count, bounded = `{"$ref":"#/$defs/Few"}`, append(bounded, name)
+		}
+		if i == n-1 {
+			key = "last place"
+		}
+		tools = append(tools, chat.Tool{Name: name, Parameters: chat.MustParse(fmt.Sprintf(
+			`{"type":"object","properties":{%q:{"type":"string"},"count%d":%s},"required":[%[1]q],"$defs":{"Few":{"type":"integer","maximum":9}}}`, key, i, count))})
+	}
+	return tools, bounded
+}
+
+// toolsByCause lists the tools that the findings of each cause are reported under.
+func toolsByCause(results []finding.Result) map[string][]string {
+	tools := map[string][]string{}
+	for _, r := range results {
+		for _, f := range r.Findings {
+			tools[f.Cause] = slices.Compact(slices.Sorted(slices.Values(append(tools[f.Cause], r.Tools...))))
+		}
+	}
+	return tools
+}
+
+func TestCheckingEachShapeOnceLosesNoFinding(t *testing.T) {
+	m := tiny(t)
+	tools, bounded := manyTools(12)
+	f := faulty{model: m, node: swapNodes("json_schema", func(node grammar.Format) grammar.Format {
+		return node.With("json_schema", schema.Rewrite(node.Get("json_schema"), func(s chat.Value, _ string) chat.Value { return s.Without("maximum") }))
+	}), reply: func(_ frontend.Output, reply *frontend.Reply) error {
+		for i, call := range reply.Message.ToolCalls {
+			reply.Message.ToolCalls[i].Arguments = strings.Replace(call.Arguments, "place7", "place", 1) // no shape tells this tool apart
+		}
+		return nil
+	}}
+	options := Options{Model: m, FrontEnd: f, Only: []string{"schema", "values"}, Keep: matching(userCases), Tools: tools}
+	split := toolsByCause(runChecks(t, options))
+	options.Effort, options.Keep = 2, matching("(auto|required)/tool-|tiny-model/tool/") // at which each of the twelve is checked whole
+	if whole := toolsByCause(runChecks(t, options)); fmt.Sprint(split) != fmt.Sprint(whole) || len(whole) < 3 {
+		t.Errorf("by shape: %v\nwhole:    %v", split, whole)
+	}
+	if slices.Sort(bounded); !slices.Equal(split["keyword-dropped"], bounded) {
+		t.Errorf("the dropped bound is reported under %v, want %v", split["keyword-dropped"], bounded)
+	}
+}
+
+func TestAToolOfKnownShapesCostsTwoRequests(t *testing.T) {
+	m := tiny(t)
+	requests := func(n int) int64 {
+		var count atomic.Int64
+		f := faulty{
+			model:    m,
+			rendered: func(chat.Request, *frontend.Rendered) error { count.Add(1); return nil },
+			reply:    func(frontend.Output, *frontend.Reply) error { count.Add(1); return nil },
+			stream: func(_ frontend.Output, lengths []int, _ *frontend.Stream) error {
+				count.Add(int64(len(lengths)))
+				return nil
+			},
+		}
+		tools, _ := manyTools(n)
+		wantSound(t, runChecks(t, Options{Model: m, FrontEnd: f, Only: []string{"template", "values", "chunking", "schema"}, Keep: matching(userCases), Tools: tools}))
+		return count.Load()
+	}
+	if few, many := requests(12), requests(42); many-few > 30*2+10 { // the last tool's longer name streams in more tokens
+		t.Errorf("12 tools take %d requests, and 42 take %d", few, many)
+	}
+}
+
+func TestOneAwkwardKeywordLeavesTheRestOfAToolChecked(t *testing.T) {
+	m := tiny(t)
+	for property, want := range map[string]string{
+		`{"type":"string","maxLength":30,"pattern":"[a-"}`:                    "pattern at /properties/port is not judged",
+		`{"type":"string","maxLength":30,"pattern":"^(a|b)\\1$"}`:             "XGrammar cannot compile it",
+		`{"type":"integer","$ref":"https://example.com/port.json"}`:           "another document",
+		`{"type":"array","items":[{"type":"number"},{"type":"string"}]}`:      "items at /properties/port is not judged",
+		`{"type":"string","pattern":"^(?!x)[a-z]{1,1200}$","minLength":1}`:    "",
+		`{"type":"string","maxLength":30,"pattern":"^a$","format":"unknown"}`: "",
+	} {
+		tool := chat.Tool{Name: "f", Parameters: chat.MustParse(corpus.ObjectOf(property))}
+		results := runChecks(t, Options{Model: m, FrontEnd: faulty{model: m}, Only: []string{"schema", "values"}, Keep: matching(userCases), Tools: []chat.Tool{tool}})
+		wantSound(t, results)
+		var skips []string
+		for _, r := range results {
+			if r.Skipped != "" {
+				skips = append(skips, r.Skipped)
+			}
+		}
+		if len(skips) != min(len(want), 1) || !strings.Contains(strings.Join(skips, ""), want) {
+			t.Errorf("%s: the skips are %q, want %q", property, skips, want)
+		}
+	}
+}
+
+func TestSamplingFindsContentThatAParserChanges(t *testing.T) {
+	f := faulty{model: tiny(t), cases: "auto/everything", reply: func(_ frontend.Output, reply *frontend.Reply) error {
+		if content := reply.Message.Content; content != nil {
+			reply.Message.Content = new(strings.NewReplacer(`"`, "", `\`, "", ",", "", "}", "", "]", "", "7", "", "<", "").Replace(*content))
+		}
+		return nil
+	}}
+	f.catches(t, "content-changed", "sample")
+}
