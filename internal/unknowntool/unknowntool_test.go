@@ -61,7 +61,7 @@ func TestCheck(t *testing.T) {
 		{"a sound grammar and no message", "", call, sound, nil, "passed"},
 		{"F14 the trigger of another format", "", call, wrongFormat, calls, "error trigger-never-fired"},
 		{"F14 known by the family alone", "mimo", "<think>Go.</think>" + call, wrongFormat, nil, "error trigger-never-fired"},
-		{"F14 in an unknown family", "", call, wrongFormat, nil, "warning trigger-never-fired"},
+		{"F14 in an unknown family", "", call, wrongFormat, nil, "warning calls-unconfirmed"},
 		{"a trigger with other markers", "", call, triggered("[CALL]", "[CALL]tide"), calls, "error trigger-never-fired"},
 		{"F16 the trigger holds the name", "", call, triggered("<tool_call><function=tide", "<tool_call><function=tide>"), calls, "error trigger-holds-name"},
 		{"free text", "", call, grammar.Text(), calls, "error call-unconstrained"},
