@@ -141,3 +141,14 @@ func TestASessionThatCountsNoReusedTokens(t *testing.T) {
 		return counting(route, body.Without("return_token_ids"), sound)
 	}}.run(t, "multi-turn-prefix"), cause.PrefixNotReused)
 }
+
+func TestAPromptThatEndsInsideAToken(t *testing.T) {
+	m := tinyWithTemplate(t, `{{- '<|im_start|>assistant\n' -}}
+    {%- if enable`, `{{- '<|im_start|>assis' -}}
+    {%- if enable`)
+	results := faulty{model: m, cases: "rendered/turn-1"}.run(t, "multi-turn-prefix")
+	wantCause(t, results, cause.TokensMergeDifferently)
+	if details := strings.Join(results[0].Details, ", "); details != "text prefix: yes, ID prefix: no" {
+		t.Errorf("the details are %q", details)
+	}
+}

@@ -44,12 +44,9 @@ func TestPrefixNamesEachCauseAndOnlyWarns(t *testing.T) {
 	m := tiny(t)
 	results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{prefixCheck}})
 	wantSound(t, results)
-	const want = "[kept arguments-respelled tokens-merge-differently reasoning-dropped] [kept kept kept kept]"
+	const want = "[kept arguments-respelled kept reasoning-dropped] [kept kept kept kept]"
 	if got := fmt.Sprint(prefixOutcomes(results, "rendered"), prefixOutcomes(results, "session")); got != want {
 		t.Errorf("got %s, want %s", got, want)
-	}
-	if notes := results[2].Details; !slices.Contains(notes, "text prefix: yes") || !slices.Contains(notes, "ID prefix: no") {
-		t.Errorf("turn 3 has the notes %q", notes)
 	}
 	f := wantFinding(t, results, finding.Warning, "arguments-respelled")
 	again := len(f.Repro.Tokens) - 1 - *f.TokenIndex // all from the difference on, without the stop token
@@ -209,7 +206,7 @@ func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
 
 // TestPrefixTableInTheDocs also runs the other serving checks on every shipped model. UPDATE_DOCS=1 rewrites the table.
 func TestPrefixTableInTheDocs(t *testing.T) {
-	const head = "| Model | Family | 1: call | 2: compact JSON | 3: other tokens | 4: answer | With splicing |\n|---|---|---|---|---|---|---|\n"
+	const head = "| Model | Family | 1: call | 2: compact JSON | 3: third call | 4: answer | With splicing |\n|---|---|---|---|---|---|---|\n"
 	words := strings.NewReplacer("arguments-respelled", "respelled", "tokens-merge-differently", "merged", "reasoning-dropped", "reasoning dropped")
 	table := head
 	for _, f := range family.All() {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/hexops/autogold/v2"
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
@@ -23,6 +25,7 @@ import (
 	"github.com/tokenzero/tokenzero/replay"
 )
 
+// TestEveryModelPassesEveryCheck also locks how many cases each check judges, since a skip passes in silence. -update rewrites the counts.
 func TestEveryModelPassesEveryCheck(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it loads every model")
@@ -31,13 +34,30 @@ func TestEveryModelPassesEveryCheck(t *testing.T) {
 		for _, name := range f.Models {
 			t.Run(name, func(t *testing.T) {
 				m := realModel(t, name)
-				all := allFindings(runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1}))
-				if errs := slices.DeleteFunc(all, func(f finding.Finding) bool { return f.Severity != finding.Error }); len(errs) > 0 {
+				results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1})
+				if errs := slices.DeleteFunc(allFindings(results), func(f finding.Finding) bool { return f.Severity != finding.Error }); len(errs) > 0 {
 					t.Errorf("got errors:%s", listFindings(errs))
 				}
+				autogold.ExpectFile(t, autogold.Raw(countCases(results)), autogold.Dir("testdata/counts"), autogold.Name(path.Base(name)))
 			})
 		}
 	}
+}
+
+func countCases(results []finding.Result) string {
+	judged, skipped := map[string]int{}, map[string]int{}
+	for _, r := range results {
+		if r.Skipped == "" {
+			judged[r.Check]++
+		} else {
+			skipped[r.Check]++
+		}
+	}
+	var lines strings.Builder
+	for _, c := range All() {
+		fmt.Fprintf(&lines, "%s: %d judged, %d skipped\n", c.Name, judged[c.Name], skipped[c.Name])
+	}
+	return lines.String()
 }
 
 func TestEveryTinyFormatPassesTheWholeCorpus(t *testing.T) {

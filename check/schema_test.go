@@ -78,7 +78,18 @@ func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
 		}
 		return grammar.Tag(node.Get("begin").Text(), grammar.Schema(chat.MustParse(`{"type":"object","properties":{}}`), "qwen_xml"), end)
 	})
-	wantInMessage(t, f.catches(t, "whitespace-trap", "schema"), `<function=tide>\n" the grammar takes "\t" 2000 times`)
+	results := f.run(t, "schema")
+	wantNoFinding(t, results, "whitespace-trap") // a newline leads out
+	wantInMessage(t, wantFinding(t, results, finding.Warning, "endless-whitespace"), `<function=tide>\n" the grammar takes "\t" 2000 times`)
+
+	f.node = swapNodes("tag", func(node grammar.Format) grammar.Format {
+		if node.Get("end").Text() != end[1:] {
+			return node
+		}
+		const noSuchToken = 639
+		return grammar.Tag(node.Get("begin").Text(), grammar.Sequence(grammar.EBNF(`root ::= [\t]*`), grammar.Token(noSuchToken)), end)
+	})
+	f.catches(t, "whitespace-trap", "schema")
 }
 
 func TestWhitespaceWithoutABound(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
-	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -99,7 +98,8 @@ func TestGrammarFitsTheTemplateButNotTheModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := corpus.Forcing(new(session.Session).Corpus.Ask(new(session.Session).Corpus.Tide()), chat.Required, "")
+	c := &corpus.Corpus{Model: m}
+	request := corpus.Forcing(c.Ask(c.Tide()), chat.Required, "")
 	recording := []cases.Case{{Variant: "live", Origin: cases.Recorded, IDs: ids, Request: &request, Message: new(corpus.Calling(corpus.TideCall("Cork")))}}
 	recipientFirst := faulty{model: m, cases: "one-call|reasoning", node: func(node grammar.Format) grammar.Format {
 		if to, ok := strings.CutPrefix(node.Get("begin").Text(), "<|channel|>commentary to="); ok {

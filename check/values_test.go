@@ -162,7 +162,7 @@ func TestValuesExcusesWhatTheFormatCannotTellApart(t *testing.T) {
 	wantFinding(t, results, finding.Warning, "format-ambiguous")
 }
 
-func TestValuesExcusesContentThatTheTemplatePutsAfterCalls(t *testing.T) {
+func TestValuesTellsContentBeforeCallsFromContentAfter(t *testing.T) {
 	dropping := func(m *model.Model) faulty {
 		return faulty{model: m, cases: "auto/content$", reply: func(_ frontend.Output, reply *frontend.Reply) error {
 			if len(reply.Message.ToolCalls) > 0 {
@@ -173,6 +173,5 @@ func TestValuesExcusesContentThatTheTemplatePutsAfterCalls(t *testing.T) {
 	}
 	dropping(tiny(t)).catches(t, "content-lost-with-content", "values")
 	results := dropping(realModel(t, "google/gemma-4-E2B-it")).run(t, "values")
-	wantSound(t, results)
 	wantFinding(t, results, finding.Error, "content-after-calls-lost")
 }

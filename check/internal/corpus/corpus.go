@@ -54,11 +54,12 @@ func (c *Corpus) Named(name string) *Example {
 type builder struct {
 	*Corpus
 	forced map[chat.Mode]map[*Example]*Example // each example as it is under required and named
+	loose  map[*Example]*Example               // each example with tools that are not strict
 }
 
 // Build fills in the examples, simpler ones first.
 func (c *Corpus) Build() {
-	b := &builder{Corpus: c, forced: map[chat.Mode]map[*Example]*Example{chat.Required: {}, chat.Named: {}}}
+	b := &builder{Corpus: c, forced: map[chat.Mode]map[*Example]*Example{chat.Required: {}, chat.Named: {}}, loose: map[*Example]*Example{}}
 	oneCall := b.add(&Example{Name: "auto/one-call", Request: c.Ask(c.Tide()), Message: Calling(TideCall(Value))},
 		chat.Required, chat.Named)
 	b.addTurns(oneCall)
@@ -69,6 +70,17 @@ func (c *Corpus) Build() {
 	b.addMarkers(oneCall)
 	for _, e := range b.Examples[first:] {
 		e.VariesValue = true
+	}
+	b.addLooseCopies()
+	b.addEndings()
+	b.addTypings()
+	b.addNumbers()
+	b.addPlaces()
+	b.addAgentRequests()
+	seen := map[[2]string]bool{}
+	for _, e := range b.Examples {
+		key := [2]string{e.group(), e.Change}
+		e.Repeats, seen[key] = e.Repeats || seen[key] && e.VariesValue, true
 	}
 	b.addUserTools(oneCall)
 	b.addRecordings()

@@ -13,15 +13,11 @@ import (
 func (b *builder) addMarkers(oneCall *Example) {
 	answer := b.Named("auto/answer")
 	say := func(text string) func(*Example) { return func(e *Example) { e.Message.Content = &text } }
-	seen, names := map[string]bool{}, map[string]bool{}
+	seen, names := map[string]bool{}, b.markerNames()
 	var inMiddle, atEnd []*Example
-	for _, marker := range b.Format.Markers {
-		name := slug(marker)
-		for names[name] {
-			name += "-again"
-		}
-		names[name] = true
-		if !slices.ContainsFunc(b.Model.StopIDs(), func(id int) bool { return strings.Contains(marker, b.Model.Vocab().Text(id)) }) {
+	for i, marker := range b.Format.Markers {
+		name := names[i]
+		if !b.holdsStop(marker) {
 			b.add(oneCall.vary("auto/value-holds-"+name, "marker-in-value", func(e *Example) {
 				e.Marker, e.Message = marker, Calling(TideCall(AroundMarker(marker)))
 			}))
@@ -43,6 +39,23 @@ func (b *builder) addMarkers(oneCall *Example) {
 	}
 }
 
+// markerNames returns a distinct name for each marker.
+func (b *builder) markerNames() (names []string) {
+	for _, marker := range b.Format.Markers {
+		name := slug(marker)
+		for slices.Contains(names, name) {
+			name += "-again"
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+// holdsStop reports whether a marker holds a stop token, which would end the generation.
+func (b *builder) holdsStop(marker string) bool {
+	return slices.ContainsFunc(b.Model.StopIDs(), func(id int) bool { return strings.Contains(marker, b.Model.Vocab().Text(id)) })
+}
+
 var closedTag = regexp.MustCompile(`<.+>`)
 
 // prefixes returns the beginnings of a marker that are still plain text: they hold no whole tag, marker or added token.
@@ -60,7 +73,11 @@ func (b *builder) prefixes(marker string) (prefixes []string) {
 	return prefixes
 }
 
-func AroundMarker(marker string) string { return "end with " + marker + " always" }
+// BeforeMarker starts the text in which an example quotes a marker.
+const BeforeMarker = "end with"
+
+// AroundMarker returns that text.
+func AroundMarker(marker string) string { return BeforeMarker + " " + marker + " always" }
 
 var word = regexp.MustCompile(`[A-Za-z0-9]+|/`)
 

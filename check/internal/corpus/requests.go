@@ -44,18 +44,12 @@ func (b *builder) samePrompt(first, second chat.Request) bool {
 // addHistories puts earlier turns before the answer. Their markers stay in the prompt, where a parser may trip on them.
 func (b *builder) addHistories(oneCall, reasoning *Example) {
 	question := oneCall.Request.Messages[0]
-	earlier := func(e *Example, m chat.Message) chat.Message {
-		if e.Message.Reasoning != nil || b.Format.AlwaysReasons {
-			m.Reasoning = new("First the harbour.")
-		}
-		return m
-	}
 	afterAnswer := func(e *Example) {
-		answer := earlier(e, chat.Message{Role: "assistant", Content: new("Which port?")})
+		answer := b.earlier(e, chat.Message{Role: "assistant", Content: new("Which port?")})
 		e.Request.Messages = []chat.Message{question, answer, {Role: "user", Content: new("The nearest.")}}
 	}
 	afterResult := func(e *Example) {
-		call := b.WithCallIDs(nil, earlier(e, Calling(TideCall("Vigo"))))
+		call := b.WithCallIDs(nil, b.earlier(e, Calling(TideCall("Vigo"))))
 		result := chat.Message{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: new("No table for that port.")}
 		e.Request.Messages = []chat.Message{question, call, result}
 	}

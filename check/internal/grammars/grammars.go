@@ -98,13 +98,16 @@ func (c *Grammars) Walk(g *generation.Generation) (replay.Verdict, error) {
 	if _, err := c.Of(g); err != nil {
 		return replay.Verdict{}, err
 	}
-	return c.verdicts.Get(fmt.Sprint(g.Request.Value().String(), g.Reasons, g.IDs), func() (replay.Verdict, error) {
+	// Many requests share a grammar and an answer.
+	key := fmt.Sprint(g.Rendered.StopIDs, g.Rendered.Grammar.Format.Value().String(), g.Waits(), c.SkipsMasks != nil && c.SkipsMasks(g.Request), g.IDs)
+	verdict, err := c.verdicts.Get(key, func() (replay.Verdict, error) {
 		verdicts, err := c.WalkAll(g, [][]int{g.IDs})
 		if err != nil {
-			return replay.Verdict{}, Blame(g, err)
+			return replay.Verdict{}, err
 		}
 		return verdicts[0], nil
 	})
+	return verdict, Blame(g, err)
 }
 
 // WalkAll replays other generations through g's grammar.

@@ -5,6 +5,7 @@ package outcome
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/finding"
@@ -20,13 +21,22 @@ func One(f finding.Finding) []finding.Finding { return []finding.Finding{f} }
 type Symptom struct {
 	finding.Finding
 	Generation *generation.Generation
+	// Signs tell two faults of one cause apart, such as the token that a grammar rejects.
+	// Symptoms that have any are the same only if they share one.
+	Signs []string
+}
+
+// Resembles reports whether two symptoms may come from one fault.
+func (s Symptom) Resembles(other Symptom) bool {
+	return s.Cause == other.Cause && (s.Signs == nil || other.Signs == nil ||
+		slices.ContainsFunc(s.Signs, func(sign string) bool { return slices.Contains(other.Signs, sign) }))
 }
 
 // Symptoms pairs findings with the generation that shows them.
 func Symptoms(g *generation.Generation, findings ...finding.Finding) []Symptom {
 	all := make([]Symptom, len(findings))
 	for i, f := range findings {
-		all[i] = Symptom{f, g}
+		all[i] = Symptom{Finding: f, Generation: g}
 	}
 	return all
 }

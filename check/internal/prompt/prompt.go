@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -17,7 +16,6 @@ import (
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/tokens"
-	"github.com/tokenzero/tokenzero/model"
 )
 
 // Plan lists the cases of the prompt check.
@@ -27,12 +25,12 @@ func Plan(s *session.Session) ([]session.Job, error) {
 		request := e.Request.Value().String()
 		first := !seen[request]
 		seen[request] = true
-		return first && (!e.VariesValue || !requests.ForcesCall(e.Request))
+		return first && (!e.VariesValue || e.Copies == nil && !requests.ForcesCall(e.Request))
 	}), judgePrompt), nil
 }
 
 func judgePrompt(s *session.Session, e *corpus.Example) ([]outcome.Symptom, error) {
-	rendered, err := s.Target.Render(e.Request)
+	rendered, err := s.Witness.Render(e.Request)
 	if err != nil {
 		return nil, err
 	}
@@ -43,36 +41,62 @@ func judgePrompt(s *session.Session, e *corpus.Example) ([]outcome.Symptom, erro
 	if err != nil {
 		return nil, witness.BlameTemplate(err)
 	}
-	if slices.Equal(want.IDs, rendered.PromptIDs) {
-		return nil, nil
+	g := &generation.Generation{Request: e.Request, Rendered: rendered}
+	found := comparePrompts(s, e, g, want.IDs)
+	if e.Place == corpus.InPrompt {
+		found = append(found, omittedByTemplate(e, g, read(s.Vocab.Decode(want.IDs)), read(s.Vocab.Decode(rendered.PromptIDs)))...)
 	}
-	return outcome.Symptoms(&generation.Generation{Request: e.Request, Rendered: rendered}, comparePrompts(s, e, want, rendered.PromptIDs)), nil
+	return found, nil
 }
 
-// comparePrompts says how two prompts differ. Servers may word a prompt in
-// their own way, so only what changes the model's task or state is an error.
-func comparePrompts(s *session.Session, e *corpus.Example, want model.Prompt, got []int) finding.Finding {
-	wantText, gotText := s.Vocab.Decode(want.IDs), s.Vocab.Decode(got)
-	at := tokens.CommonPrefix([]byte(wantText), []byte(gotText))
-	var f finding.Finding
-	switch lost := slices.IndexFunc(partsOf(e), func(part string) bool {
-		return strings.Contains(wantText, part) && !strings.Contains(gotText, part)
-	}); {
-	case wantText == gotText:
-		return compareTokens(s, want.IDs, got)
-	case lost >= 0:
-		f = cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", outcome.Quoted(partsOf(e)[lost]))
-	case !witness.EndAlike(want.IDs, got):
-		f = cause.PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48), safetext.Tail(wantText, 48))
-	case len(want.IDs) > 0 && slices.Equal(got, slices.Concat(want.IDs[:1], want.IDs)):
-		f = cause.PromptRepeatsFirstToken.Newf("the prompt begins with %q twice", s.Vocab.Text(got[0]))
-	default:
-		f = cause.PromptDiffers.Newf("after %q the prompt has %q, and the template writes %q",
-			safetext.Tail(wantText[:at], 32), safetext.Head(gotText[at:], 48), safetext.Head(wantText[at:], 48))
+// omittedByTemplate looks for a text that the example adds to the request, and that neither prompt shows.
+func omittedByTemplate(e *corpus.Example, g *generation.Generation, want, got shown) []outcome.Symptom {
+	texts := linesOf(e.Text)
+	for _, m := range e.Request.Messages {
+		texts = append(texts, linesOf(m.ContentText())...)
 	}
-	from := max(0, at-32)
-	f.Expected, f.Actual = safetext.Head(strings.ToValidUTF8(wantText[from:], ""), 160), safetext.Head(strings.ToValidUTF8(gotText[from:], ""), 160)
-	return f
+	if i := slices.IndexFunc(texts, func(text string) bool { return !want.has(text) && !got.has(text) }); i >= 0 {
+		return outcome.Symptoms(g, cause.TemplateOmitsText.Newf("the prompt lacks %s, which the template does not write", outcome.Quoted(texts[i])))
+	}
+	return nil
+}
+
+// comparePrompts says how the front end's prompt differs from the template's. Servers may word
+// a prompt in their own way, so only what changes the model's task or state is an error.
+func comparePrompts(s *session.Session, e *corpus.Example, g *generation.Generation, want []int) (found []outcome.Symptom) {
+	got := g.Rendered.PromptIDs
+	wantText, gotText := s.Vocab.Decode(want), s.Vocab.Decode(got)
+	switch {
+	case slices.Equal(want, got):
+		return nil
+	case wantText == gotText && strings.Contains(e.Text, corpus.BeforeMarker):
+		return nil // a server may keep a marker that a client sent from becoming the marker's token
+	case wantText == gotText:
+		return outcome.Symptoms(g, compareTokens(s, want, got))
+	}
+	at := tokens.CommonPrefix([]byte(wantText), []byte(gotText))
+	add := func(f finding.Finding, signs ...string) {
+		from := max(0, at-32)
+		f.Expected, f.Actual = safetext.Head(strings.ToValidUTF8(wantText[from:], ""), 160), safetext.Head(strings.ToValidUTF8(gotText[from:], ""), 160)
+		found = append(found, outcome.Symptom{Finding: f, Generation: g, Signs: signs})
+	}
+	inTemplate, inPrompt := read(wantText), read(gotText)
+	if lost := slices.DeleteFunc(textsOf(e.Request), func(text string) bool { return !inTemplate.has(text) || inPrompt.has(text) }); len(lost) > 0 {
+		add(cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", outcome.Quoted(lost[0])))
+	} else if !witness.EndAlike(want, got) {
+		add(cause.PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48), safetext.Tail(wantText, 48)))
+	}
+	if len(got) > 1 && len(want) > 1 && got[0] == got[1] && got[0] == want[0] && want[0] != want[1] {
+		add(cause.PromptRepeatsFirstToken.Newf("the prompt begins with %q twice", s.Vocab.Text(got[0])))
+	}
+	for _, added := range addedPlaceholders(wantText, gotText) {
+		add(cause.PromptAddsValue.Newf("the prompt has %s, which neither the request nor the template has", outcome.Quoted(added)), added)
+	}
+	if len(found) == 0 {
+		add(cause.PromptDiffers.Newf("after %q the prompt has %q, and the template writes %q",
+			safetext.Tail(wantText[:at], 32), safetext.Head(gotText[at:], 48), safetext.Head(wantText[at:], 48)))
+	}
+	return found
 }
 
 // compareTokens says how two encodings of one text differ.
@@ -97,20 +121,4 @@ func compareTokens(s *session.Session, want, got []int) finding.Finding {
 	}
 	f.Expected, f.Actual = show(want), show(got)
 	return f
-}
-
-// partsOf returns the texts of a request that the model must get to see.
-func partsOf(e *corpus.Example) (parts []string) {
-	for _, m := range e.Request.Messages {
-		parts = append(parts, m.ContentText())
-	}
-	if e.Request.ToolChoice.Name != "" {
-		return append(parts, e.Request.ToolChoice.Name)
-	}
-	if e.Request.Mode() != chat.None { // there, servers may leave the tools out
-		for _, tool := range e.Request.Tools {
-			parts = append(parts, tool.Name)
-		}
-	}
-	return parts
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
@@ -18,11 +19,24 @@ import (
 
 // PlanChunking lists the cases of the chunking check.
 func PlanChunking(s *session.Session) ([]session.Job, error) {
-	// The parser's path depends on the tool choice, but how it holds back a value does not.
-	examples := s.Corpus.Where(func(e *corpus.Example) bool {
-		return s.Effort > 1 || !e.Unstreamed && (!e.VariesValue || !requests.ForcesCall(e.Request))
-	})
+	examples := s.Corpus.Where(func(e *corpus.Example) bool { return s.Effort > 1 || worthStreaming(e) })
 	return append(s.Diagnose(examples, judgeChunking), planTruncation(s)...), nil
+}
+
+// worthStreaming picks the examples that are streamed at the least effort. A parser's path depends
+// on the tool choice and on strictness, but how it holds back a value does not.
+func worthStreaming(e *corpus.Example) bool {
+	switch {
+	case e.Unstreamed:
+		return false
+	case !e.VariesValue:
+		return true
+	case e.Copies != nil:
+		return e.Marker != "" // a strict tool's grammar may have kept this one from the parser
+	case e.Place == corpus.InPrompt:
+		return strings.Contains(e.Text, corpus.BeforeMarker)
+	}
+	return !requests.ForcesCall(e.Request)
 }
 
 // cutEverywhere names the examples that get every two-way cut at the least effort. A server answers one request for each chunk.
@@ -33,6 +47,9 @@ var cutEverywhere = []string{
 
 // seededCuts is the number of random chunkings of such an example, for each unit of effort.
 const seededCuts = 4
+
+// plainChunkings counts those that every example gets: token by token, and one chunk.
+const plainChunkings = 2
 
 // chunkings returns ways to deliver n tokens, the plainest first.
 func chunkings(s *session.Session, e *corpus.Example, n int) [][]int {
@@ -67,41 +84,45 @@ func judgeChunking(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 	if err := s.Target.Need(target.Streams); err != nil {
 		return nil, err
 	}
-	if cannotCarry(s, e, g) {
+	if cannotCarry(s, e) {
 		return nil, outcome.Skipf("the format cannot carry this value")
 	}
 	whole, _, err := s.Target.Parse(g)
 	if err != nil {
 		return nil, err
 	}
-	if g.Message != nil && outcome.HasError(compare.Messages(g.Expected(), whole.Message)) {
-		return nil, outcome.Skipf("the whole parse is wrong already, which the values check reports")
-	}
 	var found []outcome.Symptom
-	for _, lengths := range chunkings(s, e, len(g.IDs)) {
+	failed := false
+	for i, lengths := range chunkings(s, e, len(g.IDs)) {
+		if failed && i >= plainChunkings { // further cuts would show one fault in many guises
+			break
+		}
 		stream, err := s.Target.Stream(g, lengths)
 		if err != nil {
 			return nil, err
 		}
-		for _, f := range compareStream(g, whole, stream.Reply()) {
+		for _, f := range compareStream(s, e, g, whole, stream.Reply()) {
 			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Cause == f.Cause }) {
 				f.Message = "streamed " + describeChunks(s, g, lengths) + ", " + f.Message
 				found = append(found, outcome.Symptom{Finding: f, Generation: g.Streamed(lengths)})
 			}
-			if f.Severity == finding.Error {
-				return found, nil
-			}
+			failed = failed || f.Severity == finding.Error
 		}
 	}
 	return found, nil
 }
 
-// compareStream returns how a stream differs from the whole parse. A stream
-// that has it exactly right is not to blame for framing that the whole parse keeps.
-func compareStream(g *generation.Generation, whole, streamed frontend.Reply) []finding.Finding {
+// compareStream returns the faults that a stream has and the whole parse lacks. The values check reports the others.
+func compareStream(s *session.Session, e *corpus.Example, g *generation.Generation, whole, streamed frontend.Reply) []finding.Finding {
 	found := compare.Messages(whole.Message, streamed.Message)
-	if len(found) > 0 && g.Message != nil && len(compare.Messages(g.Expected(), streamed.Message)) == 0 {
-		found = nil
+	if g.Message != nil {
+		own := slices.Concat(differences(s, e, g, streamed.Message), compareCallIDs(g, streamed.Message))
+		already := slices.Concat(differences(s, e, g, whole.Message), compareCallIDs(g, whole.Message))
+		if len(own) == 0 || outcome.HasError(own) || outcome.HasError(found) || outcome.HasError(already) {
+			found = slices.DeleteFunc(own, func(f finding.Finding) bool {
+				return slices.ContainsFunc(already, func(known finding.Finding) bool { return known.Cause == f.Cause })
+			})
+		}
 	}
 	if calls := len(whole.Message.ToolCalls); len(compare.Finish(g.Finish, whole.FinishReason, calls)) == 0 && !outcome.HasError(found) {
 		found = append(found, compare.Finish(g.Finish, streamed.FinishReason, len(streamed.Message.ToolCalls))...)

@@ -1,6 +1,7 @@
 package roundtrip
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/cases"
@@ -19,9 +20,9 @@ import (
 
 // PlanEngaged lists the cases of the engaged check.
 func PlanEngaged(s *session.Session) ([]session.Job, error) {
-	return s.Diagnose(s.Corpus.Where(func(e *corpus.Example) bool {
+	return append(s.Diagnose(s.Corpus.Where(func(e *corpus.Example) bool {
 		return !e.VariesValue && (len(e.Message.ToolCalls) > 0 || e.Recorded != nil || e.Request.ResponseSchema().Given())
-	}), judgeEngaged), nil
+	}), judgeEngaged), planOverruns()...), nil
 }
 
 func judgeEngaged(s *session.Session, e *corpus.Example) ([]outcome.Symptom, error) {
@@ -35,34 +36,34 @@ func judgeEngaged(s *session.Session, e *corpus.Example) ([]outcome.Symptom, err
 	if g.Rendered.Grammar == nil && !requests.ForcesCall(g.Request) && slices.ContainsFunc(g.Request.Tools, requests.IsStrict) {
 		return outcome.Symptoms(g, cause.StrictNotEnforced.Newf("a tool is strict, yet there is no grammar, so its calls are unconstrained")), grammars.ErrNoGrammar
 	}
-	// A control proves nothing unless its twin is accepted.
-	if verdict, err := s.Grammars.Walk(g); err != nil {
-		return nil, err
-	} else if verdict.Outcome != replay.Accepted {
-		return nil, outcome.Skipf("the grammar does not accept the legitimate output, so a refusal would prove nothing")
+	if g, _, err = s.Witness.Steer(g); g == nil || err != nil {
+		return nil, cmp.Or(err, errProvesNothing)
 	}
 
+	var found []outcome.Symptom
 	judged := false
 	if s.Family != nil && !s.Witness.ForcesJSON(g.Request.Mode()) || e.Recorded != nil {
 		result, err := renameCalls(s, e, g)
-		if err != nil || len(result.Findings) > 0 {
-			return outcome.Symptoms(g, result.Findings...), err
+		if err != nil {
+			return nil, err
 		}
-		judged = result.Skipped == ""
+		found, judged = outcome.Symptoms(g, result.Findings...), result.Skipped == ""
 	}
-	var found []outcome.Symptom
+	anyCallPasses := len(found) > 0
 	for _, c := range controlsOf(g) {
+		if anyCallPasses && len(c.message.ToolCalls) > 0 {
+			continue
+		}
 		broken, err := s.Witness.GenerateFrom(g.Request, c.message)
 		if outcome.IsSkip(err) || err == nil && slices.Equal(broken.IDs, g.IDs) { // a named call in JSON shows no name
 			continue
 		} else if err != nil {
 			return nil, err
 		}
-		verdict, err := s.Grammars.Walk(broken)
-		if err != nil {
+		if broken, _, err = s.Witness.Steer(broken); err != nil {
 			return nil, err
 		}
-		if judged = true; verdict.Outcome == replay.Accepted {
+		if judged = true; broken != nil {
 			found = append(found, admittedControl(s, c, broken)...)
 		}
 	}
@@ -71,6 +72,8 @@ func judgeEngaged(s *session.Session, e *corpus.Example) ([]outcome.Symptom, err
 	}
 	return found, nil
 }
+
+var errProvesNothing = outcome.Skipf("the grammar does not accept the legitimate output, so a refusal would prove nothing")
 
 // renameCalls changes each call's name among the tokens, which shows where and why a grammar lets go.
 func renameCalls(s *session.Session, e *corpus.Example, g *generation.Generation) (finding.Result, error) {

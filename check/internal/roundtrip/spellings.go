@@ -18,7 +18,7 @@ func spellings(s *session.Session, g *generation.Generation, random *rand.Rand) 
 			if marker == nil && t.Added || marker != nil && t.ID != marker.ID {
 				return []int{t.ID}, nil
 			}
-			return spellOrdinary(s, t.Text, longest)
+			return s.Witness.SpellOrdinary(t.Text, longest)
 		})
 		all = append(all, spelling{other, what, marker})
 		return err
@@ -39,29 +39,4 @@ func spellings(s *session.Session, g *generation.Generation, random *rand.Rand) 
 		}
 	}
 	return all, nil
-}
-
-// spellOrdinary spells text without added tokens. Each token is the longest that fits in as many bytes as longest says.
-func spellOrdinary(s *session.Session, text string, longest func(rest string) int) ([]int, error) {
-	var ids []int
-	for text != "" {
-		n := longest(text)
-		for ; n > 1; n-- {
-			if id, ok := s.Vocab.Lookup(text[:n]); ok {
-				if token, _ := s.Vocab.Token(id); !token.Added {
-					ids = append(ids, id)
-					break
-				}
-			}
-		}
-		if n == 1 {
-			single, err := s.Vocab.SpellBytes(text[:1])
-			if err != nil {
-				return nil, err
-			}
-			ids = append(ids, single...)
-		}
-		text = text[n:]
-	}
-	return ids, nil
 }

@@ -3,11 +3,15 @@
 package roundtrip
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/requests"
 	"github.com/tokenzero/tokenzero/replay"
@@ -15,7 +19,7 @@ import (
 
 // PlanTemplate lists the cases of the template check.
 func PlanTemplate(s *session.Session) ([]session.Job, error) {
-	return append(s.Diagnose(s.Corpus.Examples, judgeTemplate), s.SkippedInputs()...), nil
+	return append(s.Diagnose(s.Corpus.Where(func(e *corpus.Example) bool { return !e.Edited() }), judgeTemplate), s.SkippedInputs()...), nil
 }
 
 func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, error) {
@@ -25,7 +29,7 @@ func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 			return outcome.Symptoms(nil, cause.CallsNotChecked.Newf("no tool call can be checked: %v", err)), err
 		}
 	}
-	rendered, err := s.Target.Render(e.Request)
+	rendered, err := s.Witness.Render(e.Request)
 	if err != nil {
 		return nil, err
 	}
@@ -36,26 +40,43 @@ func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 	if err != nil {
 		return nil, err
 	}
-	verdict, err := s.Grammars.Walk(g)
-	switch {
-	case err != nil:
-		return nil, err
-	case verdict.Outcome == replay.Accepted && e.Recorded == nil && s.Witness.ForcesJSON(e.Request.Mode()):
-		return outcome.Symptoms(g, cause.ForcedCallsInPlainJSON.Newf("under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
-			e.Request.Mode(), outcome.Quoted(g.Text()))), nil
-	case verdict.Outcome == replay.Accepted:
-		return nil, nil
-	}
-	f, err := s.Grammars.Explain(g, verdict)
+	_, rejections, err := s.Witness.Steer(g)
 	if err != nil {
 		return nil, err
 	}
-	if e.Marker != "" && verdict.Outcome == replay.Rejected {
-		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
-		f = cause.MarkerRefusedInValue.Recast(f)
-		f.Message = "a value cannot hold " + outcome.Quoted(e.Marker) + ": " + f.Message
+	if len(rejections) == 0 && e.Recorded == nil && len(g.Message.ToolCalls) > 0 && s.Witness.ForcesJSON(e.Request.Mode()) {
+		return outcome.Symptoms(g, cause.ForcedCallsInPlainJSON.Newf("under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
+			e.Request.Mode(), outcome.Quoted(g.Text()))), nil
 	}
-	return outcome.Symptoms(g, f), nil
+	var found []outcome.Symptom
+	for _, r := range rejections {
+		symptom, err := explainRejection(s, e, r)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(found, symptom.Resembles) {
+			found = append(found, symptom)
+		}
+	}
+	return found, nil
+}
+
+func explainRejection(s *session.Session, e *corpus.Example, r witness.Rejection) (outcome.Symptom, error) {
+	g := r.Generation
+	f, err := s.Grammars.Explain(g, r.Verdict)
+	symptom := outcome.Symptom{Finding: f, Generation: g}
+	if err != nil || r.Verdict.Outcome != replay.Rejected {
+		return symptom, err
+	}
+	before := s.Vocab.Decode(g.IDs[:r.Verdict.Index])
+	if e.Marker != "" && strings.Contains(before, corpus.BeforeMarker) {
+		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
+		symptom.Finding = cause.MarkerRefusedInValue.Recast(f)
+		symptom.Message = "the model cannot quote " + outcome.Quoted(e.Marker) + ": " + f.Message
+		return symptom, nil
+	}
+	symptom.Signs = []string{"token " + s.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
+	return symptom, nil
 }
 
 func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {

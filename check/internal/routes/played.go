@@ -69,10 +69,10 @@ func (r routes) playedExamples() []*corpus.Example {
 		switch {
 		case r.Effort > 1:
 			return true
-		case e.Unstreamed:
+		case e.Unstreamed, e.Copies != nil:
 			return false
 		case quick:
-			return !e.VariesValue || !forced
+			return !e.VariesValue || !forced && (e.Place == 0 || e.Representative())
 		}
 		return !e.VariesValue && (!forced || strings.HasSuffix(e.Name, "/one-call"))
 	})

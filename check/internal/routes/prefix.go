@@ -74,7 +74,7 @@ func renderTurn(s *session.Session, request chat.Request) (renderedTurn, error) 
 	if err != nil {
 		return renderedTurn{}, err
 	}
-	message, ids, err := scriptedTurn(s, request)
+	message, ids, err := scriptedTurn(s, request, false)
 	if err != nil {
 		return renderedTurn{}, witness.BlameTemplate(err)
 	}

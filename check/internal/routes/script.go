@@ -24,8 +24,9 @@ var scriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
 // scriptedTurn returns what the scripted model means and writes for a request. With
 // tools it goes through [scriptTurns]: a call as the template writes it, one
 // with no space in its JSON, one with a word spelled letter by letter, and an
-// answer. Without tools it answers, with that word in letters.
-func scriptedTurn(s *session.Session, request chat.Request) (chat.Message, []int, error) {
+// answer. Without tools it answers, with that word in letters. The letters
+// show whether a session keeps IDs. No rendered text can keep them, so they need spell.
+func scriptedTurn(s *session.Session, request chat.Request, spell bool) (chat.Message, []int, error) {
 	turn := 0
 	for _, m := range request.Messages {
 		if m.Role == "assistant" {
@@ -53,7 +54,7 @@ func scriptedTurn(s *session.Session, request chat.Request) (chat.Message, []int
 		message.Reasoning = nil
 	}
 	switch {
-	case len(request.Tools) == 0 || turn == 2:
+	case spell && (len(request.Tools) == 0 || turn == 2):
 		return message, inLetters(s, completion.IDs, corpus.Value), nil
 	case turn == 1 && strings.Contains(completion.Text, `"port": "`):
 		message.ToolCalls[0].Arguments = strings.Replace(message.ToolCalls[0].Arguments, " ", "", 1)
@@ -80,7 +81,7 @@ func inLetters(s *session.Session, ids []int, word string) []int {
 // ScriptedModel is an engine that follows [scriptedTurn].
 func ScriptedModel(s *session.Session) engine.Func {
 	return func(ctx context.Context, request engine.Request) iter.Seq2[engine.Chunk, error] {
-		message, ids, err := scriptedTurn(s, request.Chat)
+		message, ids, err := scriptedTurn(s, request.Chat, true)
 		if err != nil {
 			err = fmt.Errorf("%w: %w", frontend.ErrRefused, err)
 		} else if s.Target.Need(target.Plays) == nil { // as a server's engine, we hold the model to that server's grammar

@@ -57,15 +57,15 @@ func (d *diagnosis) once(e *corpus.Example) ([]outcome.Symptom, error) {
 	return d.judged.Get(e, func() ([]outcome.Symptom, error) { return d.judge(e) })
 }
 
-// showing returns the examples that have a symptom or fault with this cause: e's ancestors, the simplest first, and e.
-func (d *diagnosis) showing(e *corpus.Example, name string) []*corpus.Example {
+// showing returns the examples that have a like symptom or fault: e's ancestors, the simplest first, and e.
+func (d *diagnosis) showing(e *corpus.Example, symptom outcome.Symptom) []*corpus.Example {
 	return append(slices.DeleteFunc(e.Ancestors(), func(a *corpus.Example) bool {
 		if !slices.Contains(d.examples, a) {
 			return true
 		}
 		found, err := d.once(a)
 		f, stopped := errors.AsType[*outcome.Fault](err)
-		return !slices.ContainsFunc(found, func(s outcome.Symptom) bool { return s.Cause == name }) && (!stopped || f.Cause != name)
+		return !slices.ContainsFunc(found, symptom.Resembles) && (!stopped || f.Cause != symptom.Cause)
 	}), e)
 }
 
@@ -75,10 +75,10 @@ func (d *diagnosis) run(t *Trial, e *corpus.Example) error {
 	}
 	found, err := d.once(e)
 	if f, stopped := errors.AsType[*outcome.Fault](err); stopped {
-		t.Change = d.showing(e, f.Cause)[0].Change
+		t.Change = d.showing(e, outcome.Symptom{Finding: f.Finding})[0].Change
 	}
 	for _, s := range found {
-		showing := d.showing(e, s.Cause)
+		showing := d.showing(e, s)
 		// A case that the user left out reports nothing, so it cannot stand in for this one.
 		reporter := showing[slices.IndexFunc(showing, func(a *corpus.Example) bool {
 			return a == e || t.Keeps(t.Result.Check, strings.Replace(t.Name, e.Name, a.Name, 1))

@@ -34,15 +34,15 @@ func (s *schemaProbes) whitespaceJobs() []session.Job {
 			if err != nil {
 				return err
 			}
-			return t.Grammars.WithCursor(g, func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor, c.arguments == "{}") })
+			return t.Grammars.WithCursor(g, func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) })
 		}})
 	}
 	return jobs
 }
 
 // findWhitespaceLoop reports the worst place in g's markup where whitespace may go on for ever.
-// Where nothing else may follow, and the model has nothing more to say or cannot say it, it will.
-func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwalk.Cursor, noArguments bool) error {
+// It is a trap only if the grammar leaves no way out of it.
+func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwalk.Cursor) error {
 	passed, err := c.Seek(g.IDs)
 	if err != nil {
 		return err
@@ -50,8 +50,7 @@ func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwa
 	var worst finding.Finding
 	var shown []int
 	for at := 0; at <= passed && at < len(g.IDs) && worst.Severity != finding.Error; at++ {
-		blank, onlyBlanks, err := repeatingBlank(t.Session, c, g.IDs[:at])
-		trap := onlyBlanks && (noArguments || at == passed)
+		blank, trap, err := repeatingBlank(t.Session, c, g.IDs[:at])
 		if err != nil {
 			return err
 		} else if blank == nil || !trap && shown != nil {
@@ -65,7 +64,7 @@ func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwa
 		loop := fmt.Sprintf("%s the grammar takes %q %d times", t.AfterTokens(g.IDs[:at]), t.Vocab.Decode(blank), endlessRun)
 		worst = cause.EndlessWhitespace.Newf("%s, so a model may write whitespace until max_tokens", loop)
 		if trap {
-			worst = cause.WhitespaceTrap.Newf("%s, and nothing but whitespace may come first or in between", loop)
+			worst = cause.WhitespaceTrap.Newf("%s, and nothing but whitespace may ever follow", loop)
 		}
 		worst, shown = worst.At(at, blank[0]), slices.Concat(g.IDs[:at], slices.Repeat(blank, shortRun))
 	}
@@ -76,8 +75,8 @@ func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwa
 }
 
 // repeatingBlank returns a whitespace token that may repeat after prefix, or nil, and
-// whether only whitespace is legal before and after its run. Free text does not count.
-func repeatingBlank(s *session.Session, c *grammarwalk.Cursor, prefix []int) (blank []int, onlyBlanks bool, err error) {
+// whether its run is a trap. Free text does not count.
+func repeatingBlank(s *session.Session, c *grammarwalk.Cursor, prefix []int) (blank []int, trap bool, err error) {
 	ids, err := s.Vocab.SpellBytes(grammarwalk.Blanks)
 	if err != nil {
 		return nil, false, outcome.Skipf("%v", err)
@@ -89,18 +88,33 @@ func repeatingBlank(s *session.Session, c *grammarwalk.Cursor, prefix []int) (bl
 		} else if !ok {
 			continue
 		}
-		onlyBlanks = true
 		for _, ids := range [][]int{prefix, run} {
 			if state, err := c.State(ids); state != grammarwalk.Markup || err != nil {
 				return nil, false, err
 			}
-			allowed, err := c.Allowed("")
-			if err != nil {
-				return nil, false, err
-			}
-			onlyBlanks = onlyBlanks && !allowed.Stop && grammarwalk.IsBlank(string(allowed.Bytes))
 		}
-		return []int{id}, onlyBlanks, nil
+		leaves, err := leavesWhitespace(c, run, ids, longestExit)
+		return []int{id}, !leaves, err
 	}
 	return nil, false, nil
+}
+
+// longestExit is how much whitespace a way out may begin with, as in "\n</function>".
+const longestExit = 4
+
+// leavesWhitespace reports whether, after ids and at most depth further blanks, the grammar allows anything else.
+func leavesWhitespace(c *grammarwalk.Cursor, ids, blanks []int, depth int) (bool, error) {
+	if ok, err := c.Takes(ids); !ok || err != nil {
+		return false, err
+	}
+	allowed, err := c.Allowed("")
+	if err != nil || allowed.Stop || !grammarwalk.IsBlank(string(allowed.Bytes)) {
+		return true, err
+	}
+	for i := 0; depth > 0 && i < len(blanks); i++ {
+		if leaves, err := leavesWhitespace(c, slices.Concat(ids, blanks[i:i+1]), blanks, depth-1); leaves || err != nil {
+			return true, err
+		}
+	}
+	return false, nil
 }

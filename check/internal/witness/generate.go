@@ -75,5 +75,5 @@ func (w *Witness) Parsable(e *corpus.Example) (*generation.Generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	return g, w.Grammars.Admitted(g)
+	return w.Admissible(g)
 }

@@ -5,7 +5,6 @@ package witness
 import (
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
@@ -16,7 +15,6 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/vocab"
 )
 
 // Witness writes generations. It is safe for concurrent use.
@@ -34,16 +32,7 @@ type Witness struct {
 func (w *Witness) Generate(e *corpus.Example) (*generation.Generation, error) {
 	return w.generations.Get(e, func() (*generation.Generation, error) {
 		if e.Recorded == nil {
-			g, err := w.write(e.Request, e.Message, e.Lenient)
-			if err != nil || !e.InBytes {
-				return g, err
-			}
-			return w.Respell(g, func(t vocab.Token) ([]int, error) {
-				if t.Added || len(t.Text) == utf8.RuneCountInString(t.Text) {
-					return []int{t.ID}, nil
-				}
-				return w.Model.Vocab().SpellBytes(t.Text)
-			})
+			return w.writeExample(e)
 		}
 		g, err := w.Begin(e.Request)
 		if err != nil {

@@ -1,0 +1,133 @@
+package witness
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+// Rejection is a generation that the grammar does not accept, with its verdict.
+type Rejection struct {
+	Generation *generation.Generation
+	Verdict    replay.Verdict
+}
+
+// Steer follows g through the grammar as a model would that is held to it: where the grammar refuses
+// whitespace in the markup, or Python's True, it goes on with the spelling that the grammar takes.
+// So one such fault hides neither a later one nor what the parser does with the output.
+// It returns each rejection on the way, and the output that the grammar admits, or nil.
+func (w *Witness) Steer(g *generation.Generation) (*generation.Generation, []Rejection, error) {
+	const most = 8
+	var rejections []Rejection
+	for g != nil && len(rejections) < most {
+		verdict, err := w.Grammars.Walk(g)
+		if err != nil || verdict.Outcome == replay.Accepted {
+			return g, rejections, err
+		}
+		if rejections = append(rejections, Rejection{g, verdict}); verdict.Outcome != replay.Rejected || g.Message == nil {
+			break
+		}
+		if g, err = w.stepAround(g, verdict.Index); err != nil {
+			return nil, nil, err
+		}
+	}
+	return nil, rejections, nil
+}
+
+// Admissible returns g, or what a model would write in its place under the front end's grammar. It is a skip if there is nothing.
+func (w *Witness) Admissible(g *generation.Generation) (*generation.Generation, error) {
+	refusal := w.Grammars.Admitted(g)
+	if !outcome.IsSkip(refusal) {
+		return g, refusal
+	}
+	steered, _, err := w.Steer(g)
+	if steered == nil && err == nil {
+		return g, refusal
+	}
+	return steered, err
+}
+
+// stepAround returns g, with the same meaning, in a spelling that gets past a refused token, or nil.
+func (w *Witness) stepAround(g *generation.Generation, refused int) (*generation.Generation, error) {
+	spelled := tokens.Spell(g.Vocab, g.IDs)
+	token, start := g.Vocab.Text(g.IDs[refused]), spelled.Offset(refused)
+	word, end := start+len(token)-len(strings.TrimLeftFunc(token, unicode.IsSpace)), start+len(token)
+	type edit struct {
+		from, to int
+		text     string
+	}
+	edits := []edit{{start, word, ""}, {start + len(strings.TrimRightFunc(token, unicode.IsSpace)), end, ""}, {start, word, "\n"}}
+	for python, json := range map[string]string{"True": "true", "False": "false", "None": "null"} {
+		if strings.HasPrefix(spelled.Text[word:], python) {
+			edits = []edit{{word, word + len(python), json}}
+		}
+	}
+	for _, e := range edits {
+		if spelled.Text[e.from:e.to] == e.text || e.to > len(g.Text()) || touchesMessage(g, e.from, e.to) {
+			continue
+		}
+		other, err := w.replace(g, e.from, e.to, e.text)
+		if err != nil {
+			return nil, err
+		}
+		verdict, err := w.Grammars.Walk(other)
+		if err != nil {
+			return nil, err
+		}
+		// It is progress only if the grammar also takes what follows the edit.
+		if verdict.Outcome == replay.Accepted || verdict.Outcome == replay.Rejected && len(g.Vocab.Decode(other.IDs[:verdict.Index])) > e.from+len(e.text) {
+			return other, nil
+		}
+	}
+	return nil, nil
+}
+
+// touchesMessage reports whether an edit lies inside reasoning or content, or in or beside
+// a key or a string argument, where whitespace may be part of the value.
+func touchesMessage(g *generation.Generation, from, to int) bool {
+	completion := g.Text()
+	overlaps := func(text string, margin int) bool {
+		for at := 0; at <= len(completion); {
+			start, end := find(completion[at:], text)
+			if start < 0 {
+				break
+			}
+			if from < at+end+margin && to > at+start-margin {
+				return true
+			}
+			at += start + 1
+		}
+		return false
+	}
+	touched := false
+	for _, text := range []string{g.Message.ReasoningText(), g.Message.ContentText()} {
+		touched = touched || text != "" && overlaps(text, 0)
+	}
+	for _, call := range g.Message.ToolCalls {
+		arguments, _ := chat.Parse([]byte(call.Arguments))
+		for _, text := range corpus.Texts(arguments) {
+			touched = touched || overlaps(text, 1)
+		}
+	}
+	return touched
+}
+
+// Render is the front end's rendering of a request. A failure is a skip if the model's own template refuses the request too.
+func (w *Witness) Render(request chat.Request) (frontend.Rendered, error) {
+	rendered, err := w.Target.Render(request)
+	if outcome.IsFault(err) {
+		if _, refusal := w.Model.Prompt(request); errors.Is(refusal, model.ErrRefused) {
+			return rendered, BlameTemplate(refusal)
+		}
+	}
+	return rendered, err
+}
