@@ -55,6 +55,16 @@ func deriveHeader(template probe.Template, ending string) string {
 	return strings.TrimLeft(ending, " \n")
 }
 
+// emptyMessage returns the message without text that a template writes before a call's own
+// header, with its header. Most templates write none.
+func emptyMessage(m *model.Model, header string) string {
+	turn, _, _ := strings.Cut(probe.Template(m.Render).Call(), probe.Tool.Name)
+	if at := strings.LastIndex(turn, header); at >= 0 {
+		return header + turn[:at]
+	}
+	return ""
+}
+
 // lastHeader returns the bounds of the last header in text.
 func (s *Store) lastHeader(text string) (from, to int, ok bool) {
 	for _, header := range s.headers {

@@ -92,6 +92,9 @@ func (s *Store) locate(prompt tokens.Spelled, done int, request chat.Request, k 
 	if !ok {
 		return 0, 0, errors.New("no assistant header precedes it")
 	}
+	if k.Content == nil && strings.HasSuffix(rest[:headerFrom], s.emptyMessage) {
+		headerFrom, headerTo = headerFrom-len(s.emptyMessage), headerTo-len(s.emptyMessage)
+	}
 	from = prompt.Index(base + headerFrom)
 	header := prompt.Text[prompt.Offset(from) : base+headerTo]
 	opening := s.model.Vocab().Decode(stored[:min(len(stored), maxFraming)])

@@ -43,10 +43,11 @@ type Options struct {
 
 // A Store holds the sessions of one model. It is safe for concurrent use.
 type Store struct {
-	model    *model.Model
-	headers  []string // none if the template has no such header
-	reasons  bool     // the model has a reasoning parser
-	sessions sessions
+	model        *model.Model
+	headers      []string // none if the template has no such header
+	emptyMessage string   // stands before the header of a call, in a few templates
+	reasons      bool     // the model has a reasoning parser
+	sessions     sessions
 }
 
 // New returns an empty store, after rendering a probe conversation to check the header.
@@ -58,7 +59,9 @@ func New(m *model.Model, options Options) (*Store, error) {
 	s := &Store{model: m, reasons: p.ReasoningEnded() != nil}
 	s.sessions.maxCount, s.sessions.maxTokens = cmp.Or(options.MaxSessions, 256), cmp.Or(options.MaxSessionTokens, 1<<18)
 	s.headers, err = findHeaders(m, p.Markers(), options.AssistantHeader)
-	if err != nil && options.Warn != nil {
+	if err == nil {
+		s.emptyMessage = emptyMessage(m, s.headers[0])
+	} else if options.Warn != nil {
 		options.Warn(fmt.Sprintf("sessions will not reuse generated tokens: %v", err))
 	}
 	return s, nil

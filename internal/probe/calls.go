@@ -68,6 +68,16 @@ func (form CallIDs) probeCall() chat.Message {
 	return chat.Message{Role: "assistant", Reasoning: new(""), ToolCalls: []chat.ToolCall{call}}
 }
 
+// Call returns what follows the prompt in a turn that is one call, or "" if the turn does not continue the prompt.
+func (t Template) Call() string {
+	prompt, _ := t(Question(Tool))
+	full, _ := t(History(Question(Tool), t.CallIDs().probeCall()))
+	if turn, ok := strings.CutPrefix(full, prompt); ok {
+		return turn
+	}
+	return ""
+}
+
 // namesCall reports whether a rendered call holds the tool's name more often than its prompt does.
 func (t Template) namesCall(rendered string) bool {
 	prompt, _ := t(Question(Tool))
