@@ -38,7 +38,11 @@ func (c *snapshotCommand) Run(ctx context.Context) error {
 		return err
 	}
 	defer closeFrontend()
-	fresh, err := snapshot.Take(ctx, m, frontEnd, c.ToolStrictLevel)
+	take := snapshot.Take
+	if !c.Update {
+		take = snapshot.TakeLike(c.Dir)
+	}
+	fresh, err := take(ctx, m, frontEnd, c.ToolStrictLevel)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/fixture"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -34,17 +35,28 @@ type Snapshot struct {
 // Take puts every fixture to a front end, which may have either half of the interface.
 // The cases name the level that it runs at, so that negative controls ask no more of their grammars.
 func Take(ctx context.Context, m *model.Model, frontEnd any, level family.StrictLevel) (*Snapshot, error) {
+	var fixtures []fixture.Fixture
+	callIDs := probe.Template(m.Render).CallIDs()
+	for _, x := range slices.Concat(fixture.WithGrammar(m.Family()), fixture.WithoutGrammar(m.Family())) {
+		if !x.FinalOutputOnly && x.StrictLevel == "" { // no request can ask for these
+			fixtures = append(fixtures, x.WithCallIDs(callIDs))
+		}
+	}
+	write := func(x fixture.Fixture) (model.Completion, error) { return m.Completion(x.Request, x.Message) }
+	return take(ctx, m, frontEnd, level, fixtures, write)
+}
+
+func take(ctx context.Context, m *model.Model, frontEnd any, level family.StrictLevel,
+	fixtures []fixture.Fixture, write func(fixture.Fixture) (model.Completion, error),
+) (*Snapshot, error) {
 	s := &Snapshot{file: NewFile(m)}
 	s.file.Extra = chat.Object().With(marker, chat.Bool(true))
 	answered := false
-	for _, x := range slices.Concat(fixture.WithGrammar(m.Family()), fixture.WithoutGrammar(m.Family())) {
-		if x.FinalOutputOnly || x.StrictLevel != "" { // no request can ask for these
-			continue
-		}
+	for _, x := range fixtures {
 		if level != family.StrictParameter {
 			x.StrictLevel = level
 		}
-		t := &taker{ctx: ctx, frontEnd: frontEnd, result: s.result(x.Variant)}
+		t := &taker{ctx: ctx, frontEnd: frontEnd, result: s.result(x.Variant), write: write}
 		err := t.take(m, x)
 		switch {
 		case errors.Is(err, model.ErrRefused), errors.Is(err, model.ErrNoSplit):
@@ -85,10 +97,11 @@ type taker struct {
 	made     cases.Case
 	result   finding.Result
 	answered bool
+	write    func(fixture.Fixture) (model.Completion, error)
 }
 
 func (t *taker) take(m *model.Model, x fixture.Fixture) error {
-	completion, err := m.Completion(x.Request, x.Message)
+	completion, err := t.write(x)
 	if err != nil {
 		return fmt.Errorf("%s: %w", x.Variant, err)
 	}
