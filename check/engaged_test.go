@@ -4,13 +4,13 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/internal/testenv"
 	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
@@ -72,7 +72,8 @@ func stranger(t *testing.T) *model.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: strings.ReplaceAll(string(template), "<tool_call>", "<tool_' + 'call>")})
+	refusal := `{% if tools and tools[0].function.description == "` + probe.Tool.Description + `" %}{{ raise_exception("no probes") }}{% endif -%}`
+	m := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: refusal + string(template)})
 	if m.Family() != nil {
 		t.Fatalf("the family %s was inferred", m.Family().Name)
 	}

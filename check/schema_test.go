@@ -1,10 +1,7 @@
 package check
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -14,9 +11,6 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/testenv"
-	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
-	"github.com/tokenzero/tokenzero/model"
 )
 
 // swapSchemas returns a rewrite that changes every schema on its way to XGrammar.
@@ -137,18 +131,7 @@ func TestSchemaThatXGrammarCannotCompileIsALimit(t *testing.T) {
 var probingChecks = []string{"sample", "stop", "schema", "gate"}
 
 func TestProbingPassesAModelOfUnknownFamily(t *testing.T) {
-	known := tiny(t)
-	template, err := os.ReadFile(filepath.Join(testenv.TinyModel(), "chat_template.jinja"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	// This template writes the same, without the spelling that gives the family away.
-	disguised := strings.ReplaceAll(string(template), "<tool_call>", "<tool' + '_call>")
-	unknown := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: disguised})
-	if unknown.Family() != nil {
-		t.Fatalf("the family is known: %s", unknown.Family().Name)
-	}
-	wantSound(t, runChecks(t, Options{Model: unknown, FrontEnd: faulty{model: known}, Only: probingChecks}))
+	wantSound(t, runChecks(t, Options{Model: stranger(t), FrontEnd: faulty{model: tiny(t)}, Only: probingChecks}))
 }
 
 // Each of these schemas once made a builder refuse valid arguments, or admit ones that no parser reads.

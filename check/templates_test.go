@@ -1,0 +1,80 @@
+package check
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hexops/autogold/v2"
+
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/layer"
+	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+// checkCalls puts a few calls of a template through grammar, parser and stream. It returns the family
+// that did so, or else why the run is incomplete.
+func checkCalls(t *testing.T, folder, family string) string {
+	m := testmodel.Open(t, folder, model.Options{Family: family})
+	results := runChecks(t, Options{
+		Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"template", "values", "chunking"},
+		Keep: matching("/(auto/one-call|required/two-calls)$"),
+	})
+	if all := allFindings(results); (finding.Result{Findings: all}).Failed() {
+		t.Errorf("got errors:%s", listFindings(all))
+	}
+	switch checked := layer.CoverageOf(results).Checked().Names(); {
+	case !slices.Contains(checked, layer.Grammar) || !slices.Contains(checked, layer.Parser):
+		_, why, _ := strings.Cut(m.FamilyNote(), ": ")
+		return "INCOMPLETE: " + strings.ReplaceAll(why, folder, "")
+	case strings.HasPrefix(m.Family().Name, "inferred"):
+		return "inferred"
+	case strings.Contains(m.FamilyNote(), "spells"):
+		return m.Family().Name + ", which spells the calls"
+	}
+	return m.Family().Name
+}
+
+// The table has a line for each template: how its calls are checked, and how with the shipped families switched off.
+func TestTheCallsOfFurtherTemplatesAreChecked(t *testing.T) {
+	templates, _ := filepath.Glob(filepath.Join(testenv.MoreModels(t), "*", "chat_template.jinja"))
+	rows := make([][3]string, len(templates))
+	t.Run("each", func(t *testing.T) {
+		for i, template := range templates {
+			folder := filepath.Dir(template)
+			t.Run(filepath.Base(folder), func(t *testing.T) {
+				t.Parallel()
+				byDefault := checkCalls(t, folder, "")
+				alone := byDefault
+				if byDefault != "inferred" {
+					alone = checkCalls(t, folder, "infer")
+				}
+				rows[i] = [3]string{filepath.Base(folder), byDefault, alone}
+			})
+		}
+	})
+	if slices.Contains(rows, [3]string{}) {
+		t.Skip("the table needs every template")
+	}
+	var table strings.Builder
+	checked, inferred := 0, 0
+	for _, row := range rows {
+		if !strings.HasPrefix(row[1], "INCOMPLETE") {
+			checked++
+		}
+		if row[2] == "inferred" {
+			inferred++
+		}
+		if row[2] == row[1] {
+			row[2] = "the same"
+		}
+		fmt.Fprintf(&table, "%-24s %s | %s\n", row[0], row[1], row[2])
+	}
+	fmt.Fprintf(&table, "\n%d templates, %d checked, %d by inference alone\n", len(rows), checked, inferred)
+	autogold.ExpectFile(t, autogold.Raw(table.String()), autogold.Name("more-models"))
+}
