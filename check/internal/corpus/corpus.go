@@ -21,6 +21,7 @@ import (
 type Format struct {
 	Markers       []string // such as <tool_call>
 	Closer        string   // ends reasoning, such as </think>; "" if none is known
+	FirstPrompt   string   // as the template wrote it when the run began
 	AlwaysReasons bool     // the model cannot answer without reasoning first
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/cause"
@@ -62,12 +61,6 @@ func stateAt(s *session.Session, place, opener string) (promptState, error) {
 	request := s.Corpus.Thinking(s.Corpus.Ask(), true)
 	message := chat.Message{Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest), Content: new(stateContent + stateContentRest)}
 	g, err := s.Witness.GenerateFrom(request, message)
-	if outcome.IsSkip(err) && s.Family.Limits.ReasoningOnlyWithCalls {
-		if g, err = s.Witness.Begin(request); err == nil {
-			c, failure := s.Witness.Reasoned(request, message)
-			g, err = g.With(c.IDs), witness.BlameTemplate(failure)
-		}
-	}
 	if err != nil {
 		return promptState{}, err
 	}

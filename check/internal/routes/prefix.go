@@ -116,7 +116,8 @@ func judgeRenderedTurn(t *session.Trial, turn renderedTurn) {
 	spelling := f.Cause == cause.TurnReframed.Name || f.Cause == cause.ArgumentsRespelled.Name
 	own, ownErr := t.Model.Prompt(g.Request)
 	ownNext, nextErr := t.Model.Prompt(turn.next.Request)
-	if ownHeld := resident(t.Session, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil && tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) {
+	if ownHeld := resident(t.Session, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil && tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) &&
+		!t.Witness.PromptHasChanged() {
 		f = cause.PrefixLostByFrontEnd.Recast(f)
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
 	}

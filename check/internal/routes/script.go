@@ -42,10 +42,10 @@ func scriptedTurn(s *session.Session, request chat.Request, spell bool) (chat.Me
 	if !s.Target.KnowsNoFormat && (s.Family == nil || !s.Family.Limits.NeverThinks) {
 		message.Reasoning = new(fmt.Sprintf("Step %d needs the table of the tides.\nSo I read it.", turn+1))
 	}
-	completion, err := s.Witness.Reasoned(request, message)
+	completion, err := s.Model.Completion(request, message)
 	if err != nil { // a template that rewrites history hides where a late turn starts, and writes it like a first one
 		request.Messages = request.Messages[:1]
-		completion, err = s.Witness.Reasoned(request, message)
+		completion, err = s.Model.Completion(request, message)
 	}
 	if err != nil {
 		return message, nil, err

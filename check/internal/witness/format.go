@@ -32,7 +32,9 @@ func LearnFormat(c *corpus.Corpus) (corpus.Format, error) {
 		return corpus.Format{}, err
 	}
 	if m.Family() == nil {
-		return formatOfTemplate(c, request), nil
+		format := formatOfTemplate(c, request)
+		format.FirstPrompt = probePrompt(m)
+		return format, nil
 	}
 	p, err := m.Start(family.Setup{Request: c.Thinking(request, true), PromptIDs: prompt.IDs})
 	if err != nil {
@@ -40,8 +42,17 @@ func LearnFormat(c *corpus.Corpus) (corpus.Format, error) {
 	}
 	markers := p.Markers()
 	always := m.Family().Limits.AlwaysThinks || needsReasoning(m, request)
-	return corpus.Format{Markers: markers.All, Closer: markers.ReasoningClose, AlwaysReasons: always}, nil
+	return corpus.Format{Markers: markers.All, Closer: markers.ReasoningClose, AlwaysReasons: always, FirstPrompt: probePrompt(m)}, nil
 }
+
+func probePrompt(m *model.Model) string {
+	text, _ := m.Render(probe.Question(probe.Tool))
+	return text
+}
+
+// PromptHasChanged reports whether the template now writes another prompt than when
+// the run began, as one does that prints the time. Two renderings then prove nothing by differing.
+func (w *Witness) PromptHasChanged() bool { return probePrompt(w.Model) != w.Corpus.Format.FirstPrompt }
 
 // needsReasoning reports whether, even with thinking off, only an answer with reasoning continues the prompt.
 func needsReasoning(m *model.Model, request chat.Request) bool {

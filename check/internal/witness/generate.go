@@ -3,14 +3,12 @@ package witness
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/target"
-	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -38,18 +36,6 @@ func (w *Witness) Begin(request chat.Request) (*generation.Generation, error) {
 func EndAlike(a, b []int) bool {
 	n := min(3, len(a), len(b))
 	return slices.Equal(a[len(a)-n:], b[len(b)-n:])
-}
-
-// Reasoned is the template's completion, with the reasoning put back where the
-// template leaves an open block empty (Kimi K2.5, in a turn without calls).
-func (w *Witness) Reasoned(request chat.Request, message chat.Message) (model.Completion, error) {
-	c, err := w.Model.Completion(request, message)
-	if err != nil || w.Corpus.Format.Closer == "" || !strings.HasPrefix(c.Text, w.Corpus.Format.Closer) {
-		return c, err
-	}
-	ids, err := w.Model.Encode(message.ReasoningText())
-	c.Text, c.IDs = message.ReasoningText()+c.Text, append(ids, c.IDs...)
-	return c, err
 }
 
 // Respell returns g, with the same bytes and meaning, after spell has replaced each token but the stop token.
