@@ -92,7 +92,7 @@ func (s *speaker) Generate(ctx context.Context, r engine.Request) iter.Seq2[engi
 	}
 }
 
-func TestF30EveryPromptExtendsTheLastTurnsIDs(t *testing.T) {
+func TestEveryPromptExtendsTheLastTurnsIDs(t *testing.T) {
 	t.Run("tiny", func(t *testing.T) { converse(t, tiny(t), qwen) })
 	for name, d := range dialects {
 		t.Run(name, func(t *testing.T) { converse(t, realModel(t, name), d) })
