@@ -112,3 +112,25 @@ func TestNamesOfTheFirstReleaseStillMatch(t *testing.T) {
 		t.Error("a stored name matches another fault")
 	}
 }
+
+func TestEveryCauseIsNamedByATest(t *testing.T) {
+	word := regexp.MustCompile(`cause\.\w+|[a-z]+(-[a-z]+)*`)
+	named := map[string]bool{}
+	projectFiles(t, func(_ string, isTest bool, data []byte) {
+		if !isTest {
+			return
+		}
+		for _, name := range word.FindAllString(string(data), -1) {
+			if identifier, ok := strings.CutPrefix(name, "cause."); ok {
+				named[strings.ToLower(identifier)] = true
+			} else if c := Of(name); c != nil {
+				named[strings.ReplaceAll(c.Name, "-", "")] = true
+			}
+		}
+	})
+	for _, c := range All() {
+		if !named[strings.ReplaceAll(c.Name, "-", "")] {
+			t.Errorf("no test names %s; write one in which it fires", c.Name)
+		}
+	}
+}
