@@ -139,14 +139,35 @@ func TestTheCaseFileOfAParsersFaultFailsItsReplay(t *testing.T) {
 		if want := map[string]string{"values": layer.Parser, "chunking": layer.Stream}[check]; found.Layer != want {
 			t.Errorf("the fault is in the layer %q, want %q", found.Layer, want)
 		}
-		file, err := cases.Decode(found.Repro.CaseFile)
-		if err != nil {
-			t.Fatal(err)
-		}
-		results, err := replay.File(t.Context(), file, replay.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		wantFinding(t, results, finding.Error, "call-lost")
+		wantFinding(t, replayed(t, found, nil), finding.Error, "call-lost")
 	}
+}
+
+func TestTheCaseFileOfALaxGrammarFailsItsReplayUntilTheGrammarIsRight(t *testing.T) {
+	lax := rebuiltFor(tiny(t), func(r *chat.Request) { r.ToolChoice = chat.ToolChoice{} })
+	lax.cases = "required/one-call$"
+	found := wantFinding(t, lax.run(t, "engaged"), finding.Error, "answer-admitted-with-required-choice")
+	wantFinding(t, replayed(t, found, nil), finding.Error, "answer-admitted")
+	wantSound(t, replayed(t, found, lax.sound()))
+}
+
+// replayed replays a finding's case file, with the grammar of another front end if one is given.
+func replayed(t *testing.T, f finding.Finding, other frontend.Renderer) []finding.Result {
+	t.Helper()
+	file, err := cases.Decode(f.Repro.CaseFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if other != nil {
+		rendered, err := other.Render(t.Context(), *file.Cases[0].Request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file.Cases[0].Grammar = rendered.Grammar
+	}
+	results, err := replay.File(t.Context(), file, replay.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return results
 }

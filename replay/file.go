@@ -42,6 +42,9 @@ func (s *Suite) Replay(c cases.Case) ([]finding.Result, error) {
 	if drift != nil {
 		return []finding.Result{s.result("drift", c, *drift), s.skipped("replay", c, "the IDs are not the completion's")}, nil
 	}
+	if c.Extra.Get("forbidden").Given() {
+		return s.forbidden(c)
+	}
 	results, err := s.walk(c)
 	// A parser is not to blame for output that the grammar refuses.
 	if err == nil && !results[0].Failed() && s.family != nil && c.Request != nil && c.Message != nil {

@@ -10,11 +10,12 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
 // reproduce returns given, which may be nil, with its empty parts filled in from g.
-func (s *Session) reproduce(variant string, g *generation.Generation, given *finding.Repro, delivered chat.Value) *finding.Repro {
+func (s *Session) reproduce(variant string, g *generation.Generation, given *finding.Repro, evidence chat.Value) *finding.Repro {
 	var r finding.Repro
 	if given != nil {
 		r = *given
@@ -30,14 +31,31 @@ func (s *Session) reproduce(variant string, g *generation.Generation, given *fin
 	}
 	if r.CaseFile == nil && len(g.IDs) > 0 {
 		c := s.CaseOf(variant, g)
-		c.Extra = c.Extra.With("delivered", delivered)
+		c.Extra = evidence
 		r.CaseFile = s.EmptyFile(g).Single(s.Vocab, c).Encode()
 	}
 	r.Command = cmp.Or(r.Command, s.Target.Command(g))
 	return &r
 }
 
-// delivered asks the front end again for its message, if g is about a parse. With it, the replay of a case file shows the parser's fault.
+// wronglyAdmitted are the causes whose generation is itself what the grammar should have refused.
+var wronglyAdmitted = []*cause.Cause{
+	cause.AnswerAdmitted, cause.ProseAdmitted, cause.OtherToolAdmitted, cause.SecondCallAdmitted, cause.CallUnconstrained,
+	cause.KeywordDropped, cause.TypesNotEnforced, cause.ControlCharacterUnescaped, cause.StopTooEarly,
+}
+
+// evidence returns the members that a case needs for its replay to fail where the grammar accepts its tokens.
+func (s *Session) evidence(g *generation.Generation, f finding.Finding) chat.Value {
+	switch c := cause.Of(f.Cause); {
+	case g == nil || f.Severity != finding.Error:
+		return chat.Value{}
+	case g.Rendered.Grammar != nil && slices.Contains(wronglyAdmitted, c):
+		return chat.Object().With("forbidden", chat.String(c.Name))
+	}
+	return chat.Object().With("delivered", s.delivered(g))
+}
+
+// delivered asks the front end again for its message, if g is about a parse.
 func (s *Session) delivered(g *generation.Generation) chat.Value {
 	if g.Message == nil || g.Step == generation.RenderStep {
 		return chat.Value{}

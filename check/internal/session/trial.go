@@ -41,11 +41,7 @@ type Trial struct {
 // Report records a finding, with a reproduction of g, which may be nil. Parts
 // of the reproduction that the finding has already are kept.
 func (t *Trial) Report(g *generation.Generation, f finding.Finding) {
-	var delivered chat.Value
-	if g != nil && f.Severity == finding.Error {
-		delivered = t.delivered(g)
-	}
-	t.record(g, f, delivered)
+	t.record(g, f, t.evidence(g, f))
 }
 
 // ReportFault records the fault that stopped the trial.
@@ -53,11 +49,11 @@ func (t *Trial) ReportFault() {
 	t.record(t.Stopped.Generation, cause.With(t.Stopped.Finding, t.Change), chat.Value{})
 }
 
-func (t *Trial) record(g *generation.Generation, f finding.Finding, delivered chat.Value) {
+func (t *Trial) record(g *generation.Generation, f finding.Finding, evidence chat.Value) {
 	f.Check, f.Case = t.Result.Check, t.Result.Case
 	if g != nil {
 		f.Layer = [...]string{generation.DerenderStep: layer.Parser, generation.StreamStep: layer.Stream}[g.Step]
-		f.Repro = t.reproduce(t.Name, g, f.Repro, delivered)
+		f.Repro = t.reproduce(t.Name, g, f.Repro, evidence)
 	}
 	t.Result.Findings = append(t.Result.Findings, f)
 }
