@@ -143,20 +143,26 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	}
 	text := safetext.Head(strings.TrimPrefix(err.Error(), frontend.ErrRefused.Error()+": "), 400)
 	var f finding.Finding
+	what := step
+	if t.player != nil { // it is asked through neither a render nor a derender route
+		what = "the chat route"
+	}
 	switch {
+	case errors.Is(err, errors.ErrUnsupported) && t.player != nil:
+		return outcome.Skipf("%s", strings.TrimPrefix(text, errors.ErrUnsupported.Error()+": "))
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("the front end does not %s: %s", step, text)
 	case errors.Is(err, script.ErrNotFollowed):
 		return fmt.Errorf("%w: %w", outcome.Skip(script.ErrNotFollowed.Error()), err)
 	case hung:
-		f = hangs[step].Newf("%s hangs on valid input: %s", step, text)
+		f = hangs[step].Newf("%s hangs on valid input: %s", what, text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.RefusesTools && len(g.Request.Tools) > 0:
 		f = cause.ToolsRefused.Newf("the front end turns down even the simplest request with a tool: %s", text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render":
 		// The client is told, and nothing is lost silently.
 		f = cause.RequestRefused.Newf("the front end turns down a valid request: %s", text)
 	default:
-		f = fails[step].Newf("%s fails on valid input: %s", step, text)
+		f = fails[step].Newf("%s fails on valid input: %s", what, text)
 	}
 	return &outcome.Fault{Finding: f, Generation: g, Err: err}
 }

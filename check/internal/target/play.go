@@ -68,7 +68,7 @@ func (c *chatRoute) Derender(ctx context.Context, output frontend.Output) (front
 func (c *chatRoute) DerenderStream(ctx context.Context, output frontend.Output, chunkLengths []int) (frontend.Stream, error) {
 	played, err := c.play(ctx, scriptOf(output, openai.ChatRoute, append([]int{}, chunkLengths...)))
 	if err == nil && c.player.SetsChunks() && !played.Chunked {
-		err = fmt.Errorf("%w: its answer does not show that it read the chunks one by one", errors.ErrUnsupported)
+		err = fmt.Errorf("%w: the stream does not show that the server read the chunks one by one", errors.ErrUnsupported)
 	}
 	return frontend.Stream{Deltas: played.Deltas, FinishReason: played.FinishReason}, err
 }
