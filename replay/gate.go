@@ -3,6 +3,8 @@ package replay
 import (
 	"slices"
 	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
 )
 
 // After returns a view of g that waits for the end of reasoning, which is how an engine
@@ -10,10 +12,15 @@ import (
 // completes closer, and the grammar starts with the next. Indexes still count
 // from token zero. An empty closer means that reasoning is over already.
 //
+// If the closer never comes, a token such as <tool_call> ends reasoning too, and is the grammar's first.
+//
 // Matchers do not wait: feed them from [Grammar.Start].
 func (g *Grammar) After(closer string) *Grammar {
 	view := *g
-	view.closer = closer
+	view.closer, view.openers = closer, nil
+	if closer != "" {
+		view.openers = g.findOpeners()
+	}
 	return &view
 }
 
@@ -30,8 +37,11 @@ func (g *Grammar) Start(ids []int) (int, bool) {
 	// Engines watch for the closer's own token where it has one, not for its text.
 	for _, token := range g.vocab.Added() {
 		if token.Text == g.closer {
-			i := slices.Index(ids, token.ID)
-			return i + 1, i >= 0
+			if i := slices.Index(ids, token.ID); i >= 0 {
+				return i + 1, true
+			}
+			i := slices.IndexFunc(ids, func(id int) bool { return g.openers[id] })
+			return max(i, 0), i >= 0
 		}
 	}
 	tail := ""
@@ -42,4 +52,23 @@ func (g *Grammar) Start(ids []int) (int, bool) {
 		}
 	}
 	return 0, false
+}
+
+// findOpeners returns the added tokens with which a literal of the grammar begins.
+func (g *Grammar) findOpeners() map[int]bool {
+	var literals []string
+	for node := range g.format.All() {
+		for _, literal := range append([]chat.Value{node.Get("begin"), node.Get("value")}, node.Get("triggers").Items()...) {
+			if text := strings.TrimSpace(literal.Text()); text != "" {
+				literals = append(literals, text)
+			}
+		}
+	}
+	openers := map[int]bool{}
+	for _, token := range g.vocab.Added() {
+		if token.Text != "" && slices.ContainsFunc(literals, func(literal string) bool { return strings.HasPrefix(literal, token.Text) }) {
+			openers[token.ID] = true
+		}
+	}
+	return openers
 }

@@ -44,13 +44,14 @@ type Verdict struct {
 
 // A Grammar is a compiled format. It is safe for concurrent use.
 type Grammar struct {
-	vocab  *vocab.Vocab
-	format grammar.Format
-	stops  []int
-	closer string
-	ids    *numbering
-	lane   *worker.Lane
-	object *worker.Object
+	vocab   *vocab.Vocab
+	format  grammar.Format
+	stops   []int
+	closer  string
+	openers map[int]bool // tokens that end reasoning without the closer
+	ids     *numbering
+	lane    *worker.Lane
+	object  *worker.Object
 }
 
 // WithStops returns a view of g with another stop set. It is low level: a Compiler already has the model's stop set.

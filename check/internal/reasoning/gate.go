@@ -4,6 +4,7 @@ package reasoning
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
@@ -57,6 +58,9 @@ func checkOwner(t *session.Trial, g *generation.Generation) error {
 		return err
 	}
 	end := reasoningEnd(t.Session, g)
+	if g.Waits() && !strings.Contains(g.Text(), t.Format.Closer) { // a call would start the grammar, but nothing forces one
+		verdict.Outcome = replay.Unconstrained
+	}
 	if verdict.Outcome == replay.Accepted {
 		return checkProse(t, g, end)
 	}
