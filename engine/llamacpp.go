@@ -42,6 +42,7 @@ func (l LlamaCpp) Generate(ctx context.Context, request Request) iter.Seq2[Chunk
 		if err != nil {
 			return err
 		}
+		body = body.With("model", l.model(ctx, request.Chat.Model))
 		left, limited := body.Get("n_predict").Int()
 		if !limited {
 			left = math.MaxInt32
@@ -71,6 +72,17 @@ func (l LlamaCpp) Generate(ctx context.Context, request Request) iter.Seq2[Chunk
 			}
 		}
 	})
+}
+
+// model returns the server's name for the client's model, which router mode demands.
+func (l LlamaCpp) model(ctx context.Context, name string) chat.Value {
+	if name == "" {
+		return chat.Value{}
+	}
+	if listed, err := httpjson.Server(l).Model(ctx, name, ""); err == nil {
+		return listed.Get("id")
+	}
+	return chat.String(name) // a server of one model ignores it, and a router says what is wrong
 }
 
 func llamaBody(request Request) (chat.Value, error) {

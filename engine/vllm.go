@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/openai"
 )
 
-// VLLM generates with vLLM's /inference/v1/generate, which `vllm serve --tokens-only` hosts.
+// VLLM generates with vLLM's /inference/v1/generate, which `vllm serve --enable-scale-out` hosts.
 type VLLM struct {
 	URL    string
 	APIKey string
