@@ -13,6 +13,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/rendering"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -25,7 +26,7 @@ type HTTP struct {
 	slots   chan struct{}
 	served  string // the server's name for the model
 	stopIDs []int
-	missing sync.Map // the routes that it lacks, which are asked for only once
+	missing sync.Map // the routes that it lacks, which are asked for only once; true for one that is only switched off
 }
 
 // HTTPOptions say how to reach a server. Only URL is required.
@@ -43,14 +44,16 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 		server:  httpjson.Server{URL: options.URL, APIKey: options.APIKey},
 		timeout: cmp.Or(max(options.Timeout, 0), defaultTimeout),
 		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)),
-		stopIDs: m.StopIDs(),
+		stopIDs: rendering.VLLMStopIDs(m),
 	}
 	if err := h.server.Check(); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, h.timeout)
-	defer cancel()
-	listed, err := h.server.Model(ctx, m.Name(), options.ServedModel)
+	var listed chat.Value
+	err := h.patiently(ctx, func(ctx context.Context) (err error) {
+		listed, err = h.server.Model(ctx, m.Name(), options.ServedModel)
+		return err
+	})
 	switch {
 	case missingRoute(err) && options.ServedModel != "":
 		h.served = options.ServedModel
@@ -122,9 +125,7 @@ func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Con
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		attempt, cancel := context.WithTimeout(ctx, h.timeout)
-		err = send(attempt)
-		cancel()
+		err = h.patiently(ctx, send)
 		if !dropped(err) && !overloaded(err) {
 			break
 		}
@@ -135,12 +136,21 @@ func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Con
 	return h.classify(ctx, route, err)
 }
 
+// patiently gives each attempt the whole timeout, and waits between them as Retry-After asks.
+func (h *HTTP) patiently(ctx context.Context, send func(context.Context) error) error {
+	return httpjson.Patiently(ctx, func() error {
+		attempt, cancel := context.WithTimeout(ctx, h.timeout)
+		defer cancel()
+		return send(attempt)
+	})
+}
+
 func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	switch code := status(err); {
 	case httpjson.Refused(err):
 		return fmt.Errorf("%w: %w", ErrRefused, err)
 	case missingRoute(err):
-		h.missing.Store(route, true)
+		h.missing.Store(route, httpjson.Disabled(err))
 		return h.noRoute(route)
 	case errors.Is(err, httpjson.ErrNonsense), code != 0 && code != http.StatusInternalServerError:
 		return h.unavailable(err)
@@ -167,6 +177,9 @@ func (h *HTTP) noRoute(route string) error {
 	if h.lacks(renderRoute) && h.lacks(derenderRoute) {
 		return h.unavailable(fmt.Errorf("it has neither %s nor %s; start vLLM with `launch render`, or `serve --enable-scale-out`", renderRoute, derenderRoute))
 	}
+	if disabled, _ := h.missing.Load(route); disabled == true {
+		route += "; vLLM serves it only with --enable-scale-out"
+	}
 	return unsupported("the server has no route " + route)
 }
 
@@ -191,7 +204,7 @@ func status(err error) int {
 func missingRoute(err error) bool {
 	code := status(err)
 	return code == http.StatusNotFound && !strings.Contains(err.Error(), "does not exist") ||
-		code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented
+		code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented || httpjson.Disabled(err)
 }
 
 func overloaded(err error) bool {

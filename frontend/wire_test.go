@@ -32,7 +32,7 @@ func TestEveryKindOfGrammarIsRead(t *testing.T) {
 		`{"choice": ["a", "b"]}`:            grammar.Or(grammar.Const("a"), grammar.Const("b")),
 	} {
 		got, err := renderOf(t, withOutputs(outputs))
-		if err != nil || got.Grammar == nil || !got.Grammar.Format.Value().Equal(want.Value()) {
+		if err != nil || got.Grammar == nil || !got.Grammar.Format.Equal(want) {
 			t.Errorf("%s: got %+v, %v", outputs, got.Grammar, err)
 		}
 	}

@@ -26,12 +26,12 @@ func isDefault(m chat.Member) bool {
 
 // Equal reports whether two formats are the same JSON value, where an absent
 // field equals its default. Key order counts inside a schema, because there it
-// fixes the order of arguments.
+// fixes the order of arguments. The field special_tokens does not: it describes the engine.
 func (f Format) Equal(g Format) bool { return f.canonical() == g.canonical() }
 
 func (f Format) canonical() string {
 	return f.Rewrite(func(n Format) Format {
-		members := slices.Clone(n.With("type", chat.String(n.Type())).v.Members())
+		members := slices.Clone(n.With("type", chat.String(n.Type())).v.Without("special_tokens").Members())
 		members = slices.DeleteFunc(members, isDefault)
 		slices.SortFunc(members, func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
 		return Format{chat.Object(members...)}

@@ -36,6 +36,7 @@ type Compiler struct {
 	pool   *worker.Pool
 	direct *numbering
 	packed *numbering // the same as direct, unless most IDs have no token
+	plain  *numbering // packed, without special tokens
 
 	mu     sync.Mutex
 	lanes  []*worker.Lane
@@ -48,11 +49,12 @@ func NewCompiler(v *vocab.Vocab, stopIDs []int, w *Worker) (*Compiler, error) {
 	if err := checkStops(v, stopIDs); err != nil {
 		return nil, err
 	}
-	c := &Compiler{vocab: v, stops: slices.Clone(stopIDs), direct: newNumbering(v, false)}
+	c := &Compiler{vocab: v, stops: slices.Clone(stopIDs), direct: newNumbering(v, false, false)}
 	c.packed = c.direct
 	if v.Len() < v.Size()/4 {
-		c.packed = newNumbering(v, true)
+		c.packed = newNumbering(v, true, false)
 	}
+	c.plain = newNumbering(v, c.packed != c.direct, true)
 	if w != nil {
 		c.pool = w.pool
 	}
@@ -98,6 +100,8 @@ func (c *Compiler) compile(f grammar.Format, eager bool) (*Grammar, time.Duratio
 	ids := c.packed
 	if ids != c.direct && tokens.NamedIn(f) {
 		ids = c.direct
+	} else if tokens.MasksSpecial(f) {
+		ids = c.plain
 	}
 	lane, err := c.lane()
 	if err != nil {

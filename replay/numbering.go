@@ -16,7 +16,8 @@ type numbering struct {
 	object *worker.Object
 }
 
-func newNumbering(v *vocab.Vocab, pack bool) *numbering {
+// newNumbering loads nothing yet. With maskSpecial, XGrammar sees special tokens without their text.
+func newNumbering(v *vocab.Vocab, pack, maskSpecial bool) *numbering {
 	n := &numbering{size: v.Size()}
 	count := v.Size()
 	if pack {
@@ -37,7 +38,9 @@ func newNumbering(v *vocab.Vocab, pack bool) *numbering {
 			if !pack {
 				padTo(token.ID)
 			}
-			req.Data = append(req.Data, token.Text...)
+			if !maskSpecial || !token.Special {
+				req.Data = append(req.Data, token.Text...)
+			}
 			req.Ends = append(req.Ends, int32(len(req.Data)))
 		}
 		padTo(count)

@@ -32,8 +32,8 @@ func (inexpressible) Unwrap() error   { return errors.ErrUnsupported }
 // DecodeVLLM reads the answer of vLLM's render route.
 func DecodeVLLM(answer chat.Value, modelStopIDs []int) (Result, error) {
 	r, err := Decode(answer, answer.Get("sampling_params"), modelStopIDs)
-	if r.Grammar != nil && r.ReasoningEnded == nil { // the engine then asks its own reasoning parser
-		r.Grammar.Coverage = grammar.FinalOutputOnly
+	if r.Grammar != nil {
+		r.Grammar = asVLLMApplies(*r.Grammar, answer)
 	}
 	return r, err
 }

@@ -42,7 +42,7 @@ func compare(stored, fresh *cases.File) []difference {
 		case now.Get(variant).IsZero():
 			differences = append(differences, difference{Variant: variant, Cause: cause.Stale})
 		default:
-			for _, field := range changedKeys(was.Get(variant), now.Get(variant)) {
+			for _, field := range changedKeys(was.Get(variant), asOlderReleaseRead(now.Get(variant), was.Get(variant))) {
 				differences = append(differences, difference{variant, cause.Modified, field})
 			}
 		}

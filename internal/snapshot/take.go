@@ -16,6 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/internal/probe"
+	"github.com/tokenzero/tokenzero/internal/rendering"
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -159,7 +160,7 @@ func describeRendered(m *model.Model, r frontend.Rendered) chat.Value {
 	if r.ReasoningEnded != nil {
 		v = v.With("reasoning_ended", chat.Bool(*r.ReasoningEnded))
 	}
-	if len(r.StopIDs) > 0 && !slices.Equal(r.StopIDs, m.StopIDs()) {
+	if len(r.StopIDs) > 0 && !slices.Equal(r.StopIDs, m.StopIDs()) && !slices.Equal(r.StopIDs, rendering.VLLMStopIDs(m)) {
 		v = v.With("stop_token_ids", chat.ArrayOf(slices.Sorted(slices.Values(r.StopIDs)), chat.Int))
 	}
 	if r.SkipSpecialTokens {

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/rendering"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -43,6 +44,9 @@ var ErrNoGrammar = outcome.Skipf("the front end gives this request no grammar")
 func (c *Grammars) Compile(rendered frontend.Rendered) (*replay.Grammar, error) {
 	if rendered.Grammar == nil {
 		return nil, ErrNoGrammar
+	}
+	if what := rendering.BeyondXGrammar(rendered.Grammar.Format); what != "" {
+		return nil, outcome.Skipf("vLLM hands a schema with %s to llguidance, and we run only XGrammar", what)
 	}
 	compiler, err := c.compiler(rendered.StopIDs)
 	if err != nil {
