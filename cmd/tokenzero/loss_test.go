@@ -29,7 +29,7 @@ func TestAFailedWriteIsExitStatus2(t *testing.T) {
 		"record" + tiny + "--import examples/record/answer.json examples/request.json",
 		"explain examples/wrong-grammar.json --case required", "replay examples/wrong-grammar.json",
 		"replay examples/wrong-grammar.json --format html", "replay examples/wrong-grammar.json --format junit",
-		"diff --format json" + report + report,
+		"infer" + tiny, "compare" + report + report, "diff --format json" + report + report,
 	} {
 		var stderr strings.Builder
 		cmd := exec.Command("tokenzero", strings.Fields(line)...)
@@ -69,5 +69,34 @@ func TestRecordingsAtOnceAreAllKept(t *testing.T) {
 	}
 	if len(refusals) != 1 || !strings.Contains(<-refusals, `"twin" already`) {
 		t.Error("want one refusal, of the second twin")
+	}
+}
+
+func TestARecordedRequestReachesTheFrontEndWithItsContentParts(t *testing.T) {
+	const parts = `[{"type":"text","text":"Tide in"},{"type":"text","text":"Cork?"}]`
+	body, stop := recordIDs(t)
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"request.json": `{"messages": [{"role": "user", "content": ` + parts + `}]}`,
+		"answer.json":  fmt.Sprintf(`{"choices": [{"token_ids": [%s,%d], "finish_reason": "stop", "message": {"content": "tide"}}]}`, body, stop),
+		"adapter.sh": `read -r line; echo '{"ops": ["derender"]}'
+			while read -r line; do printf '%s\n' "$line" >>seen; echo '{"message": {"content": "tide"}}'; done`,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var output []byte
+	for _, args := range [][]string{
+		{"record", "--import", "answer.json", "--name", "in-parts", "-o", "cases.json", "request.json"},
+		{"check", "--adapter", "sh adapter.sh", "--cases", "cases.json", "--run", "in-parts"},
+	} {
+		cmd := exec.Command("tokenzero", append(args, "--model", testenv.TinyModel())...)
+		cmd.Dir = dir
+		said, _ := cmd.CombinedOutput() // the verdict on this adapter is beside the point
+		output = append(output, said...)
+	}
+	if seen, _ := os.ReadFile(filepath.Join(dir, "seen")); !strings.Contains(string(seen), parts) {
+		t.Errorf("the front end got %s\n%s", seen, output)
 	}
 }
