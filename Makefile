@@ -34,7 +34,7 @@ test: native ## run the tests; pass flags in TESTFLAGS, such as -race
 compat: native ## hold the Go API, flags, reports and stored files to the latest release
 	scripts/compat.sh
 
-lint: native ## run golangci-lint, go vet, clippy and shellcheck
+lint: native ## run golangci-lint, go vet, clippy, shellcheck and actionlint
 	scripts/lint.sh
 
 update: native ## regenerate the shipped cases and their snapshots
@@ -49,7 +49,7 @@ peers-full: all ## the same, and vLLM's Python server too (9 GB)
 bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CASES
 	scripts/bench.sh
 
-dist: native ## pack the binary and the static libraries into dist/
+dist: native ## pack a tarball and a wheel into dist/
 	scripts/dist.sh $(XGRAMMAR) '$(TAGS)'
 
 install: all ## install the binary and the static libraries under PREFIX (~/.local)

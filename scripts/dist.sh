@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs a binary that needs no toolchain, the static libraries and the licences into dist/.
+# Packs a binary that needs no toolchain, the static libraries and the licences into dist/, and the binary as a wheel.
 # Usage: dist.sh XGRAMMAR_VERSION BUILD_TAGS
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
@@ -45,3 +45,4 @@ mkdir -p dist
 tar -czf "dist/$name.tar.gz.part" -C "$stage" "$name"
 mv "dist/$name.tar.gz.part" "dist/$name.tar.gz"
 echo "dist/$name.tar.gz"
+[ -n "$tags" ] || scripts/wheel.sh "$stage/$name"

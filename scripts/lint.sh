@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints everything: each Go module with its build-tagged files, our Rust, and the scripts.
+# Lints everything: each Go module with its build-tagged files, our Rust, the scripts and the workflows.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -27,4 +27,6 @@ say "Linting Rust"
 scripts/build-rust.sh clippy || status=1
 say "Linting scripts"
 find .ci scripts examples -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck -x {} + || status=1
+say "Linting workflows"
+go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 || status=1
 exit $status
