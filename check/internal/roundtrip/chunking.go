@@ -35,6 +35,8 @@ func worthStreaming(e *corpus.Example) bool {
 		return e.Marker != "" // a strict tool's grammar may have kept this one from the parser
 	case e.Place == corpus.InPrompt:
 		return strings.Contains(e.Text, corpus.BeforeMarker)
+	case e.Place != 0:
+		return !e.Repeats || e.Marker != "" && !e.Spelled
 	}
 	return !requests.ForcesCall(e.Request)
 }
