@@ -106,7 +106,7 @@ func (s *subject) markerDeleted() (edits []edit, _ string) {
 		}
 		edits = append(edits, e)
 	}
-	return edits, ""
+	return append(edits, s.sectionDeleted()...), ""
 }
 
 func (s *subject) markerDoubled() (edits []edit, _ string) {
