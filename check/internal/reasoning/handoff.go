@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
@@ -65,13 +66,20 @@ func PlanHandOff(s *session.Session) ([]session.Job, error) {
 	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
 	written("empty-reasoning", chat.Auto, s.Format.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
 	written("no-closer", chat.Auto, corpus.Content, emptyString, judgeDivergence)
-	if s.Format.Closer != "" {
-		const section = "<ifm|tool_calls>\n<ifm|tool_call>tide\n</ifm|tool_call>\n</ifm|tool_calls>"
-		written("call-before-closer", chat.Auto, "Try "+section+s.Format.Closer+corpus.Content, func(m chat.Message) bool {
-			return slices.Contains(s.Format.Markers, "<ifm|tool_calls>") && len(m.ToolCalls) == 0
+	var format syntax.Format
+	if s.Family != nil {
+		spec, _ := syntax.Decode(s.Family.File()) // it was valid as it loaded
+		format = spec.Format
+	}
+	if section := format.Calls.Section; section != nil && format.Reasoning.NeedsClose {
+		begin, end := format.Calls.Around("tide")
+		written("call-before-closer", chat.Auto, "Try "+section.Open+begin+end+section.Close+s.Format.Closer+corpus.Content, func(m chat.Message) bool {
+			return len(m.ToolCalls) == 0
 		}, judgeDivergence)
-	} else {
-		written("blank-reasoning", chat.Auto, " to=self<|message|> \n<|eom|><|start|>assistant to=user<|message|>"+corpus.Content, func(m chat.Message) bool {
+	}
+	if c := format.Channels; c != nil && len(c.Headers.Reasoning) > 0 && len(c.Headers.Answer) > 0 {
+		blank := c.Headers.Reasoning[0] + c.BodyOpen + " \n" + c.End() + c.Start + c.Headers.Answer[0] + c.BodyOpen
+		written("blank-reasoning", chat.Auto, blank+corpus.Content, func(m chat.Message) bool {
 			return m.Reasoning == nil && m.ContentText() == corpus.Content
 		}, judgeEmptyReasoning)
 	}
