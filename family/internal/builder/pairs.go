@@ -48,6 +48,15 @@ func (b Builder) pairsOf(root chat.Value) grammar.Format {
 // pair is one declared argument, with a tag for each type that it may have.
 func (b Builder) pair(root chat.Value, property chat.Member) grammar.Format {
 	pairs := b.Spec.Calls.Pairs
+	// K2's template labels a value after its schema, as array[string] or any, unless that has one plain type.
+	if name := property.Value.Get("type").Text(); b.labelsValues() && (name == "" || name == "array") {
+		var bodies []grammar.Format
+		for _, v := range b.values(root, property.Value) {
+			bodies = append(bodies, v.body)
+		}
+		labelled := grammar.Sequence(grammar.Regex(`[^<\n]+`), grammar.Const(pairs.ValueOpen+pairs.Padding), oneOf(bodies))
+		return grammar.Tag(pairs.KeyOpen+b.Spec.Calls.Attribute(property.Key)+pairs.TypeOpen, labelled, pairs.Padding+pairs.ValueClose+pairs.After)
+	}
 	var tags []grammar.Format
 	for _, v := range b.values(root, property.Value) {
 		begin := pairs.KeyOpen + b.Spec.Calls.Attribute(property.Key) + b.beforeValue(v.typeName)
@@ -56,11 +65,22 @@ func (b Builder) pair(root chat.Value, property chat.Member) grammar.Format {
 	return oneOf(tags)
 }
 
+// labelsValues reports whether the model writes a type beside each value, which the parser does not go by.
+func (b Builder) labelsValues() bool {
+	return b.Spec.Calls.Pairs.TypeOpen != "" && b.Spec.Calls.Pairs.StringType == ""
+}
+
 // anyPair is an argument under one rule of furtherKeys, for each type that it may have.
 func (b Builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
 	pairs := b.Spec.Calls.Pairs
 	var options []grammar.Format
-	for _, v := range b.values(root, rule.Value) {
+	values := b.values(root, rule.Value)
+	if b.labelsValues() { // K2's template labels every undeclared key "any"
+		for _, v := range values {
+			values = append(values, value{"any", v.body})
+		}
+	}
+	for _, v := range values {
 		options = append(options, grammar.Sequence(grammar.Const(pairs.KeyOpen), grammar.Regex(rule.Key),
 			grammar.Const(b.beforeValue(v.typeName)), v.body, grammar.Const(pairs.Padding+pairs.ValueClose+pairs.After)))
 	}
@@ -92,7 +112,7 @@ func (b Builder) values(root, property chat.Value) []value {
 		body := b.unquotedValue(root, option, b.Spec.Calls.Pairs.ValueClose, b.Spec.Calls.Close)
 		values = append(values, value{option.Type, body})
 		// Where the model labels the value itself, it calls a whole number an integer.
-		if pairs := b.Spec.Calls.Pairs; option.Type == "number" && pairs.TypeOpen != "" && pairs.StringType == "" {
+		if option.Type == "number" && b.labelsValues() {
 			values = append(values, value{"integer", body})
 		}
 	}
