@@ -88,6 +88,7 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 }
 
 // translate gives each token the model's ID for its text, where the file says what that is.
+// Where it does not, a stop token that a stand-in tokenizer lacks becomes the model's own.
 func (s *Suite) translate(ids []int) []int {
 	ids = slices.Clone(ids)
 	for i, id := range ids {
@@ -95,6 +96,8 @@ func (s *Suite) translate(ids []int) []int {
 			if other, ok := s.file.Vocab.Lookup(s.stored.Vocab.Text(id)); ok {
 				ids[i] = other
 			}
+		} else if token, _ := s.file.Vocab.Token(id); s.model.Fidelity() == "stand-in" && !token.Added && slices.Contains(s.stored.StopIDs, id) {
+			ids[i] = s.model.StopIDs()[0]
 		}
 	}
 	return ids
