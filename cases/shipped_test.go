@@ -21,25 +21,36 @@ func updating() bool { return flag.Lookup("update").Value.String() == "true" } /
 
 // TestShipped locks the shipped cases, and what a reviewer reads beside each. `make update` regenerates both.
 func TestShipped(t *testing.T) {
-	shipped := snapshot.Shipped{Dir: "shipped", Families: family.All()}
-	if updating() {
-		shipped.Models = os.Getenv("TOKENZERO_MODELS")
-		if err := shipped.Update(t.Context()); err != nil {
-			t.Fatal(err)
+	for dir, further := range folders {
+		shipped := snapshot.Shipped{Dir: dir, Families: family.All(), Further: further}
+		if updating() {
+			shipped.Models = os.Getenv("TOKENZERO_MODELS")
+			shipped.Templates = filepath.Join(shipped.Models, "..", "more-models")
+			if err := shipped.Update(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		} else if err := shipped.Verify(t.Context()); err != nil {
+			t.Fatalf("%v\nIf the change is meant, run make update and review the diff.", err)
 		}
-	} else if err := shipped.Verify(t.Context()); err != nil {
-		t.Fatalf("%v\nIf the change is meant, run make update and review the diff.", err)
+		lockReviews(t, dir)
 	}
-	files, err := cases.ReadAll("shipped")
+}
+
+// folders says which holds the further families' cases. Those are not built in, so that the default replay stays quick.
+var folders = map[string]bool{"shipped": false, "more": true}
+
+// lockReviews holds each case file of a folder to the text that a reviewer reads beside it.
+func lockReviews(t *testing.T, dir string) {
+	files, err := cases.ReadAll(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, f := range files {
 		t.Run(f.Model(), func(t *testing.T) {
-			autogold.ExpectFile(t, autogold.Raw(review(t, f)), autogold.Dir("shipped"), autogold.Name(f.Model()))
+			autogold.ExpectFile(t, autogold.Raw(review(t, f)), autogold.Dir(dir), autogold.Name(f.Model()))
 		})
 	}
-	goldens, _ := filepath.Glob("shipped/*.golden")
+	goldens, _ := filepath.Glob(filepath.Join(dir, "*.golden"))
 	for _, golden := range goldens {
 		model := strings.TrimSuffix(strings.TrimSuffix(golden, ".golden"), ".controls")
 		if _, err := os.Stat(model + ".json"); err != nil && (!updating() || os.Remove(golden) != nil) {
@@ -75,11 +86,13 @@ func review(t *testing.T, f *cases.File) string {
 }
 
 func TestShippedRecordingsAreWhatTheTemplatesRender(t *testing.T) {
-	shipped := snapshot.Shipped{Dir: "shipped", Families: family.All(), Models: testenv.Models(t)}
 	if updating() {
 		t.Skip("they were rendered just now")
 	}
-	if err := shipped.Verify(t.Context()); err != nil {
-		t.Fatal(err)
+	for dir, further := range folders {
+		shipped := snapshot.Shipped{Dir: dir, Families: family.All(), Models: testenv.Models(t), Templates: testenv.MoreModels(t), Further: further}
+		if err := shipped.Verify(t.Context()); err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -21,6 +22,11 @@ type Shipped struct {
 	Families []*family.Family
 	// Models is a folder of models. Without it the stored recordings stand, and only grammars are rebuilt.
 	Models string
+	// Templates is a folder of the models that family files name under "templates". For a family
+	// that has models too, the first of these lends its template to a model that has none.
+	Templates string
+	// Further makes Dir the folder for the families that have only templates.
+	Further bool
 }
 
 // Verify returns an error for each file or case that is modified, missing or stale.
@@ -55,7 +61,7 @@ func (s Shipped) each(ctx context.Context, visit func(path string, stored, fresh
 	unclaimed, err := filepath.Glob(filepath.Join(s.Dir, "*.json"))
 	errs := []error{err}
 	for _, f := range s.Families {
-		for _, name := range f.Models {
+		for _, name := range s.names(f) {
 			file := filepath.Join(s.Dir, path.Base(name)+".json")
 			unclaimed = slices.DeleteFunc(unclaimed, func(other string) bool { return other == file })
 			stored, fresh, err := s.load(ctx, file, f, name)
@@ -71,10 +77,36 @@ func (s Shipped) each(ctx context.Context, visit func(path string, stored, fresh
 	return errors.Join(errs...)
 }
 
+func (s Shipped) names(f *family.Family) []string {
+	switch {
+	case !s.Further:
+		return f.Models
+	case len(f.Models) == 0:
+		return templatesOf(f)
+	}
+	return nil
+}
+
+func templatesOf(f *family.Family) []string {
+	spec, _ := syntax.Decode(f.File()) // it was valid as it loaded
+	return spec.Templates
+}
+
 func (s Shipped) load(ctx context.Context, file string, f *family.Family, name string) (stored, fresh *cases.File, err error) {
 	stored, err = cases.Read(file)
-	if _, noFolder := os.Stat(filepath.Join(s.Models, name)); s.Models != "" && noFolder == nil {
-		m, err := model.Open(ctx, name, model.Options{Dir: s.Models, Family: f.Name})
+	options := model.Options{Dir: s.Models, Family: f.Name}
+	folder := filepath.Join(s.Models, name)
+	if s.Further {
+		folder = filepath.Join(s.Templates, name)
+		name = folder
+	} else if lenders := templatesOf(f); lenders != nil {
+		source, _ := os.ReadFile(filepath.Join(s.Templates, lenders[0], "chat_template.jinja"))
+		if options.Template = string(source); source == nil {
+			folder = "" // the stored recordings stand
+		}
+	}
+	if _, noFolder := os.Stat(folder); s.Models != "" && noFolder == nil {
+		m, err := model.Open(ctx, name, options)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -3,8 +3,10 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/model"
@@ -18,6 +20,7 @@ func Render(m *model.Model) (*cases.File, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s/%w", f.Model(), err)
 		}
+		c.Message = new(carried(*c.Message, c.Completion))
 		f.Cases = append(f.Cases, c)
 	}
 	f.Vocab = m.Vocab() // the builders look up markers in it
@@ -26,6 +29,14 @@ func Render(m *model.Model) (*cases.File, error) {
 	}
 	f.Embed(m.Vocab())
 	return f, nil
+}
+
+// carried returns a message without its reasoning, if the template leaves that out of this turn.
+func carried(m chat.Message, completion string) chat.Message {
+	if !strings.Contains(completion, m.ReasoningText()) {
+		m.Reasoning = nil
+	}
+	return m
 }
 
 // errNeedsModel means that a recording is missing or outdated, and only the model's files can make it.
@@ -41,7 +52,7 @@ func rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
 		if !ok || f.Vocab == nil {
 			return nil, fmt.Errorf("%s/%s is missing, and recording it %w", f.Model(), x.Variant, errNeedsModel)
 		}
-		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() || !c.Message.Value().Equal(x.Message.Value()) {
+		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() || !c.Message.Value().Equal(carried(x.Message, c.Completion).Value()) {
 			return nil, fmt.Errorf("%s was recorded from another conversation, and recording it again %w", f.Name(c), errNeedsModel)
 		}
 		c.StrictLevel = x.StrictLevel

@@ -27,6 +27,9 @@ func (b Builder) messages() grammar.Format {
 		before = append(before, grammar.Tag(header+c.BodyOpen, text, b.nextMessage()))
 	}
 	for _, header := range c.Headers.Answer {
+		if hasAnswer && slices.Contains(c.Headers.Aside, header) { // a template may write empty content before calls
+			before = append(before, grammar.Const(header+c.BodyOpen+b.nextMessage()))
+		}
 		headers = append(headers, grammar.Const(header+c.BodyOpen))
 	}
 	if b.mode() != chat.None {
