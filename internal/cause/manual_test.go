@@ -11,7 +11,7 @@ const manualHead = `# Causes
 
 <!-- Generated from internal/cause by: TOKENZERO_UPDATE=1 go test ./internal/cause -->
 
-A cause's impact says what happens to the client, and decides its severity in every check. A report may add the circumstances to a name:
+The impact of a cause says what happens to the client, and decides its severity in every check. A report may add the circumstances to a name:
 'call-lost-with-two-calls' needs two calls, '…-when-streamed' a streamed answer, 'split-text-…' text in unusual tokens, and
 'spelled-marker-…' a marker spelled from ordinary tokens.
 `
