@@ -3,6 +3,8 @@ package vllmengine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -30,6 +32,9 @@ func (f *FrontEnd) Before(model engine.Engine) script.Poster {
 
 // generate returns the chunks that a model writes for a request.
 func (f *FrontEnd) generate(ctx context.Context, model engine.Engine, route string, body chat.Value, r request) ([][]int, error) {
+	if r.rendered.Get("sampling_params").Get("logprobs").Given() { // Python fails on an output without them, through no fault of its own
+		return nil, fmt.Errorf("%w: as the engine, tokenzero has no log probabilities to give", errors.ErrUnsupported)
+	}
 	rendered, err := f.rendered(r)
 	if err != nil {
 		return nil, err

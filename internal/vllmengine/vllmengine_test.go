@@ -82,6 +82,14 @@ func TestAnOutputEndsAsInTheEngine(t *testing.T) {
 	}
 }
 
+func TestARequestForLogprobsIsNotBlamedOnTheServer(t *testing.T) {
+	f := (&mock{edit: func(fields []any) { fields[fieldSampling].(map[string]any)["logprobs"] = 0 }}).mustOpen(t)
+	routes := f.Before(engine.Playback{Cases: []cases.Case{{IDs: []int{10, mockEOS}}}})
+	if _, err := routes.Post(t.Context(), openai.ChatRoute, question.Value().With("stream", chat.Bool(true))); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnAbortEndsAGeneration(t *testing.T) {
 	f := (&mock{}).mustOpen(t)
 	ctx, leave := context.WithCancel(t.Context())
