@@ -57,8 +57,16 @@ var client = &http.Client{CheckRedirect: func(next *http.Request, earlier []*htt
 	return nil
 }}
 
-// send returns an answer and its body. It gives up when the hub is silent for too long, not when a download is slow.
-func (s settings) send(ctx context.Context, method, route string) (*http.Response, []byte, error) {
+type answer struct {
+	header http.Header
+	body   []byte
+	length int64 // of the file, or -1
+	// framed means that the protocol shows where the body ends. Otherwise a lost connection looks like the end.
+	framed bool
+}
+
+// send gives up when the hub is silent for too long, not when a download is slow.
+func (s settings) send(ctx context.Context, method, route string) (*answer, error) {
 	patience := s.downloadTimeout
 	if method == http.MethodHead || strings.HasPrefix(route, "/api/models/") {
 		patience = s.answerTimeout
@@ -70,30 +78,36 @@ func (s settings) send(ctx context.Context, method, route string) (*http.Respons
 
 	request, err := http.NewRequestWithContext(ctx, method, s.endpoint+route, nil)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	request.Header.Set("Accept-Encoding", "identity") // so that lengths are the file's
 	if s.token != "" {
 		request.Header.Set("Authorization", "Bearer "+s.token)
 	}
-	answer, err := client.Do(request)
+	response, err := client.Do(request)
 	if err != nil && ctx.Err() != nil {
-		return nil, nil, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	} else if err != nil {
-		return nil, nil, &unreachableError{cmp.Or(errors.Unwrap(err), err)} // without the URL, which may be signed
+		return nil, &unreachableError{cmp.Or(errors.Unwrap(err), err)} // without the URL, which may be signed
 	}
-	defer answer.Body.Close()
-	if status := answer.StatusCode; status != http.StatusOK && (method != http.MethodHead || status/100 != 3) {
-		message := cmp.Or(answer.Header.Get("X-Error-Message"), http.StatusText(status))
-		return nil, nil, &statusError{status, safetext.Head(message, 300), httpjson.RetryAfter(answer.Header)}
+	defer response.Body.Close()
+	if status := response.StatusCode; status != http.StatusOK && (method != http.MethodHead || status/100 != 3) {
+		message := cmp.Or(response.Header.Get("X-Error-Message"), http.StatusText(status))
+		return nil, &statusError{status, safetext.Head(message, 300), httpjson.RetryAfter(response.Header)}
 	}
-	data, err := io.ReadAll(io.TeeReader(io.LimitReader(answer.Body, MaxFileSize+1), progress{watchdog, patience}))
+	data, err := io.ReadAll(io.TeeReader(io.LimitReader(response.Body, MaxFileSize+1), progress{watchdog, patience}))
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w after %d bytes: %w", errBrokeOff, len(data), err)
+		return nil, fmt.Errorf("%w after %d bytes: %w", errBrokeOff, len(data), err)
 	} else if len(data) > MaxFileSize {
-		return nil, nil, fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
+		return nil, fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
 	}
-	return answer, data, nil
+	a := &answer{response.Header, data, -1, response.ContentLength >= 0 || response.ProtoMajor >= 2 || response.TransferEncoding != nil}
+	if size, err := strconv.ParseInt(a.header.Get("X-Linked-Size"), 10, 64); err == nil {
+		a.length = size
+	} else if response.StatusCode == http.StatusOK {
+		a.length = response.ContentLength
+	}
+	return a, nil
 }
 
 // progress winds a watchdog up again whenever bytes arrive.
@@ -107,16 +121,8 @@ func (p progress) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// describe returns a file's ETag and its size, or -1, from the answer to HEAD.
-func describe(head *http.Response) (etag string, size int64) {
-	etag = cmp.Or(head.Header.Get("X-Linked-Etag"), head.Header.Get("Etag"))
-	size, err := strconv.ParseInt(head.Header.Get("X-Linked-Size"), 10, 64)
-	if err != nil {
-		if size = -1; head.StatusCode == http.StatusOK {
-			size = head.ContentLength
-		}
-	}
-	return strings.Trim(strings.TrimPrefix(etag, "W/"), `"`), size
+func (a *answer) etag() string {
+	return strings.Trim(strings.TrimPrefix(cmp.Or(a.header.Get("X-Linked-Etag"), a.header.Get("Etag")), "W/"), `"`)
 }
 
 // pauses lie between attempts, unless the hub names its own.

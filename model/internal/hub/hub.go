@@ -120,7 +120,7 @@ func (r repository) cached() (dir string, lacking []string) {
 
 // download fetches what the cache lacks, and only then points the revision at its commit.
 func (r repository) download(ctx context.Context) (string, error) {
-	_, data, err := r.send(ctx, http.MethodGet, "/api/models/"+r.Name+"/revision/"+url.PathEscape(r.Revision))
+	listed, err := r.send(ctx, http.MethodGet, "/api/models/"+r.Name+"/revision/"+url.PathEscape(r.Revision))
 	if status, ok := errors.AsType[*statusError](err); ok && status.hidesModel() {
 		return "", &NotFoundError{err.Error()}
 	} else if _, ok := errors.AsType[*unreachableError](err); ok {
@@ -129,7 +129,7 @@ func (r repository) download(ctx context.Context) (string, error) {
 		return "", err
 	}
 	var l listing
-	if json.Unmarshal(data, &l) != nil || !safeName.MatchString(l.Commit) {
+	if json.Unmarshal(listed.body, &l) != nil || !safeName.MatchString(l.Commit) {
 		return "", fmt.Errorf("%s does not answer as the hub does; is HF_ENDPOINT right?", r.endpoint)
 	}
 	for _, name := range r.Files {
@@ -141,7 +141,7 @@ func (r repository) download(ctx context.Context) (string, error) {
 		}
 	}
 	// A cache that is whole may be read-only. Without these two files, only offline use suffers.
-	if _ = atomicfile.Write(r.listingPath(), data); r.Revision != l.Commit {
+	if _ = atomicfile.Write(r.listingPath(), listed.body); r.Revision != l.Commit {
 		_ = atomicfile.Write(r.refPath(), []byte(l.Commit))
 	}
 	return r.snapshot(l.Commit), nil
@@ -150,11 +150,11 @@ func (r repository) download(ctx context.Context) (string, error) {
 // fetch puts a file in blobs/ under its ETag, and links the snapshot to it. It replaces a cached file of the wrong length.
 func (r repository) fetch(ctx context.Context, commit, name string) error {
 	route := "/" + r.Name + "/resolve/" + commit + "/" + name
-	head, _, err := r.send(ctx, http.MethodHead, route)
+	head, err := r.send(ctx, http.MethodHead, route)
 	if err != nil {
 		return err
 	}
-	etag, size := describe(head)
+	etag, size := head.etag(), head.length
 	if !safeName.MatchString(etag) {
 		return errors.New("the hub gave no usable ETag")
 	}
@@ -167,16 +167,16 @@ func (r repository) fetch(ctx context.Context, commit, name string) error {
 		return nil
 	}
 	if !isWhole(blob) {
-		answer, data, err := r.send(ctx, http.MethodGet, route)
+		file, err := r.send(ctx, http.MethodGet, route)
 		switch {
 		case err != nil:
 			return err
-		case size >= 0 && int64(len(data)) != size:
-			return fmt.Errorf("%w: got %d of %d bytes", errBrokeOff, len(data), size)
-		case size < 0 && answer.ContentLength < 0 && answer.ProtoMajor < 2 && answer.TransferEncoding == nil:
+		case size >= 0 && int64(len(file.body)) != size:
+			return fmt.Errorf("%w: got %d of %d bytes", errBrokeOff, len(file.body), size)
+		case size < 0 && !file.framed:
 			return errors.New("the hub gave no length, so a broken download could not be told from a whole one")
 		}
-		if err := atomicfile.Write(blob, data); err != nil {
+		if err := atomicfile.Write(blob, file.body); err != nil {
 			return err
 		}
 	}
