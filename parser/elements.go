@@ -58,10 +58,8 @@ func (t *turn) readElement(depth int) (element values.Raw, ok bool) {
 		t.pos = start
 		element.Text, _ = t.readUntil(newMarkers(fixedStart(e.Close)))
 	}
-	// A closer that is the call's own means that this element has none.
-	var closer values.Raw
-	closesCall := t.atMarkup(t.calls.Close)
-	return element, t.acceptFilled(e.Close, &closer) && (!closesCall || closer.Key == element.Key)
+	// The closer may have any key, since no grammar can make it repeat a free one.
+	return element, t.acceptFilled(e.Close, &values.Raw{})
 }
 
 // acceptFilled skips a literal, and notes the key and the type that stand in place of its placeholders.

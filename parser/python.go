@@ -88,9 +88,10 @@ func (t *turn) atKeywordEnd() bool {
 	if t.skipSpace(); t.calls.Section == nil || t.acceptSectionEnd() {
 		return true
 	}
-	t.accept(strings.Trim(t.calls.Section.Separator, whitespace))
+	separated := t.accept(strings.Trim(t.calls.Section.Separator, whitespace))
 	t.skipSpace()
-	return t.acceptMarkup(t.callOpener()) && t.readHeader(&chat.ToolCall{})
+	// A length limit may cut off the next call's name, and must not cost the call before it.
+	return t.acceptMarkup(t.callOpener()) && t.readHeader(&chat.ToolCall{}) || separated && t.starved && t.cut
 }
 
 // decode returns the value that all of text spells in the family's notation, or an absent value.

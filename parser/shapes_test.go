@@ -59,6 +59,7 @@ func TestAWrapperAroundContentCountsOnlyAtItsEnds(t *testing.T) {
 		example{"<|START_THINKING|>Hm.<|END_THINKING|><|START_RESPONSE|>At noon.<|END_RESPONSE|>", `R "Hm." C "At noon."`},
 		example{"<|START_RESPONSE|>Write <|END_RESPONSE|> last.<|END_RESPONSE|>", `C "Write <|END_RESPONSE|> last."`},
 		example{"At noon.", `C "At noon."`})
+	scene{family: "llama4"}.expect(t, "length", example{`<|python_start|>Hm.<|python_end|>{"na`, `C "Hm.{\"na"`})
 	scene{family: "llama4"}.expect(t, "stop", example{`<|python_start|>One moment.<|python_end|>{"name": "ping", "parameters": {}}`, `C "One moment." ping{}`})
 }
 
