@@ -48,8 +48,10 @@ func toolsIn(t *testing.T, file string) []chat.Tool {
 		t.Fatal(err)
 	}
 	list := chat.MustParse(string(data))
-	if list.Kind() == chat.KindObject {
-		list = list.Get("tools")
+	for _, key := range []string{"result", "tools"} {
+		if list.Get(key).Given() {
+			list = list.Get(key)
+		}
 	}
 	request, err := chat.DecodeRequest(chat.Object().With("tools", list))
 	if err != nil || len(request.Tools) == 0 {
