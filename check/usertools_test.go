@@ -15,7 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/schema"
 )
 
-const userCases = "/tool[-/]|all-tools"
+const userCases = "/tool/|/tool-.*-(minimal|full|awkward)$|^[^/]*/required/tool-|all-tools"
 
 // manyTools returns tools with keys of their own and few shapes. Every third has a bound, and the last a key with a space.
 func manyTools(n int) (tools []chat.Tool, bounded []string) {
@@ -110,6 +110,35 @@ func TestOneAwkwardKeywordLeavesTheRestOfAToolChecked(t *testing.T) {
 		if len(skips) != min(len(want), 1) || !strings.Contains(strings.Join(skips, ""), want) {
 			t.Errorf("%s: the skips are %q, want %q", property, skips, want)
 		}
+	}
+}
+
+func TestWhatXGrammarCannotDoIsALimitOfTheTool(t *testing.T) {
+	m := tinyAs(t, "qwen3_5")
+	tools := []chat.Tool{
+		{Name: "ahead", Parameters: chat.MustParse(corpus.ObjectOf(`{"type":"string","pattern":"^(?!-)[a-z-]+$"}`))},
+		{Name: "beside", Parameters: chat.MustParse(corpus.ObjectOf(
+			`{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"],"anyOf":[{"properties":{"k":{"const":1}},"required":["k"]}]}`))},
+	}
+	options := Options{Model: m, FrontEnd: faulty{model: m}, Only: []string{"template", "schema"}, Keep: matching(userCases), Tools: tools}
+	results := runChecks(t, options)
+	wantSound(t, results)
+	if got := toolsByCause(results); !slices.Equal(got["valid-not-supported"], []string{"beside"}) || got["schema-unsupported"] != nil {
+		t.Errorf("our own front end: %v", got)
+	}
+	// This one hands XGrammar the lookahead, as servers do.
+	options.Tools, options.FrontEnd = tools[:1], faulty{model: m, rendered: func(request chat.Request, r *frontend.Rendered) error {
+		if r.Grammar != nil && len(request.Tools) == 1 {
+			r.Grammar = &grammar.Grammar{Coverage: r.Grammar.Coverage, Format: r.Grammar.Format.Rewrite(swapNodes("json_schema", func(node grammar.Format) grammar.Format {
+				return node.With("json_schema", request.Tools[0].Parameters)
+			}))}
+		}
+		return nil
+	}}
+	results = runChecks(t, options)
+	wantSound(t, results)
+	if got := toolsByCause(results); !slices.Equal(got["schema-unsupported"], []string{"ahead"}) {
+		t.Errorf("a server: %v", got)
 	}
 }
 

@@ -57,9 +57,9 @@ func (c *Grammars) Compile(rendered frontend.Rendered) (*replay.Grammar, error) 
 	return c.grammars.Get(key, func() (*replay.Grammar, error) { return compiler.Compile(format) })
 }
 
-// Refusal returns why XGrammar does not compile a schema that it is given alone, or nil.
-func (c *Grammars) Refusal(schema chat.Value) error {
-	_, err := c.Compile(frontend.Rendered{Grammar: &grammar.Grammar{Format: grammar.Schema(schema, "json")}, StopIDs: c.Model.StopIDs()})
+// Refusal returns why XGrammar does not compile a schema that it is given alone in a style such as "json", or nil.
+func (c *Grammars) Refusal(schema chat.Value, style string) error {
+	_, err := c.Compile(frontend.Rendered{Grammar: &grammar.Grammar{Format: grammar.Schema(schema, style)}, StopIDs: c.Model.StopIDs()})
 	if failure, ok := errors.AsType[*replay.Failure](err); ok && cause.DoesNotCompile.Is(failure.Finding()) {
 		return errors.New(failure.Message)
 	}

@@ -75,6 +75,10 @@ func explainRejection(s *session.Session, e *corpus.Example, r witness.Rejection
 		symptom.Message = "the model cannot quote " + outcome.Quoted(e.Marker) + ": " + f.Message
 		return symptom, nil
 	}
+	if whole, err := s.Witness.Generate(e); err == nil && e.Recorded == nil && s.BeyondXGrammar(whole) {
+		symptom.Finding = cause.ValidNotSupported.Prefixed("XGrammar refuses these valid arguments on any server: ", f)
+		return symptom, nil
+	}
 	symptom.Signs = []string{"token " + s.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
 	return symptom, nil
 }

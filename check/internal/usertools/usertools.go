@@ -120,12 +120,15 @@ func compilable(s chat.Value, compile func(chat.Value) error) (chat.Value, []sch
 		return s, nil
 	}
 	// Inner schemas are mended first, and a definition is mended where it stands and not where it is used.
-	alone := func(part chat.Value) error {
+	alone := func(part chat.Value, pointer string) error {
+		if pointer != "" {
+			part = chat.MustParse(`{"type":"object"}`).With("properties", chat.Object().With("value", part))
+		}
 		return compile(schema.Rewrite(part, func(s chat.Value, _ string) chat.Value { return s.Without("$ref") }))
 	}
 	var refused []schema.Unjudged
 	return schema.Rewrite(s, func(part chat.Value, pointer string) chat.Value {
-		err := alone(part)
+		err := alone(part, pointer)
 		if err == nil {
 			return part
 		}
@@ -135,9 +138,13 @@ func compilable(s chat.Value, compile func(chat.Value) error) (chat.Value, []sch
 			return slices.Index(structure, a.Key) - slices.Index(structure, b.Key)
 		})
 		for _, m := range members {
-			if alone(part.Without(m.Key)) == nil {
+			mended := part.Without(m.Key)
+			if m.Key == "items" { // without it, XGrammar admits only the empty array
+				mended = part.With("items", chat.Bool(true)).Without("additionalItems")
+			}
+			if alone(mended, pointer) == nil {
 				refused = append(refused, schema.Unjudged{Keyword: m.Key, Pointer: pointer, Reason: "XGrammar cannot compile it: " + err.Error()})
-				return part.Without(m.Key)
+				return mended
 			}
 		}
 		return part

@@ -37,11 +37,11 @@ func boundedBefore(end string, root chat.Value) chat.Value {
 			}
 		}
 		if isArgument {
-			return lengthAsPattern(s, end)
+			return lengthAsPattern(withoutRefusedPattern(s), end)
 		}
 		return s
 	}
-	if !strings.Contains(root.String(), "Length") {
+	if !schema.Uses(root, "minLength", "maxLength", "pattern") {
 		return root
 	}
 	return visit(root, false, nil)

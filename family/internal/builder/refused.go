@@ -1,0 +1,18 @@
+package builder
+
+import (
+	"regexp"
+
+	"github.com/tokenzero/tokenzero/chat"
+)
+
+// refusedRegex finds lookarounds, flags, word boundaries, Unicode classes and backreferences.
+var refusedRegex = regexp.MustCompile(`\(\?(<?[=!]|[a-zA-Z-])|\\[bBpPk1-9]`)
+
+// withoutRefusedPattern leaves a raw string free where XGrammar's tagged styles would refuse the whole grammar for its pattern.
+func withoutRefusedPattern(s chat.Value) chat.Value {
+	if refusedRegex.MatchString(s.Get("pattern").Text()) {
+		return s.Without("pattern")
+	}
+	return s
+}
