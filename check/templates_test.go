@@ -40,6 +40,21 @@ func checkCalls(t *testing.T, folder, family string) string {
 	return m.Family().Name
 }
 
+// Inkling's template writes an empty message before a call, and Hunyuan's prints the time.
+func TestAnOddTemplateIsNoFaultOfTheFrontEndsPrefix(t *testing.T) {
+	for _, name := range []string{"Inkling", "Hunyuan-A13B"} {
+		m := testmodel.Open(t, filepath.Join(testenv.MoreModels(t), name), model.Options{})
+		options := Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"multi-turn-prefix"}, Keep: matching("/turn-1$")}
+		results := runChecks(t, options)
+		if all := allFindings(results); (finding.Result{Findings: all}).Failed() {
+			t.Errorf("%s: got errors:%s", name, listFindings(all))
+		}
+		if skipped := resultOf(t, results, "multi-turn-prefix", "session/turn-1").Skipped; skipped != "" {
+			t.Errorf("%s: %s", name, skipped)
+		}
+	}
+}
+
 // The table has a line for each template: how its calls are checked, and how with the shipped families switched off.
 func TestTheCallsOfFurtherTemplatesAreChecked(t *testing.T) {
 	templates, _ := filepath.Glob(filepath.Join(testenv.MoreModels(t), "*", "chat_template.jinja"))

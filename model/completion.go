@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/probe"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
 
@@ -27,7 +28,7 @@ func (m *Model) Completion(request chat.Request, message chat.Message) (Completi
 	if len(message.ToolCalls) > 0 && m.choice().SpellsCalls {
 		write = m.spellTurn
 	}
-	t, err := write(request, message)
+	t, err := write(request, message, m.reasoning())
 	if err != nil {
 		return Completion{}, err
 	}
@@ -45,8 +46,9 @@ type turn struct {
 	stop         int
 }
 
-// writeTurn has the template write a message. It needs neither a family nor the tokenizer.
-func (m *Model) writeTurn(request chat.Request, message chat.Message) (t turn, err error) {
+// writeTurn has the template write a message. It needs no tokenizer, and of a
+// family only the markup of reasoning, for the whitespace that history does not show. That may be empty.
+func (m *Model) writeTurn(request chat.Request, message chat.Message, known syntax.Reasoning) (t turn, err error) {
 	if request.ContinueFinalMessage {
 		return t, fmt.Errorf("%w: the request continues its final message", ErrNoSplit)
 	}
@@ -54,7 +56,7 @@ func (m *Model) writeTurn(request chat.Request, message chat.Message) (t turn, e
 	if message.Role == "" {
 		message.Role = "assistant"
 	}
-	s := splitter{model: m, request: request, message: message, now: time.Now()}
+	s := splitter{model: m, request: request, message: message, known: known, now: time.Now()}
 	if t.prompt, err = m.render(conversation(request), s.now); err != nil {
 		return t, err
 	}
@@ -97,6 +99,7 @@ type splitter struct {
 	model   *Model
 	request chat.Request
 	message chat.Message
+	known   syntax.Reasoning
 	results []chat.Message // follow the message, if the template needs them
 	now     time.Time      // one for all renderings, which midnight would otherwise part
 }

@@ -54,7 +54,9 @@ func (s splitter) afterPreamble(p probe.Preamble, markup string, rest encoder.Se
 		return rest, p.Closed && reasoning == ""
 	}
 	closer := p.Close
-	if strings.HasSuffix(markup, "\n") { // models whose opener ends a line also put the closer on its own
+	if s.known.Close == closer {
+		closer = s.known.BeforeClose + closer + s.known.AfterClose
+	} else if strings.HasSuffix(markup, "\n") { // models whose opener ends a line also put the closer on its own
 		closer = "\n" + closer + "\n\n"
 	}
 	return prepend(reasoning+closer, rest), true

@@ -3,6 +3,7 @@ package model
 import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 	"github.com/tokenzero/tokenzero/model/internal/infer"
 )
@@ -22,8 +23,8 @@ func (m *Model) FamilyNote() string { return m.choice().Note }
 func (m *Model) chooseFamily(option string, named *family.Family) infer.Choice {
 	probed := infer.Model{
 		Name: m.name, Type: m.config.modelType(), Vocab: m.vocab, StopIDs: m.StopIDs(), Render: m.Render,
-		Write: func(request chat.Request, message chat.Message) (prompt, text string, err error) {
-			t, err := m.writeTurn(request, message)
+		Write: func(request chat.Request, message chat.Message, known syntax.Reasoning) (prompt, text string, err error) {
+			t, err := m.writeTurn(request, message, known)
 			return t.prompt.Text(), t.body.Text(), err
 		},
 	}
@@ -47,15 +48,15 @@ func (m *Model) chooseFamily(option string, named *family.Family) infer.Choice {
 func (m *Model) Start(s family.Setup) (*family.Processor, error) {
 	f := m.Family()
 	if f == nil {
-		f, _ = family.Lookup("plain")
+		f, _ = family.Lookup(syntax.Plain)
 	}
 	s.Vocab, s.StopIDs, s.ResponseTemplate = m.vocab, m.StopIDs(), m.config.tokenizer.Get("response_template")
 	return f.Start(s)
 }
 
 // spellTurn has the family write a message. The template gives the prompt, and the stop token of a plain answer.
-func (m *Model) spellTurn(request chat.Request, message chat.Message) (turn, error) {
-	t, err := m.writeTurn(request, chat.Message{Reasoning: message.Reasoning, Content: new("Done.")})
+func (m *Model) spellTurn(request chat.Request, message chat.Message, known syntax.Reasoning) (turn, error) {
+	t, err := m.writeTurn(request, chat.Message{Reasoning: message.Reasoning, Content: new("Done.")}, known)
 	if err != nil {
 		return t, err
 	}

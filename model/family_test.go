@@ -88,6 +88,16 @@ func TestTheFamilySpellsCallsThatTheTemplateLeavesOut(t *testing.T) {
 	}
 }
 
+func TestTheFamilyGivesTheWhitespaceThatHistoryDoesNotShow(t *testing.T) {
+	template := chatML("{{ m.content }}") + `{{ "<think>\n" if add_generation_prompt }}`
+	for name, want := range map[string]string{"deepseek_r1": "Hm.</think>Yes", "qwen3": "Hm.\n</think>\n\nYes"} {
+		m := mustOpen(t, testenv.TinyModel(), Options{Template: template, Family: name})
+		if got, err := m.Completion(hello, chat.Message{Reasoning: new("Hm."), Content: new("Yes")}); got.Text != want || err != nil {
+			t.Errorf("%s: got %q, %v", name, got.Text, err)
+		}
+	}
+}
+
 func TestEachModelWithShippedCasesFitsItsFamily(t *testing.T) {
 	dir := testenv.Models(t)
 	for _, f := range family.All() {

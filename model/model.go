@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/model/internal/infer"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -49,6 +50,7 @@ type Model struct {
 	name, fidelity string
 	folder         folder
 	choice         func() infer.Choice
+	reasoning      func() syntax.Reasoning // the family's markup
 	config         config
 	vocab          *vocab.Vocab
 	stops          StopSets
@@ -108,6 +110,7 @@ func (m *Model) load(options Options) (err error) {
 	}
 	m.renderer = newRenderer(m, named, sources, options.Template != "")
 	m.choice = sync.OnceValue(func() infer.Choice { return m.chooseFamily(options.Family, named) })
+	m.reasoning = sync.OnceValue(func() syntax.Reasoning { return infer.SpecOf(m.Family()).Reasoning })
 	label, err := m.folder.read("FIDELITY")
 	m.fidelity = cmp.Or(strings.TrimSpace(string(label)), "original")
 	if m.renderer.standIn {

@@ -37,7 +37,10 @@ func findHeaders(m *model.Model, markers family.Markers, header string) ([]strin
 
 // beforeReasoning cuts off the preamble, which depends on the request.
 func beforeReasoning(ending string, markers family.Markers) string {
-	for _, marker := range []string{markers.ReasoningOpen, markers.ReasoningClose, "<think>"} {
+	if preamble, ok := probe.PreambleOf(ending); ok {
+		ending = ending[:preamble.At]
+	}
+	for _, marker := range []string{markers.ReasoningOpen, markers.ReasoningClose} {
 		if marker != "" {
 			ending, _, _ = strings.Cut(ending, marker)
 		}

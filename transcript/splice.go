@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/probe"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
@@ -126,9 +127,10 @@ func (s *Store) locate(prompt tokens.Spelled, done int, request chat.Request, k 
 // quotation, the user's text is in the span and comes out as content.
 func (s *Store) spells(span string, k skeleton, headerIDs []int, request chat.Request, generated string) bool {
 	if k.Content != nil {
-		// A tail that the stored turn begins with is its preamble. Think blocks are known in any family.
+		// A tail that the stored turn begins with is its preamble. So is an open or empty reasoning block, in any family.
 		tail, ok := strings.CutSuffix(span, *k.Content)
-		if ok && (strings.HasPrefix(generated, tail) || tail == "<think>\n" || tail == "<think>\n\n</think>\n\n") {
+		preamble, isPreamble := probe.PreambleOf(tail)
+		if ok && (strings.HasPrefix(generated, tail) || isPreamble && preamble.At == 0) {
 			return true
 		}
 	}

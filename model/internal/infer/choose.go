@@ -80,13 +80,19 @@ func spelling(f *family.Family, note string) Choice {
 	return Choice{f, true, note + "; the template does not write its calls, so the family spells them, and the template is no witness of them"}
 }
 
+// SpecOf returns a family's file. It is empty for nil, and for a Family that a caller made as a literal.
+func SpecOf(f *family.Family) *syntax.Spec {
+	if f != nil {
+		if spec, err := syntax.Decode(f.File()); err == nil {
+			return spec
+		}
+	}
+	return &syntax.Spec{}
+}
+
 func (w *witness) specOf(f *family.Family) *syntax.Spec {
 	if w.specs[f] == nil {
-		spec, err := syntax.Decode(f.File())
-		if err != nil {
-			spec = &syntax.Spec{} // a Family that a caller made as a literal
-		}
-		w.specs[f] = spec
+		w.specs[f] = SpecOf(f)
 	}
 	return w.specs[f]
 }
@@ -108,7 +114,7 @@ func (w *witness) writesCalls() error {
 
 // rendersCall reports whether a turn's call stands anywhere in the rendered conversation.
 func (w *witness) rendersCall(t turn) bool {
-	t.request.Messages = append(slices.Clone(t.request.Messages), w.callIDs.Number(nil, t.shape.message()))
+	t.request.Messages = append(slices.Clone(t.request.Messages), t.asked)
 	text, _ := w.Render(t.request)
 	return strings.Contains(text, firstVal)
 }
@@ -129,7 +135,7 @@ func (w *witness) bestFit(families []*family.Family) (best *family.Family) {
 
 func (w *witness) spellsAlike(f *family.Family) bool {
 	for _, s := range []shape{twoCalls, contentCall, typedCall} {
-		for _, t := range w.turns(modeOf(f), s) {
+		for _, t := range w.turnsFor(f, s) {
 			p, err := start(f, w.alphabet, t, chat.Auto)
 			if err != nil {
 				return false

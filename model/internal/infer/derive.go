@@ -92,7 +92,7 @@ func (d *draft) readLimits() {
 
 	t, _ := d.plainest(d.mode, answer)
 	t.message.Content = new(content + "  ")
-	_, text, err := d.Write(t.request, t.message)
+	_, text, err := d.Write(t.request, t.message, d.Reasoning)
 	d.Limits.TrimsText = err == nil && !strings.Contains(text, *t.message.Content)
 
 	t, _ = d.plainest(d.mode, typedCall)

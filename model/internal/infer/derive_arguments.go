@@ -97,7 +97,7 @@ func (d *draft) escapes() bool {
 	t, _ := d.plainest(d.mode, oneCall)
 	t.message.ToolCalls = slices.Clone(t.message.ToolCalls)
 	t.message.ToolCalls[0].Arguments = strings.Replace(plainArguments, firstVal, `Zq\\Zq`, 1)
-	_, text, _ := d.Write(t.request, t.message)
+	_, text, _ := d.Write(t.request, t.message, d.Reasoning)
 	return strings.Contains(text, `Zq\\Zq`)
 }
 

@@ -30,6 +30,14 @@ func (w *witness) turnsFor(f *family.Family, s shape) []turn {
 	if own := modeOf(f); !own.on.Equal(usualMode.on) {
 		turns = append(turns, w.turns(own, s)...)
 	}
+	for i, t := range turns {
+		// Whitespace that the template does not show is no reason to refuse a family.
+		if t.reasons() && opensReasoning(t.prompt) {
+			if _, text, err := w.Write(t.request, t.asked, w.specOf(f).Reasoning); err == nil {
+				turns[i].text = text
+			}
+		}
+	}
 	return turns
 }
 

@@ -22,7 +22,8 @@ type Model struct {
 	StopIDs    []int
 	Render     probe.Template
 	// Write returns a request's prompt, and the text that follows it if the model answers with message.
-	Write func(request chat.Request, message chat.Message) (prompt, text string, err error)
+	// Where the template does not show the whitespace around the closer of reasoning, it is that of known, if given.
+	Write func(request chat.Request, message chat.Message, known syntax.Reasoning) (prompt, text string, err error)
 }
 
 // The texts of the probe turns, which no template holds by itself.
@@ -100,7 +101,8 @@ func (s shape) message() chat.Message {
 type turn struct {
 	shape        shape
 	request      chat.Request
-	message      chat.Message // less what the template left out
+	asked        chat.Message
+	message      chat.Message // asked, less what the template left out
 	prompt, text string
 	err          error // why the template wrote nothing
 }
@@ -109,8 +111,7 @@ func (t turn) reasons() bool { return t.message.Reasoning != nil }
 
 // whole reports whether the template wrote all of the turn's content and calls.
 func (t turn) whole() bool {
-	asked := t.shape.message()
-	return t.err == nil && len(t.message.ToolCalls) == len(asked.ToolCalls) && t.message.ContentText() == asked.ContentText()
+	return t.err == nil && len(t.message.ToolCalls) == len(t.asked.ToolCalls) && t.message.ContentText() == t.asked.ContentText()
 }
 
 func (t turn) String() string {
@@ -155,7 +156,8 @@ func (w *witness) turn(templateArgs chat.Value, s shape, reasons bool) turn {
 	if reasons {
 		t.message.Reasoning = new(reasoning)
 	}
-	t.prompt, t.text, t.err = w.Write(t.request, t.message)
+	t.asked, t.message.ToolCalls = t.message, slices.Clone(t.message.ToolCalls)
+	t.prompt, t.text, t.err = w.Write(t.request, t.message, syntax.Reasoning{})
 	if !strings.Contains(t.text, reasoning) {
 		t.message.Reasoning = nil
 	}
