@@ -4,6 +4,7 @@ package witness
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -85,6 +86,9 @@ func (w *Witness) writeNatively(request chat.Request, message chat.Message, leni
 			return nil, outcome.Skipf("the template drops this turn's content")
 		}
 	}
+	if w.dropsNulls(request, message, completion.Text) {
+		return nil, outcome.Skipf("the template leaves out an argument that is null")
+	}
 	if n := len(message.ToolCalls); n > 0 && w.dropsLastCall(request, message, completion.Text) {
 		return nil, outcome.Skipf("the template does not write %s", outcome.Count(n, "call"))
 	}
@@ -112,6 +116,26 @@ func (w *Witness) dropsLastCall(request chat.Request, message chat.Message, text
 	message.ToolCalls = message.ToolCalls[:n-1]
 	fewer, err := w.Model.Completion(request, message)
 	return err == nil && fewer.Text == text
+}
+
+// dropsNulls reports whether a message has null arguments, and the template writes the same without them.
+func (w *Witness) dropsNulls(request chat.Request, message chat.Message, text string) bool {
+	message.ToolCalls = slices.Clone(message.ToolCalls)
+	hasNull := false
+	for i, call := range message.ToolCalls {
+		arguments, _ := chat.Parse([]byte(call.Arguments)) // what is no JSON has no members
+		for _, m := range arguments.Members() {
+			if !m.Value.Given() {
+				arguments, hasNull = arguments.Without(m.Key), true
+				message.ToolCalls[i].Arguments = arguments.Spaced()
+			}
+		}
+	}
+	if !hasNull {
+		return false
+	}
+	without, err := w.Model.Completion(request, message)
+	return err == nil && without.Text == text
 }
 
 // BlameTemplate turns what a template cannot write into a skip, and a turn that cannot end into a finding.

@@ -46,8 +46,8 @@ func (w *witness) fit(f *family.Family, of ...shape) error {
 	var turns []turn
 	for _, s := range of { // the parser first: it is quicker, and rules out most families at the first turn
 		for _, t := range w.turnsFor(f, s) {
-			// A family may know that its own models' template writes a part as something else.
-			if fitted := f.Limits.Fit(t.message); compare.Show(fitted) != compare.Show(t.message) && f == w.ofType {
+			// A family may know that its own models' template writes content beside a call as something else.
+			if s == contentCall && f.Limits.NoContentBesideCalls && f == w.ofType {
 				continue
 			}
 			if err := parses(f, w.alphabet, t); err != nil {
