@@ -24,7 +24,16 @@ var pythonRuns = []struct {
 		"chunking content-changed-with-marker-prefix-at-end":   `"draft <" comes back as "draft "`,
 		"chunking cut-leaks-markup":                            `"<tool_call>"`,
 		"chunking cut-loses-finished-call-with-two-calls":      "had finished",
+		"values content-after-calls-lost":                      "follows the call",
 	}}, "qwen3", "hermes"},
+	{serverRun{model: "Qwen/Qwen3.5-4B", errors: map[string]string{
+		"values type-changed-with-const": `the number 7, comes back as the string "7"`,
+		"engaged string-overruns-marker": "maxLength",
+	}}, "qwen3", "qwen3_coder"},
+	{serverRun{model: "google/gemma-4-E2B-it", errors: map[string]string{"values content-after-calls-lost": "follows the call"}}, "gemma4", "gemma4"},
+	{serverRun{model: "deepseek-ai/DeepSeek-V4-Flash", errors: map[string]string{
+		"prompt prompt-adds-value-with-no-description": `description\": null`,
+	}}, "deepseek_v4", "deepseek_v4"},
 	{serverRun{model: "zai-org/GLM-4.7-Flash", errors: map[string]string{
 		"values type-changed-with-ref":                         `the object {"x": 3}, comes back as the string`,
 		"values argument-lost-with-marker-in-value":            "</tool_call>",
@@ -54,7 +63,7 @@ func TestCheckOnVLLMPython(t *testing.T) {
 	tokenzero := buildCommand(t)
 	for _, run := range pythonRuns {
 		t.Run(path.Base(run.model), func(t *testing.T) {
-			run.verify(t, tokenzero, startPython(t, run.model, run.reasoningParser, run.toolParser))
+			run.verify(t, tokenzero, "python", startPython(t, run.model, run.reasoningParser, run.toolParser))
 		})
 	}
 }
@@ -72,6 +81,9 @@ func startPython(t *testing.T, name, reasoningParser, toolParser string) string 
 		"--host", "127.0.0.1", "--port", "PORT", "--enable-auto-tool-choice", "--tool-strict-level", "parameter",
 		"--reasoning-parser", reasoningParser, "--tool-call-parser", toolParser,
 		"--tokenizer", m.Folder(), "--generation-config", m.Folder(), "--hf-overrides", fmt.Sprintf(`{"vocab_size":%d}`, m.Vocab().Size())}
+	if encoder := m.Family().Encoder; encoder != "" { // the stand-in config does not choose it
+		args = append(args, "--tokenizer-mode", encoder)
+	}
 	if m.Family().Name == "k2_horizon" { // its folder has no template
 		args = append(args, "--chat-template", filepath.Join(testenv.Root(), "model", "k2_horizon.jinja"))
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/hexops/autogold/v2"
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/testenv"
@@ -24,7 +25,7 @@ import (
 // entry is "CHECK CAUSE" and a part of a message. docs/your-server.md has them in words.
 type serverRun struct {
 	model    string
-	errors   map[string]string // all of them
+	errors   map[string]string // some; testdata/render locks them all
 	warnings map[string]string // some
 }
 
@@ -34,8 +35,7 @@ var rustRuns = []serverRun{
 		"template rejected-with-no-arguments": `after "<tool_call>\n<function=tide>\n"`,
 		"template rejected-with-boolean":      `"True"`,
 		"template rejected-with-null":         `"None"`,
-		"schema whitespace-trap":              "2000 times",
-	}},
+	}, warnings: map[string]string{"schema endless-whitespace": "2000 times"}},
 	{model: "tencent/Hy3", errors: map[string]string{
 		"schema keyword-dropped": "an undeclared key",
 		"schema valid-refused":   "a further key",
@@ -55,7 +55,7 @@ func TestCheckOnVLLMRust(t *testing.T) {
 	tokenzero := buildCommand(t)
 	for _, run := range rustRuns {
 		t.Run(path.Base(run.model), func(t *testing.T) {
-			run.verify(t, tokenzero, VLLMRust(t, filepath.Join(testenv.Models(t), run.model), "parameter"))
+			run.verify(t, tokenzero, "rust", VLLMRust(t, filepath.Join(testenv.Models(t), run.model), "parameter"))
 		})
 	}
 }
@@ -102,9 +102,23 @@ func findingsOf(t *testing.T, tokenzero, model, url string, flags ...string) []f
 	return report.Findings
 }
 
-func (run serverRun) verify(t *testing.T, tokenzero, url string) {
+// lockErrors compares the causes of a run's errors with a golden file. After -update, read each new one: -v prints them.
+func lockErrors(t *testing.T, found []finding.Finding, dir, name string) {
+	t.Helper()
+	causes := map[string]bool{}
+	for _, f := range found {
+		if line := fmt.Sprintln(f.Check, f.Cause); f.Severity == finding.Error && !causes[line] {
+			causes[line] = true
+			t.Logf("%s %s, %s: %s; got %s", f.Check, f.Cause, f.Case, f.Message, f.Actual)
+		}
+	}
+	autogold.ExpectFile(t, autogold.Raw("errors:\n"+strings.Join(slices.Sorted(maps.Keys(causes)), "")), autogold.Dir(dir), autogold.Name(name))
+}
+
+func (run serverRun) verify(t *testing.T, tokenzero, frontEnd, url string) {
+	found := findingsOf(t, tokenzero, run.model, url)
 	got := map[finding.Severity]map[string]string{finding.Error: {}, finding.Warning: {}}
-	for _, f := range findingsOf(t, tokenzero, run.model, url) {
+	for _, f := range found {
 		got[f.Severity][f.Check+" "+f.Cause] += fmt.Sprintln(f.Message)
 	}
 	for severity, want := range map[finding.Severity]map[string]string{finding.Error: run.errors, finding.Warning: run.warnings} {
@@ -112,10 +126,7 @@ func (run serverRun) verify(t *testing.T, tokenzero, url string) {
 			if messages := got[severity][cause]; !strings.Contains(messages, part) {
 				t.Errorf("no %s %q says %q; got %q", severity, cause, part, messages)
 			}
-			delete(got[severity], cause)
 		}
 	}
-	if diff := cmp.Diff(map[string]string{}, got[finding.Error]); diff != "" {
-		t.Errorf("errors that nobody has read yet:\n%s", diff)
-	}
+	lockErrors(t, found, "testdata/render", frontEnd+"-"+path.Base(run.model))
 }

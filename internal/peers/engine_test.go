@@ -3,15 +3,11 @@
 package peers
 
 import (
-	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/hexops/autogold/v2"
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/testenv"
@@ -52,15 +48,7 @@ func runAsEngine(t *testing.T, tokenzero, frontEnd, model string, server process
 		}
 	}()
 	found := findingsOf(t, tokenzero, model, server.url, append(flags, "--vllm-engine", "127.0.0.1:"+handshake, "--timeout", "2m")...)
-	causes := map[string]bool{}
-	for _, f := range found {
-		if line := fmt.Sprintln(f.Check, f.Cause); f.Severity == finding.Error && !causes[line] {
-			causes[line] = true
-			t.Logf("%s %s, %s: %s; got %s", f.Check, f.Cause, f.Case, f.Message, f.Actual)
-		}
-	}
-	locked := "errors:\n" + strings.Join(slices.Sorted(maps.Keys(causes)), "")
-	autogold.ExpectFile(t, autogold.Raw(locked), autogold.Dir("testdata/engine"), autogold.Name(frontEnd+"-"+path.Base(model)))
+	lockErrors(t, found, "testdata/engine", frontEnd+"-"+path.Base(model))
 	return found
 }
 
