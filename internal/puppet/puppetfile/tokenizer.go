@@ -1,0 +1,179 @@
+package puppetfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	gguf "github.com/gpustack/gguf-parser-go"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+const templateKey = "tokenizer.chat_template"
+
+// A bpe is a tokenizer in llama.cpp's terms.
+type bpe struct {
+	kind, pre string         // tokenizer.ggml.model and tokenizer.ggml.pre
+	spellings map[int]string // of the ordinary tokens
+	merges    []any
+	addsBOS   bool
+}
+
+// convertTokenizer returns what llama.cpp's converter would write of m's tokenizer and templates.
+func convertTokenizer(m *model.Model) (gguf.GGUFMetadataKVs, error) {
+	t, err := readTokenizerJSON(m)
+	if errors.Is(err, fs.ErrNotExist) {
+		t, err = fromRanks(m.Vocab()), nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	size := m.Vocab().Size()
+	spellings, types := make([]any, size), make([]any, size)
+	for id := range size {
+		spellings[id], types[id] = t.entry(m.Vocab(), id)
+	}
+	kvs := gguf.GGUFMetadataKVs{
+		text("tokenizer.ggml.model", t.kind), text("tokenizer.ggml.pre", t.pre),
+		list(tokensKey, gguf.GGUFMetadataValueTypeString, spellings),
+		list("tokenizer.ggml.token_type", gguf.GGUFMetadataValueTypeInt32, types),
+		list("tokenizer.ggml.merges", gguf.GGUFMetadataValueTypeString, t.merges),
+		flag("tokenizer.ggml.add_space_prefix", false),
+	}
+	// GGUF has three places for stop tokens. llama.cpp knows further ones by their text.
+	stops := slices.Concat(m.StopSets().Tokenizer, m.StopIDs())
+	for _, name := range []string{"eos", "eot", "eom"} {
+		if len(stops) > 0 {
+			stop := stops[0]
+			kvs = append(kvs, number("tokenizer.ggml."+name+"_token_id", stop))
+			stops = slices.DeleteFunc(stops, func(id int) bool { return id == stop })
+		}
+	}
+	bos, hasBOS := bosToken(m)
+	if kvs = append(kvs, flag("tokenizer.ggml.add_bos_token", hasBOS && t.addsBOS)); hasBOS {
+		kvs = append(kvs, number("tokenizer.ggml.bos_token_id", bos))
+	}
+	plain, tools := m.Templates()
+	if plain+tools != "" {
+		kvs = append(kvs, text(templateKey, cmp.Or(plain, tools)))
+	}
+	if tools != "" {
+		kvs = append(kvs, text(templateKey+".tool_use", tools))
+	}
+	return kvs, nil
+}
+
+func bosToken(m *model.Model) (int, bool) {
+	data, _ := os.ReadFile(filepath.Join(m.Folder(), "tokenizer_config.json")) // a model need not have one
+	config, _ := chat.Parse(data)
+	name := cmp.Or(config.Get("bos_token").Text(), config.Get("bos_token").Get("content").Text())
+	id, ok := m.Vocab().Lookup(name)
+	return id, ok && name != ""
+}
+
+// GGUF's token types. llama.cpp leaves a control token out of the text that its parser reads.
+const (
+	normal      int32 = 1
+	control     int32 = 3
+	userDefined int32 = 4
+	unused      int32 = 5
+	rawByte     int32 = 6
+)
+
+var (
+	looksSpecial = regexp.MustCompile(`^(<\|.*\|>|<｜.*｜>|<unused.*>|<pad>|<mask>|<2mass>|\[@BOS@])$`)
+	byteFallback = regexp.MustCompile(`^<0x[0-9A-F]{2}>$`)
+)
+
+// entry returns a token's spelling and type. With other types than the converter's, a puppet would show faults that no user has.
+func (t bpe) entry(v *vocab.Vocab, id int) (string, int32) {
+	token, defined := v.Token(id)
+	spelling, ordinary := t.spellings[id]
+	pieces := t.kind == servers.LlamaCpp.PiecesKind
+	switch {
+	case !defined:
+		return fmt.Sprintf("[PAD%d]", id), unused
+	case pieces && slices.Contains(servers.LlamaCpp.VisiblePieces, token.Text):
+		return token.Text, userDefined
+	case token.Special, token.Added && !pieces && looksSpecial.MatchString(token.Text):
+		return token.Text, control
+	case pieces && byteFallback.MatchString(spelling):
+		return spelling, rawByte
+	case pieces && ordinary, !token.Added:
+		return spelling, normal
+	}
+	return strings.ReplaceAll(token.Text, "▁", " "), userDefined
+}
+
+// A step is a part of a tokenizer.json's pipeline.
+type step struct {
+	Type          string
+	Pattern       struct{ Regex string }
+	UseRegex      *bool `json:"use_regex"`
+	Pretokenizers []step
+	Processors    []step
+	Single        []struct{ SpecialToken any }
+}
+
+// splits returns how a pre-tokenizer cuts text: each regular expression, or else the step's type.
+func (s step) splits() (splits []string) {
+	for _, inner := range s.Pretokenizers {
+		splits = append(splits, inner.splits()...)
+	}
+	if s.Pretokenizers == nil && (s.UseRegex == nil || *s.UseRegex) {
+		splits = append(splits, strings.NewReplacer("\r", `\r`, "\n", `\n`).Replace(cmp.Or(s.Pattern.Regex, s.Type)))
+	}
+	return splits
+}
+
+func (s step) addsBOS() bool {
+	return len(s.Single) > 0 && s.Single[0].SpecialToken != nil || slices.ContainsFunc(s.Processors, step.addsBOS)
+}
+
+func readTokenizerJSON(m *model.Model) (bpe, error) {
+	data, err := os.ReadFile(filepath.Join(m.Folder(), "tokenizer.json"))
+	if err != nil {
+		return bpe{}, err
+	}
+	var file struct {
+		Normalizer    step
+		PreTokenizer  step `json:"pre_tokenizer"`
+		PostProcessor step `json:"post_processor"`
+		Model         struct {
+			Vocab        map[string]int
+			Merges       []any // "a b" or ["a", "b"]
+			ByteFallback bool  `json:"byte_fallback"`
+			IgnoreMerges bool  `json:"ignore_merges"`
+		}
+	}
+	t := bpe{kind: "gpt2", spellings: map[int]string{}}
+	if json.Unmarshal(data, &file) == nil { // what does not fit is no BPE tokenizer
+		t.pre = servers.preTokenizer(file.PreTokenizer.splits(), file.Model.IgnoreMerges)
+		if file.Model.ByteFallback && file.Normalizer.Type == "Replace" {
+			t.kind, t.pre = servers.LlamaCpp.PiecesKind, servers.LlamaCpp.PiecesKind
+		}
+	}
+	if t.pre == "" || len(file.Model.Merges) == 0 {
+		return t, fmt.Errorf("cannot convert the tokenizer of %s: llama.cpp's name for it is not known; take it from the model's own GGUF file with --like", m.Name())
+	}
+	for spelling, id := range file.Model.Vocab {
+		t.spellings[id] = spelling
+	}
+	t.merges, t.addsBOS = file.Model.Merges, file.PostProcessor.addsBOS()
+	for i, merge := range t.merges {
+		if pair, ok := merge.([]any); ok {
+			t.merges[i] = fmt.Sprintf("%s %s", pair...)
+		}
+	}
+	return t, nil
+}
