@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	anyParser = target.Parses | target.Streams
-	anyRoute  = target.Generates | target.Plays
+	anyParser  = target.Parses | target.Streams
+	anyGrammar = target.SeesGrammar | target.Masks
+	anyRoute   = target.Generates | target.Plays
 	// anyPart is what a server without render and derender routes lacks.
 	anyPart = target.SeesGrammar | anyParser
 )
@@ -24,11 +25,11 @@ const (
 // table declares every check, in the order in which they run.
 var table = []Check{
 	{
-		Name: "engaged", layer: layer.Grammar, plan: roundtrip.PlanEngaged, needs: []target.Ability{target.SeesGrammar}, uses: anyParser,
+		Name: "engaged", layer: layer.Grammar, plan: roundtrip.PlanEngaged, planHidden: roundtrip.PlanHiddenEngaged, needs: []target.Ability{anyGrammar}, uses: anyParser | target.Plays,
 		Doc: "The grammar really constrains calls: it refuses an unknown tool, and whatever else breaks the request.",
 	},
 	{
-		Name: "template", layer: layer.Grammar, plan: roundtrip.PlanTemplate, needs: []target.Ability{target.SeesGrammar},
+		Name: "template", layer: layer.Grammar, plan: roundtrip.PlanTemplate, planHidden: roundtrip.PlanHiddenTemplate, needs: []target.Ability{anyGrammar},
 		Doc: "The grammar accepts what the chat template writes, and a request that needs a grammar gets one.",
 	},
 	{
@@ -48,11 +49,11 @@ var table = []Check{
 		Doc: "Grammar and parser agree on the same bytes in other tokens: text split otherwise, and markers spelled out.",
 	},
 	{
-		Name: "stop", layer: layer.Grammar, plan: stop.Plan, needs: []target.Ability{anyPart},
+		Name: "stop", layer: layer.Grammar, plan: stop.Plan, planHidden: stop.PlanHidden, needs: []target.Ability{anyPart},
 		Doc: "Stop tokens end a turn and never a call, the mask agrees with the matcher, and special and padding tokens stay in their place.",
 	},
 	{
-		Name: "schema", layer: layer.Grammar, onlyCalls: true, plan: toolschema.Plan, needs: []target.Ability{target.SeesGrammar},
+		Name: "schema", layer: layer.Grammar, onlyCalls: true, plan: toolschema.Plan, planHidden: toolschema.PlanHidden, needs: []target.Ability{anyGrammar}, uses: anyParser,
 		Doc: "The grammar enforces each schema keyword, takes valid arguments, and has no endless whitespace; with more effort, no keyword is slow.",
 	},
 	{
@@ -60,7 +61,7 @@ var table = []Check{
 		Doc: "Either the engine or the grammar owns reasoning, and a batch of tokens may span its end.",
 	},
 	{
-		Name: "prompt", layer: layer.Prompt, plan: prompt.Plan, needs: []target.Ability{target.SeesPrompt},
+		Name: "prompt", layer: layer.Prompt, plan: prompt.Plan, planHidden: prompt.PlanHidden, needs: []target.Ability{target.SeesPrompt | target.Masks},
 		Doc: "The front end's prompt IDs are those of the model's own template and tokenizer.",
 	},
 	{

@@ -22,6 +22,8 @@ type Check struct {
 
 	// plan lists the check's cases. It should be cheap: the work belongs in the jobs.
 	plan func(*session.Session) ([]session.Job, error)
+	// planHidden, if set, takes its place on a server that runs a puppet, where the grammar can only be tried.
+	planHidden func(*session.Session) ([]session.Job, error)
 	// needs must all be met, each by any one of its abilities, or every case is skipped.
 	needs []target.Ability
 	// uses are put to use if the front end has them. The check sees no others.

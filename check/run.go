@@ -110,6 +110,9 @@ func plan(s *session.Session, checks []Check, options Options) []*planned {
 	positions := map[string]int{} // all checks of a case fall in one shard, so that the shards' counts add up
 	for _, c := range checks {
 		view := s.Only(c.declared())
+		if c.planHidden != nil && s.Target.Hidden() {
+			c.plan = c.planHidden
+		}
 		jobs, err := c.plan(view)
 		if err == nil && len(jobs) == 0 {
 			err = outcome.Skipf("the check has no case for this model")

@@ -174,7 +174,7 @@ func (h *HTTP) lacks(route string) bool {
 }
 
 func (h *HTTP) noRoute(route string) error {
-	if h.lacks(renderRoute) && h.lacks(derenderRoute) {
+	if (route == renderRoute || route == derenderRoute) && h.lacks(renderRoute) && h.lacks(derenderRoute) {
 		return h.unavailable(fmt.Errorf("it has neither %s nor %s; start vLLM with `launch render`, or `serve --enable-scale-out`", renderRoute, derenderRoute))
 	}
 	if disabled, _ := h.missing.Load(route); disabled == true {

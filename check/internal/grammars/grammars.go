@@ -82,6 +82,9 @@ func (c *Grammars) Of(g *generation.Generation) (*replay.Grammar, error) {
 	compiled, err := c.Compile(g.Rendered)
 	if errors.Is(err, ErrNoGrammar) {
 		// Where we cannot see the grammar, "no grammar" would be a guess.
+		if unseen := c.Target.Need(target.SeesGrammar); unseen != nil {
+			return nil, unseen
+		}
 		if _, renderErr := c.Target.Render(g.Request); renderErr != nil {
 			return nil, renderErr
 		}
@@ -99,6 +102,9 @@ func (c *Grammars) Of(g *generation.Generation) (*replay.Grammar, error) {
 
 // Walk replays g through its grammar, as the engine applies it.
 func (c *Grammars) Walk(g *generation.Generation) (replay.Verdict, error) {
+	if c.Target.Hidden() {
+		return c.walkHidden(g)
+	}
 	if _, err := c.Of(g); err != nil {
 		return replay.Verdict{}, err
 	}
@@ -141,7 +147,7 @@ func (c *Grammars) WalkAll(g *generation.Generation, generations [][]int) ([]rep
 // Admitted returns a skip if the model cannot write g under the front end's
 // grammar. A parser is not to blame for what it will never be given.
 func (c *Grammars) Admitted(g *generation.Generation) error {
-	if g.Rendered.Grammar == nil {
+	if g.Rendered.Grammar == nil && !c.Target.Hidden() {
 		return nil
 	}
 	verdict, err := c.Walk(g)
@@ -161,6 +167,9 @@ func Blame(g *generation.Generation, err error) error {
 
 // Explain turns the verdict on a generation that was not accepted into a finding.
 func (c *Grammars) Explain(g *generation.Generation, verdict replay.Verdict) (finding.Finding, error) {
+	if c.Target.Hidden() {
+		return c.explainHidden(g, verdict)
+	}
 	compiled, err := c.Of(g)
 	if err != nil {
 		return finding.Finding{}, err

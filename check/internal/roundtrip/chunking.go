@@ -56,6 +56,9 @@ const plainChunkings = 2
 // chunkings returns ways to deliver n tokens, the plainest first.
 func chunkings(s *session.Session, e *corpus.Example, n int) [][]int {
 	all := [][]int{slices.Repeat([]int{1}, n), {n}}
+	if s.Target.Hidden() { // the server chooses
+		return all[:1]
+	}
 	if s.Effort == 1 && e.Recorded == nil && !slices.Contains(cutEverywhere, e.Name) {
 		return all
 	}

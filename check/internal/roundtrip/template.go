@@ -36,6 +36,11 @@ func judgeTemplate(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 	if rendered.Grammar == nil {
 		return missingGrammar(e)
 	}
+	return judgeOutput(s, e)
+}
+
+// judgeOutput returns where the grammar refuses what the template writes.
+func judgeOutput(s *session.Session, e *corpus.Example) ([]outcome.Symptom, error) {
 	g, err := s.Witness.Generate(e)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,9 @@ import (
 func PlanTokenizations(s *session.Session) ([]session.Job, error) {
 	examples := s.Corpus.Pick("auto/one-call", "required/one-call", "named/one-call", "auto/reasoning-and-answer",
 		"auto/reasoning", "required/reasoning", "auto/two-calls")
-	if s.Effort > 1 {
+	if s.Slow() {
+		examples = s.Corpus.Pick("auto/reasoning")
+	} else if s.Effort > 1 {
 		examples = s.Corpus.Where(func(e *corpus.Example) bool { return !e.VariesValue && e.Recorded == nil })
 	}
 	return s.Diagnose(examples, judgeTokenizations), nil
@@ -76,7 +78,7 @@ func judgeTokenizations(s *session.Session, e *corpus.Example) ([]outcome.Sympto
 
 func judgeSpelling(s *session.Session, original *generation.Generation, sp spelling, askParser bool) ([]outcome.Symptom, error) {
 	meant := sp.marker == nil
-	if sp.Rendered.Grammar != nil {
+	if sp.Rendered.Grammar != nil || s.Target.Hidden() {
 		verdict, err := s.Grammars.Walk(sp.Generation)
 		if err != nil {
 			return nil, err
@@ -87,7 +89,7 @@ func judgeSpelling(s *session.Session, original *generation.Generation, sp spell
 		case refused:
 			f, err := s.Grammars.Explain(sp.Generation, verdict)
 			return outcome.Symptoms(sp.Generation, f), err
-		case verdict.Outcome == replay.Accepted && sp.marker != nil:
+		case verdict.Outcome == replay.Accepted && sp.marker != nil && !s.Target.Hidden():
 			if meant, err = readsAsMarker(s, original, *sp.marker); err != nil {
 				return nil, err
 			}

@@ -46,7 +46,7 @@ func judgeTruncation(s *session.Session, e *corpus.Example) ([]outcome.Symptom, 
 	}
 	ends := callEnds(s, g)
 	var found []outcome.Symptom
-	for n := 1; n < len(g.IDs); n++ {
+	for _, n := range cutsOf(s, g) {
 		cut := g.With(g.IDs[:n])
 		complete, _ := slices.BinarySearch(ends, n+1)
 		more, err := judgeCut(s, cut, g.Expected(), complete)
@@ -86,7 +86,7 @@ func judgeCut(s *session.Session, cut *generation.Generation, want chat.Message,
 	}
 	found := outcome.Symptoms(parsed, compareCut(s, want, complete, whole)...)
 	lengths := cut.PerToken()
-	if n := len(cut.IDs); s.Effort == 1 && n > 2 { // token by token would take a server n² requests
+	if n := len(cut.IDs); s.Effort == 1 && n > 2 && !s.Target.Hidden() { // token by token would take a server n² requests
 		lengths = []int{n - 1, 1}
 	}
 	stream, err := s.Target.Stream(cut, lengths)
@@ -127,6 +127,9 @@ func compareCut(s *session.Session, want chat.Message, complete int, reply front
 	}
 	for i := range found {
 		found[i].Expected, found[i].Actual = "a beginning of "+compare.Show(want), compare.Show(got)
+	}
+	if s.Target.Hidden() {
+		found = append(found, closedAsWhole(want, got)...)
 	}
 	return append(found, compare.Finish("length", reply.FinishReason, len(got.ToolCalls))...)
 }

@@ -71,6 +71,8 @@ func (r routes) playedExamples() []*corpus.Example {
 			return true
 		case e.Unstreamed, e.Copies != nil:
 			return false
+		case r.Slow():
+			return slices.Contains([]string{"auto/reasoning-and-answer", "auto/reasoning", "required/one-call", "named/one-call", "auto/everything", "auto/tool-result"}, e.Name)
 		case quick:
 			return !e.VariesValue || !forced && (e.Place == 0 || e.Representative())
 		}

@@ -26,6 +26,7 @@ func (s *Session) SkippedInputs() []Job {
 // simplest example that shows it, so one bug is one finding. An error's cause
 // names that example's change, so two bugs with one symptom stay apart.
 func (s *Session) Diagnose(examples []*corpus.Example, judge func(*Session, *corpus.Example) ([]outcome.Symptom, error)) []Job {
+	examples = s.affordable(examples)
 	d := &diagnosis{examples: examples, judge: func(e *corpus.Example) ([]outcome.Symptom, error) { return judge(s, e) }}
 	jobs := make([]Job, len(examples))
 	for i, e := range examples {

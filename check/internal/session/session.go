@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
+	"github.com/tokenzero/tokenzero/check/internal/puppeteer"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/family"
@@ -53,7 +54,11 @@ type Options struct {
 // Open resolves the front end and builds the corpus for it. The caller closes the session.
 func Open(ctx context.Context, o Options) (*Session, error) {
 	m := o.Model
-	t, err := target.Resolve(ctx, o.FrontEnd, m, o.Timeout)
+	frontEnd, err := puppeteer.Find(ctx, o.FrontEnd, m)
+	if err != nil {
+		return nil, err
+	}
+	t, err := target.Resolve(ctx, frontEnd, m, o.Timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +76,7 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 		return nil, err
 	}
 	s.tryParser()
+	t.AdvisePuppet()
 	s.prepareUserTools(o.Tools)
 	c.Build()
 	return s, nil

@@ -19,6 +19,9 @@ func (f *frontEnd) usePlayer(player script.Player) {
 	parser := &chatRoute{player: player}
 	f.player, f.derenderer, f.streamer = player, parser, parser
 	f.can = f.can&^(SetsChunks|SetsPrompt|Generates) | Parses | Streams | Plays
+	if _, masks := player.(masker); masks {
+		f.can = f.can&^SeesGrammar | Masks
+	}
 	if player.SetsChunks() {
 		f.can |= SetsChunks
 	}

@@ -33,6 +33,7 @@ const (
 	SetsPrompt                      // its parser takes prompt IDs that no request of ours rendered
 	Generates                       // it answers on the routes that clients call
 	Plays                           // those routes deliver token IDs of our choice, by a puppet or because we are the engine
+	Masks                           // its hidden grammar lets those token IDs out or bends them, as with a puppet
 )
 
 // abilityWords names an ability in a listing, and says in a skip that it is missing.
@@ -50,6 +51,7 @@ var words = []abilityWords{
 	{SetsPrompt, "prompt IDs for the parser", "takes no prompt IDs for its parser"},
 	{Generates, "generation", "does not generate: it is no server"},
 	{Plays, "scripted routes", "does not let us choose what its routes deliver"},
+	{Masks, "puppet", "runs no puppet"},
 }
 
 // String lists the abilities as alternatives, such as "parser or stream".
@@ -164,9 +166,9 @@ func (t *Target) Need(anyOf Ability) error {
 	return outcome.Skipf("the front end %s", words[first].missing)
 }
 
-// Idle returns an error if the front end neither renders nor parses.
+// Idle returns an error if the front end neither renders, parses nor generates.
 func (t *Target) Idle() error {
-	if t.can&(SeesPrompt|SeesGrammar|Parses|Streams) != 0 {
+	if t.can&(SeesPrompt|SeesGrammar|Parses|Streams|Generates) != 0 {
 		return nil
 	}
 	return fmt.Errorf("the front end neither renders nor parses: %w", cmp.Or(t.whyNot[Parses], t.whyNot[SeesPrompt], t.Need(Parses)))

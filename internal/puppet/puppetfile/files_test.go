@@ -50,7 +50,7 @@ func TestLikeCopiesTheTokenizerAndTemplateOfAHeader(t *testing.T) {
 	for part, data := range map[string][]byte{
 		"cannot read it as GGUF":        whole[:len(whole)/2],
 		"like.gguf: cannot read it":     []byte("version https://git-lfs"),
-		"it has no " + tokensKey:        encodeGGUF(gguf.GGUFMetadataKVs{text("general.architecture", "clip")}, nil),
+		"it has no " + tokensKey:        encodeGGUF(gguf.GGUFMetadataKVs{text("general.architecture", "other")}, nil),
 		"its tokenizer is not that of ": encodeGGUF(tokenizer, nil),
 	} {
 		_, err := WriteGGUF(m, out, write(t, "like.gguf", data))

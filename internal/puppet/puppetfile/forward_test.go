@@ -21,7 +21,7 @@ import (
 // llama is a one-layer Llama as it was read from a file. It knows nothing of puppets.
 type llama struct {
 	embedding, attentionNorm, query, key, value, project, mlpDown, outputNorm, output []float64
-	interleaved                                                                     bool
+	interleaved                                                                       bool
 }
 
 func times(matrix, vector []float64) []float64 {

@@ -1,0 +1,56 @@
+package puppeteer
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/script"
+)
+
+// llama.cpp's routes that show a prompt.
+const (
+	templateRoute = "/apply-template"
+	tokenizeRoute = "/tokenize"
+)
+
+// Render returns the prompt of a request without a script, where the server has a route for it. It never has a grammar.
+func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Rendered, error) {
+	body, err := templateBody(request)
+	if err != nil {
+		return frontend.Rendered{}, err
+	}
+	rendered, err := p.server.Post(ctx, templateRoute, body)
+	if errors.Is(err, frontend.ErrUnavailable) || err == nil && rendered[0].Get("prompt").Kind() != chat.KindString {
+		err = cannot("the server does not show its prompt") // if it is down, the next script finds that out
+	}
+	if err != nil {
+		return frontend.Rendered{}, err
+	}
+	encoded, err := p.server.Post(ctx, tokenizeRoute, chat.Object().With("content", rendered[0].Get("prompt")).With("add_special", chat.Bool(true)))
+	if err != nil {
+		return frontend.Rendered{}, err
+	}
+	ids, err := openai.TokenIDs(encoded[0], "tokens")
+	return frontend.Rendered{PromptIDs: ids}, err
+}
+
+func templateBody(request chat.Request) (chat.Value, error) {
+	return script.Script{Request: request, Route: openai.ChatRoute}.Body(openai.Standard, 1)
+}
+
+// RenderCommand returns the curl line that does what Render does.
+func (p *Player) RenderCommand(request chat.Request) string {
+	body, err := templateBody(request)
+	if err != nil {
+		return ""
+	}
+	return p.server.PostCommand(templateRoute, body)
+}
+
+// DerenderCommand returns the curl line that played an output on the chat route.
+func (p *Player) DerenderCommand(output frontend.Output, chunkLengths []int) string {
+	return p.Command(script.Script{Request: output.Request, IDs: output.IDs, Cut: output.FinishReason == "length", Route: openai.ChatRoute, Stream: chunkLengths != nil})
+}

@@ -1,0 +1,139 @@
+package puppeteer_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/puppet"
+	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/replay"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// server is our own front end before a puppet, with only a chat route and with faults to order.
+type server struct {
+	alterRequest func(*chat.Request)
+	alterReply   func(reply *frontend.Reply, streamed bool)
+	// forbids is a further rule of the grammar.
+	forbids     func(before, token string) bool
+	crashes     func(text string) bool
+	hidesTokens bool
+	realModel   bool
+
+	model    *model.Model
+	words    []vocab.Token
+	compiler *replay.Compiler
+	grammars sync.Map
+}
+
+func (s *server) start(t *testing.T, m *model.Model) *frontend.HTTP {
+	s.model, s.words, s.compiler = m, must(puppet.New(m)).Words(), must(replay.NewCompiler(m.Vocab(), m.StopIDs(), nil))
+	t.Cleanup(s.compiler.Close)
+	mux := http.NewServeMux()
+	mux.HandleFunc("/v1/models", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"m"}]}`) })
+	mux.HandleFunc(openai.ChatRoute, s.answer)
+	listening := httptest.NewServer(mux)
+	t.Cleanup(listening.Close)
+	return must(frontend.NewHTTP(t.Context(), m, frontend.HTTPOptions{URL: listening.URL}))
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// wanted does what the weights do: it reads one digit from each row of the script.
+func (s *server) wanted(prompt []int, step int) (id int) {
+	if s.realModel {
+		return s.words[step%2].ID
+	}
+	rows := 2
+	for len(s.words)*len(s.words) < s.model.Vocab().Size() && rows < 4 {
+		rows *= 2
+	}
+	for row := rows - 1; row >= 0; row-- {
+		digit := 0
+		if at := len(prompt) - (rows-row)*puppet.RowLength + step; at >= 0 && at < len(prompt) {
+			digit = max(0, slices.IndexFunc(s.words, func(t vocab.Token) bool { return t.ID == prompt[at] }))
+		}
+		id = id*len(s.words) + digit
+	}
+	return id % s.model.Vocab().Size()
+}
+
+func (s *server) generate(rendered frontend.Rendered, limit int) (ids []int, finish string) {
+	v := s.model.Vocab()
+	var matcher *replay.Matcher
+	if g := rendered.Grammar; g != nil {
+		compiled, _ := s.grammars.LoadOrStore(g.Format.Value().String(), sync.OnceValue(func() *replay.Grammar { return must(s.compiler.Compile(g.Format)) }))
+		matcher = compiled.(func() *replay.Grammar)().NewMatcher()
+		defer matcher.Close()
+	}
+	for len(ids) < limit {
+		id := s.wanted(rendered.PromptIDs, len(ids))
+		for s.forbids != nil && s.forbids(v.Decode(ids), v.Text(id)) || matcher != nil && !must(matcher.Accept(id)) {
+			id = (id + 1) % v.Size()
+		}
+		if ids = append(ids, id); slices.Contains(s.model.StopIDs(), id) {
+			return ids, "stop"
+		}
+	}
+	return ids, "length"
+}
+
+func (s *server) answer(w http.ResponseWriter, r *http.Request) {
+	body := must(chat.Parse(must(io.ReadAll(r.Body))))
+	request, err := chat.DecodeRequest(body)
+	if err == nil && s.alterRequest != nil {
+		s.alterRequest(&request)
+	}
+	ours := frontend.Builtin{Model: s.model}
+	var rendered frontend.Rendered
+	if err == nil {
+		rendered, err = ours.Render(r.Context(), request)
+	}
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	limit, _ := body.Get("max_tokens").Int()
+	ids, finish := s.generate(rendered, min(max(limit, 1), 600))
+	if s.crashes != nil && s.crashes(s.model.Vocab().Decode(ids)) {
+		http.Error(w, "the parser gave up", http.StatusInternalServerError)
+		return
+	}
+	reply := must(ours.Derender(r.Context(), frontend.Output{Request: request, PromptIDs: rendered.PromptIDs, IDs: ids, FinishReason: finish}))
+	streamed := body.Get("stream").True()
+	if s.alterReply != nil {
+		s.alterReply(&reply, streamed)
+	}
+	choice, message := chat.Object().With("finish_reason", chat.String(reply.FinishReason)), reply.Message.Value()
+	if body.Get("logprobs").True() && !s.hidesTokens {
+		choice = choice.With("logprobs", chat.Object().With("content", chat.ArrayOf(ids, func(id int) chat.Value {
+			return chat.Object().With("token", chat.String(strings.ToValidUTF8(s.model.Vocab().Text(id), "\uFFFD")))
+		})))
+	}
+	format, part := "%s", "message"
+	if streamed {
+		index := -1
+		format, part = "data: %s\n\ndata: [DONE]\n\n", "delta"
+		message = message.With("tool_calls", chat.ArrayOf(message.Get("tool_calls").Items(), func(call chat.Value) chat.Value {
+			index++
+			return call.With("index", chat.Int(index))
+		}))
+		w.Header().Set("Content-Type", "text/event-stream")
+	}
+	usage := chat.Object().With("prompt_tokens", chat.Int(len(rendered.PromptIDs))).With("completion_tokens", chat.Int(len(ids)))
+	fmt.Fprintf(w, format, chat.Object().With("choices", chat.Array(choice.With(part, message))).With("usage", usage))
+}
