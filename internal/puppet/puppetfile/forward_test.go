@@ -122,7 +122,18 @@ func throughGGUF(t *testing.T, m *model.Model) llama {
 	file, data := must(gguf.ParseGGUFFile(path)), must(os.ReadFile(path))
 	get := func(name string) []float64 {
 		info, _ := file.TensorInfos.Get(name + ".weight")
-		return floats(data[uint64(file.TensorDataStartOffset)+info.Offset:][:info.Bytes()], info.Type == gguf.GGMLTypeF16)
+		stored := data[uint64(file.TensorDataStartOffset)+info.Offset:][:info.Bytes()]
+		if info.Type != gguf.GGMLTypeQ8_0 {
+			return floats(stored, info.Type == gguf.GGMLTypeF16)
+		}
+		var values []float64
+		for block := range slices.Chunk(stored, 34) {
+			scale := floats(block[:2], true)[0]
+			for _, b := range block[2:] {
+				values = append(values, scale*float64(int8(b)))
+			}
+		}
+		return values
 	}
 	return llama{
 		get("token_embd"), get("blk.0.attn_norm"), get("blk.0.attn_q"), get("blk.0.attn_k"), get("blk.0.attn_v"), get("blk.0.attn_output"),

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -131,10 +132,14 @@ func encodeGGUF(header gguf.GGUFMetadataKVs, tensors []puppet.Tensor) []byte {
 	var data []byte
 	for _, t := range tensors {
 		offset := uint64(len(data))
-		if t.Rows == 1 { // llama.cpp wants a norm's weights in float32
+		switch {
+		case t.Rows == 1: // llama.cpp wants a norm's weights in float32
 			file = appendValues(file, t.GGUFName, uint32(1), uint64(t.Columns), gguf.GGMLTypeF32, offset)
 			data = aligned(appendValues(data, t.Values))
-		} else {
+		case t.GGUFName == "output.weight": // most of the work for each token, and llama.cpp is slow on rows of 32 in float16
+			file = appendValues(file, t.GGUFName, uint32(2), uint64(t.Columns), uint64(t.Rows), gguf.GGMLTypeQ8_0, offset)
+			data = aligned(append(data, quantized(t.Values)...))
+		default:
 			file = appendValues(file, t.GGUFName, uint32(2), uint64(t.Columns), uint64(t.Rows), gguf.GGMLTypeF16, offset)
 			data = aligned(append(data, halves(t.Values)...))
 		}
@@ -151,6 +156,18 @@ func appendValues(b []byte, values ...any) []byte {
 			b = appendValues(appendValues(b, v.Type, uint64(len(v.Array))), v.Array...)
 		default:
 			b, _ = binary.Append(b, binary.LittleEndian, v) // every other value is of a fixed size
+		}
+	}
+	return b
+}
+
+// quantized returns values as Q8_0: blocks of a scale and 32 signed bytes. The output layer has one magnitude, so it loses nothing.
+func quantized(values []float32) (b []byte) {
+	for block := range slices.Chunk(values, 32) {
+		scale := max(slices.Max(block), -slices.Min(block), 1) / math.MaxInt8
+		b = binary.LittleEndian.AppendUint16(b, float16.Fromfloat32(scale).Bits())
+		for _, v := range block {
+			b = append(b, byte(int8(math.Round(float64(v/scale)))))
 		}
 	}
 	return b
