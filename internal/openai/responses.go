@@ -24,6 +24,9 @@ func readClosingEvent(events []chat.Value) (Answer, error) {
 func ReadResponse(response chat.Value) Answer {
 	var deltas []chat.Delta
 	for i, item := range response.Get("output").Items() {
+		if len(item.Get("content").Items()) == 0 { // Ollama gives the reasoning as its summary
+			item = item.With("content", item.Get("summary"))
+		}
 		deltas = append(deltas, ItemDelta(i, item, ItemText(item)))
 	}
 	a := Answer{Message: chat.Join(deltas), HasMessage: true, FinishReason: "stop"}

@@ -22,7 +22,9 @@ import (
 // planTruncation returns the jobs of the chunking check that end an output at every token, as max_tokens does.
 func planTruncation(s *session.Session) []session.Job {
 	examples := s.Corpus.Pick("auto/one-call", "required/one-call", "named/one-call", "auto/reasoning-and-answer", "auto/two-calls", "auto/everything")
-	if s.Effort > 1 {
+	if s.Slow() {
+		examples = s.Corpus.Pick("auto/one-call", "required/one-call", "auto/everything")
+	} else if s.Effort > 1 {
 		examples = s.Corpus.Where(func(e *corpus.Example) bool { return !e.VariesValue && e.Recorded == nil })
 	}
 	jobs := s.Diagnose(examples, judgeTruncation)

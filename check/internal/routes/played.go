@@ -72,7 +72,7 @@ func (r routes) playedExamples() []*corpus.Example {
 		case e.Unstreamed, e.Copies != nil:
 			return false
 		case r.Slow():
-			return slices.Contains([]string{"auto/reasoning-and-answer", "auto/reasoning", "required/one-call", "named/one-call", "auto/everything", "auto/tool-result"}, e.Name)
+			return slices.Contains([]string{"auto/one-call", "auto/reasoning-and-answer", "auto/reasoning", "required/one-call", "auto/everything", "auto/tool-result"}, e.Name)
 		case quick:
 			return !e.VariesValue || !forced && (e.Place == 0 || e.Representative())
 		}

@@ -36,7 +36,7 @@ var errRealModel = outcome.Skipf("the server has no render route and runs no pup
 
 // AdvisePuppet gives a server that neither renders nor parses one reason for all that it lacks. Only the start of a run may call it.
 func (t *Target) AdvisePuppet() {
-	if t.can == Generates {
+	if t.can&^SetsPrompt == Generates {
 		for _, w := range words {
 			t.whyNot[w.ability] = errRealModel
 		}
