@@ -26,12 +26,19 @@ type Allowed struct {
 // its text: the description then starts at the first character that does not fit.
 func (m *Matcher) Allowed(offered string) (Allowed, error) {
 	resp, err := m.call(worker.Request{Op: worker.Describe, Data: []byte(offered)})
-	c := resp.Choices
-	a := Allowed{Fit: offered[:c.Fit], Bytes: c.Next, Texts: c.Texts, Stop: c.Completed}
-	if err != nil || len(a.Bytes) > 0 || a.Fit != "" {
-		return a, err
+	var mask Mask
+	if c := resp.Choices; err == nil && len(c.Next) == 0 && c.Fit == 0 {
+		mask, err = m.Mask()
 	}
-	mask, err := m.Mask()
+	return m.allowed(resp.Choices, offered, mask), err
+}
+
+// allowed needs the mask only where no byte may follow.
+func (m *Matcher) allowed(c worker.Choices, offered string, mask Mask) Allowed {
+	a := Allowed{Fit: offered[:c.Fit], Bytes: c.Next, Texts: c.Texts, Stop: c.Completed}
+	if len(a.Bytes) > 0 || a.Fit != "" {
+		return a
+	}
 	for id := range mask.All() {
 		if len(a.tokens) == maxTokensShown {
 			a.tokens = []string{"many particular tokens"}
@@ -41,7 +48,7 @@ func (m *Matcher) Allowed(offered string) (Allowed, error) {
 			a.tokens = append(a.tokens, fmt.Sprintf("token %d %q", id, m.g.vocab.Text(id)))
 		}
 	}
-	return a, err
+	return a
 }
 
 // String returns a phrase such as `"\n<function=" or a stop token`.

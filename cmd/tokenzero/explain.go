@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -114,49 +115,47 @@ func printWalk(w io.Writer, suite *replay.Suite, c cases.Case) error {
 	m := g.NewMatcher()
 	defer m.Close()
 
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	defer fmt.Fprintln(w)
+	if !opened {
+		start = len(c.IDs)
+	}
+	steps, err := m.Trace(c.IDs[start:])
+
+	buffered := bufio.NewWriter(w) // it keeps no error that w does not
+	defer buffered.Flush()
+	defer fmt.Fprintln(buffered)
+	table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
 	defer table.Flush()
+	row := func(i int, mask, verdict, allowed string) {
+		fmt.Fprintf(table, "%d\t%d\t%q\t%s\t%s\t%s\n", i, c.IDs[i], suite.File().Vocab.Text(c.IDs[i]), mask, verdict, safetext.Head(allowed, 120))
+	}
 	fmt.Fprintln(table, "token\tID\ttext\tmask\tverdict\tallowed")
-	for i, id := range c.IDs {
-		row := step{mask: "-", verdict: "free", allowed: "anything, until reasoning closes", goesOn: true}
-		if opened && i >= start {
-			if row, err = takeStep(m, id, suite.Model() != nil); err != nil {
-				return err
-			}
+	for i := range start {
+		row(i, "-", "free", "anything, until reasoning closes")
+	}
+	for i, step := range steps {
+		mask := "-"
+		if suite.Model() != nil { // its size means something only on the full vocabulary
+			mask = strconv.Itoa(step.MaskSize)
 		}
-		fmt.Fprintf(table, "%d\t%d\t%q\t%s\t%s\t%s\n", i, id, suite.File().Vocab.Text(id), row.mask, row.verdict, row.allowed)
-		if !row.goesOn {
-			break
+		row(start+i, mask, verdictOf(step, i == len(steps)-1 && m.Terminated()), step.Allowed)
+		if !step.InMask || !step.Accepted {
+			return err
 		}
 	}
-	return nil
+	if next := start + len(steps); m.Terminated() && next < len(c.IDs) {
+		row(next, "-", "AFTER THE STOP", "nothing")
+	}
+	return err
 }
 
-type step struct {
-	mask, verdict, allowed string
-	goesOn                 bool
-}
-
-// takeStep offers a token. The size of a mask means something only on the full vocabulary.
-func takeStep(m *replay.Matcher, id int, full bool) (step, error) {
-	if m.Terminated() {
-		return step{mask: "-", verdict: "AFTER THE STOP", allowed: "nothing"}, nil
-	}
-	mask, errMask := m.Mask()
-	allowed, errAllowed := m.Allowed("")
-	accepted, errAccept := m.Accept(id)
-	s := step{mask: "-", verdict: "ok", allowed: safetext.Head(allowed.String(), 120), goesOn: accepted}
-	if full {
-		s.mask = strconv.Itoa(mask.Count())
-	}
+func verdictOf(step replay.Step, terminates bool) string {
 	switch {
-	case accepted != mask.Has(id):
-		s.verdict, s.goesOn = "MASK DISAGREES", false
-	case !accepted:
-		s.verdict = "REJECTED"
-	case m.Terminated():
-		s.verdict = "terminates"
+	case step.Accepted != step.InMask:
+		return "MASK DISAGREES"
+	case !step.Accepted:
+		return "REJECTED"
+	case terminates:
+		return "terminates"
 	}
-	return s, errors.Join(errMask, errAllowed, errAccept)
+	return "ok"
 }

@@ -40,6 +40,7 @@ var measurements = []measurement{
 	{"parser", bench.parserRows},
 	{"scale", bench.scaleRows},
 	{"tools", bench.toolsRows},
+	{"explain", bench.explainRows},
 }
 
 func main() {
@@ -61,7 +62,7 @@ func run() error {
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
-			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser, scale and tools", name)
+			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser, scale, tools and explain", name)
 		}
 	}
 	fmt.Printf("%s/%s, %d cores, %s, XGrammar %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), replay.XGrammarVersion())

@@ -31,6 +31,7 @@ const (
 	Mask                 // matcher
 	Rollback             // matcher: N
 	Describe             // matcher: Data
+	Trace                // matcher: IDs
 )
 
 // A Request is one operation on one object.
@@ -56,6 +57,8 @@ type Response struct {
 	Accepted   int
 	Terminated bool
 	Choices    Choices
+	Steps      []Step
+	Views      []View
 	CPU        time.Duration
 }
 
@@ -144,6 +147,8 @@ func step(m *xgrammar.Matcher, req Request, resp *Response) (err error) {
 		err = m.Rollback(req.N)
 	case Describe:
 		resp.Choices, err = describe(m, req.Data)
+	case Trace:
+		err = trace(m, req.IDs, resp)
 	default:
 		err = fmt.Errorf("operation %d does not apply to a matcher", req.Op)
 	}
