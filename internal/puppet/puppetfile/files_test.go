@@ -33,8 +33,8 @@ func write(t *testing.T, name string, data []byte) string {
 
 func TestLikeCopiesTheTokenizerAndTemplateOfAHeader(t *testing.T) {
 	m := testmodel.Tiny(t)
-	tokenizer := must(convertTokenizer(testmodel.Open(t, testenv.TinyModel(), model.Options{Template: "{{ 'their own' }}"})))
-	like := write(t, "like.gguf", encodeGGUF(append(gguf.GGUFMetadataKVs{text("general.architecture", "other")}, tokenizer...), nil))
+	tokenizer := must(convertTokenizer(testmodel.Open(t, testenv.TinyModel(), model.Options{Template: "{{ 'their own' }}\n"})))
+	like := write(t, "like.gguf", encodeGGUF(append([]entry{text("general.architecture", "other")}, tokenizer...), nil))
 	out := filepath.Join(t.TempDir(), "p.gguf")
 	must(WriteGGUF(m, out, like))
 	header := must(gguf.ParseGGUFFile(out)).Header.MetadataKV
@@ -45,13 +45,17 @@ func TestLikeCopiesTheTokenizerAndTemplateOfAHeader(t *testing.T) {
 	}
 
 	whole := must(os.ReadFile(like))
-	tokens, _ := tokenizer.Get(tokensKey)
-	slices.Reverse(tokens.ValueArray().Array)
+	for _, e := range tokenizer { // whitespace at the ends of a token or a template included
+		if !bytes.Contains(must(os.ReadFile(out)), appendValues(nil, e.key, e.stored)) {
+			t.Errorf("%s is not copied byte for byte", e.key)
+		}
+	}
 	for part, data := range map[string][]byte{
 		"cannot read it as GGUF":        whole[:len(whole)/2],
 		"like.gguf: cannot read it":     []byte("version https://git-lfs"),
-		"it has no " + tokensKey:        encodeGGUF(gguf.GGUFMetadataKVs{text("general.architecture", "other")}, nil),
-		"its tokenizer is not that of ": encodeGGUF(tokenizer, nil),
+		"it has no " + tokensKey:        encodeGGUF([]entry{text("general.architecture", "other")}, nil),
+		"its tokenizer is not that of ": encodeGGUF([]entry{list(tokensKey, typeString, []any{"a", "b"})}, nil),
+		"longer than 256 MB":            encodeGGUF([]entry{{"huge", appendValues(nil, typeString, uint64(1<<62))}}, nil),
 	} {
 		_, err := WriteGGUF(m, out, write(t, "like.gguf", data))
 		wantError(t, err, part)

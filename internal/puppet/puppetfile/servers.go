@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -37,12 +38,12 @@ type Parsers struct {
 	SGLangTools     string `json:"sglang_tools"`
 }
 
-var servers = func() (s serverNames) {
+var servers = sync.OnceValue(func() (s serverNames) {
 	if err := json.Unmarshal(serversJSON, &s); err != nil {
 		panic(err)
 	}
 	return s
-}()
+})
 
 // preTokenizer returns llama.cpp's name for a way of cutting text, or "".
 func (s serverNames) preTokenizer(splits []string, ignoreMerges bool) string {
@@ -59,7 +60,7 @@ func ParsersOf(m *model.Model) Parsers {
 	if m.Family() == nil {
 		return Parsers{}
 	}
-	return servers.Families[m.Family().Name]
+	return servers().Families[m.Family().Name]
 }
 
 // Modelfile returns what Ollama needs to serve the GGUF file at path.

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	gguf "github.com/gpustack/gguf-parser-go"
-
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -30,7 +28,7 @@ type bpe struct {
 }
 
 // convertTokenizer returns what llama.cpp's converter would write of m's tokenizer and templates.
-func convertTokenizer(m *model.Model) (gguf.GGUFMetadataKVs, error) {
+func convertTokenizer(m *model.Model) ([]entry, error) {
 	t, err := readTokenizerJSON(m)
 	if errors.Is(err, fs.ErrNotExist) {
 		t, err = fromRanks(m.Vocab()), nil
@@ -43,11 +41,11 @@ func convertTokenizer(m *model.Model) (gguf.GGUFMetadataKVs, error) {
 	for id := range size {
 		spellings[id], types[id] = t.entry(m.Vocab(), id)
 	}
-	kvs := gguf.GGUFMetadataKVs{
+	kvs := []entry{
 		text("tokenizer.ggml.model", t.kind), text("tokenizer.ggml.pre", t.pre),
-		list(tokensKey, gguf.GGUFMetadataValueTypeString, spellings),
-		list("tokenizer.ggml.token_type", gguf.GGUFMetadataValueTypeInt32, types),
-		list("tokenizer.ggml.merges", gguf.GGUFMetadataValueTypeString, t.merges),
+		list(tokensKey, typeString, spellings),
+		list("tokenizer.ggml.token_type", typeInt32, types),
+		list("tokenizer.ggml.merges", typeString, t.merges),
 		flag("tokenizer.ggml.add_space_prefix", false),
 	}
 	// GGUF has three places for stop tokens. llama.cpp knows further ones by their text.
@@ -99,11 +97,11 @@ var (
 func (t bpe) entry(v *vocab.Vocab, id int) (string, int32) {
 	token, defined := v.Token(id)
 	spelling, ordinary := t.spellings[id]
-	pieces := t.kind == servers.LlamaCpp.PiecesKind
+	pieces := t.kind == servers().LlamaCpp.PiecesKind
 	switch {
 	case !defined:
 		return fmt.Sprintf("[PAD%d]", id), unused
-	case pieces && slices.Contains(servers.LlamaCpp.VisiblePieces, token.Text):
+	case pieces && slices.Contains(servers().LlamaCpp.VisiblePieces, token.Text):
 		return token.Text, userDefined
 	case token.Special, token.Added && !pieces && looksSpecial.MatchString(token.Text):
 		return token.Text, control
@@ -158,9 +156,9 @@ func readTokenizerJSON(m *model.Model) (bpe, error) {
 	}
 	t := bpe{kind: "gpt2", spellings: map[int]string{}}
 	if json.Unmarshal(data, &file) == nil { // what does not fit is no BPE tokenizer
-		t.pre = servers.preTokenizer(file.PreTokenizer.splits(), file.Model.IgnoreMerges)
+		t.pre = servers().preTokenizer(file.PreTokenizer.splits(), file.Model.IgnoreMerges)
 		if file.Model.ByteFallback && file.Normalizer.Type == "Replace" {
-			t.kind, t.pre = servers.LlamaCpp.PiecesKind, servers.LlamaCpp.PiecesKind
+			t.kind, t.pre = servers().LlamaCpp.PiecesKind, servers().LlamaCpp.PiecesKind
 		}
 	}
 	if t.pre == "" || len(file.Model.Merges) == 0 {
