@@ -16,6 +16,11 @@ def parse(text, request, cut_off):
     reasoning, content, calls = None, "", []
     if block := REASONING.match(text):
         reasoning, text = block[1], text[block.end() :]
+        # A model may write its call without closing its reasoning.
+        if "</think>" not in block[0] and not cut_off and (opened := OPEN.search(reasoning)):
+            rest = parse(reasoning[opened.start() :], request, cut_off)
+            if rest["tool_calls"]:
+                reasoning, text = reasoning[: opened.start()], reasoning[opened.start() :]
     while request.get("tools") and request.get("tool_choice") != "none" and (opened := OPEN.search(text)):
         try:  # Read the JSON first: a string in it may hold the closing marker.
             call, end = json.JSONDecoder().raw_decode(text, opened.end())
