@@ -75,7 +75,7 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 	switch {
 	case o.Retokenize:
 		s.encode, s.notes = true, append(s.notes, "encoded afresh, drift not checked")
-	case f.Fidelity == "stand-in" && f.Fingerprint != s.model.Fingerprint():
+	case f.Fidelity == "stand-in" && tokenizerOf(f.Fingerprint) != tokenizerOf(s.model.Fingerprint()):
 		s.encode, s.notes = true, append(s.notes, "recorded on a stand-in and encoded afresh, drift not checked")
 	}
 	if s.encode {
@@ -85,6 +85,12 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 		s.notes = append(s.notes, fmt.Sprintf("the model's vocabulary has %d tokens, and the file says %d", v.Size(), f.VocabSize))
 	}
 	return nil
+}
+
+// tokenizerOf returns a fingerprint without the template's half, which has no bearing on drift.
+func tokenizerOf(fingerprint string) string {
+	hash, _, _ := strings.Cut(fingerprint, "-")
+	return hash
 }
 
 // translate gives each token the model's ID for its text, where the file says what that is.

@@ -11,7 +11,7 @@ import (
 
 func TestTraceSaysWhatSteppingTokenByTokenSays(t *testing.T) {
 	format := grammar.Sequence(grammar.Regex(`[a-z]*;[0-9]*;( ab)*`), callFormat)
-	long := strings.Repeat("harbour", traceBatch/3) + ";1234;" + strings.Repeat(" ab", maxViews)
+	long := strings.Repeat("harbour", traceBatch/3) + ";1234;" + strings.Repeat(" ab", 300)
 	everywhere(t, func(t *testing.T, c *Compiler) {
 		g := must(c.Compile(format))
 		for _, ids := range [][]int{spell(long, callID, "\nwind", stopID, "x"), spell("port;8x9")} {
