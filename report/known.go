@@ -22,6 +22,8 @@ const knownCheck = "known-findings"
 type Known struct {
 	path    string
 	entries []knownEntry
+	// unversioned files may date from the first release.
+	unversioned bool
 }
 
 type knownEntry struct {
@@ -49,7 +51,7 @@ func ReadKnown(path string) (*Known, error) {
 		if root.Get("findings").Kind() != chat.KindArray {
 			return nil, errors.New(`want {"findings": [{"check": …, "cause": …, "reason": …}]}`)
 		}
-		k := &Known{path: path}
+		k := &Known{path: path, unversioned: !root.Get("format_version").Given()}
 		for i, item := range root.Get("findings").Items() {
 			entry, err := decodeKnownEntry(item)
 			if err != nil {
@@ -144,6 +146,9 @@ func (r *Report) Accept(k *Known) {
 	for n, e := range k.entries {
 		switch {
 		case used[n] || e.timing:
+		case k.unversioned && cause.WasFalseAlarm(e.cause):
+			r.Notes = append(r.Notes, fmt.Sprintf("%s: findings[%d] matches nothing and can go; an earlier release raised %s where nothing was wrong", k.path, n, e.cause))
+			continue
 		case r.Err == nil && e.covers(r):
 			r.Results = append(r.Results, k.stale(n))
 			continue

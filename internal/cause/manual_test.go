@@ -31,11 +31,21 @@ func TestTheManualListsTheTable(t *testing.T) {
 	page.WriteString(strings.ReplaceAll(manualHead, "'", "`"))
 	escape := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace
 	for _, impact := range Impacts {
-		fmt.Fprintf(&page, "\n## %s\n\nSeverity: %s. The client %s.\n\n| cause | what happens | what to do |\n|---|---|---|\n", impact, impact.Severity(), meanings[impact])
+		fmt.Fprintf(&page, "\n## %s\n\nSeverity: %s. The client %s.\n", impact, impact.Severity(), meanings[impact])
+		var remedies []string
+		entries := map[string]string{}
 		for _, c := range All() {
-			if c.Impact == impact {
-				fmt.Fprintf(&page, "| `%s` | %s | %s |\n", c.Name, escape(c.Summary), escape(c.Remedy))
+			if c.Impact != impact {
+				continue
 			}
+			if entries[c.Remedy] == "" {
+				remedies = append(remedies, c.Remedy)
+			}
+			entries[c.Remedy] += fmt.Sprintf("**`%s`** %s<br>", c.Name, escape(c.Summary))
+		}
+		page.WriteString("\n| cause | what to do |\n|---|---|\n")
+		for _, remedy := range remedies {
+			fmt.Fprintf(&page, "| %s | %s |\n", strings.TrimSuffix(entries[remedy], "<br>"), escape(remedy))
 		}
 	}
 	const path = "../../docs/causes.md"

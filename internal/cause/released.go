@@ -28,6 +28,12 @@ var splitFrom = map[*Cause][]*Cause{
 	},
 }
 
+// falseAlarms are names under which the first release reported what was no fault.
+var falseAlarms = []*Cause{WhitespaceTrap, TokensMergeDifferently}
+
+// WasFalseAlarm reports whether a stored name may stand for a finding that has gone because we were wrong, and not because anything was fixed.
+func WasFalseAlarm(stored string) bool { return slices.Contains(falseAlarms, Of(stored)) }
+
 // Matches reports whether a name that a user has stored stands for a finding's cause.
 func Matches(stored, name string) bool {
 	c := Of(name)
