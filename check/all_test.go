@@ -16,7 +16,7 @@ import (
 func TestTheManualListsEachCheckAsItIsDeclared(t *testing.T) {
 	want := "| check | shows | needs |\n|---|---|---|\n"
 	for _, c := range All() {
-		want += fmt.Sprintf("| [`%[1]s`](#%[1]s) | %s | %s |\n", c.Name, c.Doc, c.Needs())
+		want += fmt.Sprintf("| `%s` | %s | %s |\n", c.Name, c.Doc, c.Needs())
 	}
 	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "checks.md"))
 	if err != nil {

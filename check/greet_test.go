@@ -1,7 +1,6 @@
 package check
 
 import (
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -27,8 +26,8 @@ func TestServerWithoutRenderOrDerenderGetsOnlyTheChecksThatGenerate(t *testing.T
 		}
 		return Options{Model: m, FrontEnd: client, Only: only}
 	}
-	if _, err := Run(t.Context(), options("stop", "responses-stream")); !errors.Is(err, frontend.ErrUnavailable) {
-		t.Errorf("got %v", err)
+	for _, r := range runChecks(t, options("stop", "values")) {
+		wantText(t, r.Skipped, "tokenzero puppet")
 	}
 	wantText(t, runChecks(t, options("responses-stream"))[0].Skipped, "no route")
 }

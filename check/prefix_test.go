@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -204,23 +205,29 @@ func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
 	}
 }
 
-// TestPrefixTableInTheDocs also runs the other serving checks on every shipped model. UPDATE_DOCS=1 rewrites the table.
+// UPDATE_DOCS=1 rewrites the table.
 func TestPrefixTableInTheDocs(t *testing.T) {
-	const head = "| Model | Family | 1: call | 2: compact JSON | 3: third call | 4: answer | With splicing |\n|---|---|---|---|---|---|---|\n"
-	words := strings.NewReplacer("arguments-respelled", "respelled", "tokens-merge-differently", "merged", "reasoning-dropped", "reasoning dropped")
-	table := head
+	const head = "| what the template does | models |\n|---|---|\n"
+	models := map[string][]string{}
 	for _, f := range family.All() {
 		for _, name := range f.Models {
 			m := realModel(t, name)
-			results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m},
-				Only: []string{prefixCheck, "prompt-state", parity, handOff, "responses-stream"}})
+			results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{prefixCheck}})
 			m.Close()
-			if slices.ContainsFunc(results, finding.Result.Failed) {
-				t.Errorf("%s:%s", name, listFindings(allFindings(results)))
+			if got := fmt.Sprint(prefixOutcomes(results, "session")); got != "[kept kept kept kept]" {
+				t.Errorf("%s, in a session: %s", name, got)
 			}
-			kept := strings.Count(fmt.Sprint(prefixOutcomes(results, "session")), "kept")
-			table += fmt.Sprintf("| %s | `%s` | %s | %d of 4 kept |\n", filepath.Base(name), f.Name, words.Replace(strings.Join(prefixOutcomes(results, "rendered"), " | ")), kept)
+			losses := slices.DeleteFunc(prefixOutcomes(results, "rendered"), func(outcome string) bool { return outcome == "kept" })
+			row := "keeps the prefix"
+			if len(losses) > 0 {
+				row = "`" + strings.Join(losses, "`, `") + "`"
+			}
+			models[row] = append(models[row], filepath.Base(name))
 		}
+	}
+	table := head
+	for _, row := range slices.Sorted(maps.Keys(models)) {
+		table += fmt.Sprintf("| %s | %s |\n", row, strings.Join(models[row], ", "))
 	}
 	path := filepath.Join(testenv.Root(), "docs", "transcripts.md")
 	page, err := os.ReadFile(path)

@@ -63,7 +63,8 @@ func TestPromptStateOnlyWarnsOfAPromptThatNoRequestGives(t *testing.T) {
 func TestPromptStateAsksFifteenTailsOfFourPrompts(t *testing.T) {
 	asked := make(chan chat.Request, 1000)
 	wantSound(t, wholeOutput(t, func(o *frontend.Output) { asked <- o.Request }).run(t, "prompt-state"))
-	if want := 4 * (15 + 3); len(asked) != want { // beside the whole prompt, the engine's, and none
+	// Beside the tails: the whole prompt, the engine's, and none. One more shows at the start that there is a parser.
+	if want := 4*(15+3) + 1; len(asked) != want {
 		t.Errorf("got %d parses, want %d", len(asked), want)
 	}
 }

@@ -95,7 +95,8 @@ func TestRunCannotRun(t *testing.T) {
 			return nil
 		}}},
 	} {
-		if results, err := Run(t.Context(), options); err == nil || results != nil || !strings.Contains(err.Error(), want) {
+		// Only a run that had begun keeps what it has finished.
+		if results, err := Run(t.Context(), options); err == nil || (results != nil) != (want == "went down") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %d results and the error %v, want one that says %q", len(results), err, want)
 		}
 	}

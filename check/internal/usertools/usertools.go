@@ -101,12 +101,17 @@ func prepare(written chat.Tool, seed uint64, compile func(chat.Value) error) (to
 	var keywords []schema.Unjudged
 	tool.Parameters, keywords = schema.Judgeable(tool.Parameters)
 	leave(keywords)
-	tool.Parameters, keywords = compilable(tool.Parameters, compile)
-	leave(keywords)
 	if tool.Arguments, err = argumentgen.Examples(tool.Parameters, seed); err != nil {
 		tool.Parameters, keywords = withoutUnmatchedPatterns(tool.Parameters, seed)
 		leave(keywords)
 		tool.Arguments, err = argumentgen.Examples(tool.Parameters, seed)
+	}
+	// Only now, or a schema that nothing satisfies would pass once the keyword that says so had gone.
+	if err == nil {
+		if tool.Parameters, keywords = compilable(tool.Parameters, compile); len(keywords) > 0 {
+			leave(keywords)
+			tool.Arguments, err = argumentgen.Examples(tool.Parameters, seed)
+		}
 	}
 	if err == nil && tool.Arguments.Minimal.Kind() != chat.KindObject {
 		err = errors.New("its parameters describe no object")
