@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [peers, peers_full]
+  build-tags: [peers, peers_full, scoreboard]
 
 linters:
   default: standard

@@ -14,7 +14,7 @@ endif
 
 export CGO_ENABLED := 1
 
-.PHONY: all native replay test compat lint update peers peers-full bench dist install clean help
+.PHONY: all native replay test compat lint update peers peers-full scoreboard bench dist install clean help
 
 all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
 	@[ $(BIN) -nt build/lib/libtokenizers.a ] || rm -f $(BIN) # Go does not see that a library has changed
@@ -40,11 +40,15 @@ lint: native ## run golangci-lint, go vet, clippy, shellcheck and actionlint
 update: native ## regenerate the shipped cases and their snapshots
 	go test -count=1 -p 1 ./cases ./mutate -update
 
-peers: all ## fetch vLLM's Rust server and llama.cpp, and test against them
+peers: all ## fetch vLLM's Rust server, llama.cpp and Ollama, and test against them
 	scripts/test-peers.sh peers
 
-peers-full: all ## the same, and vLLM's Python server too (9 GB)
+peers-full: all ## the same, and vLLM's Python server and SGLang too (9 GB)
 	scripts/test-peers.sh peers,peers_full
+
+scoreboard: all ## check six servers on three models, and write docs/scoreboard.md
+	scripts/test-peers.sh peers,peers_full,scoreboard -run ScoreboardRuns
+	scripts/test-peers.sh peers,peers_full,scoreboard -run ScoreboardPage
 
 bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CASES
 	scripts/bench.sh

@@ -28,7 +28,7 @@ func Compare(w io.Writer, format Format, paths ...string) error {
 		if len(columns) > 0 && doc.Command != columns[0].doc.Command {
 			return fmt.Errorf("%s is a report of %q, and %s of %q", inputfile.Name(paths[0]), columns[0].doc.Command, inputfile.Name(path), doc.Command)
 		}
-		columns = append(columns, columnsOf(columnName(path, paths), doc)...)
+		columns = append(columns, columnsOf(path, doc)...)
 	}
 	var boards []board
 	for _, g := range groupBy(columns, func(c column) string { return c.model }) {
@@ -45,12 +45,14 @@ func Compare(w io.Writer, format Format, paths ...string) error {
 	return fmt.Errorf("reports cannot be compared as %q", format)
 }
 
-// columnName is the file's name without .json, or its whole path if another file has that name too.
-func columnName(path string, all []string) string {
-	if slices.ContainsFunc(all, func(other string) bool { return other != path && filepath.Base(other) == filepath.Base(path) }) {
-		return path
+// title is the file's name without .json, or its whole path if another report on the model has that name too.
+func (c column) title(all []column) string {
+	if slices.ContainsFunc(all, func(other column) bool {
+		return other.path != c.path && filepath.Base(other.path) == filepath.Base(c.path)
+	}) {
+		return c.path
 	}
-	return strings.TrimSuffix(filepath.Base(inputfile.Name(path)), ".json")
+	return strings.TrimSuffix(filepath.Base(inputfile.Name(c.path)), ".json")
 }
 
 // site is a check on a case.
@@ -58,19 +60,19 @@ type site struct{ check, name string }
 
 // column is what one report says about one model.
 type column struct {
-	name, model string
+	path, model string
 	doc         *document
 	results     map[site]resultEntry
 	findings    []finding.Finding // known ones too: accepting a fault does not mend it
 }
 
-func columnsOf(name string, doc *document) (columns []column) {
+func columnsOf(path string, doc *document) (columns []column) {
 	findings := doc.allFindings()
 	for _, g := range groupBy(doc.Results, func(r resultEntry) string { return r.Model }) {
 		if g.items[0].Check == knownCheck {
 			continue
 		}
-		c := column{name: name, model: g.key, doc: doc, results: map[site]resultEntry{}}
+		c := column{path: path, model: g.key, doc: doc, results: map[site]resultEntry{}}
 		for _, r := range g.items {
 			c.results[site{r.Check, r.Case}] = r
 		}
@@ -122,7 +124,7 @@ func newBoard(number int, columns []column) board {
 	var all []finding.Finding
 	for _, c := range columns {
 		notes := append(slices.Clone(c.doc.Notes), "XGrammar "+c.doc.XGrammar)
-		b.Columns = append(b.Columns, boardColumn{c.name, append(notes, c.doc.Errors...)})
+		b.Columns = append(b.Columns, boardColumn{c.title(columns), append(notes, c.doc.Errors...)})
 		b.Head[0].Cells = append(b.Head[0].Cells, boardCell{Word: cmp.Or(verdictWord(c.doc.Verdict), "unknown")})
 		all = append(all, c.findings...)
 	}

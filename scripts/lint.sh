@@ -20,7 +20,7 @@ status=0
 for manifest in go.mod examples/*/go.mod; do
 	[ -f "$manifest" ] || continue
 	say "Linting the Go module in $(dirname "$manifest")"
-	(cd "$(dirname "$manifest")" && go vet -tags peers,peers_full ./...) || status=1
+	(cd "$(dirname "$manifest")" && go vet -tags peers,peers_full,scoreboard ./...) || status=1
 	(cd "$(dirname "$manifest")" && "$golangci" run --config "$root/.golangci.yml" ./...) || status=1
 done
 say "Linting Rust"

@@ -6,16 +6,20 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 
-var pythonRuns = []struct {
+type pythonRun struct {
 	serverRun
 	reasoningParser, toolParser string
-}{
+}
+
+var pythonRuns = []pythonRun{
 	{serverRun{model: "Qwen/Qwen3-0.6B", errors: map[string]string{
 		"template rejected-with-reasoning":                     `"\n\n" (ID 271), after "<think>\nI need the table.\n</think>"`,
 		"template rejected-with-two-calls":                     `</tool_call>"; it allows "<tool_call>"`,
@@ -63,23 +67,19 @@ func TestCheckOnVLLMPython(t *testing.T) {
 	tokenzero := buildCommand(t)
 	for _, run := range pythonRuns {
 		t.Run(path.Base(run.model), func(t *testing.T) {
-			run.verify(t, tokenzero, "python", startPython(t, run.model, run.reasoningParser, run.toolParser))
+			run.verify(t, tokenzero, "python", startPython(t, testmodel.Real(t, run.model)).url)
 		})
 	}
 }
 
 // startPython starts vLLM's Python render server. It takes no folder's minimal
 // config but Qwen3's, so that stands in, with the model's own tokenizer and size.
-func startPython(t *testing.T, name, reasoningParser, toolParser string) string {
-	m, err := model.Open(t.Context(), name, model.Options{Dir: testenv.Models(t)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer m.Close()
+func startPython(t testing.TB, m *model.Model) process {
+	run := pythonRuns[slices.IndexFunc(pythonRuns, func(run pythonRun) bool { return path.Base(run.model) == path.Base(m.Name()) })]
 	env := []string{"VLLM_NO_USAGE_STATS=1", "VLLM_TARGET_DEVICE=cpu", "CUDA_VISIBLE_DEVICES=", "HF_HUB_OFFLINE=1"}
 	args := []string{"launch", "render", filepath.Join(testenv.Models(t), "Qwen", "Qwen3-0.6B"),
 		"--host", "127.0.0.1", "--port", "PORT", "--enable-auto-tool-choice", "--tool-strict-level", "parameter",
-		"--reasoning-parser", reasoningParser, "--tool-call-parser", toolParser,
+		"--reasoning-parser", run.reasoningParser, "--tool-call-parser", run.toolParser,
 		"--tokenizer", m.Folder(), "--generation-config", m.Folder(), "--hf-overrides", fmt.Sprintf(`{"vocab_size":%d}`, m.Vocab().Size())}
 	if encoder := m.Family().Encoder; encoder != "" { // the stand-in config does not choose it
 		args = append(args, "--tokenizer-mode", encoder)
@@ -87,5 +87,5 @@ func startPython(t *testing.T, name, reasoningParser, toolParser string) string 
 	if m.Family().Name == "k2_horizon" { // its folder has no template
 		args = append(args, "--chat-template", filepath.Join(testenv.Root(), "model", "k2_horizon.jinja"))
 	}
-	return Start(t, env, Path(t, "vllm-python", "bin", "vllm"), args...)
+	return launch(t, env, Path(t, "vllm-python", "bin", "vllm"), args...).ready(t)
 }

@@ -4,6 +4,7 @@ package peers
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,12 +18,14 @@ import (
 
 	"github.com/hexops/autogold/v2"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/testenv"
 )
 
 // A serverRun is what `tokenzero check` finds on a server for one model. Each
-// entry is "CHECK CAUSE" and a part of a message. docs/your-server.md has them in words.
+// entry is "CHECK CAUSE" and a part of a message.
 type serverRun struct {
 	model    string
 	errors   map[string]string // some; testdata/render locks them all
@@ -86,11 +89,20 @@ func buildCommand(t *testing.T) string {
 
 // findingsOf runs the command, and checks that its exit status fits its findings.
 func findingsOf(t *testing.T, tokenzero, model, url string, flags ...string) []finding.Finding {
+	_, found := reportOf(t, tokenzero, model, url, flags...)
+	return found
+}
+
+// reportOf is findingsOf that also returns the JSON report. It keeps a copy in build/reports, to be read when a lock fails.
+func reportOf(t *testing.T, tokenzero, model, url string, flags ...string) ([]byte, []finding.Finding) {
 	cmd := exec.CommandContext(t.Context(), tokenzero, append([]string{"check", "--models", testenv.Models(t), "--model", model, "--url", url, "--format", "json"}, flags...)...)
 	output, err := cmd.Output()
+	if err := atomicfile.Write(filepath.Join(testenv.Root(), "build", "reports", t.Name()+".json"), output); err != nil {
+		t.Error(err)
+	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	if exited && exit.ExitCode() != 1 {
-		t.Fatalf("%v: %s", err, exit.Stderr)
+		t.Fatalf("%v: %s\n%s", err, exit.Stderr, chat.MustParse(cmp.Or(string(output), "{}")).Get("errors"))
 	}
 	var report struct{ Findings []finding.Finding }
 	if jsonErr := json.Unmarshal(output, &report); jsonErr != nil {
@@ -99,7 +111,7 @@ func findingsOf(t *testing.T, tokenzero, model, url string, flags ...string) []f
 	if failed := (finding.Result{Findings: report.Findings}).Failed(); failed != exited {
 		t.Errorf("errors found: %t, yet the command ends with %v", failed, err)
 	}
-	return report.Findings
+	return output, report.Findings
 }
 
 // lockErrors compares the causes of a run's errors with a golden file. After -update, read each new one: -v prints them.
@@ -117,16 +129,23 @@ func lockErrors(t *testing.T, found []finding.Finding, dir, name string) {
 
 func (run serverRun) verify(t *testing.T, tokenzero, frontEnd, url string) {
 	found := findingsOf(t, tokenzero, run.model, url)
-	got := map[finding.Severity]map[string]string{finding.Error: {}, finding.Warning: {}}
+	wantFindings(t, found, finding.Error, run.errors)
+	wantFindings(t, found, finding.Warning, run.warnings)
+	lockErrors(t, found, "testdata/render", frontEnd+"-"+path.Base(run.model))
+}
+
+// wantFindings demands for each "CHECK CAUSE" a finding whose message, or what the client got, holds the given part.
+func wantFindings(t *testing.T, found []finding.Finding, severity finding.Severity, want map[string]string) {
+	t.Helper()
+	said := map[string]string{}
 	for _, f := range found {
-		got[f.Severity][f.Check+" "+f.Cause] += fmt.Sprintln(f.Message)
-	}
-	for severity, want := range map[finding.Severity]map[string]string{finding.Error: run.errors, finding.Warning: run.warnings} {
-		for cause, part := range want {
-			if messages := got[severity][cause]; !strings.Contains(messages, part) {
-				t.Errorf("no %s %q says %q; got %q", severity, cause, part, messages)
-			}
+		if f.Severity == severity {
+			said[f.Check+" "+f.Cause] += fmt.Sprintln(f.Message, f.Actual)
 		}
 	}
-	lockErrors(t, found, "testdata/render", frontEnd+"-"+path.Base(run.model))
+	for cause, part := range want {
+		if !strings.Contains(said[cause], part) {
+			t.Errorf("no %s %q says %q; got %q", severity, cause, part, said[cause])
+		}
+	}
 }

@@ -17,5 +17,6 @@ func TestEngineOfVLLMPython(t *testing.T) {
 		"--host", "127.0.0.1", "--port", "PORT", "--max-model-len", "32768", "--data-parallel-size", "1", "--data-parallel-size-local", "0",
 		"--data-parallel-address", "127.0.0.1", "--data-parallel-rpc-port", handshake,
 		"--enable-auto-tool-choice", "--tool-strict-level", "parameter", "--reasoning-parser", "qwen3", "--tool-call-parser", "hermes")
-	wantError(t, runAsEngine(t, tokenzero, "python", model, server, handshake), "values", "value-holds-end-tool-call")
+	server.checkFlags = []string{"--vllm-engine", "127.0.0.1:" + handshake}
+	wantError(t, runAsEngine(t, tokenzero, "python", model, server), "values", "value-holds-end-tool-call")
 }

@@ -33,21 +33,35 @@ func runRustEngines(t *testing.T, tokenzero string, models ...string) {
 }
 
 func runRustEngine(t *testing.T, tokenzero, model string, flags ...string) []finding.Finding {
-	handshake := freePort(t)
-	server := launch(t, nil, Path(t, "vllm-rs"), "serve", filepath.Join(testenv.Models(t), model), "--host", "127.0.0.1", "--port", "PORT",
-		"--data-parallel-size-local", "0", "--handshake-port", handshake, "--language-model-only", "--tool-strict-level", "parameter")
-	return runAsEngine(t, tokenzero, "rust", model, server, handshake, flags...)
+	return runAsEngine(t, tokenzero, "rust", model, startRustFrontEnd(t, filepath.Join(testenv.Models(t), model)), flags...)
+}
+
+// startRustFrontEnd starts vllm-rs, which then waits for its engine.
+func startRustFrontEnd(t testing.TB, folder string) process {
+	port, handshake := freePort(t), freePort(t)
+	start := func(t testing.TB) process {
+		return launchOn(t, port, nil, Path(t, "vllm-rs"), "serve", folder, "--host", "127.0.0.1", "--port", "PORT",
+			"--data-parallel-size-local", "0", "--handshake-port", handshake, "--language-model-only", "--tool-strict-level", "parameter")
+	}
+	server := start(t)
+	last := server
+	server.checkFlags = []string{"--vllm-engine", "127.0.0.1:" + handshake}
+	server.again = func(t testing.TB) {
+		<-last.exited // it does once its engine has gone
+		last = start(t)
+	}
+	return server
 }
 
 // runAsEngine checks a front end that waits for its engine, and compares the causes of its errors with testdata/engine.
-// After -update, read each new one (-v prints them), and keep docs/vllm.md in step.
-func runAsEngine(t *testing.T, tokenzero, frontEnd, model string, server process, handshake string, flags ...string) []finding.Finding {
+// After -update, read each new one: -v prints them.
+func runAsEngine(t *testing.T, tokenzero, frontEnd, model string, server process, flags ...string) []finding.Finding {
 	defer func() {
 		if t.Failed() {
 			t.Log(server.logTail())
 		}
 	}()
-	found := findingsOf(t, tokenzero, model, server.url, append(flags, "--vllm-engine", "127.0.0.1:"+handshake, "--timeout", "2m")...)
+	found := findingsOf(t, tokenzero, model, server.url, slices.Concat(flags, server.checkFlags, []string{"--timeout", "2m"})...)
 	lockErrors(t, found, "testdata/engine", frontEnd+"-"+path.Base(model))
 	return found
 }

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -34,7 +33,12 @@ func Path(t testing.TB, elements ...string) string {
 // answers. An argument "PORT" becomes a free port, and env adds to the environment.
 func Start(t testing.TB, env []string, program string, args ...string) string {
 	t.Helper()
-	p := launch(t, env, program, args...)
+	return launch(t, env, program, args...).ready(t).url
+}
+
+// ready waits until /health answers.
+func (p process) ready(t testing.TB) process {
+	t.Helper()
 	deadline := time.After(startTimeout)
 	for !healthy(p.url) {
 		select {
@@ -43,15 +47,20 @@ func Start(t testing.TB, env []string, program string, args ...string) string {
 		case <-p.exited:
 		case <-deadline:
 		}
-		t.Fatalf("%s %s did not start:\n%s", program, strings.Join(args, " "), p.logTail())
+		t.Fatalf("%s did not start:\n%s", p.args, p.logTail())
 	}
-	return p.url
+	return p
 }
 
 // process is a server that may not answer yet.
 type process struct {
 	url, log string
+	args     []string // its command line
 	exited   <-chan struct{}
+	// checkFlags are what tokenzero check needs beside --url.
+	checkFlags []string
+	// again starts it anew on the same ports. It is set if the server serves one run only.
+	again func(t testing.TB)
 }
 
 func (p process) logTail() string {
@@ -62,7 +71,11 @@ func (p process) logTail() string {
 // launch is Start without the wait.
 func launch(t testing.TB, env []string, program string, args ...string) process {
 	t.Helper()
-	port := freePort(t)
+	return launchOn(t, freePort(t), env, program, args...)
+}
+
+func launchOn(t testing.TB, port string, env []string, program string, args ...string) process {
+	t.Helper()
 	cmd := exec.Command(program)
 	for _, arg := range args {
 		if arg == "PORT" {
@@ -89,7 +102,7 @@ func launch(t testing.TB, env []string, program string, args ...string) process 
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may be gone already
 		<-exited
 	})
-	return process{"http://127.0.0.1:" + port, log.Name(), exited}
+	return process{url: "http://127.0.0.1:" + port, log: log.Name(), args: cmd.Args, exited: exited}
 }
 
 // VLLMRust starts vLLM's Rust render server for a model's folder, which is also the name that it serves.

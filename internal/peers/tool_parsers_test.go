@@ -1,4 +1,4 @@
-//go:build peers_full
+//go:build peers && peers_full
 
 package peers
 

@@ -1,3 +1,5 @@
+//go:build peers
+
 package peers
 
 import (
@@ -12,36 +14,24 @@ import (
 	"github.com/tokenzero/tokenzero/model"
 )
 
-// A PuppetServer starts a server with m's puppet until the test ends, as `tokenzero puppet` says to, and returns its URL.
-// It skips the test if the server does not know m's format.
-type PuppetServer func(t testing.TB, m *model.Model) (url string)
+// A starter starts a server for m until the test ends. Those in this file serve m's puppet, as `tokenzero puppet` says to.
+type starter func(t testing.TB, m *model.Model) process
 
-func writeGGUF(t testing.TB, m *model.Model) (path string, hasTemplate bool) {
-	path = filepath.Join(t.TempDir(), "puppet.gguf")
-	hasTemplate, err := puppetfile.WriteGGUF(m, path, "")
-	if err != nil {
+func writeGGUF(t testing.TB, m *model.Model) string {
+	path := filepath.Join(t.TempDir(), "puppet.gguf")
+	if _, err := puppetfile.WriteGGUF(m, path, ""); err != nil {
 		t.Fatal(err)
 	}
-	return path, hasTemplate
+	return path
 }
 
-// LlamaCpp is a [PuppetServer].
-func LlamaCpp(t testing.TB, m *model.Model) string {
-	path, hasTemplate := writeGGUF(t, m)
-	if !hasTemplate {
-		t.Skipf("%s has no Jinja template", m.Name())
-	}
-	return Start(t, nil, Path(t, "llama-server"), "-m", path, "--host", "127.0.0.1", "--port", "PORT",
-		"-c", "65536", "-np", "2", "-t", "1", "--jinja", "--poll", "0", "--offline", "--no-ui")
+func startLlamaCpp(t testing.TB, m *model.Model) process {
+	return launch(t, nil, Path(t, "llama-server"), "-m", writeGGUF(t, m), "--host", "127.0.0.1", "--port", "PORT",
+		"-c", "65536", "-np", "2", "-t", "1", "--jinja", "--poll", "0", "--offline", "--no-ui").ready(t)
 }
 
-// Ollama is a [PuppetServer].
-func Ollama(t testing.TB, m *model.Model) string {
-	parsers := puppetfile.ParsersOf(m)
-	if parsers.Ollama == "" {
-		t.Skipf("Ollama has no renderer for %s", m.Name())
-	}
-	path, _ := writeGGUF(t, m)
+func startOllama(t testing.TB, m *model.Model) process {
+	parsers, path := puppetfile.ParsersOf(m), writeGGUF(t, m)
 	home, address := t.TempDir(), "127.0.0.1:"+freePort(t)
 	modelfile := filepath.Join(home, "Modelfile")
 	if err := os.WriteFile(modelfile, []byte(parsers.Modelfile(path)), 0o666); err != nil {
@@ -59,18 +49,18 @@ func Ollama(t testing.TB, m *model.Model) string {
 	if output, err := create.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	return "http://" + address
+	server.url = "http://" + address
+	server.args = append(server.args, "RENDERER", parsers.Ollama, "PARSER", parsers.Ollama) // the Modelfile stands in for flags
+	return server
 }
 
-// SGLang is a [PuppetServer], with the Python front end.
-func SGLang(t testing.TB, m *model.Model) string { return startSGLang(t, m) }
+func startSGLangPython(t testing.TB, m *model.Model) process { return startSGLang(t, m) }
 
-// SGLangRust is a [PuppetServer], with the Rust front end.
-func SGLangRust(t testing.TB, m *model.Model) string {
+func startSGLangRust(t testing.TB, m *model.Model) process {
 	return startSGLang(t, m, "SGLANG_RUST_SERVER=1")
 }
 
-func startSGLang(t testing.TB, m *model.Model, env ...string) string {
+func startSGLang(t testing.TB, m *model.Model, env ...string) process {
 	home := t.TempDir()
 	folder := filepath.Join(home, "puppet")
 	if err := puppetfile.WriteFolder(m, folder); err != nil {
@@ -79,8 +69,8 @@ func startSGLang(t testing.TB, m *model.Model, env ...string) string {
 	env = append(env, "HOME="+home, "CUDA_VISIBLE_DEVICES=", "HF_HUB_OFFLINE=1", "VLLM_NO_USAGE_STATS=1", "OMP_NUM_THREADS=1",
 		// Without the file, PyTorch's rendezvous listens on every interface.
 		"SGLANG_HOST_IP=127.0.0.1", "GLOO_SOCKET_IFNAME=lo", "SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE=file://"+filepath.Join(home, "rendezvous"))
-	return Start(t, env, Path(t, "sglang", "bin", "python"), append([]string{
+	return launch(t, env, Path(t, "sglang", "bin", "python"), append([]string{
 		"-m", "sglang.launch_server", "--model-path", folder, "--host", "127.0.0.1", "--port", "PORT", "--device", "cpu", "--dtype", "bfloat16",
 		"--skip-server-warmup", "--max-total-tokens", "65536", "--disable-radix-cache", "--sleep-on-idle",
-	}, puppetfile.ParsersOf(m).SGLangFlags()...)...)
+	}, puppetfile.ParsersOf(m).SGLangFlags()...)...).ready(t)
 }
