@@ -70,6 +70,21 @@ func TestAKnownFindingIsShownAndExcusesNothingElse(t *testing.T) {
 	}
 }
 
+func TestAnEntryForAFormerFalseAlarmIsStaleOnlyInAVersionedFile(t *testing.T) {
+	const entries = `"findings": [{"check": "schema", "cause": "whitespace-trap", "reason": "r"}]}`
+	for start, failed := range map[string]int{`{`: 0, `{"format_version": 1, `: 1} {
+		known, err := report.ReadKnown(saved(t, "known.json", start+entries))
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := &report.Report{Results: []finding.Result{result("schema", "M/x")}}
+		r.Accept(known)
+		if noted := strings.Contains(strings.Join(r.Notes, ""), "can go"); r.Summary().Failed != failed || noted != (failed == 0) {
+			t.Errorf("%s: %s, notes %q", start, r.Summary(), r.Notes)
+		}
+	}
+}
+
 func TestBadKnownFindingsFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		`{`:                                     "line 1, column 2",

@@ -82,7 +82,7 @@ func checkNames(t *testing.T, commands string) {
 			t.Errorf("there is no target %q", m[1])
 		}
 	}
-	for _, m := range regexp.MustCompile(`(?m)^tokenzero (\w+)(.*)`).FindAllStringSubmatch(strings.ReplaceAll(commands, "\\\n", " "), -1) {
+	for _, m := range regexp.MustCompile(`(?m)^(?:bin/)?tokenzero (\w+)(.*)`).FindAllStringSubmatch(strings.ReplaceAll(commands, "\\\n", " "), -1) {
 		help, err := exec.Command("tokenzero", m[1], "--help").Output()
 		for _, flag := range regexp.MustCompile(` --[a-z-]+`).FindAllString(m[2], -1) {
 			if err != nil || !strings.Contains(string(help), flag) {

@@ -8,5 +8,5 @@ func TestPuppetsOnSGLang(t *testing.T) {
 	runPuppets(t, puppetRun{"sglang", startSGLangPython, "Qwen/Qwen3-0.6B", map[string]string{
 		"template rejected-with-reasoning": `"\n\n"`,
 		"chunking cut-call-closed":         "as if it were whole",
-	}, nil})
+	}, nil}, puppetRun{"sglang-rust", startSGLangRust, "Qwen/Qwen3-0.6B", nil, nil})
 }

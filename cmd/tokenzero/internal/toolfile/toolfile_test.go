@@ -71,7 +71,7 @@ func TestABadFileSaysWhatIsWrong(t *testing.T) {
 		request + "\n\n" + request[:40]:      "line 3: ",
 		`{"name":"f","args":` + pier + `}`:   "tool f: args: looks like the tool's schema",
 		`{"name":"f","parameters":["pier"]}`: "tool f: parameters must be a JSON Schema object",
-		`[` + moor + `,{"type":"funtion","function":{"name":"f"}}]`: `tool 2: type: only "function"`,
+		`[` + moor + `,{"type":"procedure","function":{"name":"f"}}]`: `tool 2: type: only "function"`,
 	} {
 		if err := new(Set).Add([]byte(file)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", file, err, want)
