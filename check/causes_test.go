@@ -75,6 +75,13 @@ func TestUnfinishedReasoningComesBackAsTheAnswer(t *testing.T) {
 	}}.fires(t, cause.CutReasoningAsContent, "chunking")
 }
 
+func TestUnfinishedReasoningIsALimitWhereTheFormatMakesItTheAnswer(t *testing.T) {
+	m := tinyK2(t)
+	results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"chunking"}, Keep: matching("reasoning-and-answer-cut-off")})
+	wantSound(t, results)
+	wantFinding(t, results, finding.Warning, "unfinished-reasoning-in-chat")
+}
+
 func TestAStopSetWithAnIDBeyondTheVocabulary(t *testing.T) {
 	faulty{model: tiny(t), cases: "auto/one-call$", rendered: func(_ chat.Request, r *frontend.Rendered) error {
 		r.StopIDs = []int{1 << 20}

@@ -92,9 +92,9 @@ func TestOneAwkwardKeywordLeavesTheRestOfAToolChecked(t *testing.T) {
 	m := tiny(t)
 	for property, want := range map[string]string{
 		`{"type":"string","maxLength":30,"pattern":"[a-"}`:                    "pattern at /properties/port is not judged",
-		`{"type":"string","maxLength":30,"pattern":"^(a|b)\\1$"}`:             "XGrammar cannot compile it",
+		`{"type":"string","maxLength":30,"pattern":"^(a|b)\\1$"}`:             "pattern at /properties/port is not judged",
 		`{"type":"integer","$ref":"https://example.com/port.json"}`:           "another document",
-		`{"type":"array","items":[{"type":"number"},{"type":"string"}]}`:      "items at /properties/port is not judged",
+		`{"type":"array","items":[{"type":"number"},{"type":"string"}]}`:      "items at /properties/port is not judged, and the other cases go without it: XGrammar cannot compile it",
 		`{"type":"string","pattern":"^(?!x)[a-z]{1,1200}$","minLength":1}`:    "",
 		`{"type":"string","maxLength":30,"pattern":"^a$","format":"unknown"}`: "",
 	} {

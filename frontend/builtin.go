@@ -52,7 +52,7 @@ func (b Builtin) RenderWithPrompt(request chat.Request, promptIDs []int) (Render
 }
 
 func (b Builtin) start(request chat.Request, promptIDs []int) (*family.Processor, error) {
-	p, err := b.Model.Start(family.Setup{Request: request, PromptIDs: promptIDs, StrictLevel: b.StrictLevel, CutIsReasoning: true})
+	p, err := b.Model.Start(family.Setup{Request: request, PromptIDs: promptIDs, StrictLevel: b.StrictLevel})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}

@@ -15,7 +15,7 @@ import (
 // frontendFlags choose the front end under test: a server, a child process, or by default ours.
 type frontendFlags struct {
 	// These are pointers so that an empty one, as from an unset shell variable, does not test our own front end and pass.
-	URL     *string `xor:"frontend" placeholder:"U" help:"A server with vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
+	URL     *string `xor:"frontend" placeholder:"U" help:"Your server: one that runs a puppet, or has vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
 	Adapter *string `xor:"frontend" placeholder:"CMD" help:"A shell command that speaks the adapter protocol on stdin and stdout."`
 
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`

@@ -86,7 +86,7 @@ func (c *parseCommand) processor(m *model.Model) (*family.Processor, error) {
 	if err != nil {
 		return nil, inputfile.Error(c.Request, err)
 	}
-	return m.Start(family.Setup{Request: request, PromptIDs: prompt.IDs, CutIsReasoning: true})
+	return m.Start(family.Setup{Request: request, PromptIDs: prompt.IDs})
 }
 
 // decodeIDs reads data as token IDs, if it is a JSON array of numbers.

@@ -40,9 +40,9 @@ type step struct {
 }
 
 // newDecoder starts a parser in the state that the prompt leaves, for an adjusted request.
-func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptIDs []int, p params) (*decoder, error) {
+func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptIDs []int, p params, cutIsReasoning bool) (*decoder, error) {
 	m := s.options.Model
-	processor, err := m.Start(family.Setup{Request: request, PromptIDs: promptIDs, CutIsReasoning: true})
+	processor, err := m.Start(family.Setup{Request: request, PromptIDs: promptIDs, CutIsReasoning: cutIsReasoning})
 	if err != nil {
 		return nil, Invalid("%v", err)
 	}

@@ -115,7 +115,7 @@ func (s *Server) derenderWhole(x *Exchange, generated chat.Value, p parsing) err
 		if len(chunk.IDs) == 0 {
 			return Invalid("generate_response.choices[%d]: has no token_ids", i)
 		}
-		if answers[i], err = s.newDecoder(p.request, p.returnReasoning, p.promptIDs, p.params); err != nil {
+		if answers[i], err = s.newDecoder(p.request, p.returnReasoning, p.promptIDs, p.params, false); err != nil {
 			return err
 		}
 		chunk.FinishReason = cmp.Or(chunk.FinishReason, "stop")
@@ -149,7 +149,7 @@ func (s *Server) derenderChunk(x *Exchange, body chat.Value, p parsing) error {
 	if err != nil {
 		return err
 	}
-	d, err := s.newDecoder(p.request, p.returnReasoning, p.promptIDs, p.params)
+	d, err := s.newDecoder(p.request, p.returnReasoning, p.promptIDs, p.params, false)
 	if err != nil {
 		return err
 	}

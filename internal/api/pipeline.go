@@ -21,6 +21,8 @@ type job struct {
 	params
 	engine.Request
 	turn *transcript.Turn
+	// cutIsReasoning is set by Responses, which must not publish unfinished reasoning as the answer.
+	cutIsReasoning bool
 }
 
 // prepare validates and adjusts a request, and renders it.
@@ -79,7 +81,7 @@ func withRefusalsAsContent(request chat.Request) chat.Request {
 // generate runs a job on the engine, passes on each step, and records the finished turn.
 // The session is up to date before the last step goes out, as the client may go on at once.
 func (s *Server) generate(ctx context.Context, j *job, each func(step)) (*decoder, error) {
-	d, err := s.newDecoder(j.Chat, j.turn.ReturnReasoning, j.PromptIDs, j.params)
+	d, err := s.newDecoder(j.Chat, j.turn.ReturnReasoning, j.PromptIDs, j.params, j.cutIsReasoning)
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,7 @@ func (s *Server) respond(x *Exchange, body chat.Value) error {
 		failure.Message = ownNames.Replace(failure.Message)
 		return &failure
 	}
+	j.cutIsReasoning = true
 
 	send := x.send
 	if !j.stream {

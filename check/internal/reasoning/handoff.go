@@ -13,7 +13,6 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/cause"
 	"github.com/tokenzero/tokenzero/internal/compare"
-	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 )
 
@@ -66,11 +65,7 @@ func PlanHandOff(s *session.Session) ([]session.Job, error) {
 	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
 	written("empty-reasoning", chat.Auto, s.Format.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
 	written("no-closer", chat.Auto, corpus.Content, emptyString, judgeDivergence)
-	var format syntax.Format
-	if s.Family != nil {
-		spec, _ := syntax.Decode(s.Family.File()) // it was valid as it loaded
-		format = spec.Format
-	}
+	format := s.Syntax
 	if section := format.Calls.Section; section != nil && format.Reasoning.NeedsClose {
 		begin, end := format.Calls.Around("tide")
 		written("call-before-closer", chat.Auto, "Try "+section.Open+begin+end+section.Close+s.Format.Closer+corpus.Content, func(m chat.Message) bool {

@@ -125,7 +125,11 @@ func compareCut(s *session.Session, want chat.Message, complete int, reply front
 	if i := slices.IndexFunc(s.Format.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
 		found = append(found, cause.CutLeaksMarkup.Newf("the content holds the markup %s", outcome.Quoted(s.Format.Markers[i])))
 	} else if text := withoutUnfinishedEnd(s, content); text != "" && !strings.HasPrefix(want.ContentText(), text) && strings.HasPrefix(want.ReasoningText(), text) {
-		found = append(found, cause.CutReasoningAsContent.Newf("the unfinished reasoning %s comes back as the answer", outcome.Quoted(text)))
+		why := cause.CutReasoningAsContent
+		if s.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
+			why = cause.UnfinishedReasoningInChat
+		}
+		found = append(found, why.Newf("the unfinished reasoning %s comes back as the answer", outcome.Quoted(text)))
 	}
 	for i := range found {
 		found[i].Expected, found[i].Actual = "a beginning of "+compare.Show(want), compare.Show(got)

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -31,6 +32,7 @@ type Session struct {
 	Vocab   *vocab.Vocab
 	StopIDs []int
 	Family  *family.Family // nil if it is unknown
+	Syntax  syntax.Format  // what its file says, or zero
 	Format  corpus.Format
 	Seed    uint64
 	Effort  int // at least 1
@@ -71,6 +73,10 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 		Target: t, Corpus: c, Grammars: g, Witness: &witness.Witness{Model: m, Corpus: c, Target: t, Grammars: g},
 		Ctx: ctx, Model: m, Vocab: m.Vocab(), StopIDs: m.StopIDs(), Family: m.Family(), Format: c.Format,
 		Seed: o.Seed, Effort: max(o.Effort, 1), Keeps: o.Keeps,
+	}
+	if s.Family != nil {
+		spec, _ := syntax.Decode(s.Family.File()) // it was valid as it loaded
+		s.Syntax = spec.Format
 	}
 	if err := s.tryRender(); err != nil {
 		return nil, err

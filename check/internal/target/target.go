@@ -50,7 +50,7 @@ var words = []abilityWords{
 	{SetsChunks, "chunk borders", "chooses its own chunk borders"},
 	{SetsPrompt, "prompt IDs for the parser", "takes no prompt IDs for its parser"},
 	{Generates, "generation", "does not generate: it is no server"},
-	{Plays, "scripted routes", "does not let us choose what its routes deliver"},
+	{Plays, "puppet or engine", "does not let us choose what its routes deliver"},
 	{Masks, "puppet", "runs no puppet"},
 }
 
