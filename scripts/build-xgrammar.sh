@@ -18,7 +18,7 @@ esac
 package=$root/cgo/xgrammar
 work=$build/xgrammar-$version
 cxx=${CXX:-c++}
-flags="-std=c++17 -O2 -fPIC -ffunction-sections -fdata-sections -w -DNDEBUG -DXGRAMMAR_ENABLE_CPPTRACE=0 -DXGRAMMAR_ENABLE_INTERNAL_CHECK=0 -DXGRAMMAR_LOG_CUSTOMIZE=1"
+flags="-std=c++17 -O3 -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections -w -DNDEBUG -DXGRAMMAR_ENABLE_CPPTRACE=0 -DXGRAMMAR_ENABLE_INTERNAL_CHECK=0 -DXGRAMMAR_LOG_CUSTOMIZE=1"
 objects=obj-$(echo "$flags" | sha256 | cut -c1-8)
 includes="-Isrc/include -Isrc/3rdparty/picojson -Isrc/3rdparty/dlpack/include"
 

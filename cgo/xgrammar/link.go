@@ -6,8 +6,8 @@ package xgrammar
 
 /*
 #cgo LDFLAGS: -L${SRCDIR}/../../build/lib
-#cgo !xgrammar027 LDFLAGS: -lxgrammar-0.2.9-cf0343f9
-#cgo xgrammar027 LDFLAGS: -lxgrammar-0.2.7-cf0343f9
+#cgo !xgrammar027 LDFLAGS: -lxgrammar-0.2.9-0989fa47
+#cgo xgrammar027 LDFLAGS: -lxgrammar-0.2.7-0989fa47
 #cgo linux LDFLAGS: -lstdc++ -lm -lpthread
 #cgo darwin LDFLAGS: -lc++
 */

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,17 +58,25 @@ func (b bench) requestsRow(name string) (row, error) {
 	if err != nil {
 		return row{}, err
 	}
-	var requests atomic.Int64
+	// vLLM's derender route takes one request for each chunk of a stream, so those are counted apart.
+	var requests, chunks atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		requests.Add(1)
+		body, _ := io.ReadAll(r.Body) // the handler meets the same end
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if requests.Add(1); bytes.Contains(body, []byte(`"generate_chunk"`)) {
+			chunks.Add(1)
+		}
 		handler.ServeHTTP(w, r)
 	}))
 	defer server.Close()
-	if _, err := b.once(b.check(name, "--url", server.URL), false); err != nil {
-		return row{}, err
+	var counts [2]int64
+	var shown [2]string
+	for i, flags := range [][]string{{"--url", server.URL}, {"--url", server.URL, "--tools", b.tools}} {
+		if _, err := b.once(b.check(name, flags...), false); err != nil {
+			return row{}, err
+		}
+		counts[i] = requests.Swap(0)
+		shown[i] = fmt.Sprintf("%d, %d of them chunks", counts[i], chunks.Swap(0))
 	}
-	without := requests.Swap(0)
-	_, err = b.once(b.check(name, "--url", server.URL, "--tools", b.tools), false)
-	with := requests.Load()
-	return row{"requests of check with 130 tools", fmt.Sprint(with), fmt.Sprint(without), fmt.Sprintf("%d more", with-without), "3000 in all", with <= 3000}, err
+	return row{"requests of check with 130 tools", shown[1], shown[0], fmt.Sprintf("%d more", counts[1]-counts[0]), "3000 in all", counts[1] <= 3000}, nil
 }

@@ -80,6 +80,10 @@ type child struct {
 	gone   chan struct{}
 }
 
+// mallocTuning has glibc keep freed memory at hand: a fifth of XGrammar's compile goes to small allocations.
+const mallocTuning = "GLIBC_TUNABLES=glibc.malloc.tcache_count=4096:glibc.malloc.top_pad=16777216:" +
+	"glibc.malloc.trim_threshold=67108864:glibc.malloc.mmap_threshold=33554432"
+
 func (p *Pool) start() (*child, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -87,6 +91,7 @@ func (p *Pool) start() (*child, error) {
 	}
 	c := &child{pool: p, cmd: exec.CommandContext(p.ctx, self, strconv.FormatInt(p.memory, 10), p.timeout.String()), gone: make(chan struct{})}
 	c.cmd.Args[0] = childName
+	c.cmd.Env = append([]string{mallocTuning}, os.Environ()...) // the user's own setting wins
 	c.cmd.Stderr = &c.stderr
 	// In a group of its own, the child misses Ctrl-C, which would look like a crash.
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
