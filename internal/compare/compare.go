@@ -4,6 +4,7 @@ package compare
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -146,7 +147,7 @@ func Values(path string, want, got chat.Value) []finding.Finding {
 			found = append(found, Values(fmt.Sprint(path, "/", i), item, got.Items()[i])...)
 		}
 	case want.String() == got.String():
-	case want.Equal(got):
+	case want.Equal(got), kind == chat.KindNumber && sameFloat(want, got):
 		return one(cause.NumberRespelled.Newf("%s, %s, comes back as %s", name, wanted, actual))
 	case kind == chat.KindString && framed(want.Text(), got.Text()):
 		return one(cause.FramingKept.Newf("%s keeps a newline of its framing: %s for %s", name, actual, wanted))
@@ -186,4 +187,11 @@ func Finish(engine, got string, calls int) []finding.Finding {
 	}
 	f.Expected, f.Actual = engine, got
 	return one(f)
+}
+
+// sameFloat reports whether got only spells out more digits of the float that want is, as Python's
+// int(1e23) gives 99999999999999991611392. An integer that is written as one must stay exact.
+func sameFloat(want, got chat.Value) bool {
+	f, err := strconv.ParseFloat(got.String(), 64)
+	return err == nil && strings.ContainsAny(want.String(), ".eE") && want.Equal(chat.MustParse(strconv.FormatFloat(f, 'g', -1, 64)))
 }

@@ -43,6 +43,19 @@ func TestArgumentsAreComparedAsValues(t *testing.T) {
 	}
 }
 
+func TestMoreDigitsOfOneFloatAreNoChange(t *testing.T) {
+	for _, tc := range [][3]string{
+		{"1e23", "99999999999999991611392", "number-respelled"},
+		{"1e23", "99999999999999000000000", "value-changed"},
+		{"9007199254740992", "9007199254740993", "value-changed"},
+		{"0.12345678901234567890123", "0.12345678901234568", "value-changed"},
+	} {
+		if found := causes(compare.Values("/depth", chat.MustParse(tc[0]), chat.MustParse(tc[1]))); !slices.Equal(found, tc[2:]) {
+			t.Errorf("%s for %s: %q, want %s", tc[1], tc[0], found, tc[2])
+		}
+	}
+}
+
 func TestFinishReasonsThatMisleadTheClient(t *testing.T) {
 	for _, tc := range []struct {
 		engine, got string

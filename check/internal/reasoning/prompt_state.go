@@ -134,7 +134,7 @@ func judgePromptState(t *session.Trial, state promptState, opener string) error 
 			return report(all, nil, full, cause.CallersPromptIgnored.Newf(
 				"a whole parse reads only the engine's prompt IDs, which are normally absent, and not the caller's"))
 		}
-		return report(all, nil, full, state.ignored("a whole parse"))
+		return report(all, nil, full, state.ignored("a whole parse", full))
 	}
 	if got := parse(last, all); !alike(full, got) {
 		return report(last, all, got, cause.EnginesPromptIgnored.Newf("the caller's last ID outweighs the engine's whole prompt"))
@@ -170,16 +170,28 @@ func judgeStreamedState(t *session.Trial, state promptState) error {
 	g := state.Generation
 	stream, err := t.Target.Stream(g, g.PerToken())
 	if got := stream.Reply().Message; err == nil && outcome.HasError(compare.Messages(*g.Message, got)) {
-		f := state.ignored("a stream")
+		f := state.ignored("a stream", got)
 		f.Expected, f.Actual = compare.Show(*g.Message), compare.Show(got)
 		t.Report(g.Streamed(g.PerToken()), f)
 	}
 	return err
 }
 
-func (state promptState) ignored(way string) finding.Finding {
-	if state.madeUp {
-		return cause.MadeUpPromptIgnored.Newf("%s does not start where the prompt left off; the template never ends a prompt there, but a client that sends IDs may", way)
+// ignored is the finding for a parser that misreads the output because it takes no notice of how the prompt ends.
+func (state promptState) ignored(way string, got chat.Message) finding.Finding {
+	when, what := "after a prompt that ends inside the turn", "the output is misread"
+	if state.Request.ContinueFinalMessage {
+		when = "with continue_final_message"
 	}
-	return cause.PromptIgnored.Newf("%s does not start where the prompt left off", way)
+	switch {
+	case state.Message.Reasoning == nil && got.ReasoningText() != "":
+		what = "the rest of the answer comes back as reasoning"
+	case state.Message.Reasoning != nil && strings.Contains(got.ContentText(), stateReasoningRest):
+		what = "the reasoning comes back as content"
+	}
+	text := when + ", " + what + ": " + way + " does not start where the prompt left off"
+	if state.madeUp {
+		return cause.MadeUpPromptIgnored.Newf("%s. The template never ends a prompt there, but a client that sends token IDs may", text)
+	}
+	return cause.PromptIgnored.Newf("%s", text)
 }

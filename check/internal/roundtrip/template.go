@@ -84,6 +84,9 @@ func explainRejection(s *session.Session, e *corpus.Example, r witness.Rejection
 		symptom.Finding = cause.ValidNotSupported.Prefixed("XGrammar refuses these valid arguments on any server: ", f)
 		return symptom, nil
 	}
+	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Format.Closer) {
+		symptom.Message = "with include_reasoning: false, the model is stopped from reasoning or from ending it: " + f.Message
+	}
 	symptom.Signs = []string{"token " + s.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
 	return symptom, nil
 }
