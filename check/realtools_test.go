@@ -20,6 +20,9 @@ func TestOurFrontEndPassesRealTools(t *testing.T) {
 		pattern, seeds = "*.json", 3
 		models = append(models, "Qwen/Qwen3-0.6B", "Qwen/Qwen3.5-4B", "deepseek-ai/DeepSeek-V4-Flash", "MiniMaxAI/MiniMax-M2.5", "moonshotai/Kimi-K2.5",
 			"moonshotai/Kimi-K3", "google/gemma-4-31B-it", "openai/gpt-oss-20b", "tencent/Hy3", "IFM/K2-Horizon-7B", "meta-models/Muse-Glimmer-30B", "meta-llama/Llama-3.1-8B-Instruct")
+		for _, template := range []string{"Mistral-Nemo", "LFM2.5-8B", "Seed-OSS", "MiniMax-M3"} {
+			models = append(models, filepath.Join(testenv.MoreModels(t), template))
+		}
 	}
 	files, _ := filepath.Glob(filepath.Join(testenv.Data(t, "tools"), pattern))
 	if len(files) == 0 {

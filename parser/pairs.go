@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/parser/internal/values"
 )
 
@@ -26,6 +27,9 @@ func (t *turn) readPairs(tool string) (string, bool) {
 			return "", false
 		}
 		text = strings.TrimSuffix(strings.TrimPrefix(text, pairs.Padding), pairs.Padding)
+		if pairs.CDATA && strings.HasPrefix(text, syntax.CDATAOpen) && strings.HasSuffix(text, syntax.CDATAClose) {
+			text = text[len(syntax.CDATAOpen) : len(text)-len(syntax.CDATAClose)]
+		}
 		raw = append(raw, values.Raw{Key: key, Type: wireType, Text: text})
 	}
 	return t.typed(tool, raw)
@@ -86,6 +90,11 @@ func (t *turn) readPairKey() (key, wireType string, ok bool) {
 // the value only if the next key or the call's end follows it.
 func (t *turn) readPairValue() (string, bool) {
 	pairs, from := t.calls.Pairs, t.pos
+	if pairs.CDATA && t.accept(pairs.Padding+syntax.CDATAOpen) { // which may hold any markup
+		if t.until(newMarkers(syntax.CDATAClose+pairs.Padding+pairs.ValueClose), nil) == "" {
+			t.pos = from
+		}
+	}
 	ends := newMarkers(pairs.ValueClose)
 	for t.until(ends, nil) == pairs.ValueClose {
 		to := t.pos

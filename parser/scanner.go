@@ -150,7 +150,7 @@ func (s *scanner) until(m *markers, pass func(from, to int)) string {
 			continue
 		}
 		s.starved = false
-		if i := slices.IndexFunc(m.literals, s.at); i >= 0 {
+		if i := slices.IndexFunc(m.literals, s.at); i >= 0 && !s.runsOn(m.literals[i]) {
 			return m.literals[i]
 		}
 		if s.starved {
@@ -160,6 +160,13 @@ func (s *scanner) until(m *markers, pass func(from, to int)) string {
 			s.pos++
 		}
 	}
+}
+
+// runsOn reports whether a marker of one repeated byte stands at the start of a longer run. In ">>>>>" the marker ">>>" is the end.
+func (s *scanner) runsOn(marker string) bool {
+	longer := len(marker) > 2 && strings.Trim(marker, marker[:1]) == "" && s.at(marker+marker[:1])
+	s.starved = false
+	return longer
 }
 
 // readUntil returns the text before the next marker, and the marker.

@@ -52,7 +52,8 @@ var pythonRuns = []pythonRun{
 		"values argument-lost-with-marker-in-value":   "</tool_call:opensource>",
 		"chunking value-changed-with-marker-in-value": `comes back as "end with  always"`,
 		"prompt-state prompt-ignored":                 "where the prompt left off",
-	}, warnings: map[string]string{"template forced-calls-in-plain-json": "required"}}, "hy_v3", "hy_v3"},
+		"template forced-calls-in-plain-json":         "required",
+	}}, "hy_v3", "hy_v3"},
 	{serverRun{model: "IFM/K2-Horizon-7B", errors: map[string]string{
 		"template no-grammar-with-required-choice":        "no grammar and no error",
 		"values type-changed-with-ref":                    "comes back as the string",

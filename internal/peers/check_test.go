@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -42,7 +43,7 @@ var rustRuns = []serverRun{
 	{model: "tencent/Hy3", errors: map[string]string{
 		"schema keyword-dropped": "an undeclared key",
 		"schema valid-refused":   "a further key",
-	}, warnings: map[string]string{"schema values-untyped": "wrong type", "engaged second-call-admitted": "parallel_tool_calls"}},
+	}, warnings: map[string]string{"schema values-untyped": "wrong type", "engaged second-call-left-to-parser": "parallel_tool_calls"}},
 	{model: "google/gemma-4-E2B-it", errors: map[string]string{"template no-grammar-with-required-choice": "no grammar and no error"}},
 	{model: "openai/gpt-oss-20b", errors: map[string]string{"template no-grammar-with-required-choice": "no grammar and no error"}},
 	{model: "XiaomiMiMo/MiMo-V2.6-Flash-RL"},
@@ -66,16 +67,15 @@ func TestCheckOnVLLMRust(t *testing.T) {
 // TestCheckWithTheUsersTools runs the commands of docs/your-server.md.
 func TestCheckWithTheUsersTools(t *testing.T) {
 	const model = "Qwen/Qwen3.5-4B"
-	url, saved := VLLMRust(t, filepath.Join(testenv.Models(t), model), "parameter"), t.TempDir()
-	found := findingsOf(t, buildCommand(t), model, url, "--tools", filepath.Join(testenv.Root(), "examples", "tools.json"), "--repro", saved)
+	url, saved, tokenzero := VLLMRust(t, filepath.Join(testenv.Models(t), model), "parameter"), t.TempDir(), buildCommand(t)
+	found := findingsOf(t, tokenzero, model, url, "--tools", filepath.Join(testenv.Root(), "examples", "tools.json"), "--repro", saved)
 	if !slices.ContainsFunc(found, func(f finding.Finding) bool {
 		return f.Severity == finding.Error && strings.Contains(f.Case, "tool-list_ports")
 	}) {
 		t.Error("no error names the user's tool without parameters")
 	}
-	answer, err := exec.Command("sh", filepath.Join(saved, "error.template.rejected-with-no-arguments.sh")).Output()
-	if err != nil || !bytes.Contains(answer, []byte("structural_tag")) {
-		t.Errorf("the curl line gives %v: %s", err, answer)
+	if output := reproduce(t, filepath.Join(saved, "error.template.rejected-with-no-arguments.sh"), filepath.Dir(tokenzero)); !bytes.Contains(output, []byte("structural_tag")) {
+		t.Errorf("the curl line shows no grammar: %s", output)
 	}
 }
 
@@ -148,4 +148,16 @@ func wantFindings(t *testing.T, found []finding.Finding, severity finding.Severi
 			t.Errorf("no %s %q says %q; got %q", severity, cause, part, said[cause])
 		}
 	}
+}
+
+// reproduce demands that a saved script finds its own cause again, and returns what it prints.
+func reproduce(t *testing.T, script, binDir string) []byte {
+	cmd := exec.CommandContext(t.Context(), "sh", script)
+	cmd.Env = append(os.Environ(), "PATH="+binDir+":"+os.Getenv("PATH"))
+	output, err := cmd.CombinedOutput()
+	name := strings.Split(filepath.Base(script), ".") // error.CHECK.CAUSE.sh
+	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 || !bytes.Contains(output, []byte(name[1]+": "+name[2]+" (")) {
+		t.Errorf("%s does not show its fault again: %v\n%s", filepath.Base(script), err, output[max(0, len(output)-1500):])
+	}
+	return output
 }

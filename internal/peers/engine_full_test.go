@@ -9,10 +9,11 @@ import (
 	"github.com/tokenzero/tokenzero/internal/testenv"
 )
 
+// vllm-rs has no parser for Muse Glimmer or K2 Horizon.
 func TestEngineOfVLLMRustOnTheOtherModels(t *testing.T) {
 	runRustEngines(t, buildCommand(t), "XiaomiMiMo/MiMo-V2.6-Flash-RL", "MiniMaxAI/MiniMax-M2.5", "deepseek-ai/DeepSeek-V3.2-Exp",
 		"deepseek-ai/DeepSeek-V4.1-Flash", "google/gemma-4-E2B-it", "google/gemma-4-31B-it", "meta-llama/Llama-3.1-8B-Instruct",
-		"moonshotai/Kimi-K3", "tencent/Hy3", "zai-org/GLM-5.2-FP8", "meta-models/Muse-Glimmer-30B", "IFM/K2-Horizon-7B")
+		"moonshotai/Kimi-K3", "tencent/Hy3", "zai-org/GLM-5.2-FP8")
 }
 
 func TestEngineOfVLLMPython(t *testing.T) {

@@ -44,10 +44,12 @@ func runPuppets(t *testing.T, runs ...puppetRun) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel() // a server keeps one core busy
 			found := findingsOf(t, tokenzero, run.model, run.start(t, testmodel.Real(t, run.model)).url, append(run.flags, "--timeout", "2m")...)
+			seen := map[string]bool{} // a cause's first finding has the reproduction
 			for _, f := range found {
-				if f.Severity == finding.Error && (f.Repro == nil || !strings.Contains(f.Repro.Command, "curl ")) {
+				if f.Severity == finding.Error && !seen[f.Check+f.Cause] && (f.Repro == nil || !strings.Contains(f.Repro.Command, "curl ")) {
 					t.Errorf("%s in %s has no curl line", f.Cause, f.Case)
 				}
+				seen[f.Check+f.Cause] = true
 			}
 			wantFindings(t, found, finding.Error, run.known)
 			lockErrors(t, found, "testdata/puppet", name)

@@ -3,8 +3,6 @@
 package peers
 
 import (
-	"bytes"
-	"errors"
 	"os"
 	"os/exec"
 	"path"
@@ -81,17 +79,6 @@ func TestScoreboardRuns(t *testing.T) {
 				}
 			})
 		}
-	}
-}
-
-// reproduce demands that a saved script finds its own cause again.
-func reproduce(t *testing.T, script, binDir string) {
-	cmd := exec.CommandContext(t.Context(), "sh", script)
-	cmd.Env = append(os.Environ(), "PATH="+binDir+":"+os.Getenv("PATH"))
-	output, err := cmd.CombinedOutput()
-	name := strings.Split(filepath.Base(script), ".") // error.CHECK.CAUSE.sh
-	if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 || !bytes.Contains(output, []byte(name[1]+": "+name[2]+" (")) {
-		t.Errorf("%s does not show its fault again: %v\n%s", filepath.Base(script), err, output[max(0, len(output)-1500):])
 	}
 }
 

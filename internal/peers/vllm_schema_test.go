@@ -19,7 +19,7 @@ func TestSchemaProbesFindTheFaultsOfVLLMRust(t *testing.T) {
 	for _, want := range []struct{ model, variant, cause, message string }{
 		{"Qwen/Qwen3-0.6B", "keyword/maxLength", "escape-refused", `maxLength on a string forbids the escape \n`},
 		{"tencent/Hy3", "keyword/integer", "values-untyped", "type at /port is not enforced"},
-		{"Qwen/Qwen3.5-4B", "whitespace/no-arguments", "whitespace-trap", `takes "\t" 2000 times`},
+		{"Qwen/Qwen3.5-4B", "whitespace/no-arguments", "endless-whitespace", `takes "\n" 2000 times`},
 	} {
 		t.Run(filepath.Base(want.model), func(t *testing.T) {
 			m, err := model.Open(t.Context(), want.model, model.Options{Dir: testenv.Models(t)})

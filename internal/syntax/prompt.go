@@ -28,7 +28,7 @@ type Start struct {
 }
 
 // StartAfter reads the state from the end of a prompt. Only the current turn
-// counts: the scan stops at a special token that is not reasoning markup.
+// counts: the scan stops at a special token or a role's marker that is not reasoning markup.
 func (f Format) StartAfter(prompt []int, v *vocab.Vocab) Start {
 	if f.Channels != nil {
 		return f.Channels.startAfter(prompt, v)
@@ -42,7 +42,10 @@ func (f Format) StartAfter(prompt []int, v *vocab.Vocab) Start {
 	for ; from > 0; from-- {
 		token, _ := v.Token(prompt[from-1])
 		within := func(marker string) bool { return strings.Contains(marker, token.Text) }
-		if token.Special && !within(r.Open) && !slices.ContainsFunc(closers, within) {
+		// DeepSeek's tokenizers do not call <｜Assistant｜> special.
+		isRole := token.Added && strings.ContainsAny(token.Text, "|｜") &&
+			!slices.ContainsFunc(f.Markup(), func(marker string) bool { return strings.Contains(marker, token.Text) })
+		if (token.Special || isRole) && !within(r.Open) && !slices.ContainsFunc(closers, within) {
 			break
 		}
 	}

@@ -163,12 +163,20 @@ type Pairs struct {
 	StringType string `json:"string_type,omitzero"`
 	// EscapedAttributes means that names and keys spell & and " as entities.
 	EscapedAttributes bool `json:"escaped_attributes,omitzero"`
+	// CDATA means that a string may stand between [CDATAOpen] and [CDATAClose], as it does if it holds <, & or a newline.
+	CDATA bool `json:"cdata,omitzero"`
 	// GuessJSON reads a value that has no schema as JSON if it can.
 	GuessJSON bool `json:"guess_json,omitzero"`
 	// RawOpen and RawClose wrap a JSON object that stands in for all the pairs.
 	RawOpen  string `json:"raw_open,omitzero"`
 	RawClose string `json:"raw_close,omitzero"`
 }
+
+// The two ends of XML's raw text.
+const (
+	CDATAOpen  = "<![CDATA["
+	CDATAClose = "]]>"
+)
 
 // Channels is a turn of messages, each Start, a header, BodyOpen, a body and
 // one of Ends. The prompt holds the first Start.

@@ -89,7 +89,7 @@ func comparePrompts(s *session.Session, e *corpus.Example, g *generation.Generat
 	if len(got) > 1 && len(want) > 1 && got[0] == got[1] && got[0] == want[0] && want[0] != want[1] {
 		add(cause.PromptRepeatsFirstToken.Newf("the prompt begins with %q twice", s.Vocab.Text(got[0])))
 	}
-	for _, added := range addedPlaceholders(wantText, gotText) {
+	for _, added := range addedPlaceholders(e.Request, wantText, gotText) {
 		add(cause.PromptAddsValue.Newf("the prompt has %s, which neither the request nor the template has", outcome.Quoted(added)), added)
 	}
 	if len(found) == 0 {

@@ -9,6 +9,9 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 )
 
+// typesWithOtherNames are those that a prompt in TypeScript or Python spells otherwise, as number, {…}, […] or bool.
+var typesWithOtherNames = []string{"integer", "object", "array", "boolean"}
+
 // textsOf returns what a request says that the model must get to see, line by line:
 // messages, earlier calls, and each tool's name, description and schema.
 func textsOf(request chat.Request) (lines []string) {
@@ -23,7 +26,8 @@ func textsOf(request chat.Request) (lines []string) {
 	for _, tool := range request.Tools {
 		// Servers may leave out the tools that the model must not call.
 		if named := request.ToolChoice.Name; request.Mode() != chat.None && (named == "" || named == tool.Name) {
-			texts = append(append(texts, tool.Name, tool.Description), corpus.Texts(tool.Parameters.Without("$schema"))...)
+			inSchema := slices.DeleteFunc(corpus.Texts(tool.Parameters.Without("$schema")), func(text string) bool { return slices.Contains(typesWithOtherNames, text) })
+			texts = append(append(texts, tool.Name, tool.Description), inSchema...)
 		}
 	}
 	for _, text := range texts {
@@ -62,8 +66,13 @@ func (p shown) has(text string) bool {
 var placeholder = regexp.MustCompile(`(?:["']?\w+["']?: ?)?\b(?:null|None|undefined|nil)\b`)
 
 // addedPlaceholders returns those that the front end's prompt has beyond the template's, such as `"description": null`.
-func addedPlaceholders(want, got string) (added []string) {
+func addedPlaceholders(request chat.Request, want, got string) (added []string) {
 	inTemplate, all := placeholder.FindAllString(want, -1), placeholder.FindAllString(got, -1)
+	if slices.ContainsFunc(request.Tools, func(t chat.Tool) bool { return slices.Contains(corpus.Texts(t.Parameters), "null") }) {
+		// The schema has the type null, which a prompt may write as in "port: string | null".
+		notJSON := func(found string) bool { return found[0] != '"' }
+		inTemplate, all = slices.DeleteFunc(inTemplate, notJSON), slices.DeleteFunc(all, notJSON)
+	}
 	if len(all) <= len(inTemplate) { // the same ones, perhaps with other spacing
 		return nil
 	}

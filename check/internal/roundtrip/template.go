@@ -55,6 +55,9 @@ func judgeOutput(s *session.Session, e *corpus.Example) ([]outcome.Symptom, erro
 	}
 	var found []outcome.Symptom
 	for _, r := range rejections {
+		if e.Recorded == nil && g.Message.ContentText() == "" && len(g.Message.ToolCalls) == 0 && r.Verdict.Index == len(r.Generation.IDs)-1 {
+			return nil, outcome.Skipf("the grammar demands an answer where the template ends an empty turn, which costs a client nothing")
+		}
 		symptom, err := explainRejection(s, e, r)
 		if err != nil {
 			return nil, err

@@ -75,7 +75,9 @@ func callEnds(s *session.Session, g *generation.Generation) (ends []int) {
 		if err != nil {
 			return ends
 		}
-		ends = append(ends, tokens.CommonPrefix(shorter.IDs, g.IDs)+1)
+		// By bytes, since the tokens may part earlier: "}}" and "]" against "}" and "},".
+		shared := tokens.CommonPrefix([]byte(s.Vocab.Decode(shorter.IDs)), []byte(s.Vocab.Decode(g.IDs)))
+		ends = append(ends, tokens.Spell(s.Vocab, g.IDs).Covering(shared+1))
 	}
 	return ends
 }

@@ -92,8 +92,8 @@ func requiredFirst(root, arguments chat.Value) chat.Value {
 func (p *schemaProbe) handsOver(g *generation.Generation, v argumentgen.Variant) bool {
 	root := p.tool.Parameters
 	var property chat.Value
-	if steps := strings.Split(v.Path, "/"); len(steps) > 1 {
-		property = root.Get("properties").Get(strings.NewReplacer("~1", "/", "~0", "~").Replace(steps[1]))
+	if v.Path != "" {
+		property = root.Get("properties").Get(argumentOf(v))
 	}
 	for node := range g.Rendered.Grammar.Format.All() {
 		given := node.Get("json_schema")
@@ -111,13 +111,32 @@ func holdsValue(whole, part chat.Value) bool {
 		slices.ContainsFunc(whole.Members(), func(m chat.Member) bool { return holdsValue(m.Value, part) })
 }
 
-// spelledOut reports whether the template writes v's leaf as markup or raw text, where no JSON Schema applies.
+// spelledOut reports whether the template writes the argument that holds v's leaf as markup, raw text or Python, where no JSON Schema applies.
 func (p *schemaProbe) spelledOut(g *generation.Generation, v argumentgen.Variant) bool {
-	text := g.Text()
-	if strings.Contains(text, v.Value.Spaced()) || strings.Contains(text, v.Value.String()) {
+	inJSON := func(g *generation.Generation, value chat.Value) bool {
+		return strings.Contains(g.Text(), value.Spaced()) || strings.Contains(g.Text(), value.String())
+	}
+	if inJSON(g, v.Value) {
 		return false
 	}
-	return v.Path == "" || v.Leaf.Kind() == chat.KindString && strings.Count(v.Path, "/") == 1
+	if v.Path == "" || v.Leaf.Kind() == chat.KindString && strings.Count(v.Path, "/") == 1 {
+		return true
+	}
+	// An empty object looks like JSON in any notation, so its twin has a say too.
+	return slices.ContainsFunc([]chat.Value{v.Value, v.Twin}, func(arguments chat.Value) bool {
+		argument := arguments.Get(argumentOf(v))
+		if kind := argument.Kind(); kind != chat.KindObject && kind != chat.KindArray {
+			return false
+		}
+		written, err := p.calling(arguments)
+		return err == nil && !inJSON(written, argument)
+	})
+}
+
+// argumentOf returns the top-level key under which v's leaf stands.
+func argumentOf(v argumentgen.Variant) string {
+	key, _, _ := strings.Cut(strings.TrimPrefix(v.Path, "/"), "/")
+	return strings.NewReplacer("~1", "/", "~0", "~").Replace(key)
 }
 
 func pointerOf(v argumentgen.Variant) string { return cmp.Or(v.Path, "the top level") }

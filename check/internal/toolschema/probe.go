@@ -177,6 +177,9 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 			return nil
 		}
 	}
+	if v.Keyword == "required" && p.leavesOutNull(g, v) {
+		return nil
+	}
 	f, err := p.blameAdmission(g, v)
 	if err != nil {
 		return err
@@ -188,10 +191,24 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	return nil
 }
 
+// leavesOutNull reports whether v, which lacks a required key, is also how the template writes a valid null for it.
+func (p *schemaProbe) leavesOutNull(g *generation.Generation, v argumentgen.Variant) bool {
+	leaf := v.Leaf
+	_, required := schema.Properties(p.tool.Parameters, v.Schema)
+	for _, key := range required {
+		if leaf.Get(key).IsZero() {
+			leaf = leaf.With(key, chat.Null())
+		}
+	}
+	same, err := p.calling(v.With(leaf))
+	return (outcome.IsSkip(err) || err == nil && slices.Equal(same.IDs, g.IDs)) && schema.Admits(p.tool.Parameters, v.With(leaf))
+}
+
 // judgeRawTab writes the tab of a JSON string without its escape, which JSON forbids.
 func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Variant) error {
 	escaped := v.Leaf.String()
-	if v.Name != argumentgen.Escape || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(g.Text(), escaped) {
+	inPython := p.Syntax.Calls.Python != nil // whose strings may hold a tab
+	if v.Name != argumentgen.Escape || inPython || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(g.Text(), escaped) {
 		return nil
 	}
 	unescape := strings.NewReplacer(escaped, strings.ReplaceAll(escaped, `\t`, "\t"))

@@ -16,8 +16,17 @@ func (b Builder) freeCalls() grammar.Format {
 		// A bracket is too common to be a trigger, so it starts calls only as the first character.
 		return grammar.Or(b.forcedCalls(), grammar.Regex(`([^\`+c.Trigger+`][\s\S]*)?`))
 	}
+	if c.Trigger == "[" && c.Python != nil {
+		return grammar.Sequence(beforePythonCall, grammar.Optional(b.forcedCalls()))
+	}
 	return b.withTrail(b.triggered())
 }
+
+// beforePythonCall is text that may hold brackets, as in "see [1]", but nothing like "[tide(".
+var beforePythonCall = grammar.EBNF(`root ::= ([^[] | (open word?)* open (word [^a-zA-Z0-9_.\n([-] | [^a-zA-Z0-9_. \t\r\n[-]))* open*
+open ::= "[" [ \t\r\n]*
+word ::= [a-zA-Z0-9_.-] [a-zA-Z0-9_.\n-]*
+`)
 
 func (b Builder) triggered() grammar.Format {
 	c, tags := b.Spec.Calls, b.callTags()

@@ -7,6 +7,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
 // spelledPairs builds one tag per argument, for a format that XGrammar has no style for.
@@ -110,6 +111,9 @@ func (b Builder) values(root, property chat.Value) []value {
 	var values []value
 	for _, option := range schema.ByType(root, property) {
 		body := b.unquotedValue(root, option, b.Spec.Calls.Pairs.ValueClose, b.Spec.Calls.Close)
+		if pairs := b.Spec.Calls.Pairs; pairs.CDATA && option.Type == "string" {
+			body = orInCDATA(root, option.Schema, pairs.ValueClose, b.Spec.Calls.Close)
+		}
 		values = append(values, value{option.Type, body})
 		// Where the model labels the value itself, it calls a whole number an integer.
 		if option.Type == "number" && b.labelsValues() {
@@ -117,6 +121,12 @@ func (b Builder) values(root, property chat.Value) []value {
 		}
 	}
 	return values
+}
+
+// orInCDATA is a raw string that holds none of ends, or any in a CDATA section.
+func orInCDATA(root, s chat.Value, ends ...string) grammar.Format {
+	wrapped := grammar.Tag(syntax.CDATAOpen, rawString(root, s, syntax.CDATAClose+ends[0]), syntax.CDATAClose)
+	return grammar.Or(rawString(root, s, append(ends, syntax.CDATAOpen)...), wrapped)
 }
 
 // unquotedValue is a value of one type, where a string is raw text that holds none of ends.

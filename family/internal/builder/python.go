@@ -45,10 +45,16 @@ func members(object chat.Value, separator, quote, assign string, value func(chat
 	for _, rule := range furtherKeys(object) {
 		if quote != "" && len(properties) == 0 && !object.Get("patternProperties").Given() {
 			rule.Key = `[^'\\\n]*`
+			if pattern := object.Get("propertyNames").Get("pattern").Text(); isWholeMatch(pattern) {
+				rule.Key = pattern
+			}
 		}
 		further = append(further, sequence(append(withConst(nil, quote), grammar.Regex(rule.Key), grammar.Const(quote+assign), value(rule.Value))))
 	}
-	if further != nil {
+	if further != nil && parts == nil {
+		least, most := bounds(object, "minProperties", "maxProperties")
+		return repeated(oneOf(further), separator, least, most)
+	} else if further != nil {
 		parts = append(parts, part{format: repeated(oneOf(further), separator, 1, -1)})
 	}
 	switch {
@@ -102,21 +108,30 @@ func repeated(item grammar.Format, separator string, least, most int) grammar.Fo
 	return list
 }
 
+// bounds reads a pair of keywords such as minItems and maxItems. A most of -1 sets no bound.
+func bounds(s chat.Value, minKeyword, maxKeyword string) (least, most int) {
+	least, _ = s.Get(minKeyword).Int()
+	if most, bounded := s.Get(maxKeyword).Int(); bounded {
+		return least, most
+	}
+	return least, -1
+}
+
 // items is an array's items with separator between them.
 func items(array chat.Value, separator string, item func(chat.Value) grammar.Format) grammar.Format {
-	if tuple := slices.Concat(array.Get("prefixItems").Items(), array.Get("items").Items()); len(tuple) > 0 {
-		var elements []grammar.Format
-		for _, s := range tuple {
-			elements = append(withConst(elements, separator[:len(separator)*min(len(elements), 1)]), item(s))
+	least, most := bounds(array, "minItems", "maxItems")
+	tuple := slices.Concat(array.Get("prefixItems").Items(), array.Get("items").Items())
+	if len(tuple) == 0 {
+		return repeated(item(array.Get("items")), separator, least, most)
+	}
+	var rest []grammar.Format
+	for i, s := range slices.Backward(tuple) {
+		rest = slices.Concat(withConst(nil, separator[:len(separator)*min(i, 1)]), []grammar.Format{item(s)}, rest)
+		if i >= least { // a tuple may end early
+			rest = []grammar.Format{grammar.Optional(sequence(rest))}
 		}
-		return sequence(elements)
 	}
-	least, _ := array.Get("minItems").Int()
-	most, bounded := array.Get("maxItems").Int()
-	if !bounded {
-		most = -1
-	}
-	return repeated(item(array.Get("items")), separator, least, most)
+	return sequence(rest)
 }
 
 // keywordValue is the value of one argument, where a string stands between two of quote.

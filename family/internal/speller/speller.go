@@ -187,7 +187,11 @@ func (s speller) pair(m chat.Member) string {
 	} else if p.TypeOpen != "" {
 		typeName = m.Value.Kind().String()
 	}
-	return p.KeyOpen + s.Attribute(m.Key) + p.TypeOpen + typeName + p.ValueOpen + p.Padding + s.unquoted(m.Value) + p.Padding + p.ValueClose + p.After
+	text := s.unquoted(m.Value)
+	if p.CDATA && strings.ContainsAny(m.Value.Text(), "<&\n") {
+		text = syntax.CDATAOpen + text + syntax.CDATAClose
+	}
+	return p.KeyOpen + s.Attribute(m.Key) + p.TypeOpen + typeName + p.ValueOpen + p.Padding + text + p.Padding + p.ValueClose + p.After
 }
 
 func (s speller) keywordValue(v chat.Value) string {

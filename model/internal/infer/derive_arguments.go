@@ -80,6 +80,7 @@ func (d *draft) readKeyedCall(text, tool string) (before, after string, ok bool)
 	}
 
 	p := &syntax.Pairs{KeyOpen: trimLeft(d.alphabet.commonSuffix(toKey, toNext)), ValueOpen: toString}
+	p.CDATA = strings.Contains(d.callWith(`Zq<&\nZq`), syntax.CDATAOpen)
 	if toString != toNumber { // the markup says which values are strings
 		p.TypeOpen, p.ValueOpen = d.alphabet.commonPrefix(toString, toNumber), d.alphabet.commonSuffix(toString, toNumber)
 		p.StringType = strings.TrimSuffix(strings.TrimPrefix(toString, p.TypeOpen), p.ValueOpen)
@@ -93,12 +94,15 @@ func (d *draft) readKeyedCall(text, tool string) (before, after string, ok bool)
 }
 
 // escapes reports whether the template escapes a backslash in a string.
-func (d *draft) escapes() bool {
+func (d *draft) escapes() bool { return strings.Contains(d.callWith(`Zq\\Zq`), `Zq\\Zq`) }
+
+// callWith returns how the template writes a call with a string, which is given as it stands in JSON.
+func (d *draft) callWith(value string) string {
 	t, _ := d.plainest(d.mode, oneCall)
 	t.message.ToolCalls = slices.Clone(t.message.ToolCalls)
-	t.message.ToolCalls[0].Arguments = strings.Replace(plainArguments, firstVal, `Zq\\Zq`, 1)
+	t.message.ToolCalls[0].Arguments = strings.Replace(plainArguments, firstVal, value, 1)
 	_, text, _ := d.Write(t.request, t.message, d.Reasoning)
-	return strings.Contains(text, `Zq\\Zq`)
+	return text
 }
 
 // readValues finds whether values are spelled as JSON or as Python prints them.
