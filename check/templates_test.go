@@ -55,6 +55,26 @@ func TestAnOddTemplateIsNoFaultOfTheFrontEndsPrefix(t *testing.T) {
 	}
 }
 
+// Each of these strains the whole corpus in another way.
+func TestEveryCheckPassesOnAwkwardTemplates(t *testing.T) {
+	for name, strain := range map[string]string{
+		"Apertus-8B":       "a call in a JSON array ends only at its outer brace",
+		"DeepSeek-V3.1":    "a role's marker is not special, and so may not hide a user's <think>",
+		"Functionary-3.2":  "content may end in the start of >>>",
+		"GLM-4.5":          "an empty answer lacks the newline after </think>",
+		"LFM2-8B":          "Python's strings may hold a tab",
+		"Llama-4-pythonic": "a bracket in content starts no call",
+		"MiniCPM5":         "values stand in CDATA",
+		"MiniMax-M3":       "null is left out",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Log(strain)
+			m := testmodel.Open(t, filepath.Join(testenv.MoreModels(t), name), model.Options{})
+			wantSound(t, runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1}))
+		})
+	}
+}
+
 // The table has a line for each template: how its calls are checked, and how with the shipped families switched off.
 func TestTheCallsOfFurtherTemplatesAreChecked(t *testing.T) {
 	templates, _ := filepath.Glob(filepath.Join(testenv.MoreModels(t), "*", "chat_template.jinja"))

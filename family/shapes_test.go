@@ -92,6 +92,27 @@ func TestUndeclaredKeysAreAdmittedBehindAReference(t *testing.T) {
 	}
 }
 
+func TestOurOwnShapesFollowASchemaIntoUnionsAndRecursion(t *testing.T) {
+	const parameters = `{"type":"object","properties":{"tree":{"$ref":"#/$defs/N"},"pair":{"type":"array","prefixItems":[{"type":"integer"},{"type":"string"}]},
+		"by":{"type":"object","oneOf":[{"properties":{"id":{"type":"integer"}},"required":["id"]},{"properties":{"name":{"type":"string"}},"required":["name"]}]}},
+		"$defs":{"N":{"type":"object","properties":{"next":{"$ref":"#/$defs/N"},"size":{"type":"integer"}},"required":["size"]}}}`
+	deep := func(leaf string) string {
+		return `{"tree":` + strings.Repeat(`{"next":`, 6) + leaf + strings.Repeat(`,"size":1}`, 6) + `}`
+	}
+	for _, name := range []string{"lfm2", "seed_oss", "minimax_m3"} {
+		f, err := family.Lookup(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		survives(t, f, standin.Call(parameters, deep(`{"size":2}`)), standin.Call(parameters, `{"pair":[1],"by":{"name":"Cork"}}`))
+		for _, broken := range []string{deep(`{"size":"big"}`), `{"by":{}}`} {
+			if file, admitted := spelled(t, f, standin.Call(parameters, broken)); admitted[0] {
+				t.Errorf("%s admits %q", name, file.Cases[0].Completion)
+			}
+		}
+	}
+}
+
 func TestAMapKeyMayHoldASpace(t *testing.T) {
 	const parameters = `{"type":"object","properties":{"ports":{"type":"object","additionalProperties":{"type":"integer"}}},"required":["ports"]}`
 	for _, f := range standin.Families() {

@@ -95,7 +95,7 @@ func (t *turn) readPairValue() (string, bool) {
 			t.pos = from
 		}
 	}
-	ends := newMarkers(pairs.ValueClose)
+	ends, holdsStrings := newMarkers(pairs.ValueClose), t.calls.Values == syntax.PythonValues && t.atAny([]string{"[", "{"})
 	for t.until(ends, nil) == pairs.ValueClose {
 		to := t.pos
 		t.pos += len(pairs.ValueClose)
@@ -106,7 +106,9 @@ func (t *turn) readPairValue() (string, bool) {
 			break
 		}
 		// If that closer was real after all, the call is broken, and must not swallow the next one.
-		ends = newMarkers(pairs.ValueClose, firstPiece(t.calls.Close))
+		if !holdsStrings {
+			ends = newMarkers(pairs.ValueClose, firstPiece(t.calls.Close))
+		}
 	}
 	return "", false
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
@@ -87,11 +88,25 @@ func explainRejection(s *session.Session, e *corpus.Example, r witness.Rejection
 		symptom.Finding = cause.ValidNotSupported.Prefixed("XGrammar refuses these valid arguments on any server: ", f)
 		return symptom, nil
 	}
+	if s.Syntax.Calls.Elements != nil && slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
+		symptom.Finding = cause.ValidNotSupported.Prefixed("a key is an element's name in this format, and cannot hold <, > or a newline: ", f)
+		return symptom, nil
+	}
 	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Format.Closer) {
 		symptom.Message = "with include_reasoning: false, the model is stopped from reasoning or from ending it: " + f.Message
 	}
 	symptom.Signs = []string{"token " + s.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
 	return symptom, nil
+}
+
+func hasKeyWithMarkup(call chat.ToolCall) bool {
+	var holds func(chat.Value) bool
+	holds = func(v chat.Value) bool {
+		return slices.ContainsFunc(v.Items(), holds) ||
+			slices.ContainsFunc(v.Members(), func(m chat.Member) bool { return strings.ContainsAny(m.Key, "<>\n") || holds(m.Value) })
+	}
+	arguments, _ := chat.Parse([]byte(call.Arguments)) // a recording's may be no JSON, and then has no keys
+	return holds(arguments)
 }
 
 func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {

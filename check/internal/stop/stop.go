@@ -105,7 +105,11 @@ func unfinishedSpan(s *session.Session, g *generation.Generation) (from, to int)
 	case len(g.Message.ToolCalls) == 0:
 		return 0, tokens.Spell(s.Vocab, body).Through(g.Message.ContentText())
 	case !requests.ForcesCall(g.Request):
-		from = tokens.Spell(s.Vocab, body).Through(g.Message.ToolCalls[0].Name)
+		begun := g.Message.ToolCalls[0].Name
+		if calls := s.Syntax.Calls; calls.Trigger == "[" && calls.Python != nil { // "[tide" may still be content
+			begun += calls.NameEnd
+		}
+		from = tokens.Spell(s.Vocab, body).Through(begun)
 	}
 	to = len(body)
 	// What also ends a plain answer is the message's framing, which a grammar may leave optional.

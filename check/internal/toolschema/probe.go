@@ -20,6 +20,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/safetext"
 	"github.com/tokenzero/tokenzero/internal/schema"
 	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/syntax"
 	"github.com/tokenzero/tokenzero/internal/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -177,7 +178,7 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 			return nil
 		}
 	}
-	if v.Keyword == "required" && p.leavesOutNull(g, v) {
+	if p.readsAsString(g, v) || v.Keyword == "required" && p.leavesOutNull(g, v) {
 		return nil
 	}
 	f, err := p.blameAdmission(g, v)
@@ -189,6 +190,20 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
 	p.reportOnce(g, v, f.At(at, g.IDs[min(at, len(g.IDs)-1)]))
 	return nil
+}
+
+// readsAsString reports whether the argument that holds v's leaf may be a string, and is written as one with the same text would be.
+func (p *schemaProbe) readsAsString(g *generation.Generation, v argumentgen.Variant) bool {
+	key := argumentOf(v)
+	argument := v.Value.Get(key)
+	return argument.Given() && slices.ContainsFunc([]string{argument.Spaced(), syntax.Repr(argument), ""}, func(text string) bool {
+		asText := v.Value.With(key, chat.String(text))
+		if !schema.Admits(p.tool.Parameters, asText) {
+			return false
+		}
+		same, err := p.calling(asText)
+		return err == nil && slices.Equal(same.IDs, g.IDs)
+	})
 }
 
 // leavesOutNull reports whether v, which lacks a required key, is also how the template writes a valid null for it.

@@ -23,9 +23,9 @@ func (b Builder) freeCalls() grammar.Format {
 }
 
 // beforePythonCall is text that may hold brackets, as in "see [1]", but nothing like "[tide(".
-var beforePythonCall = grammar.EBNF(`root ::= ([^[] | (open word?)* open (word [^a-zA-Z0-9_.\n([-] | [^a-zA-Z0-9_. \t\r\n[-]))* open*
-open ::= "[" [ \t\r\n]*
-word ::= [a-zA-Z0-9_.-] [a-zA-Z0-9_.\n-]*
+var beforePythonCall = grammar.EBNF(`root ::= [^[]* ("[" opened)?
+opened ::= "" | [ \t\r\n[] opened | [a-zA-Z0-9_.\-] word | [^a-zA-Z0-9_.\- \t\r\n[] root
+word ::= "" | [a-zA-Z0-9_.\-\n] word | "[" opened | [^a-zA-Z0-9_.\-\n([] root
 `)
 
 func (b Builder) triggered() grammar.Format {

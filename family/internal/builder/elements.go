@@ -1,6 +1,7 @@
 package builder
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ func (b Builder) childElements(root, object chat.Value, depth int) grammar.Forma
 	var further []grammar.Format
 	for _, rule := range furtherKeys(schema.Detach(root, object)) {
 		if len(properties) == 0 && !object.Get("patternProperties").Given() {
-			rule.Key = `[^\s<>"/]([^\n<>"]*[^\s<>"])?`
+			rule.Key = b.mapKey(root, object.Get("propertyNames"))
 		}
 		further = append(further, b.anyElement(root, rule, depth))
 	}
@@ -46,6 +47,23 @@ func (b Builder) childElements(root, object chat.Value, depth int) grammar.Forma
 		children = append(children, grammar.Star(oneOf(further)))
 	}
 	return sequence(children)
+}
+
+// mapKey is a regular expression for the keys of an object that declares none.
+func (b Builder) mapKey(root, names chat.Value) string {
+	var listed []string
+	for _, name := range schema.Literals(root, names) {
+		listed = append(listed, regexp.QuoteMeta(name.Text()))
+	}
+	switch pattern := names.Get("pattern").Text(); {
+	case listed != nil:
+		return "(" + strings.Join(listed, "|") + ")"
+	case isWholeMatch(pattern):
+		return pattern
+	case strings.Contains(b.Spec.Calls.Elements.Open, `"`): // the key stands in quotes
+		return `[^\s<>"/]([^\n<>"]*[^\s<>"])?`
+	}
+	return `[^\s<>/]([^\n<>]*[^\s<>])?`
 }
 
 // element is a member with a key, or an array's item.
@@ -93,7 +111,11 @@ func (b Builder) elementBody(root chat.Value, option schema.Typed, depth int) gr
 	e := b.Spec.Calls.Elements
 	switch {
 	case option.Type == "object":
-		return b.childElements(root, option.Schema, depth+1)
+		var options []grammar.Format
+		for _, branch := range schema.Alternatives(schema.Detach(root, option.Schema)) {
+			options = append(options, b.childElements(branch, branch, depth+1))
+		}
+		return oneOf(options)
 	case option.Type == "array":
 		return items(option.Schema, "", func(s chat.Value) grammar.Format { return b.element(root, s, nil, depth+1) })
 	case option.Type == "null" && e.Types.JSON == "":

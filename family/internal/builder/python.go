@@ -10,7 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/syntax"
 )
 
-// maxNesting is how deep we follow a schema that XGrammar has no style for. Below that, any value will do.
+// maxNesting is how deep we spell out a schema that XGrammar has no style for.
 const maxNesting = 4
 
 // pythonArguments is keyword arguments, or an object of quoted values, or a dict.
@@ -43,13 +43,11 @@ func members(object chat.Value, separator, quote, assign string, value func(chat
 	}
 	var further []grammar.Format
 	for _, rule := range furtherKeys(object) {
+		key := append(withConst(nil, quote), grammar.Regex(rule.Key), grammar.Const(quote+assign))
 		if quote != "" && len(properties) == 0 && !object.Get("patternProperties").Given() {
-			rule.Key = `[^'\\\n]*`
-			if pattern := object.Get("propertyNames").Get("pattern").Text(); isWholeMatch(pattern) {
-				rule.Key = pattern
-			}
+			key = []grammar.Format{pythonString(object, object.Get("propertyNames")), grammar.Const(assign)}
 		}
-		further = append(further, sequence(append(withConst(nil, quote), grammar.Regex(rule.Key), grammar.Const(quote+assign), value(rule.Value))))
+		further = append(further, sequence(append(key, value(rule.Value))))
 	}
 	if further != nil && parts == nil {
 		least, most := bounds(object, "minProperties", "maxProperties")
@@ -177,7 +175,7 @@ func (b Builder) literal(root chat.Value, option schema.Typed) grammar.Format {
 
 func pythonValue(root, s chat.Value, depth int) grammar.Format {
 	if depth > maxNesting || len(schema.Types(root, s)) == 0 {
-		return anyPythonValue
+		return pythonRules(root, s)
 	}
 	var options []grammar.Format
 	for _, option := range schema.ByType(root, s) {
@@ -209,7 +207,11 @@ func pythonLiteral(root chat.Value, option schema.Typed, depth int) grammar.Form
 	case option.Type == "array":
 		return grammar.Sequence(grammar.Const("["), items(s, ", ", inner), grammar.Const("]"))
 	}
-	return grammar.Sequence(grammar.Const("{"), members(schema.Detach(root, s), ", ", "'", ": ", inner), grammar.Const("}"))
+	var options []grammar.Format
+	for _, branch := range schema.Alternatives(schema.Detach(root, s)) {
+		options = append(options, members(branch, ", ", "'", ": ", func(s chat.Value) grammar.Format { return pythonValue(branch, s, depth+1) }))
+	}
+	return grammar.Sequence(grammar.Const("{"), oneOf(options), grammar.Const("}"))
 }
 
 // pythonString is a string in either kind of quotes, with Python's escapes.
@@ -239,11 +241,3 @@ func pythonString(root, s chat.Value) grammar.Format {
 func pythonCharacter(quote string) string {
 	return `([^` + quote + `\\\n]|\\[\\'"abfnrtv]|\\x[0-9a-fA-F]{2}|\\u[0-9a-cA-CefEF][0-9a-fA-F]{3}|\\U000[0-9a-fA-F]{5})`
 }
-
-var anyPythonValue = grammar.EBNF(`root ::= string | number | "True" | "False" | "None" | list | dict
-list ::= "[" (root (", " root)*)? "]"
-dict ::= "{" (string ": " root (", " string ": " root)*)? "}"
-number ::= "-"? ("0" | [1-9] [0-9]*) ("." [0-9]+)? ([eE] [+-]? [0-9]+)?
-string ::= "'" ([^'\\\n] | escape)* "'" | "\"" ([^"\\\n] | escape)* "\""
-escape ::= "\\" ([\\'"abfnrtv] | "x" [0-9a-fA-F]{2} | "u" [0-9a-cA-CefEF] [0-9a-fA-F]{3} | "U000" [0-9a-fA-F]{5})
-`)

@@ -61,6 +61,15 @@ func (ty *Typer) members(root, object chat.Value, raw []Raw) []chat.Member {
 		}
 		members[i] = chat.Member{Key: r.Key, Value: ty.value(root, schema.Property(root, object, r.Key), r)}
 	}
+	if e := ty.Calls.Elements; e != nil && e.Types.JSON == "" { // where elements have no types, a member that is null is left out
+		_, required := schema.Properties(root, object)
+		for _, key := range required {
+			written := slices.ContainsFunc(members, func(m chat.Member) bool { return m.Key == key })
+			if !written && slices.Contains(schema.Types(root, schema.Property(root, object, key)), "null") {
+				members = append(members, chat.Member{Key: key, Value: chat.Null()})
+			}
+		}
+	}
 	return members
 }
 
