@@ -1,3 +1,10 @@
+// Package check tests a front end against a model's own chat template,
+// tokenizer and the real XGrammar.
+//
+// [Run] takes any front end: ours, a server, a child process, or a value of
+// your own that implements either half of the interface in package frontend.
+// Package checktest does the same from a *testing.T. docs/checks.md describes
+// each check.
 package check
 
 import (

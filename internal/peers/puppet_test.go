@@ -27,6 +27,8 @@ func TestPuppetsOnLlamaCppAndOllama(t *testing.T) {
 			"engaged answer-admitted-with-required-choice": "a turn without a call",
 			"values type-changed-with-string-like-json":    "null",
 		}, []string{"--only", "engaged,values"}}, // it reads the GGUF header anew for each request
+		// No error is right: Ollama ignores chat_template_kwargs, and prompts again for a response_format, and neither may be blamed.
+		puppetRun{"ollama", startOllama, "zai-org/GLM-4.7-Flash", nil, []string{"--only", "template,values", "--run", "/(auto/one-call|response-format/reasoning)$"}},
 		puppetRun{"llama-cpp", startLlamaCpp, "Qwen/Qwen3.5-4B", map[string]string{"template rejected-with-boolean": `"True"`},
 			[]string{"--only", "template", "--run", "/auto/(one-call|loose-true|loose-null|typed-by-all-of)$"}},
 		puppetRun{"llama-cpp", startLlamaCpp, "Qwen/Qwen3-0.6B", map[string]string{

@@ -93,7 +93,7 @@ type Calls struct {
 	ForcedJSON bool `json:"forced_json,omitzero"`
 }
 
-// PythonValues, as [Calls.Values], is Python's str(): True, None and {'k': [1]}.
+// PythonValues is the [Calls.Values] of Python's str(): True, None and {'k': [1]}.
 // With [PythonScalars], objects and arrays are JSON.
 const PythonValues = "python"
 

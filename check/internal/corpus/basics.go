@@ -18,6 +18,7 @@ const (
 // OtherTool is the second tool of a request. Its name starts with the first one's.
 const OtherTool = "tide_table"
 
+// OtherCall is a valid call of that tool.
 var OtherCall = chat.ToolCall{Name: OtherTool, Arguments: `{"days": 2}`}
 
 // Ask returns the simplest request that offers these tools, with thinking off where the model allows it.
@@ -41,6 +42,7 @@ func ObjectOf(property string) string {
 	return `{"type":"object","properties":{"port":` + property + `},"required":["port"]}`
 }
 
+// TideCall is a call of [Corpus.Tide], such as tide({"port": "Cork"}).
 func TideCall(port string) chat.ToolCall {
 	return chat.ToolCall{Name: "tide", Arguments: `{"port": ` + chat.String(port).String() + `}`}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 )
 
+// Schemas that several checks share. TwoPorts is left open, so that a caller can add "required".
 const (
 	Point    = `{"type":"object","properties":{"x":{"type":"integer"}},"required":["x"]}`
 	TwoPorts = `{"type":"object","properties":{"days":{"type":"integer"},"port":{"type":"string"}}`
@@ -57,6 +58,7 @@ var shapes = []struct{ name, change, schema, arguments string }{
 		`{"port": {"next": {"x": 4}, "x": 3}}`},
 }
 
+// WithDefinition returns a schema whose argument port refers to a definition under section, such as "$defs".
 func WithDefinition(section, definition string) string {
 	return strings.TrimSuffix(ObjectOf(`{"$ref":"#/`+section+`/Pt"}`), "}") + `,"` + section + `":{"Pt":` + definition + `}}`
 }

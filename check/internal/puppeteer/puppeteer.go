@@ -138,7 +138,7 @@ func (p *Player) judge(ctx context.Context, s script.Script, stage stage, played
 	}
 	if played.Written, played.Followed = written(p.model.Vocab(), s, played); played.Followed {
 		p.evidence.add(s, played, true)
-	} else if len(played.Written) == 0 || played.Written[0] != s.IDs[0] {
+	} else if len(played.Written) == 0 || played.Written[0] != s.IDs[0] || s.Request.ResponseSchema().Given() {
 		err = p.checkPlace(ctx, s, stage, played.PromptTokens)
 	}
 	return played, err

@@ -43,14 +43,20 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 			return stage{}, err
 		}
 		var m measurement
+		var sameLength []stage
 		for i, sent := range spellings(request) {
 			if m, err = p.measure(ctx, route, request, sent); err != nil {
 				return stage{}, err
 			}
 			// A refusal of the request as it was written is for the case to report.
-			if m.counted && m.tail == m.templateTail || m.answers || m.refused && i == 0 {
-				return stage{sent, m.tail + len(own) - m.templateTail}, nil
+			if found := (stage{sent, m.tail + len(own) - m.templateTail}); m.answers || m.refused && i == 0 {
+				return found, nil
+			} else if m.counted && m.tail == m.templateTail {
+				sameLength = append(sameLength, found)
 			}
+		}
+		if sameLength != nil {
+			return sameLength[0], nil
 		}
 		if m.counted {
 			return stage{}, cannot("the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), so the template does not show what follows it",
@@ -107,7 +113,8 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 		case tail >= 0:
 			m.tail, m.counted = tail, true
 		}
-		if !m.counted || m.tail != m.templateTail { // a parser may drop words outside a message, as gpt-oss's does
+		// A parser may drop words outside a message, as gpt-oss's does. And GLM's prompt is as long with thinking on as off.
+		if !m.counted || m.tail != m.templateTail || len(spellings(request)) > 1 {
 			answer, err := p.sampleAnswer(ctx, route, request, sent, m.tail)
 			m.answers = err == nil && strings.TrimSpace(answer.ContentText()) == p.sample()
 		}
@@ -143,7 +150,7 @@ func (p *Player) countTail(ctx context.Context, route string, request chat.Reque
 	}
 	played, err := s.Send(ctx, p.server, body.With("temperature", chat.Int(0)))
 	got := strings.TrimSpace(played.Message.ReasoningText() + played.Message.ContentText())
-	for i := range len(count) { // a small vocabulary counts in circles, so begin around the likely tail
+	for i := range count { // a small vocabulary counts in circles, so begin around the likely tail
 		tail := (max(0, likely-len(p.puppet.Words())/2) + i) % (len(count) - countLength)
 		if strings.HasPrefix(" "+got, p.model.Vocab().Decode(count[tail:tail+countLength])) {
 			return tail, err
@@ -216,11 +223,11 @@ func (p *Player) sampleAnswer(ctx context.Context, route string, request, sent c
 	return played.Message, err
 }
 
-// checkPlace returns a skip if a script that went wrong from its first token may only have stood in the wrong place.
-// The tail was measured without the tool choice, and a server may word the prompt otherwise with it.
+// checkPlace returns a skip if a script that went wrong may only have stood in the wrong place. The tail was measured without the
+// tool choice, and a server may word the prompt otherwise with it. Under response_format, Ollama prompts again once reasoning ends.
 func (p *Player) checkPlace(ctx context.Context, s script.Script, stage stage, promptTokens int) error {
 	free := unforced(stage.request)
-	if free.Value().Equal(stage.request.Value()) || p.evidence.hasFollowed(script.Script{Request: s.Request}) {
+	if free.Value().Equal(stage.request.Value()) || !s.Request.ResponseSchema().Given() && p.evidence.hasFollowed(script.Script{Request: s.Request}) {
 		return nil
 	}
 	played, err := p.send(ctx, script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route}, stage.tail, false)

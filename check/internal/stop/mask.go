@@ -44,6 +44,7 @@ type maskedMatcher interface {
 	Accept(id int) (bool, error)
 }
 
+// CompareMasks reports a token, at a step of g from start on, about which the mask and the matcher disagree.
 func CompareMasks(t *session.Trial, g *generation.Generation, start int, m maskedMatcher) error {
 	random, added := t.Random(), t.Vocab.Added()
 	always := slices.Concat(g.Rendered.StopIDs, PaddingIDs(t.Session))

@@ -60,6 +60,7 @@ func checkPadding(t *session.Trial, g *generation.Generation) error {
 	return grammars.Blame(g, FindUnmasked(t, g, start, m, padding))
 }
 
+// FindUnmasked reports a padding ID that the mask allows at a step of g from start on.
 func FindUnmasked(t *session.Trial, g *generation.Generation, start int, m maskedMatcher, padding []int) error {
 	for at := start; at < len(g.IDs); at++ {
 		mask, err := m.Mask()

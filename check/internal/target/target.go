@@ -24,6 +24,7 @@ import (
 // Ability is a set of things that a front end lets a check see or do.
 type Ability uint
 
+// The abilities.
 const (
 	SeesPrompt  Ability = 1 << iota // it shows the prompt's token IDs
 	SeesGrammar                     // it shows the grammar, so a request without one is known to be unconstrained

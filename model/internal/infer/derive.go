@@ -26,7 +26,7 @@ var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 func (w *witness) derive() (*family.Family, error) {
 	d := &draft{witness: w, mode: usualMode}
 	d.FormatVersion = syntax.Version
-	d.Spec.Name = "inferred_" + strings.Trim(notInName.ReplaceAllString(strings.ToLower(path.Base(w.Name)), "_"), "_")
+	d.Name = "inferred_" + strings.Trim(notInName.ReplaceAllString(strings.ToLower(path.Base(w.Name)), "_"), "_")
 	d.Description = "Inferred from the chat template of " + w.Name + "."
 	d.findSwitch()
 	d.readReasoning()
