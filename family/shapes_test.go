@@ -113,6 +113,12 @@ func TestOurOwnShapesFollowASchemaIntoUnionsAndRecursion(t *testing.T) {
 	}
 }
 
+func TestTheTextNullStaysAStringWhereNullIsNotAllowed(t *testing.T) {
+	for _, f := range standin.Families() {
+		survives(t, f, standin.Call(`{"type":"object","properties":{"more":{"type":["boolean","string"]}}}`, `{"more":"null"}`))
+	}
+}
+
 func TestAMapKeyMayHoldASpace(t *testing.T) {
 	const parameters = `{"type":"object","properties":{"ports":{"type":"object","additionalProperties":{"type":"integer"}}},"required":["ports"]}`
 	for _, f := range standin.Families() {

@@ -123,7 +123,7 @@ func newBoard(number int, columns []column) board {
 	b := board{Model: columns[0].model, Head: []boardRow{{Name: "verdict"}}}
 	var all []finding.Finding
 	for _, c := range columns {
-		notes := append(slices.Clone(c.doc.Notes), "XGrammar "+c.doc.XGrammar)
+		notes := append(slices.Clone(c.doc.Notes), "tokenzero's XGrammar is "+c.doc.XGrammar)
 		b.Columns = append(b.Columns, boardColumn{c.title(columns), append(notes, c.doc.Errors...)})
 		b.Head[0].Cells = append(b.Head[0].Cells, boardCell{Word: cmp.Or(verdictWord(c.doc.Verdict), "unknown")})
 		all = append(all, c.findings...)

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,10 +25,7 @@ func readClosingEvent(events []chat.Value) (Answer, error) {
 func ReadResponse(response chat.Value) Answer {
 	var deltas []chat.Delta
 	for i, item := range response.Get("output").Items() {
-		if len(item.Get("content").Items()) == 0 { // Ollama gives the reasoning as its summary
-			item = item.With("content", item.Get("summary"))
-		}
-		deltas = append(deltas, ItemDelta(i, item, ItemText(item)))
+		deltas = append(deltas, ItemDelta(i, item, TextOrSummary(item)))
 	}
 	a := Answer{Message: chat.Join(deltas), HasMessage: true, FinishReason: "stop"}
 	if response.Get("status").Text() == "incomplete" {
@@ -46,6 +44,11 @@ func ItemText(item chat.Value) string {
 		text += part.Get("text").Text()
 	}
 	return text
+}
+
+// TextOrSummary is [ItemText], or else the item's summary, which is where Ollama puts reasoning.
+func TextOrSummary(item chat.Value) string {
+	return cmp.Or(ItemText(item), ItemText(item.With("content", item.Get("summary"))))
 }
 
 // ItemDelta returns the chat delta that stands for the output item at an index, given its text.

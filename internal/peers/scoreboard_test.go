@@ -24,7 +24,7 @@ var boardModels = []string{"Qwen/Qwen3-0.6B", "Qwen/Qwen3.5-4B", "zai-org/GLM-4.
 type boardServer struct {
 	name, way string
 	start     starter
-	version   []string          // a program under build/peers that prints it, and its arguments
+	version   []string          // a program under build/peers that prints it, and its arguments; nil for llama.cpp
 	cannot    map[string]string // why it is not run on a model
 }
 
@@ -38,7 +38,7 @@ var boardServers = []boardServer{
 		start: func(t testing.TB, m *model.Model) process { return startRustFrontEnd(t, m.Folder()) }},
 	{name: "SGLang Python", way: "puppet", start: startSGLangPython, version: pythonVersion("sglang", "sglang")},
 	{name: "SGLang Rust", way: "puppet, with `SGLANG_RUST_SERVER=1`", start: startSGLangRust, version: pythonVersion("sglang", "sglang")},
-	{name: "llama.cpp", way: "puppet", start: startLlamaCpp, version: []string{"llama-server", "--version"}},
+	{name: "llama.cpp", way: "puppet", start: startLlamaCpp},
 	{name: "Ollama", way: "puppet", start: startOllama, version: []string{"ollama", "--version"},
 		cannot: map[string]string{"Qwen/Qwen3-0.6B": "it has no renderer for that model, and takes a template from its own library"}},
 }
@@ -94,10 +94,17 @@ func errorsOnly(report chat.Value) chat.Value {
 }
 
 func (s boardServer) versionOf(t *testing.T) string {
+	if s.version == nil { // conda-forge's build calls itself version 1, so ask its package
+		packages, _ := filepath.Glob(filepath.Join(Path(t), "*", "conda-meta", "llama.cpp-*.json"))
+		if len(packages) != 1 {
+			t.Fatalf("want one package of llama.cpp, got %q", packages)
+		}
+		return "build " + strings.Split(filepath.Base(packages[0]), "-")[1]
+	}
 	cmd := exec.CommandContext(t.Context(), Path(t, s.version[0]), s.version[1:]...)
 	cmd.Env = append(os.Environ(), "OLLAMA_HOST=127.0.0.1:"+freePort(t)) // or Ollama's client would ask whichever server is running
 	output, err := cmd.CombinedOutput()
-	version := regexp.MustCompile(`\d+\.\d+\.\d+|\d{4,}`).Find(output)
+	version := regexp.MustCompile(`\d+\.\d+\.\d+`).Find(output)
 	if err != nil || version == nil {
 		t.Fatalf("%s prints no version: %v\n%s", s.name, err, output)
 	}

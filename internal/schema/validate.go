@@ -81,7 +81,8 @@ func violations(failure *jsonschema.ValidationError, printer *message.Printer) [
 		keyword = path[0]
 	}
 	// The causes below anyOf and oneOf are alternatives, and none of them alone is at fault.
-	if len(failure.Causes) == 0 || keyword == "anyOf" || keyword == "oneOf" {
+	// Those below propertyNames are about a key, and would pass for faults of the value.
+	if len(failure.Causes) == 0 || keyword == "anyOf" || keyword == "oneOf" || keyword == "propertyNames" {
 		path := strings.Join(append([]string{""}, failure.InstanceLocation...), "/")
 		return []Violation{{keyword, path, failure.ErrorKind.LocalizedString(printer)}}
 	}

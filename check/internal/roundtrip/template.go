@@ -88,8 +88,8 @@ func explainRejection(s *session.Session, e *corpus.Example, r witness.Rejection
 		symptom.Finding = cause.ValidNotSupported.Prefixed("XGrammar refuses these valid arguments on any server: ", f)
 		return symptom, nil
 	}
-	if s.Syntax.Calls.Elements != nil && slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
-		symptom.Finding = cause.ValidNotSupported.Prefixed("a key is an element's name in this format, and cannot hold <, > or a newline: ", f)
+	if calls := s.Syntax.Calls; (calls.Elements != nil || calls.StringQuote != "") && slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
+		symptom.Finding = cause.ValidNotSupported.Prefixed("this format writes keys without escapes, so they cannot hold <, > or a newline: ", f)
 		return symptom, nil
 	}
 	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Format.Closer) {

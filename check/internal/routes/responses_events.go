@@ -163,7 +163,7 @@ func (s *responsesStream) compare(deltas, whole string) {
 
 func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
 	if s.compare(string(it.text), openai.ItemText(item)); len(it.text) == 0 {
-		it.text = []byte(openai.ItemText(item))
+		it.text = []byte(openai.TextOrSummary(item))
 	}
 	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
 	// An item without a part stands for reasoning that is hidden.

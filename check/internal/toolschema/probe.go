@@ -226,6 +226,9 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	if v.Name != argumentgen.Escape || inPython || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(g.Text(), escaped) {
 		return nil
 	}
+	if strings.Count(v.Path, "/") > 1 && p.readsAsString(g, v) { // then the text need not be JSON
+		return nil
+	}
 	unescape := strings.NewReplacer(escaped, strings.ReplaceAll(escaped, `\t`, "\t"))
 	ids, err := p.Model.Encode(unescape.Replace(g.Text()))
 	if err != nil {

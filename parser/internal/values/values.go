@@ -149,7 +149,7 @@ func (ty *Typer) read(text string, types []string) []chat.Value {
 	onlyString := len(types) == 0 || slices.Equal(types, []string{"string"})
 	mayBeString := slices.Contains(types, "string") || slices.Contains(types, anyButString)
 	switch {
-	case onlyString:
+	case onlyString, slices.Contains(types, "string") && !slices.Contains(types, "null"):
 	case trimmed == "null", !mayBeString && strings.EqualFold(trimmed, "null"),
 		trimmed == "None" && slices.Contains(types, "null") && (ty.Calls.Values != "" || !mayBeString):
 		readings = append(readings, chat.Null())
