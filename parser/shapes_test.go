@@ -71,6 +71,16 @@ func TestNestedElements(t *testing.T) {
 	scene{family: "minimax_m3"}.expect(t, "stop",
 		example{"</mm:think>" + call("§<a>§<item>1§</item>§<item>§<b>x <y>§</b>§</item>§</a>"), `stow{"a":[1,{"b":"x <y>"}]}`},
 		example{unclosed, `C "` + strings.NewReplacer("\n", `\n`, `"`, `\"`).Replace(strings.TrimSuffix(unclosed, "]<]minimax[>[</tool_call>")) + `]<]minimax[>[</tool_call>"`})
+	for schema, want := range map[string]string{
+		`{"type":["integer","null"]}`: `null`,
+		`{"type":["string","null"]}`:  `""`,
+		`{"type":["array","null"]}`:   `[]`,
+		`{"enum":["auto",1,null]}`:    `null`,
+		`{"enum":["",null]}`:          `""`,
+	} {
+		request := `{"tools":[{"name":"stow","parameters":{"properties":{"a":` + schema + `}}}]}`
+		scene{family: "minimax_m3", request: request}.expect(t, "stop", example{"</mm:think>" + call("§<a>§</a>"), `stow{"a":` + want + `}`})
+	}
 }
 
 func TestACallInReasoningCountsOnlyIfTheTurnEndsWithoutTheEndOfReasoning(t *testing.T) {

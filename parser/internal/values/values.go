@@ -120,8 +120,7 @@ func (ty *Typer) nested(root, s chat.Value, types []string, r Raw) (chat.Value, 
 		return chat.Value{}, false
 	case r.Type == "" && r.Children == nil:
 		// An empty element is how the format spells null, unless it can be an empty string or container.
-		canBeEmpty := func(name string) bool { return name == "string" || name == "array" || name == "object" }
-		return chat.Null(), r.Text == "" && slices.Contains(types, "null") && !slices.ContainsFunc(types, canBeEmpty)
+		return chat.Null(), r.Text == "" && slices.Contains(types, "null") && !ty.canBeEmpty(root, s, types)
 	case r.Type == "":
 		isArray = !slices.ContainsFunc(r.Children, func(child Raw) bool { return child.Key != e.Item }) &&
 			(slices.Contains(types, "array") || !slices.Contains(types, "object"))
@@ -134,6 +133,14 @@ func (ty *Typer) nested(root, s chat.Value, types []string, r Raw) (chat.Value, 
 		items[i] = ty.value(root, schema.Item(root, s, i), child)
 	}
 	return chat.Array(items...), true
+}
+
+// canBeEmpty reports whether a schema allows "", [] or {}. The enum ["auto", null] allows strings, but not that one.
+func (ty *Typer) canBeEmpty(root, s chat.Value, types []string) bool {
+	unjudged := !isConstrained(root, s) || !ty.fits(root, s, chat.Null()) // the latter if the schema does not compile
+	return slices.ContainsFunc(ty.read("", types), func(empty chat.Value) bool {
+		return slices.Contains(types, empty.Kind().String()) && (unjudged || ty.fits(root, s, empty))
+	})
 }
 
 // Types of our own, beside those of JSON Schema.
