@@ -28,11 +28,13 @@ fetch_model() {
 	[ -f "$folder.gguf" ] && return
 	need_pip
 	say "fetching and converting $model"
-	local tools=$peers/gguf-tools
+	local file tools=$peers/gguf-tools
 	python3 -m venv "$tools"
 	"$tools/bin/python" -m pip install --quiet --disable-pip-version-check gguf==0.19.0 huggingface_hub==2.8.0
-	"$tools/bin/hf" download --quiet --local-dir "$folder" "$model" \
-		config.json generation_config.json tokenizer.json tokenizer_config.json model.safetensors >/dev/null
+	# One file at a time: given several, hf first lists the repository by commit, which a mirror of the hub may not answer.
+	for file in config.json generation_config.json tokenizer.json tokenizer_config.json model.safetensors; do
+		"$tools/bin/hf" download --quiet --local-dir "$folder" "$model" "$file" >/dev/null
+	done
 	if [ "$(sha256 <"$folder/model.safetensors")" != "$weights_sha256" ]; then
 		rm "$folder/model.safetensors"
 		die "the weights of $model do not have the pinned checksum"
