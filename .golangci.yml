@@ -44,7 +44,7 @@ linters:
             - {pkg: github.com/tokenzero/tokenzero/report, desc: replay needs no front end}
         front-ends:
           list-mode: lax
-          files: ["${base-path}/frontend/**", "${base-path}/engine/**", "${base-path}/internal/**", "!${base-path}/internal/bench/**", "!${base-path}/internal/peers/**", "!$test"]
+          files: ["${base-path}/frontend/**", "${base-path}/engine/**", "${base-path}/internal/**", "!${base-path}/internal/dev/bench/**", "!${base-path}/internal/dev/peers/**", "!$test"]
           deny:
             - {pkg: github.com/tokenzero/tokenzero/serve, desc: a front end knows nothing of what tests or serves it}
             - {pkg: github.com/tokenzero/tokenzero/check, desc: a front end knows nothing of what tests or serves it}

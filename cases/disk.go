@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/atomicfile"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 )
 
 // Read reads the case file at path, or stdin for "-". An error is one line that names the file and the place.

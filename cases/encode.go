@@ -4,7 +4,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/prettyjson"
+	"github.com/tokenzero/tokenzero/internal/wire/prettyjson"
 )
 
 // Encode returns the file as JSON in the current format. Equal files give equal bytes.

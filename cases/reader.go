@@ -5,7 +5,7 @@ import (
 	"strconv"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // field is a JSON value and its place in the file, such as cases.auto.grammar.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
-	"github.com/tokenzero/tokenzero/internal/testenv"
 	"github.com/tokenzero/tokenzero/replay"
 )
 

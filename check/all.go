@@ -11,7 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/stop"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/toolschema"
-	"github.com/tokenzero/tokenzero/internal/layer"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 )
 
 const (

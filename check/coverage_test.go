@@ -13,9 +13,9 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/layer"
-	"github.com/tokenzero/tokenzero/internal/testenv"
-	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 var allTools = flag.Bool("all-tools", false, "check every file of real tools on each wire shape and three seeds, which takes half an hour of CPU")

@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
 )
 
 const userCases = "/tool/|/tool-.*-(minimal|full|awkward)$|^[^/]*/required/tool-|all-tools"

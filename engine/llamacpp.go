@@ -11,7 +11,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 )
 
 // LlamaCpp generates with llama.cpp's server. Of grammars it takes only a bare

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
-	"github.com/tokenzero/tokenzero/internal/openai"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 // VLLM generates with vLLM's /inference/v1/generate, which `vllm serve --enable-scale-out` hosts.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 //go:embed data/*.json

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/syntax"
-	"github.com/tokenzero/tokenzero/internal/testenv/standin"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 func TestABadFileGetsAnErrorThatNamesTheField(t *testing.T) {

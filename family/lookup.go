@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // Lookup returns the shipped family with a name or an alias. As on the servers, calls and

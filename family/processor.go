@@ -9,9 +9,9 @@ import (
 	"github.com/tokenzero/tokenzero/family/internal/builder"
 	"github.com/tokenzero/tokenzero/family/internal/speller"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/requests"
-	"github.com/tokenzero/tokenzero/internal/responsetemplate"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/requests"
+	"github.com/tokenzero/tokenzero/internal/format/responsetemplate"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/parser"
 	"github.com/tokenzero/tokenzero/vocab"
 )

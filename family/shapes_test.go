@@ -8,8 +8,8 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
 	"github.com/tokenzero/tokenzero/internal/fixture"
-	"github.com/tokenzero/tokenzero/internal/testenv/standin"
 	"github.com/tokenzero/tokenzero/replay"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/testenv"
-	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 )
 

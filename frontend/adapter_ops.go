@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/openai"
-	"github.com/tokenzero/tokenzero/internal/rendering"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 func (a *Adapter) offers(op string) error {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/reply"
-	"github.com/tokenzero/tokenzero/internal/requests"
+	"github.com/tokenzero/tokenzero/internal/bridge/reply"
+	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/model"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 )
 
 func TestBuiltinShapesTheReplyByTheRequest(t *testing.T) {

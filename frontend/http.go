@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
-	"github.com/tokenzero/tokenzero/internal/rendering"
+	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/model"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 func TestHTTPCommandsSendWhatTheMethodsSend(t *testing.T) {

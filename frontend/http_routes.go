@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
-	"github.com/tokenzero/tokenzero/internal/openai"
-	"github.com/tokenzero/tokenzero/internal/rendering"
+	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 const (

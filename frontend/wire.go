@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // This file holds what servers and adapters are sent alike.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 func TestAWarmCacheSparesTheTokenizerAndADamagedOneIsRebuilt(t *testing.T) {

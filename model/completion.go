@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/probe"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
 

@@ -3,7 +3,7 @@ package model
 import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 	"github.com/tokenzero/tokenzero/model/internal/infer"
 )

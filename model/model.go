@@ -17,7 +17,7 @@ import (
 	"sync"
 
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/model/internal/infer"
 	"github.com/tokenzero/tokenzero/vocab"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cgo/jinja"
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/probe"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/model/internal/encoder"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/callspans"
-	"github.com/tokenzero/tokenzero/internal/requests"
-	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/controls/callspans"
+	"github.com/tokenzero/tokenzero/internal/format/requests"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
 )
 
 // validator returns what a call's arguments are held to, or nil and what is lacking, if anything is.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/controls/callspans"
 )
 
 // unknownTool renames each call: to a name that extends its own, to one that its own extends, to an

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/controls/callspans"
 )
 
 // end is the empty span where the stop token stands.

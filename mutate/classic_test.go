@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/cases"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/mutate"
 	"github.com/tokenzero/tokenzero/replay"
 )

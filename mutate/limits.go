@@ -3,8 +3,8 @@ package mutate
 import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/cause"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // limit returns the listed limit of a family that explains a survivor, or nil. Such a survivor is a warning.

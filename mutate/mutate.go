@@ -14,7 +14,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/callspans"
+	"github.com/tokenzero/tokenzero/internal/controls/callspans"
 	"github.com/tokenzero/tokenzero/replay"
 )
 

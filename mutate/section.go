@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // sectionDeleted takes away the markers around a turn's calls, if one of the grammar's triggers is then

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/testenv/standin"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
 	"github.com/tokenzero/tokenzero/mutate"
 	"github.com/tokenzero/tokenzero/replay"
 )

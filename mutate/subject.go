@@ -7,8 +7,8 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/callspans"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/controls/callspans"
+	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
 	"github.com/tokenzero/tokenzero/replay"
 )
 

@@ -3,7 +3,7 @@ package parser
 import (
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/parser/internal/values"
 )
 

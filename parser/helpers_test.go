@@ -11,7 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/testenv/standin"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
 	"github.com/tokenzero/tokenzero/parser"
 	"github.com/tokenzero/tokenzero/vocab"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // readJSONCall reads a JSON object that holds a call's name and arguments where the layout has them.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tokenzero/tokenzero/internal/testenv/standin"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
 	"github.com/tokenzero/tokenzero/parser"
 )
 

@@ -3,7 +3,7 @@ package parser
 import (
 	"slices"
 
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // readReasoning reads the reasoning block, if the output starts in one or with one.

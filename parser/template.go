@@ -2,7 +2,7 @@ package parser
 
 import (
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/responsetemplate"
+	"github.com/tokenzero/tokenzero/internal/format/responsetemplate"
 )
 
 // templateReader reads output by a model's response template.

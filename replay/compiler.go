@@ -17,7 +17,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/replay/internal/worker"
 	"github.com/tokenzero/tokenzero/vocab"
 )

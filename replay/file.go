@@ -8,7 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/unknowntool"
+	"github.com/tokenzero/tokenzero/internal/controls/unknowntool"
 )
 
 // File replays every case of a file, and returns a result for each check of each case.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
-	"github.com/tokenzero/tokenzero/internal/layer"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 )
 
 // Compare reads JSON reports and writes them side by side, as [Text], [Markdown] or [HTML]:

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // Cause is one problem: the findings that share a check, a cause and a severity.

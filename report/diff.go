@@ -9,7 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 )
 
 // Diff is what changed between two JSON reports. A finding is the same in both

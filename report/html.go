@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // These bound the page for a run with thousands of findings or a very long generation.

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/prettyjson"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/wire/prettyjson"
 )
 
 // htmlFinding is a finding with its generation laid out token by token.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/cause"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // knownCheck is the check under which stale entries are reported.

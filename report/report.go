@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/layer"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 )
 
 // checkCommand is the command whose reports are about one front end, and say how much of it was seen.

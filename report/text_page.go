@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/cause"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // page collects text. Every string argument of printf is escaped, so model text cannot steer a terminal.

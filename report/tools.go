@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/layer"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 )
 
 // toolRow is the verdict on one of the user's tools.

@@ -29,7 +29,7 @@ mkdir "$work/vllm"
 library=$("$root/scripts/build-xgrammar.sh" $version)
 source=$build/xgrammar-$version/src
 ${CXX:-c++} -std=c++17 -O2 -I"$source/include" -I"$source/3rdparty/dlpack/include" \
-	"$root/internal/bench/baseline/loop.cc" "$library" -lpthread -o "$work/loop"
+	"$root/internal/dev/bench/baseline/loop.cc" "$library" -lpthread -o "$work/loop"
 
-go build -C "$root" -o "$work/bench" ./internal/bench
+go build -C "$root" -o "$work/bench" ./internal/dev/bench
 "$work/bench" -root "$root" -work "$work" -python "$python" -tools "$tools" "$@"

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/api"
-	"github.com/tokenzero/tokenzero/internal/sse"
+	"github.com/tokenzero/tokenzero/internal/server/api"
+	"github.com/tokenzero/tokenzero/internal/wire/sse"
 )
 
 // clientPatience is how long a client may take to send a request, or to accept one write.

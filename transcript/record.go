@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
 
 type fingerprint = [sha256.Size]byte

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/probe"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // maxFraming bounds the tokens that a template writes around a turn's text.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cgo/internal/rust"
 	"github.com/tokenzero/tokenzero/cgo/tokenizer"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/check/checktest"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/model"
 )
 

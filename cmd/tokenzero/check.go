@@ -15,7 +15,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/report"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/toolfile"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/model"
 )
 

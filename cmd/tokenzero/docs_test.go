@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 // commandBlock matches a fenced block of commands, its mark, and the block of output that may follow it.
@@ -48,7 +48,7 @@ func TestTheManualsCommandsRunAndPrintWhatItShows(t *testing.T) {
 						runShown(t, dir, "", commands, shown)
 					case "models":
 						runShown(t, dir, testenv.Models(t), commands, shown)
-					case "make", "peers": // .ci/run and internal/peers run these
+					case "make", "peers": // .ci/run and internal/dev/peers run these
 						checkNames(t, commands)
 					default:
 						t.Errorf("unknown mark %q", mark)

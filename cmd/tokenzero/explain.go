@@ -11,7 +11,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/tokenzero/tokenzero/cases"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/replay"
 )
 

@@ -9,9 +9,9 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
-	"github.com/tokenzero/tokenzero/internal/prettyjson"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/wire/prettyjson"
 )
 
 func init() { register("grammar", "Print the structural tag for a chat request.", &grammarCommand{}) }

@@ -15,9 +15,9 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
-	"github.com/tokenzero/tokenzero/internal/testenv"
 	"github.com/tokenzero/tokenzero/model"
 )
 

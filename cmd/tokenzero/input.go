@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 )
 
 // readRequest reads an OpenAI chat request and checks that a server would take it.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/cases"
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 func TestAFailedWriteIsExitStatus2(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/tokenzero/tokenzero/internal/atomicfile"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // errFindings is what a command returns after it has reported findings at error.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/inputfile"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/model"
 )
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/puppet/puppetfile"
+	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
 	"github.com/tokenzero/tokenzero/model"
 )
 

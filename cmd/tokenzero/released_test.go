@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/tokenzero/tokenzero/internal/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 // A parameter is a flag or a positional argument, as far as a caller's command line depends on it.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/inputfile"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 func init() { register("render", "Print the prompt for a chat request.", &renderCommand{}) }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
-	"github.com/tokenzero/tokenzero/internal/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/report"
 )
 

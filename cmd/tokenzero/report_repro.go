@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/atomicfile"
-	"github.com/tokenzero/tokenzero/internal/cause"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/report"
 )
 

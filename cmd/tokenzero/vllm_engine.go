@@ -7,7 +7,7 @@ import (
 	"os"
 
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/vllmengine"
+	"github.com/tokenzero/tokenzero/internal/target/vllmengine"
 	"github.com/tokenzero/tokenzero/model"
 )
 

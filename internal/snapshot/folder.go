@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // Path returns where the snapshot belongs in a folder, which may hold other models' too.

@@ -3,7 +3,7 @@ package snapshot
 import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // asOlderReleaseRead takes from a fresh case what only this release reads in a server's answer,

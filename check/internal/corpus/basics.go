@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/probe"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
 )
 
 // The texts of the simplest examples. Each is found again in a completion, so none holds another.

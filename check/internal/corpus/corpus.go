@@ -13,7 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/usertools"
-	"github.com/tokenzero/tokenzero/internal/probe"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/model"
 )
 

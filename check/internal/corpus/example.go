@@ -6,7 +6,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/requests"
+	"github.com/tokenzero/tokenzero/internal/format/requests"
 )
 
 // Example is a request and a legitimate answer to it. Each is a simpler

@@ -3,7 +3,7 @@ package grammarwalk
 import (
 	"slices"
 
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/vocab"
 )

@@ -3,7 +3,7 @@ package outcome
 import (
 	"fmt"
 
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // Quoted quotes the beginning of a text for a message.

@@ -11,7 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // padding lengthens a text by several tokens in any tokenizer.

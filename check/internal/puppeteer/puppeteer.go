@@ -14,9 +14,9 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/openai"
-	"github.com/tokenzero/tokenzero/internal/puppet"
-	"github.com/tokenzero/tokenzero/internal/script"
+	"github.com/tokenzero/tokenzero/internal/target/puppet"
+	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/model"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 )
 
 // run returns the results of the cases whose "CHECK CASE" matches, and their errors by "CHECK CAUSE".

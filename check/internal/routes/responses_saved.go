@@ -10,7 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/sse"
+	"github.com/tokenzero/tokenzero/internal/wire/sse"
 )
 
 // JudgeSaved judges a saved stream of the Responses API, and adds what it finds to result.

@@ -15,7 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // scriptTurns names the turns of the scripted conversation, when it has tools.

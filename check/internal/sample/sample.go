@@ -6,7 +6,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
 )
 
 // maxBaseArguments is the bytes above which walks set out from a tool's required arguments alone. Each byte costs a mask.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/requests"
+	"github.com/tokenzero/tokenzero/internal/format/requests"
 )
 
 // Slow reports whether each output costs a run of a model, so that checks take only a part of what they could try.

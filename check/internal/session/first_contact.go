@@ -12,7 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // tryRender makes sure that the front end is there and serves this model, and learns whether it takes strict tools.

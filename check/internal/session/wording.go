@@ -2,7 +2,7 @@ package session
 
 import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // AfterTokens quotes the end of what ids spell.

@@ -8,7 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/grammars"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // checkSizes looks for tokens that the turn needs and the model cannot write, where the tokenizer is the larger of the two.

@@ -9,8 +9,8 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/openai"
-	"github.com/tokenzero/tokenzero/internal/script"
+	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 // usePlayer has a player's chat route stand for the parser. It is what clients

@@ -5,8 +5,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/engine"
-	"github.com/tokenzero/tokenzero/internal/api"
-	"github.com/tokenzero/tokenzero/internal/script"
+	"github.com/tokenzero/tokenzero/internal/server/api"
+	"github.com/tokenzero/tokenzero/internal/target/script"
 )
 
 // Routes returns the routes that generate. A server has its own model, unless

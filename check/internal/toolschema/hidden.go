@@ -11,10 +11,10 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/internal/cause"
-	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // hiddenKeywords are the schemas that a hidden grammar gets at the least effort: what every format can enforce, and a bound of each kind.

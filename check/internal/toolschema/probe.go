@@ -16,12 +16,12 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/usertools"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/cause"
-	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
-	"github.com/tokenzero/tokenzero/internal/syntax"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/internal/schema/argumentgen"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
 )
 
 // maxWhole is the number of distinct schemas, for each unit of effort, up to which each is checked whole.

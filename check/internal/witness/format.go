@@ -9,7 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/probe"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/model"
 )
 

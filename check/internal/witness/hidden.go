@@ -3,8 +3,8 @@ package witness
 import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
-	"github.com/tokenzero/tokenzero/internal/compare"
-	"github.com/tokenzero/tokenzero/internal/tokens"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
 
 // LetsOut returns broken as a hidden grammar lets the model write it, or nil if the grammar refuses it.

@@ -14,7 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/target"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
 )
 

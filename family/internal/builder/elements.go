@@ -7,8 +7,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/schema"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // elements is arguments as nested elements. XGrammar's minimax_m3_xml style writes the same, but refuses to

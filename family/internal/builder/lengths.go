@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
 )
 
 // boundedBefore keeps the end marker out of each raw string that has minLength or maxLength.

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tokenzero/tokenzero/internal/httpjson"
-	"github.com/tokenzero/tokenzero/internal/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 )
 
 // MaxFileSize is several times the largest tokenizer.json on the hub.

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 )
 
 // NotFoundError means that neither the hub nor the cache has the model for us, as opposed to a failed download.

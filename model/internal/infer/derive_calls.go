@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/probe"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // A frame is the text around the calls of a turn, where a call reaches from its name or

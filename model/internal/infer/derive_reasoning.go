@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/internal/probe"
-	"github.com/tokenzero/tokenzero/internal/syntax"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 func opensReasoning(prompt string) bool {

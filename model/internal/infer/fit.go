@@ -8,7 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/compare"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
 
 // modeOf returns how a family switches reasoning. For one with no switch it is the

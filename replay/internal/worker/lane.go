@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // A Failure is XGrammar's failure on the input, as opposed to ours.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
-	"github.com/tokenzero/tokenzero/internal/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // A Pool starts children on demand and keeps idle ones. It is safe for concurrent use.

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/httpjson"
-	"github.com/tokenzero/tokenzero/internal/openai"
-	"github.com/tokenzero/tokenzero/internal/safetext"
-	"github.com/tokenzero/tokenzero/internal/sse"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
+	"github.com/tokenzero/tokenzero/internal/wire/sse"
 )
 
 // Generation is what a server told of the first choice of its answer.

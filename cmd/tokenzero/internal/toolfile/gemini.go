@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
 )
 
 // geminiKeywords maps the names that Gemini's SDKs write to JSON Schema's.

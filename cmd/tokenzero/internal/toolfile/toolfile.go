@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/schema"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
 )
 
 const forms = "the forms that are read are OpenAI's (chat, Responses and legacy functions), Anthropic's, Gemini's, Bedrock's and MCP's: " +

@@ -1,0 +1,103 @@
+// Package puppetfile writes a model's puppet to disk, as GGUF or in the hub's layout, and says how to serve it.
+package puppetfile
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
+	"github.com/tokenzero/tokenzero/internal/target/puppet"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+// signature marks what we wrote, which alone may be overwritten.
+const signature = "tokenzero puppet"
+
+const tokensKey = "tokenizer.ggml.tokens"
+
+// WriteGGUF writes m's puppet to path. If like names a GGUF file, the tokenizer and the chat template are that file's.
+// It reports whether the file has a chat template.
+func WriteGGUF(m *model.Model, path, like string) (hasTemplate bool, err error) {
+	if err := checkReplaceable(path, path); err != nil {
+		return false, err
+	}
+	p, err := puppet.New(m)
+	if err != nil {
+		return false, err
+	}
+	var tokenizer []entry
+	if like == "" {
+		tokenizer, err = convertTokenizer(m)
+	} else if tokenizer, err = copyTokenizer(like, m); err != nil {
+		err = fmt.Errorf("%s: %w", like, err)
+	}
+	if err != nil {
+		return false, err
+	}
+	size := len(texts(tokenizer, tokensKey))
+	header := []entry{
+		text("general.architecture", "llama"), text("general.name", signature), number("general.file_type", 1), // mostly float16
+		number("llama.block_count", 1), number("llama.context_length", puppet.Context), number("llama.vocab_size", size),
+		number("llama.embedding_length", p.HiddenSize()), number("llama.feed_forward_length", p.HiddenSize()),
+		number("llama.attention.head_count", p.Heads()), number("llama.attention.head_count_kv", p.Heads()),
+		number("llama.attention.key_length", puppet.HeadSize), number("llama.attention.value_length", puppet.HeadSize),
+		number("llama.rope.dimension_count", puppet.HeadSize),
+		float("llama.rope.freq_base", puppet.RopeTheta), float("llama.attention.layer_norm_rms_epsilon", puppet.NormEps),
+	}
+	hasTemplate = slices.ContainsFunc(tokenizer, func(e entry) bool { return e.key == templateKey })
+	return hasTemplate, atomicfile.Write(path, encodeGGUF(append(header, tokenizer...), p.Weights(size, true)))
+}
+
+// checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the file signed.
+func checkReplaceable(path, signed string) error {
+	entries, notFolder := os.ReadDir(path)
+	if info, err := os.Stat(path); err != nil || notFolder == nil && len(entries) == 0 || info.Mode().IsRegular() && info.Size() == 0 {
+		return nil //nolint:nilerr // there is nothing to lose, and writing names any other fault
+	}
+	var head []byte
+	if info, err := os.Stat(signed); err == nil && info.Mode().IsRegular() {
+		file, err := os.Open(signed)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		head, _ = io.ReadAll(io.LimitReader(file, 256)) // what cannot be read is not known to be ours
+	}
+	if !bytes.Contains(head, []byte(signature)) {
+		return fmt.Errorf("%s exists and is no puppet; choose another --out", path)
+	}
+	return nil
+}
+
+// copyTokenizer returns the tokenizer and the templates in a GGUF file's header, if its IDs are m's.
+func copyTokenizer(path string, m *model.Model) ([]entry, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	header, err := readHeader(file)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read it as GGUF: %w", err)
+	}
+	kept := slices.DeleteFunc(header, func(e entry) bool { return !strings.HasPrefix(e.key, "tokenizer.") })
+	tokens := texts(kept, tokensKey)
+	if len(tokens) == 0 {
+		return nil, fmt.Errorf("it has no %s", tokensKey)
+	}
+	// Both kinds of tokenizer spell a token of letters alike, but for the space before it.
+	spaces := strings.NewReplacer("Ġ", " ", "▁", " ")
+	for token := range m.Vocab().All() {
+		if token.Added || strings.Trim(strings.TrimPrefix(token.Text, " "), "abcdefghijklmnopqrstuvwxyz") != "" || len(token.Text) < 2 {
+			continue
+		}
+		if token.ID >= len(tokens) || spaces.Replace(tokens[token.ID]) != token.Text {
+			return nil, fmt.Errorf("its tokenizer is not that of %s, in which token %d is %q", m.Name(), token.ID, token.Text)
+		}
+	}
+	return kept, nil
+}

@@ -1,0 +1,150 @@
+// Package vllmengine stands in for the engine of a vLLM front end, in Rust or in
+// Python. It sees the prompt and grammar of each request that the real routes
+// make, chooses the output and its chunks, and reads what those routes return.
+package vllmengine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
+	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+// FrontEnd is a vLLM server whose engine we are. It is a [frontend.Renderer], a [script.Player] and a [script.Host].
+type FrontEnd struct {
+	model  *model.Model
+	link   *link
+	server *frontend.HTTP
+	keys   atomic.Int64
+	merges bool // the front end joins outputs that wait in its queue, as Python's does
+
+	// Farewell tells the user what becomes of the server after [FrontEnd.Close], and how to start it again.
+	Farewell string
+}
+
+// Open connects to a front end's handshake address, and waits for its server to
+// come up. Each of these steps may take twice the timeout of one request.
+func Open(ctx context.Context, m *model.Model, address string, options frontend.HTTPOptions) (*FrontEnd, error) {
+	server := httpjson.Server{URL: options.URL, APIKey: options.APIKey}
+	if err := server.Check(); err != nil { // before the handshake, which a front end makes only once
+		return nil, err
+	}
+	l, err := connect(ctx, address, 2*options.Timeout)
+	if err != nil {
+		return nil, err
+	}
+	f := &FrontEnd{model: m, link: l}
+	listed, err := f.awaitServer(server, options)
+	if err == nil {
+		f.server, err = frontend.NewHTTP(ctx, m, options)
+	}
+	if err == nil {
+		err = f.learnMerging(ctx)
+	}
+	if err != nil {
+		f.Close()
+		return nil, fmt.Errorf("%w; the front end has now lost its engine, so start it anew", err)
+	}
+	f.Farewell = farewell(listed, options.URL, address)
+	return f, nil
+}
+
+// Close leaves the front end without an engine.
+func (f *FrontEnd) Close() { f.link.close() }
+
+// awaitServer returns the model's entry in /v1/models, which is served only after the handshake.
+func (f *FrontEnd) awaitServer(server httpjson.Server, options frontend.HTTPOptions) (chat.Value, error) {
+	ctx, cancel := context.WithTimeout(f.link.ctx, 2*options.Timeout)
+	defer cancel()
+	for {
+		listed, err := server.Model(ctx, f.model.Name(), options.ServedModel)
+		if !errors.Is(err, httpjson.ErrConnection) {
+			return listed, nil // frontend.NewHTTP explains any other error
+		}
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+			return listed, cmp.Or(context.Cause(f.link.ctx),
+				f.link.misunderstood(fmt.Errorf("it took the handshake, but %s did not answer within %v", options.URL, 2*options.Timeout)))
+		}
+	}
+}
+
+func farewell(listed chat.Value, serverURL, address string) string {
+	if listed.Get("owned_by").Text() != "vllm-frontend-rs" {
+		return "vLLM's front end takes one engine in its life: stop `vllm serve` and start it again before the next run"
+	}
+	server, _ := url.Parse(serverURL) // Open has checked both
+	host, port, _ := net.SplitHostPort(address)
+	return fmt.Sprintf("vllm-rs exits when its engine goes, which is now. Start it again, with any other flags that you gave it: "+
+		"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 --handshake-host %s --handshake-port %s --language-model-only",
+		httpjson.ShellWord(cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER")), httpjson.ShellWord(listed.Get("id").Text()),
+		server.Hostname(), cmp.Or(server.Port(), "80"), host, port)
+}
+
+// Render implements [frontend.Renderer]: it sends a chat request, and ends the generation before its first token.
+func (f *FrontEnd) Render(ctx context.Context, chatRequest chat.Request) (frontend.Rendered, error) {
+	var asked atomic.Pointer[request]
+	// A stream, so that no parser is asked for the whole of an output that is empty.
+	_, err := f.post(ctx, openai.ChatRoute, chatRequest.Value().With("stream", chat.Bool(true)), nil, func(_ context.Context, r request, send sender) {
+		asked.Store(&r)
+		send([][]int{nil}, "length")
+	})
+	if r := asked.Load(); r != nil && !errors.Is(err, frontend.ErrUnavailable) {
+		return f.rendered(*r)
+	}
+	return frontend.Rendered{}, err
+}
+
+func (f *FrontEnd) rendered(r request) (frontend.Rendered, error) {
+	rendered, err := rendering.DecodeVLLM(r.rendered, r.stopIDs)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		err = f.link.misunderstood(err)
+	}
+	return frontend.Rendered(rendered), err
+}
+
+// keyPattern finds our key in a request's ID, to which each route adds its own prefix and suffix.
+var keyPattern = regexp.MustCompile(`tokenzero\d+k`)
+
+// post sends a body to a route, and has generate answer each request that this makes of the engine.
+func (f *FrontEnd) post(ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator) ([]chat.Value, error) {
+	key := fmt.Sprintf("tokenzero%dk", f.keys.Add(1))
+	var reached atomic.Bool
+	f.link.expected.Store(key, generator(func(ctx context.Context, r request, send sender) {
+		reached.Store(true)
+		generate(ctx, r, send)
+	}))
+	defer f.link.expected.Delete(key)
+	if route == openai.ResponsesRoute { // Python ignores the header here
+		body = body.With("request_id", chat.String(key))
+	}
+	ctx, cancel := context.WithCancel(httpjson.WithTrace(ctx, httpjson.Trace{RequestID: key, Event: onEvent}))
+	defer cancel()
+	defer context.AfterFunc(f.link.ctx, cancel)()
+	events, err := f.server.Post(ctx, route, body)
+	generates := slices.Contains([]string{openai.ChatRoute, openai.ResponsesRoute, openai.MessagesRoute}, route)
+	if err == nil && generates && !reached.Load() {
+		err = f.link.misunderstood(fmt.Errorf("%s answered, yet this engine got no request with its ID; is --url the same front end?", route))
+	}
+	return events, cmp.Or(context.Cause(f.link.ctx), err)
+}
+
+var (
+	_ script.Player = (*FrontEnd)(nil)
+	_ script.Host   = (*FrontEnd)(nil)
+)
