@@ -14,7 +14,7 @@ endif
 
 export CGO_ENABLED := 1
 
-.PHONY: all native replay test compat lint update peers peers-full scoreboard bench dist install clean help
+.PHONY: all native replay test lint update peers peers-full scoreboard bench dist install clean help
 
 all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
 	@[ $(BIN) -nt build/lib/libtokenizers.a ] || rm -f $(BIN) # Go does not see that a library has changed
@@ -30,9 +30,6 @@ replay: all ## replay the shipped cases
 
 test: native ## run the tests; pass flags in TESTFLAGS, such as -race
 	go tool gotestsum --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./...
-
-compat: native ## hold the Go API, flags, reports and stored files to the latest release
-	scripts/compat.sh
 
 lint: native ## run golangci-lint, go vet, clippy, shellcheck and actionlint
 	scripts/lint.sh

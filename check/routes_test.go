@@ -15,15 +15,15 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/server/api"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/internal/wire/sse"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve"
 	"github.com/tokenzero/tokenzero/transcript"
 )
 

@@ -120,7 +120,12 @@ func TestMaskAllowsAStopTokenThatIsRefused(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stale, err := overridden.WithStops([]int{tinyEndOfText})
+	compiler, err := replay.NewCompiler(s.Vocab, []int{tinyEndOfText}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer compiler.Close()
+	stale, err := compiler.Compile(g.Rendered.Grammar.Format)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -173,7 +173,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 	}
 }
 
-func TestLookupAndInfer(t *testing.T) {
+func TestEachNameFindsOneFamily(t *testing.T) {
 	seen := map[string]bool{}
 	for _, f := range family.All() {
 		for _, name := range append([]string{f.Name}, f.Aliases...) {
@@ -186,15 +186,17 @@ func TestLookupAndInfer(t *testing.T) {
 	if _, err := family.Lookup("zzz"); err == nil || !strings.Contains(err.Error(), "qwen3_5") {
 		t.Errorf("got %v", err)
 	}
-	for _, c := range []struct{ modelType, template, want string }{
-		{"llama", `<tool_call>{"arguments": `, "qwen3"},
-		{"qwen3", `<tool_call>\n<function= <parameter= </function>`, "qwen3_5"},
-		{"deepseek_v4", `<tool_call>{"arguments": `, "deepseek_v4"},
-		{"qwen3", "[TOOL_CALLS]", ""},
-		{"llama", "<|im_start|>", ""},
-	} {
-		if f := family.Infer(c.modelType, c.template); (f == nil) != (c.want == "") || f != nil && f.Name != c.want {
-			t.Errorf("Infer(%q, %q) = %v, want %q", c.modelType, c.template, f, c.want)
+}
+
+func TestEachModelTypeFindsOneFamily(t *testing.T) {
+	for _, f := range family.All() {
+		for _, modelType := range f.Spec().Match.ModelTypes {
+			if found := family.OfModelType(modelType); found != f {
+				t.Errorf("%s lists the model_type %s, which finds %s", f.Name, modelType, found.Name)
+			}
 		}
+	}
+	if found := family.OfModelType("llama"); found != nil {
+		t.Errorf("llama, which models of many formats share, finds %s", found.Name)
 	}
 }

@@ -6,7 +6,6 @@ package family
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 )
@@ -22,32 +21,19 @@ type Family struct {
 	definition *definition
 }
 
-// All returns every shipped family, by name. [Lookup] and [Infer] return the same
+// All returns every shipped family, by name. [Lookup] and [OfModelType] return the same
 // pointers, so copy a Family before changing it.
 func All() []*Family { return slices.Clone(shipped()) }
 
-// Infer returns the family of a model from the model_type in its config and its chat template, or nil.
-// The template weighs more, because a fine-tune keeps its base model's type and may change the format.
-func Infer(modelType, template string) *Family {
-	var bySignature, byType *Family
-	for _, f := range shipped() {
-		if slices.Contains(f.spec().Match.ModelTypes, modelType) {
-			byType = f
-		}
-		missing := func(text string) bool { return !strings.Contains(template, text) }
-		if holds := f.spec().Match.TemplateHolds; len(holds) > 0 && !slices.ContainsFunc(holds, missing) &&
-			(bySignature == nil || len(holds) > len(bySignature.spec().Match.TemplateHolds)) {
-			bySignature = f
+// OfModelType returns the shipped family that lists the model_type of a config.json, or nil.
+// It is only a hint: a fine-tune keeps its base model's type, and may change the format.
+func OfModelType(modelType string) *Family {
+	for _, f := range slices.Backward(shipped()) {
+		if slices.Contains(f.Spec().Match.ModelTypes, modelType) {
+			return f
 		}
 	}
-	switch {
-	case byType == nil:
-	case byType.Encoder != "", template == "":
-		return byType
-	case bySignature == nil && len(byType.spec().Match.TemplateHolds) > 0 && strings.Contains(template, byType.spec().Match.TemplateHolds[0]):
-		return byType
-	}
-	return bySignature
+	return nil
 }
 
 // Thinking returns the chat_template_kwargs that turn reasoning on or off, and whether the family has that mode.
@@ -55,10 +41,10 @@ func (f *Family) Thinking(on bool) (templateArgs chat.Value, ok bool) {
 	switch {
 	case f.Limits.AlwaysThinks || f.Limits.NeverThinks:
 		return chat.Value{}, on == f.Limits.AlwaysThinks
-	case f.spec().Thinking != nil && on:
-		return f.spec().Thinking.On, true
-	case f.spec().Thinking != nil:
-		return f.spec().Thinking.Off, true
+	case f.Spec().Thinking != nil && on:
+		return f.Spec().Thinking.On, true
+	case f.Spec().Thinking != nil:
+		return f.Spec().Thinking.Off, true
 	}
 	return chat.Object().With("thinking", chat.Bool(on)).With("enable_thinking", chat.Bool(on)), true
 }

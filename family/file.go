@@ -85,10 +85,14 @@ func inherit(file chat.Value) (chat.Value, error) {
 }
 
 // File returns the text of the family's file, with all that it inherits.
-func (f *Family) File() []byte { return f.spec().Encode() }
+func (f *Family) File() []byte { return f.Spec().Encode() }
 
-// spec is empty for a Family that a caller made as a literal.
-func (f *Family) spec() *syntax.Spec {
+// Spec returns the family's file as a value, which callers must not change.
+// It describes no markup for nil, or for a Family that a caller made as a literal.
+func (f *Family) Spec() *syntax.Spec {
+	if f == nil {
+		return &syntax.Spec{}
+	}
 	if f.definition == nil {
 		return &syntax.Spec{FormatVersion: syntax.Version, Name: f.Name}
 	}
@@ -97,7 +101,7 @@ func (f *Family) spec() *syntax.Spec {
 
 // specFor returns the spec with the variants that a request chooses, and the marker suffix of its vocabulary.
 func (f *Family) specFor(s Setup) (*syntax.Spec, error) {
-	spec := f.spec()
+	spec := f.Spec()
 	if spec.Variants == nil && spec.MarkerSuffix == nil {
 		return spec, nil
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
-	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 func TestABadFileGetsAnErrorThatNamesTheField(t *testing.T) {
@@ -55,7 +54,7 @@ func TestEveryShippedFamilyLoadsFromTheFileThatItPrints(t *testing.T) {
 		if _, err := os.Stat(filepath.Join("data", f.Name+".json")); err != nil {
 			t.Errorf("%s is in a file of another name", f.Name)
 		}
-		spec, _ := syntax.Decode(f.File())
+		spec := f.Spec()
 		if base, err := family.Lookup(spec.DialectOf); spec.DialectOf != "" && (err != nil || base.Name != spec.DialectOf) {
 			t.Errorf("%s is a dialect of %s, which is no family", f.Name, spec.DialectOf)
 		}

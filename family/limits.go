@@ -9,8 +9,6 @@ type Limits struct {
 	OneCall                   bool // the template refuses or drops a second call
 	NoContentBesideCalls      bool // the template drops content from a turn with calls
 	ReasoningOnlyWithCalls    bool // the template drops reasoning from a turn without calls
-	NeedsReasoning            bool // with thinking on, a turn without reasoning does not continue its prompt; no check reads this
-	TrimsText                 bool // the template trims reasoning or content; no check reads this
 	SortsKeys                 bool // the template writes arguments in the order of their keys
 	UntypedValues             bool // the grammar admits any text as a value
 }

@@ -48,7 +48,7 @@ func byName(name string, forReasoning bool) (*Family, error) {
 	var ofOtherKind *Family
 	var names []string
 	for _, f := range shipped() {
-		spec := f.spec()
+		spec := f.Spec()
 		calls, reasons := spec.Name == lower || slices.Contains(spec.Aliases, lower), slices.Contains(spec.ReasoningAliases, lower)
 		if forReasoning && reasons || !forReasoning && calls {
 			return f, nil
@@ -65,7 +65,7 @@ func byName(name string, forReasoning bool) (*Family, error) {
 
 // withReasoningOf returns a family with f's calls and another's reasoning.
 func (f *Family) withReasoningOf(other *Family) (*Family, error) {
-	calls, reasoning := *f.spec(), other.spec()
+	calls, reasoning := *f.Spec(), other.Spec()
 	if f == other {
 		return f, nil
 	}

@@ -132,7 +132,7 @@ func TestABoundedStringDoesNotRunPastItsEnd(t *testing.T) {
 	for _, bounds := range []string{`"minLength":1`, `"minLength":2,"maxLength":400`} {
 		parameters := `{"type":"object","properties":{"note":{"type":"string",` + bounds + `},"size":{"type":"integer"}},"required":["note"]}`
 		for _, f := range standin.Families() {
-			if !strings.Contains(string(f.File()), `"pairs"`) || f.Limits.UntypedValues {
+			if f.Spec().Calls.Pairs == nil || f.Limits.UntypedValues {
 				continue
 			}
 			survives(t, f, standin.Call(parameters, `{"note":"a <b>bold</b> move","size":3}`))

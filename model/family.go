@@ -37,7 +37,7 @@ func (m *Model) chooseFamily(option string, named *family.Family) infer.Choice {
 		return infer.Given(probed, named, family.All())
 	}
 	// With no template of the vendor's, there are no turns to judge by.
-	if f := family.Infer(probed.Type, ""); f != nil && !m.renderer.isVendors() {
+	if f := family.OfModelType(probed.Type); f != nil && !m.renderer.isVendors() {
 		return infer.Choice{Family: f, Note: "the model has no chat template of its own, and its model_type is of the shipped family " + f.Name}
 	}
 	return infer.Choose(probed, family.All())

@@ -110,7 +110,7 @@ func (m *Model) load(options Options) (err error) {
 	}
 	m.renderer = newRenderer(m, named, sources, options.Template != "")
 	m.choice = sync.OnceValue(func() infer.Choice { return m.chooseFamily(options.Family, named) })
-	m.reasoning = sync.OnceValue(func() syntax.Reasoning { return infer.SpecOf(m.Family()).Reasoning })
+	m.reasoning = sync.OnceValue(func() syntax.Reasoning { return m.Family().Spec().Reasoning })
 	label, err := m.folder.read("FIDELITY")
 	m.fidelity = cmp.Or(strings.TrimSpace(string(label)), "original")
 	if m.renderer.standIn {

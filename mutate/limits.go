@@ -1,9 +1,7 @@
 package mutate
 
 import (
-	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
-	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -14,15 +12,10 @@ func (s *subject) limit(m *Mutant) (limit *cause.Cause, reason string) {
 	case f == nil:
 	case m.edit.inValue && f.Limits.UntypedValues && s.Answer == nil:
 		return cause.UntypedValues, "A listed limit: the grammar of " + f.Name + " admits any text as a value."
-	case m.Operator == "second-call" && hasFinalOutputForm(f) && s.original.Grammar.Coverage == grammar.FinalOutputOnly &&
+	case m.Operator == "second-call" && f.Spec().Grammar.Blocks != nil &&
+		s.original.Grammar.Coverage == grammar.FinalOutputOnly &&
 		(s.original.Request == nil || s.original.Request.Parallel()):
 		return cause.NamedToolRepeats, "A listed limit: the final_output_only grammar of " + f.Name + " lets a named tool be called again."
 	}
 	return nil, ""
-}
-
-// hasFinalOutputForm reports whether the family builds final_output_only grammars, which follow vLLM's.
-func hasFinalOutputForm(f *family.Family) bool {
-	spec, err := syntax.Decode(f.File())
-	return err == nil && spec.Grammar.Blocks != nil
 }

@@ -3,8 +3,6 @@ package mutate
 import (
 	"slices"
 	"strings"
-
-	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
 // sectionDeleted takes away the markers around a turn's calls, if one of the grammar's triggers is then
@@ -13,7 +11,7 @@ func (s *subject) sectionDeleted() []edit {
 	if s.suite.Family() == nil || len(s.Calls) == 0 {
 		return nil
 	}
-	spec, _ := syntax.Decode(s.suite.Family().File()) // it was valid as it loaded
+	spec := s.suite.Family().Spec()
 	section := spec.Calls.Section
 	if section == nil || section.Optional {
 		return nil

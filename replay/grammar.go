@@ -54,16 +54,6 @@ type Grammar struct {
 	object  *worker.Object
 }
 
-// WithStops returns a view of g with another stop set. It is low level: a Compiler already has the model's stop set.
-func (g *Grammar) WithStops(stopIDs []int) (*Grammar, error) {
-	if err := checkStops(g.vocab, stopIDs); err != nil {
-		return nil, err
-	}
-	view := *g
-	view.stops = slices.Clone(stopIDs)
-	return &view, nil
-}
-
 // Close releases the grammar, and with it its views. Closing twice is safe.
 func (g *Grammar) Close() { g.lane.Free(g.object) }
 

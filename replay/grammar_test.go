@@ -126,18 +126,10 @@ func TestWalkAndExplain(t *testing.T) {
 	})
 }
 
-func TestWithStops(t *testing.T) {
+func TestBadStopSetsAreRefused(t *testing.T) {
 	everywhere(t, func(t *testing.T, c *Compiler) {
-		g := must(must(c.Compile(grammar.Text())).WithStops([]int{blankID}))
-		got := must(g.WalkAll([][]int{spell("a", stopID), spell("a", blankID), spell("a", blankID+1)}))
-		if want := []Verdict{{Unterminated, 2}, {Accepted, 2}, {Rejected, 1}}; !slices.Equal(got, want) {
-			t.Errorf("got %v, want %v", got, want)
-		}
-		if mask := must(g.NewMatcher().Mask()); !mask.Has(blankID) || mask.Has(blankID+1) {
-			t.Error("the mask does not follow the stop set")
-		}
 		for _, stops := range [][]int{nil, {-1}, {1 << 20}} {
-			if _, err := g.WithStops(stops); err == nil {
+			if _, err := NewCompiler(c.Vocab(), stops, nil); err == nil {
 				t.Errorf("took the stop set %v", stops)
 			}
 		}

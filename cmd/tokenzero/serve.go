@@ -14,12 +14,12 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/cases"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve"
 	"github.com/tokenzero/tokenzero/transcript"
 )
 

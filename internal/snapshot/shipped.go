@@ -12,7 +12,6 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -88,8 +87,7 @@ func (s Shipped) names(f *family.Family) []string {
 }
 
 func templatesOf(f *family.Family) []string {
-	spec, _ := syntax.Decode(f.File()) // it was valid as it loaded
-	return spec.Templates
+	return f.Spec().Templates
 }
 
 func (s Shipped) load(ctx context.Context, file string, f *family.Family, name string) (stored, fresh *cases.File, err error) {

@@ -13,9 +13,9 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/target"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
 )
 
 // scriptTurns names the turns of the scripted conversation, when it has tools.

@@ -75,8 +75,7 @@ func Open(ctx context.Context, o Options) (*Session, error) {
 		Seed: o.Seed, Effort: max(o.Effort, 1), Keeps: o.Keeps,
 	}
 	if s.Family != nil {
-		spec, _ := syntax.Decode(s.Family.File()) // it was valid as it loaded
-		s.Syntax = spec.Format
+		s.Syntax = s.Family.Spec().Format
 	}
 	if err := s.tryRender(); err != nil {
 		return nil, err

@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/tokenzero/tokenzero/engine"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve"
 )
 
 // toolsRows compares check on an agent's 130 tools with the same run without them.

@@ -66,3 +66,6 @@ var MainModels = []string{
 	"deepseek-ai/DeepSeek-V3.2-Exp", "deepseek-ai/DeepSeek-V4-Flash", "deepseek-ai/DeepSeek-V4.1-Flash",
 	"zai-org/GLM-4.7-Flash", "zai-org/GLM-5.2-FP8", "tencent/Hy3", "moonshotai/Kimi-K2.5", "moonshotai/Kimi-K3",
 }
+
+// Full reports whether to run the wide grids, which are too slow for every change. .ci/full sets TOKENZERO_FULL=1.
+func Full() bool { return os.Getenv("TOKENZERO_FULL") == "1" }

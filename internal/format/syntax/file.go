@@ -38,6 +38,7 @@ func FromValue(file chat.Value) (*Spec, error) {
 	case version < 1:
 		return nil, errors.New(`format_version: a family file needs "format_version": 1`)
 	}
+	file = withoutRetired(file)
 	if err := checkFields(file, reflect.TypeFor[Spec](), ""); err != nil {
 		return nil, err
 	}
@@ -46,6 +47,17 @@ func FromValue(file chat.Value) (*Spec, error) {
 		return nil, err
 	}
 	return &spec, spec.validate()
+}
+
+// withoutRetired drops the fields that stored files of version 1 may have, and that never had an effect.
+func withoutRetired(file chat.Value) chat.Value {
+	retired := map[string][]string{"match": {"template_holds"}, "limits": {"needs_reasoning", "trims_text"}}
+	for key, fields := range retired {
+		if group := file.Get(key); group.Kind() == chat.KindObject {
+			file = file.With(key, group.Without(fields...))
+		}
+	}
+	return file
 }
 
 var jsonKinds = map[reflect.Kind]chat.Kind{

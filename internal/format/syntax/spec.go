@@ -40,11 +40,9 @@ type Spec struct {
 	MarkerSuffix *MarkerSuffix `json:"marker_suffix,omitzero"`
 }
 
-// Match lets family.Infer guess a family without rendering the template.
+// Match names the models whose family this is, for when their turns cannot be rendered.
 type Match struct {
 	ModelTypes []string `json:"model_types,omitempty"`
-	// TemplateHolds is text in the template's source. With one of ModelTypes, the first is enough.
-	TemplateHolds []string `json:"template_holds,omitempty"`
 }
 
 // Limits is family.Limits as a file spells it.
@@ -54,8 +52,6 @@ type Limits struct {
 	OneCall                bool `json:"one_call,omitzero"`
 	NoContentBesideCalls   bool `json:"no_content_beside_calls,omitzero"`
 	ReasoningOnlyWithCalls bool `json:"reasoning_only_with_calls,omitzero"`
-	NeedsReasoning         bool `json:"needs_reasoning,omitzero"`
-	TrimsText              bool `json:"trims_text,omitzero"`
 	SortsKeys              bool `json:"sorts_keys,omitzero"`
 	UntypedValues          bool `json:"untyped_values,omitzero"`
 }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/server/api/internal/responses"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/transcript"

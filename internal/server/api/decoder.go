@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/bridge/reply"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/parser"
 )

@@ -7,8 +7,8 @@ import (
 	"errors"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )

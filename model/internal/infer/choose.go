@@ -27,7 +27,7 @@ func Choose(m Model, shipped []*family.Family) Choice {
 	w := newWitness(m)
 	// The order settles ties: the model's own type, and then the families with shipped cases.
 	shipped = slices.Clone(shipped)
-	if f := family.Infer(m.Type, ""); f != nil {
+	if f := family.OfModelType(m.Type); f != nil {
 		if i := slices.IndexFunc(shipped, func(other *family.Family) bool { return other.Name == f.Name }); i >= 0 {
 			w.ofType = shipped[i]
 		}
@@ -61,13 +61,13 @@ func Choose(m Model, shipped []*family.Family) Choice {
 func Given(m Model, f *family.Family, shipped []*family.Family) Choice {
 	w := newWitness(m)
 	note := fmt.Sprintf("the family %s was asked for", f.Name)
-	if w.specOf(f).Grammar.Arguments == "" {
+	if f.Spec().Grammar.Arguments == "" {
 		return Choice{Family: f, Note: note}
 	}
 	if w.needsSpelling(f) {
 		return spelling(f, note)
 	}
-	dialects := slices.DeleteFunc(slices.Clone(shipped), func(other *family.Family) bool { return w.specOf(other).DialectOf != f.Name })
+	dialects := slices.DeleteFunc(slices.Clone(shipped), func(other *family.Family) bool { return other.Spec().DialectOf != f.Name })
 	if len(dialects) > 0 && w.fit(f, shapes...) != nil {
 		if dialect := w.bestFit(dialects); dialect != nil {
 			return Choice{Family: dialect, Note: fmt.Sprintf("%s, and the template's turns fit its dialect %s", note, dialect.Name)}
@@ -78,23 +78,6 @@ func Given(m Model, f *family.Family, shipped []*family.Family) Choice {
 
 func spelling(f *family.Family, note string) Choice {
 	return Choice{f, true, note + "; the template does not write its calls, so the family spells them, and the template is no witness of them"}
-}
-
-// SpecOf returns a family's file. It is empty for nil, and for a Family that a caller made as a literal.
-func SpecOf(f *family.Family) *syntax.Spec {
-	if f != nil {
-		if spec, err := syntax.Decode(f.File()); err == nil {
-			return spec
-		}
-	}
-	return &syntax.Spec{}
-}
-
-func (w *witness) specOf(f *family.Family) *syntax.Spec {
-	if w.specs[f] == nil {
-		w.specs[f] = SpecOf(f)
-	}
-	return w.specs[f]
 }
 
 // writesCalls returns why the template shows no call, or nil if it shows one.
@@ -155,7 +138,7 @@ func (w *witness) needsSpelling(f *family.Family) bool {
 	if !ok {
 		return errors.Is(w.writesCalls(), errNoCalls)
 	}
-	calls := w.specOf(f).Calls
+	calls := f.Spec().Calls
 	return shownIn(t.prompt, calls) > 0 && !strings.Contains(t.text, calls.Trigger)
 }
 
@@ -167,7 +150,7 @@ func (w *witness) described(families []*family.Family) (best *family.Family, evi
 	}
 	most := 0
 	for _, f := range families {
-		if shown := shownIn(t.prompt, w.specOf(f).Calls); (shown > most || best == nil && f == w.ofType) && w.fit(f, answer) == nil {
+		if shown := shownIn(t.prompt, f.Spec().Calls); (shown > most || best == nil && f == w.ofType) && w.fit(f, answer) == nil {
 			best, most = f, shown
 		}
 	}

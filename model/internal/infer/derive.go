@@ -90,12 +90,7 @@ func (d *draft) readLimits() {
 	_, beside := d.plainest(d.mode, contentCall)
 	d.Limits.OneCall, d.Limits.NoContentBesideCalls = !several, !beside
 
-	t, _ := d.plainest(d.mode, answer)
-	t.message.Content = new(content + "  ")
-	_, text, err := d.Write(t.request, t.message, d.Reasoning)
-	d.Limits.TrimsText = err == nil && !strings.Contains(text, *t.message.Content)
-
-	t, _ = d.plainest(d.mode, typedCall)
+	t, _ := d.plainest(d.mode, typedCall)
 	if _, sorted := around(t.text, "zq_digits", "zq_yes"); sorted {
 		d.Limits.SortsKeys = true
 		d.Grammar.SchemaRewrites = append(d.Grammar.SchemaRewrites, syntax.SortKeys)

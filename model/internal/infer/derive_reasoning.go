@@ -31,7 +31,6 @@ func (d *draft) readReasoning() {
 	}
 	off := d.turn(d.mode.off, answer, true)
 	d.Limits.AlwaysThinks = off.reasons() && !d.modelOpens(off)
-	d.Limits.NeedsReasoning = d.turn(d.mode.on, answer, false).err != nil
 	d.Reasoning.ModelOpens = d.modelOpens(inAnswer)
 	plain := d.turn(d.mode.on, answer, false)
 	d.Reasoning.BareClose = d.modelOpens(plain) && strings.HasPrefix(trimLeft(plain.text), d.Reasoning.Close)

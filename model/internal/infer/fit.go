@@ -33,7 +33,7 @@ func (w *witness) turnsFor(f *family.Family, s shape) []turn {
 	for i, t := range turns {
 		// Whitespace that the template does not show is no reason to refuse a family.
 		if t.reasons() && opensReasoning(t.prompt) {
-			if _, text, err := w.Write(t.request, t.asked, w.specOf(f).Reasoning); err == nil {
+			if _, text, err := w.Write(t.request, t.asked, f.Spec().Reasoning); err == nil {
 				turns[i].text = text
 			}
 		}

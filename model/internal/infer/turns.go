@@ -128,7 +128,6 @@ type witness struct {
 	alphabet *alphabet
 	callIDs  probe.CallIDs
 	written  map[turnKey]turn
-	specs    map[*family.Family]*syntax.Spec
 	ofType   *family.Family // the shipped family of the model_type, or nil
 }
 
@@ -141,7 +140,7 @@ type turnKey struct {
 func newWitness(m Model) *witness {
 	return &witness{
 		Model: m, alphabet: newAlphabet(m.Vocab, m.StopIDs), callIDs: m.Render.CallIDs(),
-		written: map[turnKey]turn{}, specs: map[*family.Family]*syntax.Spec{},
+		written: map[turnKey]turn{},
 	}
 }
 

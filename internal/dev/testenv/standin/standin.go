@@ -11,7 +11,6 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/fixture"
-	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -23,12 +22,7 @@ const (
 
 // Families returns the shipped families that have a builder.
 func Families() []*family.Family {
-	return slices.DeleteFunc(family.All(), func(f *family.Family) bool { return spec(f).Grammar.Arguments == "" })
-}
-
-func spec(f *family.Family) *syntax.Spec {
-	s, _ := syntax.Decode(f.File()) // it was valid as it loaded
-	return s
+	return slices.DeleteFunc(family.All(), func(f *family.Family) bool { return f.Spec().Grammar.Arguments == "" })
 }
 
 // Vocab returns a vocabulary of bytes, two special tokens and markers.
@@ -68,7 +62,7 @@ func File(f *family.Family, fixtures ...fixture.Fixture) (*cases.File, error) {
 	if fixtures == nil {
 		fixtures = fixture.WithGrammar(f)
 	}
-	s := spec(f)
+	s := f.Spec()
 	// Only what has brackets of its own is a token. The rest stays text, as in many real vocabularies.
 	markers := slices.DeleteFunc(s.Markup(), func(marker string) bool {
 		return !strings.ContainsAny(marker[:1], "<[") || strings.IndexAny(marker, ">]") != len(marker)-1

@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve"
 )
 
 func TestWholeAndStreamedChatAgree(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/responses"
 
-	"github.com/tokenzero/tokenzero/engine"
-	"github.com/tokenzero/tokenzero/serve"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 )
 
 func asking(text string) openai.ChatCompletionNewParams {

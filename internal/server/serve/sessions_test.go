@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve"
 	"github.com/tokenzero/tokenzero/transcript"
 )
 

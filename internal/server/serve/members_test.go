@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tokenzero/tokenzero/engine"
-	"github.com/tokenzero/tokenzero/serve"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 )
 
 func TestStopTokenIDsEndTheAnswer(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"github.com/openai/openai-go/v3/responses"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/model"
-	"github.com/tokenzero/tokenzero/serve"
 )
 
 const (

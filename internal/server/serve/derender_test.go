@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/serve"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 )
 
 const derenderRoute = chatRoute + "/derender"

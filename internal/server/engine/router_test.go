@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/engine"
+	"github.com/tokenzero/tokenzero/internal/server/engine"
 )
 
 func TestLlamaCppNamesTheModelForARouter(t *testing.T) {
