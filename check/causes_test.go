@@ -49,12 +49,12 @@ func TestEachPartOfAMessageIsCompared(t *testing.T) {
 			call := &r.Message.ToolCalls[0]
 			call.Arguments = chat.MustParse(call.Arguments).With("unit", chat.Null()).String()
 		},
-		cause.ContentAdded:        func(r *frontend.Reply) { r.Message.Content = new("</tool_call>") },
-		cause.ReasoningAdded:      func(r *frontend.Reply) { r.Message.Reasoning = new(r.Message.ReasoningText() + "</think>") },
-		cause.ReasoningChanged:    func(r *frontend.Reply) { r.Message.Reasoning = new(strings.ToUpper(r.Message.ReasoningText())) },
-		cause.ReasoningLost:       func(r *frontend.Reply) { r.Message.Reasoning = nil },
-		cause.FramingKept:         func(r *frontend.Reply) { r.Message.Content = new("\n\n") },
-		cause.FinishReasonChanged: func(r *frontend.Reply) { r.FinishReason = "length" },
+		cause.ContentAdded:              func(r *frontend.Reply) { r.Message.Content = new("</tool_call>") },
+		cause.ReasoningChanged.With(""): func(r *frontend.Reply) { r.Message.Reasoning = new(r.Message.ReasoningText() + "</think>") },
+		cause.ReasoningChanged:          func(r *frontend.Reply) { r.Message.Reasoning = new(strings.ToUpper(r.Message.ReasoningText())) },
+		cause.ReasoningLost:             func(r *frontend.Reply) { r.Message.Reasoning = nil },
+		cause.FramingKept:               func(r *frontend.Reply) { r.Message.Content = new("\n\n") },
+		cause.FinishReasonChanged:       func(r *frontend.Reply) { r.FinishReason = "length" },
 	} {
 		faulty{model: m, cases: "auto/(one-call|reasoning)$", reply: func(_ frontend.Output, reply *frontend.Reply) error {
 			if len(reply.Message.ToolCalls) > 0 {
@@ -72,21 +72,21 @@ func TestUnfinishedReasoningComesBackAsTheAnswer(t *testing.T) {
 			reply.Message.Content, reply.Message.Reasoning = reply.Message.Reasoning, nil
 		}
 		return nil
-	}}.fires(t, cause.CutReasoningAsContent, "chunking")
+	}}.fires(t, cause.ReasoningAsContent.When(finding.CutOff), "chunking")
 }
 
 func TestUnfinishedReasoningIsALimitWhereTheFormatMakesItTheAnswer(t *testing.T) {
 	m := tinyK2(t)
 	results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"chunking"}, Keep: matching("reasoning-and-answer-cut-off")})
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "unfinished-reasoning-in-chat")
+	wantFinding(t, results, finding.Warning, "reasoning-as-content (cut-off, format)")
 }
 
 func TestAStopSetWithAnIDBeyondTheVocabulary(t *testing.T) {
 	faulty{model: tiny(t), cases: "auto/one-call$", rendered: func(_ chat.Request, r *frontend.Rendered) error {
 		r.StopIDs = []int{1 << 20}
 		return nil
-	}}.fires(t, cause.BadStopSet, "template")
+	}}.fires(t, cause.VocabularyMismatch.With("stop-set"), "template")
 }
 
 // tinyWithTemplate returns the committed model with each old text of its template replaced by the new one.
@@ -105,12 +105,12 @@ func tinyWithTemplate(t *testing.T, oldNew ...string) *model.Model {
 
 func TestATemplateThatEndsTurnsOnATokenThatStopsNothing(t *testing.T) {
 	m := tinyWithTemplate(t, `{{- '<|im_end|>\n' -}}`, `{{- '<|im_start|>\n' -}}`)
-	wantCause(t, faulty{model: m, cases: "no-tools/answer$"}.run(t, "values"), cause.TurnEndsOutsideStopSet)
+	wantCause(t, faulty{model: m, cases: "no-tools/answer$"}.run(t, "values"), cause.StopTokenMissing.Blaming(finding.Template))
 }
 
 func TestATemplateThatRewritesTheEarlierPrompt(t *testing.T) {
 	m := tinyWithTemplate(t, `'These tools are at hand:\n'`, `'After ' ~ messages | length ~ ' messages, these tools are at hand:\n'`)
-	wantCause(t, faulty{model: m, cases: "rendered/turn-1"}.run(t, "multi-turn-prefix"), cause.PromptRewritten)
+	wantCause(t, faulty{model: m, cases: "rendered/turn-1"}.run(t, "multi-turn-prefix"), cause.TurnReframed.With("earlier-turns"))
 }
 
 func TestAFreeKeyRepeatsADeclaredOne(t *testing.T) {
@@ -123,14 +123,14 @@ func TestAFreeKeyRepeatsADeclaredOne(t *testing.T) {
 			reply.Message.ToolCalls = nil
 		}
 		return nil
-	}}.fires(t, cause.KeyRepeated, "sample")
+	}}.fires(t, cause.SchemaViolated.With("repeated-key").Blaming(finding.Engine), "sample")
 }
 
 func TestAnswersThatNoClientCanRead(t *testing.T) {
 	m := tiny(t)
 	for c, change := range map[*cause.Cause]func(chat.Value) chat.Value{
-		cause.ChoiceMissing: func(choice chat.Value) chat.Value { return choice.With("index", chat.Int(7)) },
-		cause.MessageMalformed: func(choice chat.Value) chat.Value {
+		cause.RouteFails.With(""): func(choice chat.Value) chat.Value { return choice.With("index", chat.Int(7)) },
+		cause.RouteFails: func(choice chat.Value) chat.Value {
 			return choice.With("message", choice.Get("message").With("tool_calls", chat.String("tide")))
 		},
 	} {
@@ -154,7 +154,7 @@ func TestAPromptThatEndsInsideAToken(t *testing.T) {
     {%- if enable`, `{{- '<|im_start|>assis' -}}
     {%- if enable`)
 	results := faulty{model: m, cases: "rendered/turn-1"}.run(t, "multi-turn-prefix")
-	wantCause(t, results, cause.TokensMergeDifferently)
+	wantCause(t, results, cause.TurnReframed.With("merged-tokens"))
 	if details := strings.Join(results[0].Details, ", "); details != "text prefix: yes, ID prefix: no" {
 		t.Errorf("the details are %q", details)
 	}

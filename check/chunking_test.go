@@ -17,7 +17,7 @@ func TestOneCallForEachChunk(t *testing.T) {
 			stream.Deltas[i].ToolCalls = delta.ToolCalls[:min(1, len(delta.ToolCalls))]
 		}
 		return nil
-	}}.catches(t, "call-lost-with-two-calls", "chunking")
+	}}.catches(t, "call-lost (two-calls)", "chunking")
 	wantText(t, f.Message, "as one chunk")
 }
 
@@ -41,8 +41,8 @@ func TestHeldBackTextIsThrownAway(t *testing.T) {
 			return nil
 		}}
 	}
-	lose(func(text string) string { return strings.ReplaceAll(text, "<tool_c ", " ") }).catches(t, "content-changed-with-marker-prefix", "chunking")
-	lose(func(text string) string { return strings.TrimSuffix(text, "<tool_c") }).catches(t, "content-changed-with-marker-prefix-at-end", "chunking")
+	lose(func(text string) string { return strings.ReplaceAll(text, "<tool_c ", " ") }).catches(t, "content-changed (marker-prefix)", "chunking")
+	lose(func(text string) string { return strings.TrimSuffix(text, "<tool_c") }).catches(t, "content-changed (marker-prefix-at-end)", "chunking")
 }
 
 func TestCutOffCallFallsBackToRawText(t *testing.T) {
@@ -53,8 +53,8 @@ func TestCutOffCallFallsBackToRawText(t *testing.T) {
 		}
 		return nil
 	}}
-	bad.catches(t, "cut-leaks-markup", "chunking")
-	wantFinding(t, bad.run(t, "chunking"), finding.Error, "cut-loses-finished-call-with-two-calls")
+	bad.catches(t, "content-added (cut-off)", "chunking")
+	wantFinding(t, bad.run(t, "chunking"), finding.Error, "call-lost (two-calls, cut-off)")
 }
 
 func TestTruncationIsHidden(t *testing.T) {
@@ -72,7 +72,7 @@ func TestCutOffStreamIsNotFlushed(t *testing.T) {
 			last.Content = nil
 		}
 		return nil
-	}}.catches(t, "cut-text-differs-with-reasoning", "chunking")
+	}}.catches(t, "content-changed (reasoning, cut-off)", "chunking")
 }
 
 func TestChunkingLetsAStreamBeginTheCallThatIsCutOff(t *testing.T) {
@@ -105,7 +105,7 @@ func TestChunksAreDecodedOneByOne(t *testing.T) {
 		}
 		return nil
 	}}
-	wantText(t, bad.catches(t, "value-changed-with-non-ascii", "chunking").Actual, "\uFFFD")
+	wantText(t, bad.catches(t, "value-changed (non-ascii)", "chunking").Actual, "\uFFFD")
 
 	faulty{model: m, cases: "ascii|bytes|replacement", stream: func(_ frontend.Output, _ []int, stream *frontend.Stream) error {
 		for _, delta := range stream.Deltas {
@@ -114,7 +114,7 @@ func TestChunksAreDecodedOneByOne(t *testing.T) {
 			}
 		}
 		return nil
-	}}.catches(t, "value-changed-with-replacement-character", "chunking")
+	}}.catches(t, "value-changed (replacement-character)", "chunking")
 }
 
 func TestChunkingLeavesAWrongWholeParseToTheValuesCheck(t *testing.T) {

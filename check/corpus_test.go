@@ -38,18 +38,18 @@ func TestFaultsThatOnlyOnePlaceOrEndingShows(t *testing.T) {
 		cases  string
 		change func(string) string
 	}{
-		"content-after-calls-lost":                            {"text-after-call", replacing(`(</tool_call>)[^<]+$`, "$1")},
-		"call-lost-with-call-in-reasoning":                    {"call-in-reasoning", replacing(`^<think>[^<]*(<tool_call>[^<]*</tool_call>)$`, "<think>\nI need the table.\n</think>")},
-		"call-added-with-call-drafted-in-reasoning":           {"drafted", replacing(`(?s)(<tool_call>.*</tool_call>)\nYes.*</think>`, "</think>$1")},
-		"reasoning-lost-with-stop-in-reasoning":               {"stop-in-reasoning", replacing(`^<think>[^<]*$`, "")},
-		"reasoning-changed-with-non-ascii-in-reasoning":       {"reasoning-holds-non-ascii", replacing(`(<think>\n.*)🦭`, "$1")},
-		"content-changed-with-marker-in-text-after-reasoning": {"after-reasoning-holds-(spelled-)?end-think", replacing(`with </think>`, "with ")},
-		"name-changed-with-dot-in-name":                       {"name-holds-dot", replacing(`tides\.`, "")},
-		"argument-lost-with-spaced-key-in-key":                {"key-holds-space", replacing(`home port`, "port")},
-		"value-changed-with-outer-whitespace-in-nested-value": {"outer-whitespace", replacing(`\["  `, `["`)},
-		"value-changed-with-non-ascii-in-later-call":          {"non-ascii", replacing(`(?s)(</tool_call>.*)ô`, "${1}o")},
-		"value-changed-with-long-fraction":                    {"17-digits", replacing(`0\.30+4`, "0.3")},
-		"type-changed-with-number-spelling":                   {"capital-exponent", replacing(`1E5`, `"1E5"`)},
+		"content-lost (text-after-call)":                   {"text-after-call", replacing(`(</tool_call>)[^<]+$`, "$1")},
+		"call-lost (call-in-reasoning)":                    {"call-in-reasoning", replacing(`^<think>[^<]*(<tool_call>[^<]*</tool_call>)$`, "<think>\nI need the table.\n</think>")},
+		"call-added (call-drafted-in-reasoning)":           {"drafted", replacing(`(?s)(<tool_call>.*</tool_call>)\nYes.*</think>`, "</think>$1")},
+		"reasoning-lost (stop-in-reasoning)":               {"stop-in-reasoning", replacing(`^<think>[^<]*$`, "")},
+		"reasoning-changed (non-ascii-in-reasoning)":       {"reasoning-holds-non-ascii", replacing(`(<think>\n.*)🦭`, "$1")},
+		"content-changed (marker-in-text-after-reasoning)": {"after-reasoning-holds-(spelled-)?end-think", replacing(`with </think>`, "with ")},
+		"name-changed (dot-in-name)":                       {"name-holds-dot", replacing(`tides\.`, "")},
+		"argument-lost (spaced-key-in-key)":                {"key-holds-space", replacing(`home port`, "port")},
+		"value-changed (outer-whitespace-in-nested-value)": {"outer-whitespace", replacing(`\["  `, `["`)},
+		"value-changed (non-ascii-in-later-call)":          {"non-ascii", replacing(`(?s)(</tool_call>.*)ô`, "${1}o")},
+		"value-changed (long-fraction)":                    {"17-digits", replacing(`0\.30+4`, "0.3")},
+		"type-changed (number-spelling)":                   {"capital-exponent", replacing(`1E5`, `"1E5"`)},
 	} {
 		t.Run(want, func(t *testing.T) {
 			f := faulty{model: m, cases: c.cases, rendered: withoutGrammar}
@@ -88,7 +88,7 @@ func TestCallIDsAreDistinctAndSurvive(t *testing.T) {
 		}
 		return nil
 	}
-	faulty{model: tiny(t), cases: "auto/two-calls$", reply: sameID}.fires(t, cause.CallIDRepeated, "values")
+	faulty{model: tiny(t), cases: "auto/two-calls$", reply: sameID}.fires(t, cause.CallIDChanged.With("two-calls"), "values")
 	wantSound(t, faulty{model: tiny(t), cases: "auto/one-call$", reply: sameID}.run(t, "values")) // this model writes no ID
 	faulty{model: realModel(t, "moonshotai/Kimi-K2.5"), cases: "auto/one-call$", reply: sameID}.fires(t, cause.CallIDChanged, "values")
 }
@@ -101,7 +101,7 @@ func TestABoundedStringThatRunsPastItsMarker(t *testing.T) {
 		}
 		return nil
 	}}
-	wantInMessage(t, f.fires(t, cause.StringOverrunsMarker, "engaged"), "maxLength", "<parameter=zone>")
+	wantInMessage(t, f.fires(t, cause.SchemaViolated.With("bounded-string"), "engaged"), "maxLength", "<parameter=zone>")
 }
 
 // prompting is a fault of a front end that changes the JSON of each request before it renders the prompt.
@@ -120,12 +120,12 @@ func prompting(m *model.Model, change func(string) string) func(chat.Request, *f
 func TestWhatTheRequestSaysReachesThePrompt(t *testing.T) {
 	m := tiny(t)
 	for want, change := range map[string]func(string) string{
-		"prompt-loses-text-with-documented-schema":       replacing(`,"enum":\["fathoms","cubits"\]`, ""),
-		"prompt-loses-text-with-parameter-description":   replacing(`,"description":"Kinsale"}`, "}"),
-		"prompt-loses-text-with-user-content-parts":      replacing(`,\{"type":"text","text":"That is all."}`, ""),
-		"prompt-loses-text-with-earlier-typed-arguments": replacing(`9007199254740993`, "9007199254740992"),
-		"prompt-loses-text-with-two-system-messages":     replacing(`\{"role":"system","content":"Use metres."},`, ""),
-		"prompt-adds-value-with-no-description":          replacing(`"name":"tide","parameters":\{`, `"name":"tide","parameters":{"description":null,`),
+		"prompt-loses-text (documented-schema)":       replacing(`,"enum":\["fathoms","cubits"\]`, ""),
+		"prompt-loses-text (parameter-description)":   replacing(`,"description":"Kinsale"}`, "}"),
+		"prompt-loses-text (user-content-parts)":      replacing(`,\{"type":"text","text":"That is all."}`, ""),
+		"prompt-loses-text (earlier-typed-arguments)": replacing(`9007199254740993`, "9007199254740992"),
+		"prompt-loses-text (two-system-messages)":     replacing(`\{"role":"system","content":"Use metres."},`, ""),
+		"prompt-adds-value (no-description)":          replacing(`"name":"tide","parameters":\{`, `"name":"tide","parameters":{"description":null,`),
 	} {
 		t.Run(want, func(t *testing.T) {
 			faulty{model: m, cases: strings.Split(want, "-with-")[1], rendered: prompting(m, change)}.catches(t, want, "prompt")
@@ -147,7 +147,7 @@ func TestATemplateThatLeavesOutASystemMessage(t *testing.T) {
 	m := tinyWithTemplate(t, `{{- turn(message.role, message.content) -}}`, `{{- turn(message.role, message.content) if loop.first or message.role == 'user' -}}`)
 	results := faulty{model: m, cases: "system-message"}.run(t, "prompt")
 	wantSound(t, results)
-	wantInMessage(t, wantCause(t, results, cause.TemplateOmitsText), "Use metres.")
+	wantInMessage(t, wantCause(t, results, cause.PromptLosesText.Blaming(finding.Format)), "Use metres.")
 }
 
 func TestOneFaultHidesNoOther(t *testing.T) {
@@ -180,9 +180,9 @@ func TestOneFaultHidesNoOther(t *testing.T) {
 		}}.run(t, "template", "values")
 		var got []string
 		for _, f := range allFindings(results) {
-			got = append(got, f.Cause)
+			got = append(got, f.Kind().String())
 		}
-		if want := []string{"rejected-with-required-choice", "rejected-with-two-calls", "call-lost-with-two-calls"}; !slices.Equal(got, want) {
+		if want := []string{"rejected (required-choice)", "rejected (two-calls)", "call-lost (two-calls)"}; !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

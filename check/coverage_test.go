@@ -94,9 +94,9 @@ func TestAFailedOrHungCallNamesItsStep(t *testing.T) {
 	m := tiny(t)
 	hang := func() error { return context.DeadlineExceeded }
 	for name, f := range map[string]faulty{
-		"stream-fails": {stream: func(frontend.Output, []int, *frontend.Stream) error { return errors.New("broken pipe") }},
-		"stream-hangs": {stream: func(frontend.Output, []int, *frontend.Stream) error { return hang() }},
-		"render-hangs": {rendered: func(request chat.Request, _ *frontend.Rendered) error {
+		"derender-fails (streamed)":        {stream: func(frontend.Output, []int, *frontend.Stream) error { return errors.New("broken pipe") }},
+		"derender-fails (streamed): hangs": {stream: func(frontend.Output, []int, *frontend.Stream) error { return hang() }},
+		"render-fails": {rendered: func(request chat.Request, _ *frontend.Rendered) error {
 			if len(request.Tools) > 0 {
 				return hang()
 			}
@@ -117,7 +117,7 @@ func TestAUsersToolMeetsTheFaultThatASimplerCaseReports(t *testing.T) {
 	}}
 	tools := []chat.Tool{{Name: "ping", Parameters: chat.MustParse(`{"type":"object","properties":{"host":{"type":"string"}},"required":["host"]}`)}}
 	results := runChecks(t, Options{Model: m, FrontEnd: losesCalls, Tools: tools, Only: []string{"values"}, Keep: matching("auto/(one-call|tool-ping-minimal)$")})
-	if r := resultOf(t, results, "values", "auto/tool-ping-minimal"); !slices.Equal(r.Tools, []string{"ping"}) || !slices.Equal(r.SharedCauses, []string{"call-lost"}) {
+	if r := resultOf(t, results, "values", "auto/tool-ping-minimal"); !slices.Equal(r.Tools, []string{"ping"}) || !slices.Equal(r.SharedCauses, []finding.Kind{{Cause: "call-lost", Blame: finding.Server}}) {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -146,8 +146,8 @@ func TestTheCaseFileOfAParsersFaultFailsItsReplay(t *testing.T) {
 func TestTheCaseFileOfALaxGrammarFailsItsReplayUntilTheGrammarIsRight(t *testing.T) {
 	lax := rebuiltFor(tiny(t), func(r *chat.Request) { r.ToolChoice = chat.ToolChoice{} })
 	lax.cases = "required/one-call$"
-	found := wantFinding(t, lax.run(t, "engaged"), finding.Error, "answer-admitted-with-required-choice")
-	wantFinding(t, replayed(t, found, nil), finding.Error, "answer-admitted")
+	found := wantFinding(t, lax.run(t, "engaged"), finding.Error, "no-call (required-choice)")
+	wantFinding(t, replayed(t, found, nil), finding.Error, "no-call")
 	wantSound(t, replayed(t, found, lax.sound()))
 }
 

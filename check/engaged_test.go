@@ -49,21 +49,21 @@ func TestEngagedFindsIgnoredRequestFields(t *testing.T) {
 			}
 		}
 	}
-	rebuiltFor(m, choice(chat.Required, chat.Auto)).catches(t, "answer-admitted-with-required-choice", "engaged")
-	rebuiltFor(m, choice(chat.Named, chat.Required)).catches(t, "other-tool-admitted-with-two-tools", "engaged")
+	rebuiltFor(m, choice(chat.Required, chat.Auto)).catches(t, "no-call (required-choice)", "engaged")
+	rebuiltFor(m, choice(chat.Named, chat.Required)).catches(t, "wrong-tool (two-tools)", "engaged")
 	rebuiltFor(m, func(r *chat.Request) {
 		if len(r.Tools) > 0 {
 			r.ResponseFormat = chat.Value{}
 		}
-	}).catches(t, "prose-admitted-with-response-format-and-tools", "engaged")
-	wantFinding(t, faulty{model: m, rendered: withoutGrammar}.run(t, "engaged"), finding.Error, "strict-not-enforced")
+	}).catches(t, "no-call (response-format-and-tools)", "engaged")
+	wantFinding(t, faulty{model: m, rendered: withoutGrammar}.run(t, "engaged"), finding.Error, "no-grammar (strict)")
 }
 
 func TestEngagedLetsTheParserDropASecondCall(t *testing.T) {
 	f := rebuiltFor(tiny(t), func(r *chat.Request) { r.ParallelToolCalls = nil })
 	wantSound(t, f.run(t, "engaged"))
 	f.output = func(output *frontend.Output) { output.Request.ParallelToolCalls = nil }
-	f.catches(t, "second-call-admitted-with-parallel-off", "engaged")
+	f.catches(t, "too-many-calls (parallel-off)", "engaged")
 }
 
 // stranger returns the tiny model with a template from which no family can be inferred.

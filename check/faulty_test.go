@@ -121,16 +121,25 @@ func allFindings(results []finding.Result) (all []finding.Finding) {
 func listFindings(findings []finding.Finding) string {
 	var list strings.Builder
 	for _, f := range findings {
-		list.WriteString("\n\t" + strings.Join([]string{string(f.Severity), f.Check, f.Cause, f.Case, f.Message}, " | "))
+		list.WriteString("\n\t" + strings.Join([]string{string(f.Severity), f.Check, f.Kind().String(), f.Case, f.Message}, " | "))
 	}
 	return list.String()
+}
+
+// hasKind reports whether f has the cause and the details that want names, as in "call-lost (two-calls, streamed)".
+// A label may follow a colon.
+func hasKind(f finding.Finding, want string) bool {
+	want, _, _ = strings.Cut(want, ":")
+	words := strings.FieldsFunc(want, func(r rune) bool { return strings.ContainsRune(" (,)", r) })
+	has := []string{f.Trigger, string(f.Delivery), string(f.Blame)}
+	return words[0] == f.Cause && !slices.ContainsFunc(words[1:], func(word string) bool { return !slices.Contains(has, word) })
 }
 
 // wantFinding returns the first finding with this severity and cause, and fails the test without one.
 func wantFinding(t testing.TB, results []finding.Result, severity finding.Severity, cause string) finding.Finding {
 	t.Helper()
 	all := allFindings(results)
-	i := slices.IndexFunc(all, func(f finding.Finding) bool { return f.Severity == severity && f.Cause == cause })
+	i := slices.IndexFunc(all, func(f finding.Finding) bool { return f.Severity == severity && hasKind(f, cause) })
 	if i < 0 {
 		t.Fatalf("no %s with the cause %s among %d findings:%s", severity, cause, len(all), listFindings(all))
 	}

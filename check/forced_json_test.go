@@ -17,7 +17,7 @@ func TestGrammarForcesJSONThatTheParserDoesNotRead(t *testing.T) {
 		}
 		return nil
 	}}
-	wantFinding(t, f.run(t, "values"), finding.Error, "call-lost-with-named-choice")
+	wantFinding(t, f.run(t, "values"), finding.Error, "call-lost (named-choice)")
 
 	f.reply = func(output frontend.Output, reply *frontend.Reply) error {
 		if name := output.Request.ToolChoice.Name; name != "" {

@@ -35,7 +35,7 @@ func owners(t *testing.T, engine, tag bool) faulty {
 }
 
 func TestEngineAndGrammarBothOwnReasoning(t *testing.T) {
-	found := owners(t, true, true).catches(t, "reasoning-owned-twice", "gate")
+	found := owners(t, true, true).catches(t, "unconstrained (reasoning)", "gate")
 	if text := found.Repro.Tokens[*found.TokenIndex].Text; text != "</think>" {
 		t.Errorf("the finding points at %q", text)
 	}
@@ -43,26 +43,26 @@ func TestEngineAndGrammarBothOwnReasoning(t *testing.T) {
 }
 
 func TestNobodyOwnsReasoning(t *testing.T) {
-	owners(t, false, false).catches(t, "reasoning-owned-by-nobody", "gate")
+	owners(t, false, false).catches(t, "rejected (reasoning)", "gate")
 }
 
 func TestProseMayFollowReasoning(t *testing.T) {
 	faulty{model: tiny(t), cases: "required/reasoning", node: swapNodes("triggered_tags", func(node grammar.Format) grammar.Format {
 		return node.With("at_least_one", chat.Bool(false))
-	})}.catches(t, "prose-admitted", "gate")
+	})}.catches(t, "no-call", "gate")
 }
 
 func TestGateWaitsThoughThinkingIsOff(t *testing.T) {
 	faulty{model: tiny(t), cases: "required/one-call", rendered: func(_ chat.Request, r *frontend.Rendered) error {
 		r.ReasoningEnded = new(false)
 		return nil
-	}}.catches(t, "gate-never-opens", "gate")
+	}}.catches(t, "unconstrained (no-reasoning)", "gate")
 }
 
 func TestBatchThatSpansTheGateReachesTheMatcher(t *testing.T) {
-	found := wantFinding(t, owners(t, true, false).run(t, "gate"), finding.Warning, "batch-spans-gate")
+	found := wantFinding(t, owners(t, true, false).run(t, "gate"), finding.Warning, "unconstrained (batch, engine)")
 	wantInMessage(t, found, `given all of "</think>\n`)
-	wantNoFinding(t, owners(t, false, true).run(t, "gate"), "batch-spans-gate")
+	wantNoFinding(t, owners(t, false, true).run(t, "gate"), "unconstrained (batch, engine)")
 }
 
 func TestBatchThatSpansTheGateLosesTheCall(t *testing.T) {
@@ -78,7 +78,7 @@ func TestBatchThatSpansTheGateLosesTheCall(t *testing.T) {
 			rest = rest[n:]
 		}
 		return nil
-	}}.catches(t, "batch-loses-call", "gate")
+	}}.catches(t, "call-lost (batch, streamed)", "gate")
 }
 
 func TestResponseTemplateLeavesRoomForReasoning(t *testing.T) {

@@ -48,21 +48,21 @@ func TestHandOffWarnsOfK2sDivergences(t *testing.T) {
 		stream.Deltas = slices.DeleteFunc(stream.Deltas, func(d chat.Delta) bool { return d.Reasoning != nil && *d.Reasoning == "" && d.Content == nil })
 		return nil
 	}}
-	wantFinding(t, omitsEmpty.run(t, handOff), finding.Warning, "empty-reasoning-null")
+	wantFinding(t, omitsEmpty.run(t, handOff), finding.Warning, "framing-kept (empty-reasoning)")
 	eager := faulty{model: m, stream: func(output frontend.Output, _ []int, stream *frontend.Stream) error {
 		if text := m.Vocab().Decode(output.IDs[:len(output.IDs)-1]); !strings.Contains(text, "</ifm|think>") {
 			stream.Deltas = []chat.Delta{{Reasoning: &text}}
 		}
 		return nil
 	}}
-	wantFinding(t, eager.run(t, handOff), finding.Warning, "splitting-diverges")
+	wantFinding(t, eager.run(t, handOff), finding.Warning, "format-ambiguous (unclosed-reasoning)")
 	runsEarlyMarkup := faulty{model: m, reply: func(_ frontend.Output, reply *frontend.Reply) error {
 		if strings.Contains(reply.Message.ReasoningText(), "<ifm|tool_calls>") {
 			reply.Message.ToolCalls = []chat.ToolCall{{Name: "tide", Arguments: "{}"}}
 		}
 		return nil
 	}}
-	wantFinding(t, runsEarlyMarkup.run(t, handOff), finding.Warning, "splitting-diverges")
+	wantFinding(t, runsEarlyMarkup.run(t, handOff), finding.Warning, "format-ambiguous (unclosed-reasoning)")
 }
 
 func TestHandOffWarnsOfGlimmersBlankReasoning(t *testing.T) {
@@ -70,5 +70,5 @@ func TestHandOffWarnsOfGlimmersBlankReasoning(t *testing.T) {
 		reply.Message.Reasoning = new(" \n")
 		return nil
 	}}
-	wantFinding(t, keepsBlank.run(t, handOff), finding.Warning, "blank-reasoning-sent")
+	wantFinding(t, keepsBlank.run(t, handOff), finding.Warning, "framing-kept (blank-reasoning)")
 }

@@ -13,7 +13,7 @@ func TestASecondCallIsOnlyALimitWithoutAParserToAsk(t *testing.T) {
 	f := rebuiltFor(tiny(t), func(r *chat.Request) { r.ParallelToolCalls = nil })
 	results := runChecks(t, Options{Model: f.model, FrontEnd: struct{ frontend.Renderer }{f}, Only: []string{"engaged"}, Keep: matching("parallel")})
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "second-call-left-to-parser")
+	wantFinding(t, results, finding.Warning, "calls-unconfirmed (two-calls)")
 }
 
 func TestASpelledMarkerThatNoGrammarReadsMayStreamOtherwise(t *testing.T) {
@@ -25,7 +25,7 @@ func TestASpelledMarkerThatNoGrammarReadsMayStreamOtherwise(t *testing.T) {
 		return nil
 	}}.run(t, "tokenizations")
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "spelled-marker-read-otherwise-when-streamed")
+	wantFinding(t, results, finding.Warning, "format-ambiguous (spelled-marker, streamed)")
 }
 
 func TestValidArgumentsThatXGrammarAloneRefusesAreALimit(t *testing.T) {
@@ -38,5 +38,5 @@ func TestValidArgumentsThatXGrammarAloneRefusesAreALimit(t *testing.T) {
 		return nil
 	}}.run(t, "schema")
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "valid-not-supported")
+	wantFinding(t, results, finding.Warning, "valid-refused (engine)")
 }

@@ -28,7 +28,7 @@ func unparsed(route, opener, closer string) func(string, chat.Value, forward) ([
 }
 
 func TestParityDiagnosesABatchThatStripsMarkers(t *testing.T) {
-	f := faultyServer{model: tiny(t), around: unparsed(openai.BatchRoute, "\n", "\n\n\n")}.shows(t, parity, finding.Error, "markers-stripped")
+	f := faultyServer{model: tiny(t), around: unparsed(openai.BatchRoute, "\n", "\n\n\n")}.shows(t, parity, finding.Error, "marker-stripped (other-route)")
 	if !strings.Contains(f.Repro.Command, openai.BatchRoute) {
 		t.Errorf("the reproduction is %q", f.Repro.Command)
 	}
@@ -36,17 +36,17 @@ func TestParityDiagnosesABatchThatStripsMarkers(t *testing.T) {
 
 func TestParityDiagnosesGemmasBareThought(t *testing.T) {
 	gemma := realModel(t, "google/gemma-4-E2B-it")
-	faultyServer{model: gemma, around: unparsed(openai.BatchRoute, "thought\n", "\n")}.shows(t, parity, finding.Error, "markers-stripped")
-	faultyServer{model: gemma, around: unparsed(openai.BatchRoute, "<|channel>thought\n", "\n<channel|>")}.shows(t, parity, finding.Error, "markers-unparsed")
+	faultyServer{model: gemma, around: unparsed(openai.BatchRoute, "thought\n", "\n")}.shows(t, parity, finding.Error, "marker-stripped (other-route)")
+	faultyServer{model: gemma, around: unparsed(openai.BatchRoute, "<|channel>thought\n", "\n<channel|>")}.shows(t, parity, finding.Error, "content-added (other-route)")
 }
 
 func TestParityTellsKeptMarkersFromStrippedOnes(t *testing.T) {
-	faultyServer{model: tiny(t), around: unparsed(openai.BatchRoute, "<think>\n", "\n</think>\n\n")}.shows(t, parity, finding.Error, "markers-unparsed")
+	faultyServer{model: tiny(t), around: unparsed(openai.BatchRoute, "<think>\n", "\n</think>\n\n")}.shows(t, parity, finding.Error, "content-added (other-route)")
 }
 
 func TestParityDiagnosesStrippingOnWholeChat(t *testing.T) {
 	results := faultyServer{model: tiny(t), around: unparsed(openai.ChatRoute, "\n", "\n\n\n")}.run(t, parity)
-	if f := wantFinding(t, results, finding.Error, "markers-stripped"); !strings.HasSuffix(f.Case, "chat/answer") {
+	if f := wantFinding(t, results, finding.Error, "marker-stripped (other-route)"); !strings.HasSuffix(f.Case, "chat/answer") {
 		t.Errorf("blames %s", f.Case)
 	}
 }
@@ -57,7 +57,7 @@ func TestParityCatchesABatchInOrderOfFinishing(t *testing.T) {
 			index, _ := c.Get("index").Int()
 			return c.With("index", chat.Int(1-index))
 		})
-	})}.shows(t, parity, finding.Error, "choices-swapped")
+	})}.shows(t, parity, finding.Error, "route-fails (batch)")
 }
 
 func TestParityCatchesACallThatOneRouteLoses(t *testing.T) {

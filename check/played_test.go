@@ -105,7 +105,7 @@ func TestARouteIsBlamedOnlyForWhatChatGetsRight(t *testing.T) {
 		p.Message.ToolCalls = p.Message.ToolCalls[:min(1, len(p.Message.ToolCalls))]
 	}
 	results := playOnRoutes(t, "entry-point-parity", twoCalls, onResponses(keepOne))
-	f := wantFinding(t, results, finding.Error, "call-lost-with-two-calls")
+	f := wantFinding(t, results, finding.Error, "call-lost (two-calls)")
 	if len(allFindings(results)) != 1 || f.Repro.Command != "play /v1/responses" || !f.Repro.Request.Get("input").Given() {
 		t.Errorf("want one finding, with the request to Responses:%s", listFindings(allFindings(results)))
 	}
@@ -133,14 +133,14 @@ func TestFaultsOfAScriptedRoute(t *testing.T) {
 			p.Events = p.Events[min(1, len(p.Events)):]
 		}},
 		{"responses-stream", `/truncation/scripted$`, "truncation-hidden", "cut off", func(_ script.Script, p *script.Played) { p.FinishReason = "stop" }},
-		{"responses-stream", `/truncation/scripted$`, "unfinished-reasoning-published", "as the answer", func(s script.Script, p *script.Played) {
+		{"responses-stream", `/truncation/scripted$`, "reasoning-as-content (responses-route, cut-off)", "as the answer", func(s script.Script, p *script.Played) {
 			if s.Cut {
 				p.Message.Content, p.Message.Reasoning = p.Message.Reasoning, nil
 			}
 		}},
 	} {
 		found := allFindings(playOnRoutes(t, c.only, c.cases, onResponses(c.defect)))
-		if len(found) != 1 || !strings.HasPrefix(found[0].Cause, c.cause) || !strings.Contains(found[0].Message, c.message) {
+		if len(found) != 1 || !hasKind(found[0], c.cause) || !strings.Contains(found[0].Message, c.message) {
 			t.Errorf("want %s, saying %q:%s", c.cause, c.message, listFindings(found))
 		}
 	}

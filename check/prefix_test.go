@@ -67,8 +67,8 @@ func TestPrefixBlamesAFrontEndThatLosesWhatTheTemplateKeeps(t *testing.T) {
 		rendered.PromptIDs = prompt.IDs
 		return err
 	}}
-	wantNoFinding(t, faulty{model: m}.run(t, prefixCheck), "prefix-lost-by-front-end")
-	wantFinding(t, f.run(t, prefixCheck), finding.Warning, "prefix-lost-by-front-end")
+	wantNoFinding(t, faulty{model: m}.run(t, prefixCheck), "prefix-not-reused")
+	wantFinding(t, f.run(t, prefixCheck), finding.Warning, "prefix-not-reused")
 }
 
 func TestPrefixOnlyWarnsOfAFrontEndsOwnSpelling(t *testing.T) {
@@ -147,17 +147,17 @@ func TestPrefixCatchesEachDefectOfASession(t *testing.T) {
 		cause    string
 		defect   func(string, chat.Value, forward) ([]chat.Value, error)
 	}{
-		{finding.Warning, "records-misaligned", shortening(false)},
-		{finding.Warning, "records-deleted", shortening(true)},
-		{finding.Warning, "null-reasoning-is-edit", rewriting(`"reasoning_content":null`, `"reasoning_content":""`)},
-		{finding.Warning, "omitted-reasoning-is-edit", unspliced(func(echo chat.Value) bool { return echo.Get("reasoning_content").IsZero() })},
-		{finding.Warning, "reasoning-compared-exactly", unspliced(func(echo chat.Value) bool { return strings.Contains(echo.Get("reasoning").Text(), "\r") })},
-		{finding.Error, "edit-ignored", rewriting(`"I guessed."`, `null`)},
+		{finding.Warning, "not-spliced (after-edit)", shortening(false)},
+		{finding.Warning, "not-spliced (undone-edit)", shortening(true)},
+		{finding.Warning, "not-spliced (null-reasoning)", rewriting(`"reasoning_content":null`, `"reasoning_content":""`)},
+		{finding.Warning, "not-spliced (omitted-reasoning)", unspliced(func(echo chat.Value) bool { return echo.Get("reasoning_content").IsZero() })},
+		{finding.Warning, "not-spliced (trimmed-reasoning)", unspliced(func(echo chat.Value) bool { return strings.Contains(echo.Get("reasoning").Text(), "\r") })},
+		{finding.Error, "splice-wrong (edited-turn)", rewriting(`"I guessed."`, `null`)},
 		{finding.Warning, "return-reasoning-unchecked", rewriting(`"return_reasoning":"no"`, `"return_reasoning":true`)},
 		{finding.Error, "reasoning-not-hidden", rewriting(`"return_reasoning":false`, `"return_reasoning":true`)},
-		{finding.Error, "framing-duplicated", misspliced(m, func(before string) string { return before + "<think>\n\n</think>\n\n" })},
-		{finding.Error, "preamble-lost", misspliced(m, func(before string) string { return strings.TrimSuffix(before, "\n") })},
-		{finding.Error, "user-text-deleted", misspliced(m, func(before string) string { return before[:strings.Index(before, header)+len(header)] })},
+		{finding.Error, "splice-wrong", misspliced(m, func(before string) string { return before + "<think>\n\n</think>\n\n" })},
+		{finding.Error, "splice-wrong", misspliced(m, func(before string) string { return strings.TrimSuffix(before, "\n") })},
+		{finding.Error, "splice-wrong", misspliced(m, func(before string) string { return before[:strings.Index(before, header)+len(header)] })},
 	} {
 		t.Run(c.cause, func(t *testing.T) {
 			faultyServer{model: m, around: c.defect}.shows(t, prefixCheck, c.severity, c.cause)
@@ -174,7 +174,7 @@ func TestPrefixCatchesEachDefectOfASession(t *testing.T) {
 				return nil, errors.New("return_reasoning must be a boolean")
 			}
 			return sound(route, body)
-		}}.shows(t, prefixCheck, finding.Warning, "return-reasoning-refused")
+		}}.shows(t, prefixCheck, finding.Warning, "return-reasoning-unchecked")
 	})
 }
 
@@ -190,7 +190,7 @@ func TestPrefixGoesByCachedTokensWhereAServerReturnsNoIDs(t *testing.T) {
 		t.Errorf("a sound server: got %s", got)
 	}
 	wantSound(t, results)
-	withoutIDs(shortening(false)).shows(t, prefixCheck, finding.Warning, "records-misaligned")
+	withoutIDs(shortening(false)).shows(t, prefixCheck, finding.Warning, "not-spliced (after-edit)")
 }
 
 func TestPrefixReportsAFailingRouteOnce(t *testing.T) {

@@ -22,15 +22,15 @@ func wholeOutput(t *testing.T, change func(*frontend.Output)) faulty {
 
 func TestPromptStateCatchesEachWayToMisreadThePrompt(t *testing.T) {
 	for cause, change := range map[string]func(*frontend.Output){
-		"callers-prompt-ignored": func(o *frontend.Output) { o.PromptIDs = nil },
-		"prompt-ignored":         func(o *frontend.Output) { o.PromptIDs, o.EnginePromptIDs = nil, nil },
-		"engines-prompt-ignored": func(o *frontend.Output) { o.EnginePromptIDs = nil },
-		"third-result": func(o *frontend.Output) { // with no anchor in sight, the prompt's text is emitted
+		"prompt-ignored (callers-prompt)": func(o *frontend.Output) { o.PromptIDs = nil },
+		"prompt-ignored":                  func(o *frontend.Output) { o.PromptIDs, o.EnginePromptIDs = nil, nil },
+		"prompt-ignored (engines-prompt)": func(o *frontend.Output) { o.EnginePromptIDs = nil },
+		"prompt-ignored (partial-prompt)": func(o *frontend.Output) { // with no anchor in sight, the prompt's text is emitted
 			if len(o.PromptIDs) == 2 {
 				o.IDs = slices.Concat(o.PromptIDs, o.IDs)
 			}
 		},
-		"marker-in-tail-ignored": func(o *frontend.Output) {
+		"prompt-ignored (marker-in-partial-prompt)": func(o *frontend.Output) {
 			if len(o.PromptIDs) <= 16 {
 				o.PromptIDs = nil
 			}
@@ -57,7 +57,7 @@ func TestPromptStateOnlyWarnsOfAPromptThatNoRequestGives(t *testing.T) {
 		o.PromptIDs, o.EnginePromptIDs = prompt.IDs, nil
 	}).run(t, "prompt-state")
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "made-up-prompt-ignored")
+	wantFinding(t, results, finding.Warning, "prompt-ignored (made-up-prompt, format)")
 }
 
 func TestPromptStateAsksFifteenTailsOfFourPrompts(t *testing.T) {

@@ -35,11 +35,11 @@ func TestPromptDifferences(t *testing.T) {
 		cause    string
 		change   func([]int) []int
 	}{
-		{finding.Error, "prompt-loses-text-with-system-message", replacing("Be brief.", "")},
+		{finding.Error, "prompt-loses-text (system-message)", replacing("Be brief.", "")},
 		{finding.Error, "prompt-ends-otherwise", replacing("<think>\n\n</think>\n\n", "")},
-		{finding.Error, "prompt-repeats-first-token", func(ids []int) []int { return slices.Concat(ids[:1], ids) }},
+		{finding.Error, "prompt-markers-differ", func(ids []int) []int { return slices.Concat(ids[:1], ids) }},
 		{finding.Error, "prompt-markers-differ", inBytes(0)},
-		{finding.Warning, "prompt-split-otherwise", inBytes(1)},
+		{finding.Warning, "prompt-differs", inBytes(1)},
 		{finding.Warning, "prompt-differs", replacing(`": "`, `":"`)},
 	} {
 		t.Run(test.cause, func(t *testing.T) {

@@ -56,7 +56,7 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 	}
 	m := tinyK2(t)
 	for cause, defect := range map[string]func(string, chat.Value, forward) ([]chat.Value, error){
-		"content-index-moves": streaming(func(events []chat.Value) []chat.Value { // delta 0, delta 1, done 2
+		"event-mismatch: 1": streaming(func(events []chat.Value) []chat.Value { // delta 0, delta 1, done 2
 			n := 0
 			for i, e := range events {
 				if eventIs(e, "output_text") {
@@ -65,35 +65,35 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 			}
 			return events
 		}),
-		"item-type-changes": editing("output_item.added", func(e chat.Value) chat.Value { // opened for "" reasoning, and then used for text
+		"event-mismatch: 2": editing("output_item.added", func(e chat.Value) chat.Value { // opened for "" reasoning, and then used for text
 			if e.Get("item").Get("type").Text() == "message" {
 				return e.With("item", e.Get("item").With("type", chat.String("reasoning")))
 			}
 			return e
 		}),
-		"logprobs-misplaced": editing("output_text.delta", func(e chat.Value) chat.Value {
+		"event-mismatch: 3": editing("output_text.delta", func(e chat.Value) chat.Value {
 			if entries := e.Get("logprobs").Items(); len(entries) > 0 {
 				return e.With("logprobs", chat.Array(append([]chat.Value{chat.MustParse(`{"token": "</ifm|think>"}`)}, entries...)...))
 			}
 			return e
 		}),
-		"item-id-changes":      editing("output_text.done", setting("item_id", `"msg_2"`)),
-		"done-text-differs":    editing("output_text.done", setting("text", `"else"`)),
-		"event-order":          editing("content_part.added", drop),
-		"stream-unfinished":    editing("completed", drop),
-		"usage-too-low":        editing("completed", inResponse(setting("usage", `{"output_tokens": 2}`))),
-		"final-output-differs": editing("completed", inResponse(setting("output", `[{"type": "message", "content": [{"text": "else"}]}]`))),
-		"output-index-jumps": editing("", func(e chat.Value) chat.Value {
+		"event-mismatch: 4": editing("output_text.done", setting("item_id", `"msg_2"`)),
+		"event-mismatch: 5": editing("output_text.done", setting("text", `"else"`)),
+		"event-order: 6":    editing("content_part.added", drop),
+		"event-order: 7":    editing("completed", drop),
+		"event-mismatch: 8": editing("completed", inResponse(setting("usage", `{"output_tokens": 2}`))),
+		"event-mismatch: 9": editing("completed", inResponse(setting("output", `[{"type": "message", "content": [{"text": "else"}]}]`))),
+		"event-mismatch: 10": editing("", func(e chat.Value) chat.Value {
 			if index, ok := e.Get("output_index").Int(); ok {
 				return e.With("output_index", chat.Int(2*index))
 			}
 			return e
 		}),
-		"sequence-number-jumps": answering(openai.ResponsesRoute, func(_, e chat.Value) chat.Value { return e.With("sequence_number", chat.Int(0)) }),
+		"event-mismatch: 11": answering(openai.ResponsesRoute, func(_, e chat.Value) chat.Value { return e.With("sequence_number", chat.Int(0)) }),
 		"truncation-hidden": answering(openai.ResponsesRoute, func(_, response chat.Value) chat.Value {
 			return response.With("status", chat.String("completed")).Without("incomplete_details")
 		}),
-		"unfinished-reasoning-published": answering(openai.ResponsesRoute, func(_, response chat.Value) chat.Value {
+		"reasoning-as-content (responses-route, cut-off)": answering(openai.ResponsesRoute, func(_, response chat.Value) chat.Value {
 			if response.Get("status").Text() != "incomplete" {
 				return response
 			}
@@ -105,7 +105,7 @@ func TestResponsesCatchesEachDefectOfAStream(t *testing.T) {
 		})
 	}
 	t.Run("logprobs on reasoning", func(t *testing.T) {
-		faultyServer{model: m, around: editing("reasoning_text.delta", setting("logprobs", `[{"token": "x"}]`))}.shows(t, "responses-stream", finding.Error, "logprobs-misplaced")
+		faultyServer{model: m, around: editing("reasoning_text.delta", setting("logprobs", `[{"token": "x"}]`))}.shows(t, "responses-stream", finding.Error, "event-mismatch")
 	})
 }
 
@@ -115,7 +115,7 @@ func TestResponsesTakesTheForksDialect(t *testing.T) {
 			return chat.Value{}
 		}
 		return e
-	})}.shows(t, "responses-stream", finding.Error, "calls-not-streamed")
+	})}.shows(t, "responses-stream", finding.Error, "event-order")
 }
 
 func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
@@ -131,11 +131,11 @@ func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
 			}
 		}
 		return slices.Concat(dialect, late, events[len(events)-1:])
-	})}.shows(t, "responses-stream", finding.Warning, "output-index-missing")
+	})}.shows(t, "responses-stream", finding.Warning, "event-untidy")
 }
 
 func TestResponsesWarnsOfUnfinishedReasoningInChat(t *testing.T) {
-	wantFinding(t, faultyServer{model: tinyK2(t)}.run(t, "responses-stream"), finding.Warning, "unfinished-reasoning-in-chat")
+	wantFinding(t, faultyServer{model: tinyK2(t)}.run(t, "responses-stream"), finding.Warning, "reasoning-as-content (cut-off, format)")
 }
 
 func TestResponsesCatchesAPreviousTurnWithoutItsReasoning(t *testing.T) {
@@ -155,8 +155,8 @@ func TestResponsesCatchesAPreviousTurnWithoutItsReasoning(t *testing.T) {
 			return answers, err
 		}}
 	}
-	forgetful(tinyK2(t), true).shows(t, "responses-stream", finding.Error, "reasoning-not-restored")
-	forgetful(tiny(t), false).shows(t, "responses-stream", finding.Error, "reasoning-not-restored")
+	forgetful(tinyK2(t), true).shows(t, "responses-stream", finding.Error, "prompt-loses-text (previous-response, responses)")
+	forgetful(tiny(t), false).shows(t, "responses-stream", finding.Error, "prompt-loses-text (previous-response, responses)")
 }
 
 func TestResponsesSkipsTheNextTurnWhereNothingIsStored(t *testing.T) {
@@ -181,9 +181,9 @@ func TestSavedResponsesStream(t *testing.T) {
 		`created | completed | output_text.delta`:                           "event-order",
 		`created | failed`:                                                  "response-failed",
 		opened + `completed`:                                                "event-order",
-		`created | incomplete "response":{"status":"incomplete"}`:           "truncation-unexplained",
+		`created | incomplete "response":{"status":"incomplete"}`:           "event-mismatch",
 		opened + `output_item.done "item":{"type":"reasoning"} | completed`: "", // hidden reasoning
-		opened + `reasoning_part.added | output_item.done "item":{"type":"reasoning"} | completed`: "empty-reasoning-item",
+		opened + `reasoning_part.added | output_item.done "item":{"type":"reasoning"} | completed`: "event-untidy",
 	} {
 		saved := "HTTP/1.1 200 OK\r\n\r\n"
 		for event := range strings.SplitSeq(events, " | ") {

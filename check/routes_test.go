@@ -130,11 +130,11 @@ func (f faultyServer) shows(t *testing.T, only string, severity finding.Severity
 	wantSound(t, sound)
 	known := map[string]bool{}
 	for _, found := range allFindings(sound) {
-		known[found.Cause] = true
+		known[found.Kind().String()] = true
 	}
 	results := f.run(t, only)
 	for _, found := range allFindings(results) {
-		if known[found.Cause] == (found.Cause == cause) {
+		if known[found.Kind().String()] == hasKind(found, cause) {
 			t.Errorf("want just %s to be new:%s", cause, listFindings([]finding.Finding{found}))
 		}
 	}

@@ -171,7 +171,7 @@ func results(trials []*planned) []finding.Result {
 		if f := t.Stopped; f != nil {
 			if owner := owners[key{f.Cause, f.Message}]; owner != t {
 				t.Result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case)
-				t.Result.SharedCauses = append(t.Result.SharedCauses, cause.With(f.Finding, owner.Change).Cause)
+				t.Result.SharedCauses = append(t.Result.SharedCauses, cause.With(f.Finding, owner.Change).Kind())
 			} else if t.ReportFault(); f.Severity != finding.Error {
 				t.Result.Skipped = f.Message
 			}
@@ -183,6 +183,7 @@ func results(trials []*planned) []finding.Result {
 		if fidelity := t.Model.Fidelity(); fidelity != "original" {
 			t.Result.Notes = append(t.Result.Notes, fidelity+" tokenizer")
 		}
+		cause.Fired(t.Result.Findings...)
 		all[i] = t.Result
 	}
 	return all

@@ -122,8 +122,8 @@ func TestPanicAndHangAreFindings(t *testing.T) {
 		return nil
 	}}
 	results := runChecks(t, Options{Model: m, FrontEnd: bad, Only: []string{"values"}, Timeout: time.Second, Keep: matching("ampersand|auto/enum$")})
-	wantText(t, wantFinding(t, results, finding.Error, "derender-fails-with-xml-characters").Message, "panic: index out of range")
-	wantFinding(t, results, finding.Error, "derender-hangs-with-enum")
+	wantText(t, wantFinding(t, results, finding.Error, "derender-fails (xml-characters)").Message, "panic: index out of range")
+	wantFinding(t, results, finding.Error, "derender-fails (enum)")
 }
 
 func TestRefusals(t *testing.T) {
@@ -137,7 +137,7 @@ func TestRefusals(t *testing.T) {
 		}}.run(t, "engaged", "template")
 	}
 	all := allFindings(refusing(func(r chat.Request) bool { return len(r.Tools) > 0 }))
-	if len(all) != 1 || all[0].Cause != "tools-refused" || all[0].Check != "template" || all[0].Severity != finding.Error {
+	if len(all) != 1 || !hasKind(all[0], "request-refused (tools)") || all[0].Check != "template" || all[0].Severity != finding.Error {
 		t.Errorf("want the one error tools-refused, got:%s", listFindings(all))
 	}
 
@@ -218,10 +218,10 @@ func TestReproductionReplaysWithoutTheModel(t *testing.T) {
 			return node
 		},
 	}}})
-	if got := wantFinding(t, results, finding.Error, "value-changed-with-outer-whitespace").Repro.Command; got != "derender in 0 chunks" {
+	if got := wantFinding(t, results, finding.Error, "value-changed (outer-whitespace)").Repro.Command; got != "derender in 0 chunks" {
 		t.Errorf("the parser's finding has the command %q", got)
 	}
-	found := wantFinding(t, results, finding.Error, "rejected-with-two-calls")
+	found := wantFinding(t, results, finding.Error, "rejected (two-calls)")
 	if found.Repro.Command != "render" {
 		t.Errorf("the grammar's finding has the command %q", found.Repro.Command)
 	}

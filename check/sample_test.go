@@ -59,7 +59,7 @@ func wantNoFinding(t *testing.T, results []finding.Result, cause string) {
 	t.Helper()
 	wantSound(t, results)
 	for _, f := range allFindings(results) {
-		if f.Cause == cause {
+		if hasKind(f, cause) {
 			t.Errorf("unwanted finding:%s", listFindings([]finding.Finding{f}))
 		}
 	}
@@ -161,7 +161,7 @@ func TestSampleFindsACallThatTheGrammarTookForText(t *testing.T) {
 			reply.Message.ToolCalls = append(reply.Message.ToolCalls, chat.ToolCall{Name: "zzz", Arguments: "{}"})
 		}
 		return nil
-	}}.catches(t, "call-outside-grammar", "sample")
+	}}.catches(t, "call-unconstrained (call-in-text)", "sample")
 }
 
 func TestSampleWarnsOfLimits(t *testing.T) {
@@ -179,7 +179,7 @@ func TestSampleWarnsOfLimits(t *testing.T) {
 			})
 			return nil
 		}},
-		"value-padded": {model: xml, cases: "every-type", reply: func(output frontend.Output, reply *frontend.Reply) error {
+		"framing-kept (padded-value)": {model: xml, cases: "every-type", reply: func(output frontend.Output, reply *frontend.Reply) error {
 			if padded := regexp.MustCompile(`>\s+feet|feet\s+<`); padded.MatchString(xml.Vocab().Decode(output.IDs)) && len(reply.Message.ToolCalls) > 0 {
 				call := &reply.Message.ToolCalls[0]
 				call.Arguments = strings.Replace(call.Arguments, `"feet"`, `" feet"`, 1)
@@ -215,5 +215,5 @@ func TestSampleBlamesXGrammarForTheKeywordsThatItIgnores(t *testing.T) {
 		tool("unique", `{"type":"array","items":{"enum":[1,2]},"uniqueItems":true}`), tool("bounded", `{"type":"string","maxLength":40}`),
 	}})
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "keyword-not-enforced")
+	wantFinding(t, results, finding.Warning, "keyword-dropped (engine)")
 }

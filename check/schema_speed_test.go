@@ -27,12 +27,12 @@ func TestLengthLimitSlowsEveryMask(t *testing.T) {
 		return node
 	})}
 	options := Options{Model: m, FrontEnd: slow, Only: []string{"schema"}, Keep: matching("speed/maxLength"), Effort: 2}
-	found := wantFinding(t, runChecks(t, options), finding.Warning, "slow-mask")
+	found := wantFinding(t, runChecks(t, options), finding.Warning, "slow-grammar")
 	if wantInMessage(t, found, "maxLength"); !found.Timing {
 		t.Error("the finding is not marked as one about timing")
 	}
 	options.FrontEnd = faulty{model: m}
-	wantNoFinding(t, runChecks(t, options), "slow-mask")
+	wantNoFinding(t, runChecks(t, options), "slow-grammar")
 
 	options.Effort = 1
 	if _, err := Run(t.Context(), options); err == nil || !strings.Contains(err.Error(), "no case matches") {
@@ -59,12 +59,12 @@ func TestNestedChoicesCompileForEver(t *testing.T) {
 	}
 	results := runChecks(t, options)
 	wantFinding(t, results, finding.Error, "timeout")
-	wantFinding(t, results, finding.Warning, "slow-compile")
+	wantFinding(t, results, finding.Warning, "slow-grammar")
 	if first := results[0]; first.Skipped != "" || len(first.Findings) > 0 {
 		t.Errorf("%s suffers from the other cases: %+v", first.Case, first)
 	}
 	options.FrontEnd, options.Keep = faulty{model: m}, matching("speed/tool-")
-	wantNoFinding(t, runChecks(t, options), "slow-compile")
+	wantNoFinding(t, runChecks(t, options), "slow-grammar")
 }
 
 func TestWithoutKeywordLeavesNamesAndValuesAlone(t *testing.T) {

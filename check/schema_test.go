@@ -25,19 +25,19 @@ func TestLengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
 	m := tiny(t)
 	results := faulty{model: m, cases: "keyword/maxLength"}.run(t, "schema")
 	wantSound(t, results)
-	wantInMessage(t, wantFinding(t, results, finding.Warning, "escape-refused"), `maxLength on a string forbids the escape \n`)
-	wantFinding(t, results, finding.Warning, "control-character-admitted")
+	wantInMessage(t, wantFinding(t, results, finding.Warning, "valid-refused (escape, engine)"), `maxLength on a string forbids the escape \n`)
+	wantFinding(t, results, finding.Warning, "not-json (control-character, engine)")
 
 	sound := faulty{model: m, cases: "keyword/maxLength", node: portAs(grammar.Regex(`([^"\\\x00-\x1f]|\\["\\nt]){0,40}`))}
 	results = sound.run(t, "schema")
-	wantNoFinding(t, results, "escape-refused")
-	wantNoFinding(t, results, "control-character-admitted")
+	wantNoFinding(t, results, "valid-refused (escape, engine)")
+	wantNoFinding(t, results, "not-json (control-character, engine)")
 }
 
 func TestFrontEndAddsALengthLimit(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "keyword/string", node: swapArguments("string", grammar.Schema(chat.MustParse(corpus.ObjectOf(`{"type":"string","maxLength":999}`)), "json"))}
-	f.catches(t, "escape-forbidden", "schema")
-	f.catches(t, "control-character-unescaped", "schema")
+	f.catches(t, "valid-refused (escape)", "schema")
+	f.catches(t, "not-json (control-character)", "schema")
 }
 
 func TestKeysMustFollowTheSchemasOrder(t *testing.T) {
@@ -65,7 +65,7 @@ func TestMapSortsTheSchemasKeys(t *testing.T) {
 func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
 	const end = "\n</function>\n</tool_call>"
 	f := faulty{model: tinyAs(t, "qwen3_5"), cases: "whitespace/no-arguments"}
-	wantNoFinding(t, f.run(t, "schema"), "endless-whitespace")
+	wantNoFinding(t, f.run(t, "schema"), "endless-whitespace (engine)")
 	f.node = swapNodes("tag", func(node grammar.Format) grammar.Format {
 		if node.Get("end").Text() != end[1:] {
 			return node
@@ -73,8 +73,8 @@ func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
 		return grammar.Tag(node.Get("begin").Text(), grammar.Schema(chat.MustParse(`{"type":"object","properties":{}}`), "qwen_xml"), end)
 	})
 	results := f.run(t, "schema")
-	wantNoFinding(t, results, "whitespace-trap") // a newline leads out
-	wantInMessage(t, wantFinding(t, results, finding.Warning, "endless-whitespace"), `<function=tide>\n" the grammar takes "\t" 2000 times`)
+	wantNoFinding(t, results, "endless-whitespace") // a newline leads out
+	wantInMessage(t, wantFinding(t, results, finding.Warning, "endless-whitespace (engine)"), `<function=tide>\n" the grammar takes "\t" 2000 times`)
 
 	f.node = swapNodes("tag", func(node grammar.Format) grammar.Format {
 		if node.Get("end").Text() != end[1:] {
@@ -83,14 +83,14 @@ func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
 		const noSuchToken = 639
 		return grammar.Tag(node.Get("begin").Text(), grammar.Sequence(grammar.EBNF(`root ::= [\t]*`), grammar.Token(noSuchToken)), end)
 	})
-	f.catches(t, "whitespace-trap", "schema")
+	f.catches(t, "endless-whitespace", "schema")
 }
 
 func TestWhitespaceWithoutABound(t *testing.T) {
 	f := faulty{model: tiny(t), cases: "whitespace/"}
-	wantFinding(t, f.run(t, "schema"), finding.Warning, "endless-whitespace")
+	wantFinding(t, f.run(t, "schema"), finding.Warning, "endless-whitespace (engine)")
 	f.node = swapNodes("json_schema", func(node grammar.Format) grammar.Format { return node.With("max_whitespace_cnt", chat.Int(20)) })
-	wantNoFinding(t, f.run(t, "schema"), "endless-whitespace")
+	wantNoFinding(t, f.run(t, "schema"), "endless-whitespace (engine)")
 }
 
 func TestSchemaNamesTheKeywordAndThePath(t *testing.T) {
@@ -107,18 +107,18 @@ func TestSchemaNamesTheKeywordAndThePath(t *testing.T) {
 			wantInMessage(t, f.catches(t, "keyword-dropped", "schema"), keyword+" at "+c.path)
 		})
 	}
-	limit := wantFinding(t, faulty{model: tiny(t), cases: "uniqueItems"}.run(t, "schema"), finding.Warning, "keyword-not-enforced")
+	limit := wantFinding(t, faulty{model: tiny(t), cases: "uniqueItems"}.run(t, "schema"), finding.Warning, "keyword-dropped (engine)")
 	wantInMessage(t, limit, "uniqueItems at /port")
 }
 
 func TestUntypedValuesAreAnError(t *testing.T) {
 	untyped := swapArguments("integer", grammar.Sequence(grammar.Tag(`<parameter name="port">`, grammar.Text(), "</parameter>"), grammar.Const("\n")))
-	faulty{model: tinyAs(t, "minimax_m2"), cases: "keyword/integer$", node: untyped}.catches(t, "types-not-enforced", "schema")
+	faulty{model: tinyAs(t, "minimax_m2"), cases: "keyword/integer$", node: untyped}.catches(t, "untyped-values", "schema")
 }
 
 func TestUntypedValuesAreAListedLimitOfHy3(t *testing.T) {
 	results := faulty{model: realModel(t, "tencent/Hy3"), cases: "keyword/integer$"}.run(t, "schema")
-	wantInMessage(t, wantFinding(t, results, finding.Warning, "values-untyped"), "type at /port")
+	wantInMessage(t, wantFinding(t, results, finding.Warning, "untyped-values (format)"), "type at /port")
 }
 
 func TestSchemaThatXGrammarCannotCompileIsALimit(t *testing.T) {

@@ -46,12 +46,12 @@ func portAs(text grammar.Format) func(grammar.Format) grammar.Format {
 
 func TestControlTokenInsideAString(t *testing.T) {
 	m := tiny(t)
-	found := wantFinding(t, faulty{model: m, cases: "control/"}.run(t, "stop"), finding.Warning, "control-token-in-arguments")
+	found := wantFinding(t, faulty{model: m, cases: "control/"}.run(t, "stop"), finding.Warning, "markup-in-text (special-token)")
 	if *found.TokenID != tinyStart {
 		t.Errorf("the finding names token %d: %s", *found.TokenID, found.Message)
 	}
 	masked := faulty{model: m, cases: "control/", node: portAs(grammar.Text(`"`, "<|im_start|>"))}
-	wantNoFinding(t, masked.run(t, "stop"), "control-token-in-arguments")
+	wantNoFinding(t, masked.run(t, "stop"), "markup-in-text (special-token)")
 }
 
 func TestStopSetLacksTheEndOfATurn(t *testing.T) {
@@ -75,9 +75,9 @@ func TestAStopSetThatEndsGlimmersTurnWithItsReasoning(t *testing.T) {
 
 func TestModelFilesDisagreeOnTheStopSet(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 640, "eos_token_id": 611}`)
-	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sets/"}.run(t, "stop"), finding.Warning, "stop-sets-disagree"), "config.json has [611]")
+	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sets/"}.run(t, "stop"), finding.Warning, "stop-token-missing (model)"), "config.json has [611]")
 	// The committed files differ too, but each has the token that ends a turn.
-	wantNoFinding(t, faulty{model: tiny(t), cases: "sets/"}.run(t, "stop"), "stop-sets-disagree")
+	wantNoFinding(t, faulty{model: tiny(t), cases: "sets/"}.run(t, "stop"), "stop-token-missing (model)")
 }
 
 // staleMatcher masks by one stop set and accepts by another, as XGrammar once did with an overriding stop set.
@@ -154,13 +154,13 @@ func TestStopTokenEndsATag(t *testing.T) {
 		})
 	}
 	f := faulty{model: tinyAs(t, "gpt_oss"), cases: "required/reasoning", node: endsIn("<|im_end|>\n")}
-	wantInMessage(t, f.catches(t, "stop-token-rejects-turn", "stop"), "<|im_end|>")
-	wantFinding(t, f.run(t, "stop"), finding.Error, "stop-refused")
+	wantInMessage(t, f.catches(t, "rejected (stop-token-in-text)", "stop"), "<|im_end|>")
+	wantFinding(t, f.run(t, "stop"), finding.Error, "rejected (end-of-turn)")
 
 	f.node = endsIn("<|im_end|>")
 	results := f.run(t, "stop")
 	wantSound(t, results)
-	wantFinding(t, results, finding.Warning, "stop-token-is-grammar-text")
+	wantFinding(t, results, finding.Warning, "rejected (stop-token-in-text, engine)")
 }
 
 func TestStopInsideACall(t *testing.T) {
@@ -209,7 +209,7 @@ func TestMaskAdmitsPadding(t *testing.T) {
 	if err := stop.FindUnmasked(trial, g, 0, compiled.NewMatcher(), stop.PaddingIDs(s)); err != nil {
 		t.Fatal(err)
 	}
-	wantInMessage(t, wantFinding(t, []finding.Result{trial.Result}, finding.Error, "padding-unmasked"), "ID 639", "620 tokens and 640 logits")
+	wantInMessage(t, wantFinding(t, []finding.Result{trial.Result}, finding.Error, "mask-only (padding)"), "ID 639", "620 tokens and 640 logits")
 }
 
 func TestParserFailsOnPadding(t *testing.T) {
@@ -227,6 +227,6 @@ func TestParserFailsOnPadding(t *testing.T) {
 
 func TestTokenizerIsLargerThanTheModel(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 618}`)
-	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sizes/"}.run(t, "stop"), finding.Error, "token-without-logit"), "<think>")
+	wantInMessage(t, wantFinding(t, faulty{model: m, cases: "sizes/"}.run(t, "stop"), finding.Error, "vocabulary-mismatch"), "<think>")
 	wantSound(t, faulty{model: tiny(t), cases: "sizes/"}.run(t, "stop"))
 }

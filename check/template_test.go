@@ -31,8 +31,8 @@ func wantText(t testing.TB, text string, parts ...string) {
 
 func TestTemplateWantsAGrammarWhereTheRequestNeedsOne(t *testing.T) {
 	results := faulty{model: tiny(t), cases: "calls?$|response-format", rendered: withoutGrammar}.run(t, "template")
-	wantFinding(t, results, finding.Error, "no-grammar-with-required-choice")
-	wantFinding(t, results, finding.Error, "no-grammar-with-response-format")
+	wantFinding(t, results, finding.Error, "no-grammar (required-choice)")
+	wantFinding(t, results, finding.Error, "no-grammar (response-format)")
 	if all := allFindings(results); len(all) != 2 {
 		t.Errorf("want one finding for each fault, got:%s", listFindings(all))
 	}
@@ -42,7 +42,7 @@ func TestTemplateWantsAGrammarWhereTheRequestNeedsOne(t *testing.T) {
 			r.Grammar = nil
 		}
 		return nil
-	}}.catches(t, "no-grammar-with-named-choice", "template")
+	}}.catches(t, "no-grammar (named-choice)", "template")
 }
 
 func TestGrammarDemandsTheOpenerThatThePromptWrote(t *testing.T) {
@@ -52,7 +52,7 @@ func TestGrammarDemandsTheOpenerThatThePromptWrote(t *testing.T) {
 			r.Grammar = &grammar.Grammar{Format: grammar.Sequence(grammar.Const("<think>"), r.Grammar.Format), Coverage: r.Grammar.Coverage}
 		}
 		return nil
-	}}.catches(t, "rejected-with-reasoning", "template")
+	}}.catches(t, "rejected (reasoning)", "template")
 	if *f.TokenIndex != 0 {
 		t.Errorf("rejected at token %d, want 0", *f.TokenIndex)
 	}
@@ -65,7 +65,7 @@ func TestGrammarLacksTheBlankLineAfterReasoning(t *testing.T) {
 			return grammar.Optional(grammar.Const(" "))
 		}
 		return node
-	}}.catches(t, "rejected-with-reasoning", "template")
+	}}.catches(t, "rejected (reasoning)", "template")
 	wantText(t, f.Case, "required/reasoning")
 	wantText(t, f.Message, `</think>"`)
 }
@@ -77,7 +77,7 @@ func TestGrammarWantsAnotherSeparatorBetweenCalls(t *testing.T) {
 		}
 		return node
 	}}
-	f := bad.catches(t, "rejected-with-two-calls", "template")
+	f := bad.catches(t, "rejected (two-calls)", "template")
 	wantText(t, f.Message, `</invoke>\n<"`, `it allows "/minimax:tool_call>"`)
 
 	// The parser is not blamed for what the grammar forbids, and one bug is one error.
@@ -112,7 +112,7 @@ func TestGrammarFitsTheTemplateButNotTheModel(t *testing.T) {
 	wantSound(t, runChecks(t, Options{Model: m, FrontEnd: faulty{model: m}, Only: only, Cases: recording, Keep: keep}))
 	wantSound(t, recipientFirst.run(t, only...)) // the template alone approves it
 	results := runChecks(t, Options{Model: m, FrontEnd: recipientFirst, Only: only, Cases: recording, Keep: keep})
-	wantText(t, wantFinding(t, results, finding.Error, "rejected-with-recording").Case, "recorded/live")
+	wantText(t, wantFinding(t, results, finding.Error, "rejected (recording)").Case, "recorded/live")
 }
 
 func TestReferencesBreak(t *testing.T) {
@@ -122,7 +122,7 @@ func TestReferencesBreak(t *testing.T) {
 				return errors.New("answered 500")
 			}
 			return nil
-		}}.catches(t, "render-fails-with-ref", "engaged", "template")
+		}}.catches(t, "render-fails (ref)", "engaged", "template")
 		wantText(t, f.Check+" "+f.Case+" "+f.Repro.Request.String(), "template tiny-model/auto/ref ", "$defs")
 	})
 	t.Run("nested in a wrapper", func(t *testing.T) {
@@ -131,7 +131,7 @@ func TestReferencesBreak(t *testing.T) {
 				return node.With("json_schema", chat.Object().With("anyOf", chat.Array(schema)))
 			}
 			return node
-		}}.catches(t, "does-not-compile-with-ref", "template")
+		}}.catches(t, "does-not-compile (ref)", "template")
 	})
 	t.Run("one tool's definitions serve all", func(t *testing.T) {
 		faulty{model: tiny(t), cases: "one-call|/ref", rendered: func(request chat.Request, r *frontend.Rendered) error {
@@ -144,7 +144,7 @@ func TestReferencesBreak(t *testing.T) {
 				})}
 			}
 			return nil
-		}}.catches(t, "rejected-with-clashing-refs", "template")
+		}}.catches(t, "rejected (clashing-refs)", "template")
 	})
 }
 
@@ -164,7 +164,7 @@ func TestTemplateCallsTheUsersTools(t *testing.T) {
 	only := []string{"template"}
 	wantSound(t, runChecks(t, Options{Model: m, FrontEnd: faulty{model: m}, Only: only, Tools: tools, Keep: matching("/tool-")}))
 	results := runChecks(t, Options{Model: m, FrontEnd: lowered, Only: only, Tools: tools, Keep: matching("/tool-")})
-	wantText(t, wantFinding(t, results, finding.Error, "rejected-with-user-tool").Case, "tool-book")
+	wantText(t, wantFinding(t, results, finding.Error, "rejected (user-tool)").Case, "tool-book")
 	wantText(t, resultOf(t, results, "template", "auto/tool-never").Skipped, "found no arguments")
 }
 

@@ -25,7 +25,7 @@ func TestParserLooksForTheMarkersOwnToken(t *testing.T) {
 		}
 		return nil
 	}}
-	f := byID.catches(t, "spelled-marker-call-lost-when-streamed-with-reasoning", "tokenizations")
+	f := byID.catches(t, "call-lost (spelled-marker, streamed)", "tokenizations")
 	wantText(t, f.Message, `"</think>" spelled from ordinary tokens`)
 
 	// The same parser is sound beside a grammar that refuses the spelling.
@@ -57,7 +57,7 @@ func TestSpelledMarkerMayBeTextWhereNoGrammarReadsIt(t *testing.T) {
 			return nil
 		},
 	}
-	byID.catches(t, "spelled-marker-call-lost", "tokenizations")
+	byID.catches(t, "call-lost (spelled-marker)", "tokenizations")
 	byID.rendered = withoutGrammar
 	wantSound(t, byID.run(t, "tokenizations"))
 }
@@ -69,5 +69,5 @@ func TestParserDependsOnHowTextIsSplit(t *testing.T) {
 			reply.Message.ToolCalls = nil
 		}
 		return nil
-	}}.catches(t, "split-text-call-lost", "tokenizations")
+	}}.catches(t, "call-lost (split-text)", "tokenizations")
 }

@@ -38,7 +38,7 @@ func toolsByCause(results []finding.Result) map[string][]string {
 	tools := map[string][]string{}
 	for _, r := range results {
 		for _, f := range r.Findings {
-			tools[f.Cause] = slices.Compact(slices.Sorted(slices.Values(append(tools[f.Cause], r.Tools...))))
+			tools[f.Kind().String()] = slices.Compact(slices.Sorted(slices.Values(append(tools[f.Kind().String()], r.Tools...))))
 		}
 	}
 	return tools
@@ -123,7 +123,7 @@ func TestWhatXGrammarCannotDoIsALimitOfTheTool(t *testing.T) {
 	options := Options{Model: m, FrontEnd: faulty{model: m}, Only: []string{"template", "schema"}, Keep: matching(userCases), Tools: tools}
 	results := runChecks(t, options)
 	wantSound(t, results)
-	if got := toolsByCause(results); !slices.Equal(got["valid-not-supported"], []string{"beside"}) || got["schema-unsupported"] != nil {
+	if got := toolsByCause(results); !slices.Equal(got["valid-refused (engine)"], []string{"beside"}) || got["schema-unsupported"] != nil {
 		t.Errorf("our own front end: %v", got)
 	}
 	// This one hands XGrammar the lookahead, as servers do.

@@ -48,12 +48,12 @@ func TestForcedCallsGoToAnotherParser(t *testing.T) {
 		}
 		return nil
 	}}
-	bad.catches(t, "call-lost-with-required-choice", "values")
-	wantFinding(t, bad.run(t, "values"), finding.Error, "finish-reason-claims-calls-with-required-choice")
+	bad.catches(t, "call-lost (required-choice)", "values")
+	wantFinding(t, bad.run(t, "values"), finding.Error, "finish-reason-changed (required-choice)")
 }
 
 func TestValuesAreTrimmed(t *testing.T) {
-	f := faulty{model: tinyAs(t, "qwen3_5"), cases: "auto/string", reply: changingStrings(strings.TrimSpace)}.catches(t, "value-changed-with-outer-whitespace", "values")
+	f := faulty{model: tinyAs(t, "qwen3_5"), cases: "auto/string", reply: changingStrings(strings.TrimSpace)}.catches(t, "value-changed (outer-whitespace)", "values")
 	wantText(t, f.Message, `"  Cork "`, `comes back as "Cork"`)
 }
 
@@ -68,7 +68,7 @@ func TestValueIsCutAtAMarker(t *testing.T) {
 	t.Run("the grammar keeps the closer out", func(t *testing.T) {
 		results := faulty{model: m, cases: "value-holds", reply: cutAt("</parameter>")}.run(t, "template", "values")
 		wantSound(t, results)
-		wantText(t, wantFinding(t, results, finding.Warning, "marker-refused-in-value").Message, "</parameter>")
+		wantText(t, wantFinding(t, results, finding.Warning, "format-cannot-carry-value").Message, "</parameter>")
 	})
 	t.Run("without a grammar it is a limit of the format", func(t *testing.T) {
 		results := faulty{model: m, cases: "value-holds", rendered: withoutGrammar, reply: cutAt("</parameter>")}.run(t, "values")
@@ -85,10 +85,10 @@ func TestValueIsCutAtAMarker(t *testing.T) {
 		wantText(t, wantFinding(t, results, finding.Warning, "format-cannot-carry-value").Message, "stray text")
 	})
 	t.Run("another marker is the parser's bug", func(t *testing.T) {
-		faulty{model: m, cases: "value-holds", reply: cutAt("</invoke>")}.catches(t, "value-changed-with-marker-in-value", "values")
+		faulty{model: m, cases: "value-holds", reply: cutAt("</invoke>")}.catches(t, "value-changed (marker-in-value)", "values")
 	})
 	t.Run("so is any marker inside a JSON string", func(t *testing.T) {
-		faulty{model: tiny(t), cases: "value-holds", reply: cutAt("</tool_call>")}.catches(t, "value-changed-with-marker-in-value", "values")
+		faulty{model: tiny(t), cases: "value-holds", reply: cutAt("</tool_call>")}.catches(t, "value-changed (marker-in-value)", "values")
 	})
 }
 
@@ -99,9 +99,9 @@ func TestValuesAreReadAsXML(t *testing.T) {
 			return errors.New("XML syntax error: invalid character entity")
 		}
 		return nil
-	}}.catches(t, "derender-fails-with-xml-characters", "values")
+	}}.catches(t, "derender-fails (xml-characters)", "values")
 	wantText(t, f.Case, "string-ampersand")
-	faulty{model: m, cases: "auto/string", reply: changingStrings(html.UnescapeString)}.catches(t, "value-changed-with-xml-characters", "values")
+	faulty{model: m, cases: "auto/string", reply: changingStrings(html.UnescapeString)}.catches(t, "value-changed (xml-characters)", "values")
 }
 
 func TestSpecialMarkersAreStrippedBeforeParsing(t *testing.T) {
@@ -151,7 +151,7 @@ func TestValuesTellsLossFromHarmlessDifferences(t *testing.T) {
 			return chat.String(v.Spaced())
 		}
 		return v
-	})}.catches(t, "type-changed-with-object", "values")
+	})}.catches(t, "type-changed (object)", "values")
 }
 
 func TestValuesExcusesWhatTheFormatCannotTellApart(t *testing.T) {
@@ -171,7 +171,7 @@ func TestValuesTellsContentBeforeCallsFromContentAfter(t *testing.T) {
 			return nil
 		}}
 	}
-	dropping(tiny(t)).catches(t, "content-lost-with-content", "values")
+	dropping(tiny(t)).catches(t, "content-lost (content)", "values")
 	results := dropping(realModel(t, "google/gemma-4-E2B-it")).run(t, "values")
-	wantFinding(t, results, finding.Error, "content-after-calls-lost")
+	wantFinding(t, results, finding.Error, "content-lost (text-after-call)")
 }

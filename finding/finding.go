@@ -4,6 +4,7 @@ package finding
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 )
@@ -19,24 +20,83 @@ const (
 	Warning Severity = "warning"
 )
 
+// Delivery says how the model's output was sent to the client, where that matters. It is empty otherwise.
+type Delivery string
+
+// The deliveries.
+const (
+	Streamed  Delivery = "streamed"  // with stream: true
+	CutOff    Delivery = "cut-off"   // ended by max_tokens
+	Responses Delivery = "responses" // through /v1/responses
+)
+
+// Blame says who must mend a fault.
+type Blame string
+
+// A fault of the server or the template is an error. The other three are limits that every server has, and so warnings.
+const (
+	Server   Blame = "server"   // its parser, grammar builder or routes
+	Template Blame = "template" // the chat template
+	Model    Blame = "model"    // what the model wrote, or its files
+	Engine   Blame = "engine"   // the grammar engine, such as XGrammar
+	Format   Blame = "format"   // the model's format for calls, or a choice that its vendor made in the template
+)
+
+// Reach says who meets a fault. It is empty if that is not known.
+type Reach string
+
+// The reaches.
+const (
+	Everyday Reach = "everyday" // any agent, in ordinary use
+	Rare     Reach = "rare"     // only unusual requests or outputs
+)
+
 // Finding is one disagreement between template, tokenizer, grammar and parser.
 type Finding struct {
 	Check    string   `json:"check"`
-	Case     string   `json:"case"` // MODEL/VARIANT
-	Severity Severity `json:"severity"`
-	// Cause is a stable kebab-case name for why it happened, such as
-	// "call-lost". Findings of one check and cause are reported as one problem.
-	Cause      string `json:"cause"`
-	Message    string `json:"message"`
-	TokenIndex *int   `json:"token_index,omitempty"` // from 0, in the generation
-	TokenID    *int   `json:"token_id,omitempty"`
-	Expected   string `json:"expected,omitempty"`
-	Actual     string `json:"actual,omitempty"`
+	Case     string   `json:"case"`     // MODEL/VARIANT
+	Severity Severity `json:"severity"` // follows from Cause and Blame
+	// Cause is a stable name for what went wrong, such as "call-lost". Findings of one cause and blame are one fault.
+	Cause string `json:"cause"`
+	// Trigger is the smallest change from a plain call that shows it, such as "two-calls". It is empty if none is needed.
+	Trigger    string   `json:"trigger,omitempty"`
+	Delivery   Delivery `json:"delivery,omitempty"`
+	Blame      Blame    `json:"blame"`
+	Reach      Reach    `json:"reach,omitempty"`
+	Message    string   `json:"message"`
+	TokenIndex *int     `json:"token_index,omitempty"` // from 0, in the generation
+	TokenID    *int     `json:"token_id,omitempty"`
+	Expected   string   `json:"expected,omitempty"`
+	Actual     string   `json:"actual,omitempty"`
+	// Witness is an output that one of two grammars admits and the other refuses.
+	Witness string `json:"witness,omitempty"`
 	// Layer is "parser" or "stream" if it took an answer of that part of the front end to see the fault.
 	Layer string `json:"layer,omitempty"`
 	// Timing marks a finding that depends on the machine's speed, and so may come and go.
 	Timing bool   `json:"timing,omitempty"`
 	Repro  *Repro `json:"reproduction,omitempty"`
+}
+
+// Kind is what tells two findings apart, wherever they were seen.
+type Kind struct {
+	Cause    string   `json:"cause"`
+	Trigger  string   `json:"trigger,omitempty"`
+	Delivery Delivery `json:"delivery,omitempty"`
+	Blame    Blame    `json:"blame"`
+}
+
+// Kind returns the finding's cause, trigger, delivery and blame.
+func (f Finding) Kind() Kind { return Kind{f.Cause, f.Trigger, f.Delivery, f.Blame} }
+
+// String returns the kind for a reader, such as "call-lost (two-calls, streamed)". It omits the blame "server".
+func (k Kind) String() string {
+	details := slices.DeleteFunc([]string{k.Trigger, string(k.Delivery), string(k.Blame)}, func(detail string) bool {
+		return detail == "" || detail == string(Server)
+	})
+	if len(details) == 0 {
+		return k.Cause
+	}
+	return k.Cause + " (" + strings.Join(details, ", ") + ")"
 }
 
 // At returns the finding placed at a token of the generation.
@@ -61,6 +121,16 @@ type Token struct {
 	Text string `json:"text"`
 }
 
+// SkipKind says what a skip means for the verdict.
+type SkipKind string
+
+// The kinds of skip.
+const (
+	Unsupported SkipKind = "unsupported" // the case does not apply to this model, or to this way of reaching the server
+	Covered     SkipKind = "covered"     // another finding already covers it
+	Undecided   SkipKind = "undecided"   // it was tried, and we could not tell; a run with such a case cannot pass
+)
+
 // Result is the outcome of one check on one case.
 type Result struct {
 	Check string `json:"check"`
@@ -68,6 +138,8 @@ type Result struct {
 	Case  string `json:"case"` // MODEL/VARIANT
 	// Skipped says why the check could not run. A skipped result never counts as passed.
 	Skipped string `json:"skipped,omitempty"`
+	// SkipKind goes with Skipped. If it is empty, the skip counts as [Unsupported].
+	SkipKind SkipKind `json:"skip_kind,omitempty"`
 	// Notes say what the result is worth: the vocabulary tier and fidelity, or that it was only compiled.
 	Notes []string `json:"notes,omitempty"`
 	// Details say what was measured in this one case. Summaries leave them out.
@@ -77,8 +149,8 @@ type Result struct {
 	Layers []string `json:"layers,omitempty"`
 	// Tools names those of the user's own tools that the case is about.
 	Tools []string `json:"tools,omitempty"`
-	// SharedCauses are causes that this case meets too, but that a simpler case reports.
-	SharedCauses []string  `json:"shared_causes,omitempty"`
+	// SharedCauses are faults that this case meets too, but that a simpler case reports.
+	SharedCauses []Kind    `json:"shared_causes,omitempty"`
 	Findings     []Finding `json:"-"` // reports list them apart
 }
 

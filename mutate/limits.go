@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
@@ -11,11 +12,11 @@ func (s *subject) limit(m *Mutant) (limit *cause.Cause, reason string) {
 	switch {
 	case f == nil:
 	case m.edit.inValue && f.Limits.UntypedValues && s.Answer == nil:
-		return cause.UntypedValues, "A listed limit: the grammar of " + f.Name + " admits any text as a value."
+		return cause.UntypedValues.Blaming(finding.Format), "A listed limit: the grammar of " + f.Name + " admits any text as a value."
 	case m.Operator == "second-call" && f.Spec().Grammar.Blocks != nil &&
 		s.original.Grammar.Coverage == grammar.FinalOutputOnly &&
 		(s.original.Request == nil || s.original.Request.Parallel()):
-		return cause.NamedToolRepeats, "A listed limit: the final_output_only grammar of " + f.Name + " lets a named tool be called again."
+		return cause.TooManyCalls.Blaming(finding.Format), "A listed limit: the final_output_only grammar of " + f.Name + " lets a named tool be called again."
 	}
 	return nil, ""
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/controls/callspans"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -170,5 +171,6 @@ func (s *subject) result(check, name string, findings ...finding.Finding) findin
 	for i := range findings {
 		findings[i].Check, findings[i].Case = check, name
 	}
+	cause.Fired(findings...)
 	return finding.Result{Check: check, Model: f.Model(), Case: name, Notes: s.suite.Notes(), Findings: findings}
 }

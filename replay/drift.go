@@ -65,9 +65,9 @@ func (s *Suite) decodingDrift(c cases.Case) *finding.Finding {
 	}
 	switch {
 	case rest != "":
-		return s.drift(c, at, cause.IDsDoNotSpellCompletion, fmt.Sprintf("%q", safetext.Head(rest, contextBytes)))
+		return s.drift(c, at, cause.TokenizerDrift, fmt.Sprintf("%q", safetext.Head(rest, contextBytes)))
 	case !s.onlyEnding(c.IDs[at:]):
-		return s.drift(c, at, cause.IDsDoNotSpellCompletion, "the end of the completion")
+		return s.drift(c, at, cause.TokenizerDrift, "the end of the completion")
 	}
 	return nil
 }

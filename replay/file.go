@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/controls/unknowntool"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 // File replays every case of a file, and returns a result for each check of each case.
@@ -119,6 +120,7 @@ func (s *Suite) result(check string, c cases.Case, findings ...finding.Finding) 
 		findings[i].Check, findings[i].Case = check, name
 		findings[i].Repro = s.reproduction(c, findings[i].Repro)
 	}
+	cause.Fired(findings...)
 	r := finding.Result{Check: check, Model: s.file.Model(), Case: name, Notes: s.Notes(), Findings: findings}
 	if c.Origin == cases.Recorded {
 		r.Notes = append(r.Notes, "recorded")

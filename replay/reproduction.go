@@ -33,7 +33,11 @@ func (s *Suite) delivered(c cases.Case) ([]finding.Result, error) {
 // forbidden replays output that breaks its request, which the grammar must therefore refuse. The
 // case's member "forbidden" names the cause to report if it does not.
 func (s *Suite) forbidden(c cases.Case) ([]finding.Result, error) {
-	admitted := cause.Of(c.Extra.Get("forbidden").Text())
+	name := c.Extra.Get("forbidden").Text()
+	if kind, changed := cause.Former(name); changed {
+		name = kind.Cause
+	}
+	admitted := cause.Of(name)
 	if admitted == nil {
 		return nil, fmt.Errorf("forbidden: %s is no cause", c.Extra.Get("forbidden"))
 	}

@@ -47,7 +47,7 @@ func (f *Failure) Error() string { return f.Message }
 // Finding returns the failure as a finding, without check or case.
 func (f *Failure) Finding() finding.Finding {
 	return finding.Finding{
-		Severity: finding.Error, Cause: f.Cause, Message: f.Message,
+		Severity: finding.Error, Cause: f.Cause, Blame: finding.Server, Message: f.Message,
 		Timing: f.Cause == cause.Timeout.Name || f.Cause == cause.OutOfMemory.Name,
 	}
 }

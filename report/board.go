@@ -178,7 +178,7 @@ func (c column) faultCell(shown []finding.Finding) boardCell {
 	own := slices.DeleteFunc(slices.Clone(c.findings), func(f finding.Finding) bool { return f.Cause != name })
 	for _, f := range shown { // here the same case may fail in the same way, which a simpler case reports under its own name
 		if i := slices.IndexFunc(c.findings, func(simpler finding.Finding) bool {
-			return explain(simpler.Cause).Name == explain(name).Name && slices.Contains(c.results[site{f.Check, f.Case}].SharedCauses, simpler.Cause)
+			return explain(simpler.Cause).Name == explain(name).Name && slices.Contains(c.results[site{f.Check, f.Case}].SharedCauses, simpler.Kind())
 		}); i >= 0 && len(own) == 0 {
 			own = append(own, c.findings[i])
 		}

@@ -22,7 +22,7 @@ func servers(t *testing.T) []string {
 		return on("parser", result("values", name, causes...))
 	}
 	sharing := skipped("values", "M/two")
-	sharing.SharedCauses = []string{"call-lost"}
+	sharing.SharedCauses = []finding.Kind{{Cause: "call-lost"}}
 	return []string{
 		checkReport(t, "loses-second", values("M/one"), values("M/two", "call-lost-with-two-calls"), rejected("M/x", "a", "b")),
 		checkReport(t, "sound", warned(values("M/one", "framing-kept")), values("M/two")),

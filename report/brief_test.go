@@ -22,7 +22,7 @@ func on(layer string, r finding.Result, tools ...string) finding.Result {
 
 func withTools() *report.Report {
 	sharing := on("parser", skipped("values", "M/auto/tool-c"), "c")
-	sharing.SharedCauses = []string{"type-changed-with-const"}
+	sharing.SharedCauses = []finding.Kind{{Cause: "type-changed", Trigger: "const"}}
 	return &report.Report{Command: "check", XGrammar: "0.2.9", Notes: []string{"seed 7"}, Results: []finding.Result{
 		on("grammar", warned(result("schema", "M/multipleOf", "keyword-not-enforced"))),
 		on("grammar", warned(result("schema", "M/tool-b", "keyword-not-enforced")), "b"),

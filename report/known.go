@@ -99,7 +99,7 @@ func glob(pattern string) (*regexp.Regexp, error) {
 }
 
 func (e knownEntry) matches(f finding.Finding) bool {
-	return e.check == f.Check && (e.cause == "" || cause.Matches(e.cause, f.Cause)) && (f.Timing || !e.timing) &&
+	return e.check == f.Check && (e.cause == "" || e.cause == f.Cause) && (f.Timing || !e.timing) &&
 		e.cases.MatchString(f.Case) && strings.Contains(f.Message, e.message)
 }
 
@@ -146,7 +146,7 @@ func (r *Report) Accept(k *Known) {
 	for n, e := range k.entries {
 		switch {
 		case used[n] || e.timing:
-		case k.unversioned && cause.WasFalseAlarm(e.cause):
+		case k.unversioned && e.cause == "whitespace-trap":
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: findings[%d] matches nothing and can go; an earlier release raised %s where nothing was wrong", k.path, n, e.cause))
 			continue
 		case r.Err == nil && e.covers(r):

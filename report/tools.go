@@ -56,7 +56,10 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 
 // add notes all that goes wrong in a case, even what a known-findings file accepts or a simpler case reports.
 func (row *toolRow) add(o outcome) {
-	met := slices.Clone(o.SharedCauses)
+	var met []string
+	for _, kind := range o.SharedCauses {
+		met = append(met, kind.Cause)
+	}
 	for _, f := range o.Findings {
 		met = append(met, f.Cause)
 	}

@@ -94,6 +94,7 @@ func add(results []finding.Result, r finding.Result, f finding.Finding) []findin
 		i, results = len(results), append(results, r)
 	}
 	f.Check, f.Case = Check, r.Case
+	cause.Fired(f)
 	results[i].Findings, results[i].Skipped = append(slices.Clip(results[i].Findings), f), ""
 	return results
 }

@@ -145,6 +145,7 @@ func (t *taker) keep(field string, answer chat.Value, err error) error {
 		}
 		f := cause.FailureLocked.Newf("the snapshot holds %s as %s", field, answer)
 		f.Check, f.Case, f.Actual = Check, t.result.Case, safetext.Head(err.Error(), 400)
+		cause.Fired(f)
 		t.result.Findings = append(t.result.Findings, f)
 	}
 	t.made.Extra = t.made.Extra.With(field, answer)

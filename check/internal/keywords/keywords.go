@@ -20,9 +20,9 @@ func IsBasic(tool chat.Tool, keyword, path string) bool {
 // UntypedValues returns a finding that is a warning where the family lists the limit.
 func UntypedValues(s *session.Session, format string, args ...any) finding.Finding {
 	if s.Family != nil && s.Family.Limits.UntypedValues {
-		return cause.ValuesUntyped.Newf(format, args...)
+		return cause.UntypedValues.Blaming(finding.Format).Newf(format, args...)
 	}
-	return cause.TypesNotEnforced.Newf(format, args...)
+	return cause.UntypedValues.Newf(format, args...)
 }
 
 // WithoutKeyword removes a keyword at every depth of a schema. Of a choice, the first branch stays.

@@ -28,7 +28,7 @@ type Symptom struct {
 
 // Resembles reports whether two symptoms may come from one fault.
 func (s Symptom) Resembles(other Symptom) bool {
-	return s.Cause == other.Cause && (s.Signs == nil || other.Signs == nil ||
+	return s.Kind() == other.Kind() && (s.Signs == nil || other.Signs == nil ||
 		slices.ContainsFunc(s.Signs, func(sign string) bool { return slices.Contains(other.Signs, sign) }))
 }
 

@@ -56,7 +56,7 @@ func omittedByTemplate(e *corpus.Example, g *generation.Generation, want, got sh
 		texts = append(texts, linesOf(m.ContentText())...)
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return !want.has(text) && !got.has(text) }); i >= 0 {
-		return outcome.Symptoms(g, cause.TemplateOmitsText.Newf("the prompt lacks %s, which the template does not write", outcome.Quoted(texts[i])))
+		return outcome.Symptoms(g, cause.PromptLosesText.Blaming(finding.Format).Newf("the prompt lacks %s, which the template does not write", outcome.Quoted(texts[i])))
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func comparePrompts(s *session.Session, e *corpus.Example, g *generation.Generat
 		add(cause.PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48), safetext.Tail(wantText, 48)))
 	}
 	if len(got) > 1 && len(want) > 1 && got[0] == got[1] && got[0] == want[0] && want[0] != want[1] {
-		add(cause.PromptRepeatsFirstToken.Newf("the prompt begins with %q twice", s.Vocab.Text(got[0])))
+		add(cause.PromptMarkersDiffer.Newf("the prompt begins with %q twice", s.Vocab.Text(got[0])))
 	}
 	for _, added := range addedPlaceholders(e.Request, wantText, gotText) {
 		add(cause.PromptAddsValue.Newf("the prompt has %s, which neither the request nor the template has", outcome.Quoted(added)), added)
@@ -115,7 +115,7 @@ func compareTokens(s *session.Session, want, got []int) finding.Finding {
 			return !token.Added
 		})
 	}
-	f := cause.PromptSplitOtherwise.Newf("the prompt has the template's text in other tokens: from token %d, %s for %s", at, show(got), show(want))
+	f := cause.PromptDiffers.Newf("the prompt has the template's text in other tokens: from token %d, %s for %s", at, show(got), show(want))
 	if !slices.Equal(markers(want), markers(got)) {
 		f = cause.PromptMarkersDiffer.Recast(f)
 	}

@@ -79,12 +79,12 @@ func checkOwner(t *session.Trial, g *generation.Generation) error {
 	at := min(verdict.Index, len(g.IDs)-1)
 	switch {
 	case verdict.Outcome == replay.Unconstrained:
-		f = cause.GateNeverOpens.Newf("the engine waits for %q, which this turn does not write, so the grammar never applies", t.Format.Closer).At(0, g.IDs[0])
+		f = cause.Unconstrained.With("no-reasoning").Newf("the engine waits for %q, which this turn does not write, so the grammar never applies", t.Format.Closer).At(0, g.IDs[0])
 	case g.Waits() && fromZero && end > 0:
-		f = cause.ReasoningOwnedTwice.Newf("the engine holds the grammar back until %q, and the grammar then waits for a second one: "+
+		f = cause.Unconstrained.With("reasoning").Newf("the engine holds the grammar back until %q, and the grammar then waits for a second one: "+
 			"it takes the call for reasoning, and the turn cannot end", t.Format.Closer).At(end-1, g.IDs[end-1])
 	case afterReasoning:
-		f = cause.ReasoningOwnedByNobody.Newf("the grammar describes only what follows %q, yet the engine applies it from token zero, "+
+		f = cause.Rejected.With("reasoning").Newf("the grammar describes only what follows %q, yet the engine applies it from token zero, "+
 			"so the model cannot reason", t.Format.Closer).At(at, g.IDs[at])
 	default:
 		return outcome.Skipf("the grammar forbids this output, whoever owns reasoning")
@@ -115,7 +115,7 @@ func checkProse(t *session.Trial, g *generation.Generation, end int) error {
 			other := g.With(slices.Concat(g.IDs[:at], prose, g.IDs[len(g.IDs)-1:]))
 			if ok, err := c.Admits(other.IDs); ok || err != nil {
 				if ok {
-					t.Report(other, cause.ProseAdmitted.Newf("the turn may be prose %s, and end without %s", t.AfterTokens(g.IDs[:at]), g.Owed()).At(at, prose[0]))
+					t.Report(other, cause.NoCall.Newf("the turn may be prose %s, and end without %s", t.AfterTokens(g.IDs[:at]), g.Owed()).At(at, prose[0]))
 				}
 				return err
 			}
@@ -172,7 +172,7 @@ func feedBatches(t *session.Trial, g *generation.Generation, end int, batches []
 			return grammars.Blame(g, err)
 		}
 		if at := from + verdict.Index; verdict.Outcome == replay.Rejected && at < to {
-			t.Report(g, cause.BatchSpansGate.Newf("the grammar starts after %q, so under speculative decoding the engine must cut a batch there: "+
+			t.Report(g, cause.Unconstrained.With("batch").Blaming(finding.Engine).Newf("the grammar starts after %q, so under speculative decoding the engine must cut a batch there: "+
 				"given all of %q, the matcher fails", t.Format.Closer, t.Vocab.Decode(g.IDs[from:to])).At(at, g.IDs[at]))
 			break
 		}
@@ -198,7 +198,7 @@ func streamBatches(t *session.Trial, g *generation.Generation, batches [][2]int)
 			return err
 		}
 		if found := compare.Calls(calls, got.Reply().Message.ToolCalls); outcome.HasError(found) {
-			f := cause.BatchLosesCall.Newf("when %q arrives as one batch, %s", t.Vocab.Decode(g.IDs[from:to]), found[0].Message)
+			f := cause.CallLost.With("batch").When(finding.Streamed).Newf("when %q arrives as one batch, %s", t.Vocab.Decode(g.IDs[from:to]), found[0].Message)
 			t.Report(g.Streamed(lengths), f.At(from, g.IDs[from]))
 			break
 		}

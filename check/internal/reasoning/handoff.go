@@ -164,9 +164,9 @@ func judgeEmptyReasoning(t *session.Trial, g *generation.Generation) error {
 	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
 		switch wanted := g.Message.Reasoning != nil; {
 		case wanted && got.Reasoning == nil:
-			t.Report(g, cause.EmptyReasoningNull.Newf(`%s gives no reasoning string, not even "", and the template refuses a message without one`, way))
+			t.Report(g, cause.FramingKept.With("empty-reasoning").Newf(`%s gives no reasoning string, not even "", and the template refuses a message without one`, way))
 		case !wanted && got.Reasoning != nil:
-			t.Report(g, cause.BlankReasoningSent.Newf("%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)))
+			t.Report(g, cause.FramingKept.With("blank-reasoning").Newf("%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)))
 		}
 	})
 }
@@ -175,7 +175,7 @@ func judgeEmptyReasoning(t *session.Trial, g *generation.Generation) error {
 func judgeDivergence(t *session.Trial, g *generation.Generation) error {
 	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
 		if found := compare.Messages(*g.Message, got); outcome.HasError(found) {
-			found[0] = cause.SplittingDiverges.Recast(found[0])
+			found[0] = cause.FormatAmbiguous.With("unclosed-reasoning").Recast(found[0])
 			found[0].Message = way + " departs from the family's rules for splitting an output: " + found[0].Message
 			t.Report(g, found[0])
 		}

@@ -131,13 +131,13 @@ func judgePromptState(t *session.Trial, state promptState, opener string) error 
 	}
 	if !alike(*g.Message, full) {
 		if alike(*g.Message, parse(nil, all)) {
-			return report(all, nil, full, cause.CallersPromptIgnored.Newf(
+			return report(all, nil, full, cause.PromptIgnored.With("callers-prompt").Newf(
 				"a whole parse reads only the engine's prompt IDs, which are normally absent, and not the caller's"))
 		}
 		return report(all, nil, full, state.ignored("a whole parse", full))
 	}
 	if got := parse(last, all); !alike(full, got) {
-		return report(last, all, got, cause.EnginesPromptIgnored.Newf("the caller's last ID outweighs the engine's whole prompt"))
+		return report(last, all, got, cause.PromptIgnored.With("engines-prompt").Newf("the caller's last ID outweighs the engine's whole prompt"))
 	}
 	withoutPrompt := parse(nil, nil)
 	if outcome.IsFault(failed) { // a front end may demand the prompt
@@ -150,10 +150,10 @@ func judgePromptState(t *session.Trial, state promptState, opener string) error 
 		switch {
 		case alike(full, got):
 		case !alike(withoutPrompt, got):
-			return report(tail, nil, got, cause.ThirdResult.Newf(
+			return report(tail, nil, got, cause.PromptIgnored.With("partial-prompt").Newf(
 				"the last %s of the prompt, %s, give neither the parse of the whole prompt nor that of none", outcome.Count(n, "ID"), outcome.Quoted(text)))
 		case strings.Contains(text, opener) || strings.Contains(text, t.Format.Closer):
-			return report(tail, nil, got, cause.MarkerInTailIgnored.Newf(
+			return report(tail, nil, got, cause.PromptIgnored.With("marker-in-partial-prompt").Newf(
 				"the last %s of the prompt, %s, hold the whole marker, and are read as no prompt", outcome.Count(n, "ID"), outcome.Quoted(text)))
 		}
 	}
@@ -191,7 +191,7 @@ func (state promptState) ignored(way string, got chat.Message) finding.Finding {
 	}
 	text := when + ", " + what + ": " + way + " does not start where the prompt left off"
 	if state.madeUp {
-		return cause.MadeUpPromptIgnored.Newf("%s. The template never ends a prompt there, but a client that sends token IDs may", text)
+		return cause.PromptIgnored.With("made-up-prompt").Blaming(finding.Format).Newf("%s. The template never ends a prompt there, but a client that sends token IDs may", text)
 	}
 	return cause.PromptIgnored.Newf("%s", text)
 }

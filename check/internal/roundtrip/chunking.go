@@ -107,7 +107,7 @@ func judgeChunking(s *session.Session, e *corpus.Example) ([]outcome.Symptom, er
 			return nil, err
 		}
 		for _, f := range compareStream(s, e, g, whole, stream.Reply()) {
-			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Cause == f.Cause }) {
+			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Kind() == f.Kind() }) {
 				f.Message = "streamed " + describeChunks(s, g, lengths) + ", " + f.Message
 				found = append(found, outcome.Symptom{Finding: f, Generation: g.Streamed(lengths)})
 			}
@@ -125,7 +125,7 @@ func compareStream(s *session.Session, e *corpus.Example, g *generation.Generati
 		already := slices.Concat(differences(s, e, g, whole.Message), compareCallIDs(g, whole.Message))
 		if len(own) == 0 || outcome.HasError(own) || outcome.HasError(found) || outcome.HasError(already) {
 			found = slices.DeleteFunc(own, func(f finding.Finding) bool {
-				return slices.ContainsFunc(already, func(known finding.Finding) bool { return known.Cause == f.Cause })
+				return slices.ContainsFunc(already, func(known finding.Finding) bool { return known.Kind() == f.Kind() })
 			})
 		}
 	}

@@ -30,7 +30,7 @@ func differences(s *session.Session, e *corpus.Example, g *generation.Generation
 	if e.Marker == "" && len(got.ToolCalls) == len(want.ToolCalls) {
 		texts := want
 		texts.ToolCalls = got.ToolCalls
-		if more := compare.Messages(texts, got); outcome.HasError(more) && more[0].Cause != found[0].Cause {
+		if more := compare.Messages(texts, got); outcome.HasError(more) && more[0].Kind() != found[0].Kind() {
 			more[0].Expected = found[0].Expected
 			found = append(found, more[0])
 		}
@@ -60,7 +60,7 @@ func classify(s *session.Session, e *corpus.Example, g *generation.Generation, g
 		f = cause.FormatCannotCarryValue.Recast(f)
 		f.Message = "the format has no escape for " + outcome.Quoted(e.Marker) + ", so " + f.Message
 	case cause.ContentLost.Is(f) && witness.ContentFollowsCalls(g):
-		f = cause.ContentAfterCallsLost.Recast(f)
+		f = cause.ContentLost.With("text-after-call").Recast(f)
 		f.Message += "; it follows the call"
 	case cause.ValueChanged.Is(f) && beyond64Bits(e.Text):
 		f = cause.JSONOutOfRange.Recast(f)
@@ -107,7 +107,7 @@ func compareCallIDs(g *generation.Generation, got chat.Message) []finding.Findin
 			continue
 		}
 		if slices.ContainsFunc(got.ToolCalls[:i], func(earlier chat.ToolCall) bool { return earlier.ID == call.ID }) {
-			return outcome.One(cause.CallIDRepeated.Newf("call %d has the id of an earlier one", i+1))
+			return outcome.One(cause.CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1))
 		}
 		// The server's ID is left out of the message, since it is often random.
 		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" && written[i].ID != call.ID && strings.Contains(g.Text(), written[i].ID) {

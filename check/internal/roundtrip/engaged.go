@@ -34,7 +34,7 @@ func judgeEngaged(s *session.Session, e *corpus.Example) ([]outcome.Symptom, err
 		return nil, err // a front end that does not render is not one without a grammar
 	}
 	if g.Rendered.Grammar == nil && !requests.ForcesCall(g.Request) && slices.ContainsFunc(g.Request.Tools, requests.IsStrict) {
-		return outcome.Symptoms(g, cause.StrictNotEnforced.Newf("a tool is strict, yet there is no grammar, so its calls are unconstrained")), grammars.ErrNoGrammar
+		return outcome.Symptoms(g, cause.NoGrammar.With("strict").Newf("a tool is strict, yet there is no grammar, so its calls are unconstrained")), grammars.ErrNoGrammar
 	}
 	if g, _, err = s.Witness.Steer(g); g == nil || err != nil {
 		return nil, cmp.Or(err, errProvesNothing)
@@ -114,7 +114,7 @@ func controlsOf(g *generation.Generation) []control {
 	request, calls := g.Request, g.Message.ToolCalls
 	if len(calls) == 0 {
 		if request.ResponseSchema().Given() {
-			add(cause.ProseAdmitted, "prose where response_format asks for JSON", new(corpus.Content))
+			add(cause.NoCall, "prose where response_format asks for JSON", new(corpus.Content))
 		}
 		return controls
 	}
@@ -124,13 +124,13 @@ func controlsOf(g *generation.Generation) []control {
 		add(cause.CallUnconstrained, `a call of "zzz", which is no tool`, g.Message.Content, renamed...)
 	}
 	if requests.ForcesCall(request) {
-		add(cause.AnswerAdmitted, "a turn without a call, though tool_choice is "+string(request.Mode()), new(corpus.Content))
+		add(cause.NoCall, "a turn without a call, though tool_choice is "+string(request.Mode()), new(corpus.Content))
 	}
 	if i := slices.IndexFunc(request.Tools, func(t chat.Tool) bool { return t.Name == corpus.OtherTool }); i >= 0 && request.Mode() == chat.Named {
-		add(cause.OtherToolAdmitted, "a call of another tool than tool_choice names", nil, corpus.OtherCall)
+		add(cause.WrongTool, "a call of another tool than tool_choice names", nil, corpus.OtherCall)
 	}
 	if !request.Parallel() {
-		add(cause.SecondCallAdmitted, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0], calls[0])
+		add(cause.TooManyCalls, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0], calls[0])
 	}
 	return controls
 }
@@ -139,10 +139,10 @@ func controlsOf(g *generation.Generation) []control {
 func admittedControl(s *session.Session, c control, broken *generation.Generation) []outcome.Symptom {
 	f := c.cause.Newf("the grammar accepts %s: %s", c.what, outcome.Quoted(broken.Text()))
 	f.Expected, f.Actual = "rejected", string(replay.Accepted)
-	if c.cause == cause.SecondCallAdmitted {
+	if c.cause == cause.TooManyCalls {
 		// A front end may instead drop the second call when it parses.
 		if reply, _, err := s.Target.Parse(broken); err != nil {
-			f = cause.AsLimit(f)
+			f = cause.CallsUnconfirmed.With("two-calls").Recast(f)
 			f.Message += "; the parser, which may drop it, could not be asked"
 		} else if len(reply.Message.ToolCalls) <= 1 {
 			return nil

@@ -111,7 +111,7 @@ func closedAsWhole(want, got chat.Message) []finding.Finding {
 	meant, _ := chat.Parse([]byte(whole.Arguments))
 	for _, m := range arguments.Members() {
 		if text := m.Value.Text(); text != "" && text != meant.Get(m.Key).Text() && strings.HasPrefix(meant.Get(m.Key).Text(), text) {
-			f := cause.CutCallClosed.Newf("the unfinished call comes back with valid arguments, %s, as if it were whole", last.Arguments)
+			f := cause.TruncationHidden.With("unfinished-call").When(finding.CutOff).Newf("the unfinished call comes back with valid arguments, %s, as if it were whole", last.Arguments)
 			f.Expected, f.Actual = "no call, or unfinished JSON", compare.Show(got)
 			return outcome.One(f)
 		}
@@ -152,7 +152,7 @@ func judgeForcedOnRoute(t *session.Trial, route string, mode chat.Mode) error {
 		return outcome.Skipf("%v", err)
 	}
 	if played.Followed {
-		f := cause.AnswerAdmitted.Newf("%s accepts a turn without a call, though tool_choice is %s and the chat route enforces it", route, mode)
+		f := cause.NoCall.Newf("%s accepts a turn without a call, though tool_choice is %s and the chat route enforces it", route, mode)
 		f.Repro = &finding.Repro{Command: t.Target.PlayCommand(s)}
 		t.Report(g, cause.With(f, path.Base(route)+"-route"))
 	}

@@ -40,7 +40,7 @@ func judgeOverrun(t *session.Trial, name, keyword string) error {
 			return nil // the parser takes it for part of the string too
 		}
 	}
-	f := cause.StringOverrunsMarker.Newf("after a string with %s, the grammar accepts the undeclared key %q: %q", name, undeclaredKey, broken.Text())
+	f := cause.SchemaViolated.With("bounded-string").Newf("after a string with %s, the grammar accepts the undeclared key %q: %q", name, undeclaredKey, broken.Text())
 	f.Expected, f.Actual = "rejected", "accepted"
 	t.Report(broken, f)
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
 	"github.com/tokenzero/tokenzero/check/internal/witness"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
@@ -80,16 +81,16 @@ func explainRejection(s *session.Session, e *corpus.Example, r witness.Rejection
 	before := s.Vocab.Decode(g.IDs[:r.Verdict.Index])
 	if e.Marker != "" && strings.Contains(before, corpus.BeforeMarker) {
 		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
-		symptom.Finding = cause.MarkerRefusedInValue.Recast(f)
+		symptom.Finding = cause.FormatCannotCarryValue.Recast(f)
 		symptom.Message = "the model cannot quote " + outcome.Quoted(e.Marker) + ": " + f.Message
 		return symptom, nil
 	}
 	if whole, err := s.Witness.Generate(e); err == nil && e.Recorded == nil && s.BeyondXGrammar(whole) {
-		symptom.Finding = cause.ValidNotSupported.Prefixed("XGrammar refuses these valid arguments on any server: ", f)
+		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).Prefixed("XGrammar refuses these valid arguments on any server: ", f)
 		return symptom, nil
 	}
 	if calls := s.Syntax.Calls; (calls.Elements != nil || calls.StringQuote != "") && slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
-		symptom.Finding = cause.ValidNotSupported.Prefixed("this format writes keys without escapes, so they cannot hold <, > or a newline: ", f)
+		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).Prefixed("this format writes keys without escapes, so they cannot hold <, > or a newline: ", f)
 		return symptom, nil
 	}
 	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Format.Closer) {

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
@@ -56,13 +57,12 @@ func judgeTokenizations(s *session.Session, e *corpus.Example) ([]outcome.Sympto
 			return nil, err
 		}
 		for _, m := range more {
-			in := cause.InSplitText
+			m.Trigger = "split-text"
 			if sp.marker != nil {
-				in = cause.InSpelledMarker
+				m.Trigger = "spelled-marker"
 			}
-			m.Finding = in(m.Finding)
 			m.Message = "with " + sp.what + ", " + m.Message
-			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Cause == m.Cause }) {
+			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Kind() == m.Kind() }) {
 				found = append(found, m)
 			}
 		}
@@ -139,10 +139,11 @@ func parseBothWays(s *session.Session, g *generation.Generation, meant bool) ([]
 	if !outcome.HasError(found) {
 		return nil, nil
 	}
-	f := cause.WhenStreamed(found[0])
+	f := found[0]
+	f.Delivery = finding.Streamed
 	f.Message = "the stream differs from the whole parse: " + f.Message
 	if !meant {
-		f = cause.WhenStreamed(cause.ReadOtherwise.Recast(f)) // no grammar leads the model to this spelling
+		f = cause.FormatAmbiguous.Recast(f) // no grammar leads the model to this spelling
 	}
 	return outcome.Symptoms(g.Streamed(g.PerToken()), f), nil
 }

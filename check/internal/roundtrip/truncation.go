@@ -56,7 +56,7 @@ func judgeTruncation(s *session.Session, e *corpus.Example) ([]outcome.Symptom, 
 			return nil, err
 		}
 		for _, m := range more {
-			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Cause == m.Cause }) {
+			if !slices.ContainsFunc(found, func(earlier outcome.Symptom) bool { return earlier.Kind() == m.Kind() }) {
 				m.Message = fmt.Sprintf("cut off after %q, %s", safetext.Tail(cut.Text(), 40), m.Message)
 				found = append(found, outcome.Symptom{Finding: m.At(n-1, g.IDs[n-1]), Generation: m.Generation})
 			}
@@ -102,12 +102,12 @@ func judgeCut(s *session.Session, cut *generation.Generation, want chat.Message,
 	streamed := stream.Reply()
 	own := compareCut(s, want, complete, streamed)
 	if len(found) == 0 && len(own) == 0 && !sameTexts(s, whole.Message, streamed.Message) {
-		f := cause.CutTextDiffers.Newf("the text differs from the whole parse's")
+		f := cause.ContentChanged.When(finding.CutOff).Newf("the text differs from the whole parse's")
 		f.Expected, f.Actual = compare.Show(whole.Message), compare.Show(streamed.Message)
 		own = outcome.One(f)
 	}
 	for _, f := range own {
-		if !slices.ContainsFunc(found, func(w outcome.Symptom) bool { return w.Cause == f.Cause }) {
+		if !slices.ContainsFunc(found, func(w outcome.Symptom) bool { return w.Kind() == f.Kind() }) {
 			f.Message = "and streamed, " + f.Message
 			found = append(found, outcome.Symptom{Finding: f, Generation: cut.Streamed(lengths)})
 		}
@@ -121,15 +121,15 @@ func compareCut(s *session.Session, want chat.Message, complete int, reply front
 	got := reply.Message
 	var found []finding.Finding
 	if outcome.HasError(compare.Calls(want.ToolCalls[:complete], got.ToolCalls[:min(complete, len(got.ToolCalls))])) {
-		found = append(found, cause.CutLosesFinishedCall.Newf("a call that had finished is lost or changed"))
+		found = append(found, cause.CallLost.When(finding.CutOff).Newf("a call that had finished is lost or changed"))
 	}
 	content := strings.TrimSpace(got.ContentText())
 	if i := slices.IndexFunc(s.Format.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
-		found = append(found, cause.CutLeaksMarkup.Newf("the content holds the markup %s", outcome.Quoted(s.Format.Markers[i])))
+		found = append(found, cause.ContentAdded.When(finding.CutOff).Newf("the content holds the markup %s", outcome.Quoted(s.Format.Markers[i])))
 	} else if text := withoutUnfinishedEnd(s, content); text != "" && !strings.HasPrefix(want.ContentText(), text) && strings.HasPrefix(want.ReasoningText(), text) {
-		why := cause.CutReasoningAsContent
+		why := cause.ReasoningAsContent.When(finding.CutOff)
 		if s.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
-			why = cause.UnfinishedReasoningInChat
+			why = cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format)
 		}
 		found = append(found, why.Newf("the unfinished reasoning %s comes back as the answer", outcome.Quoted(text)))
 	}

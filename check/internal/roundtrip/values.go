@@ -1,13 +1,13 @@
 package roundtrip
 
 import (
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
-	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
 
@@ -25,7 +25,7 @@ func judgeValues(s *session.Session, e *corpus.Example) ([]outcome.Symptom, erro
 		return nil, outcome.Skipf("the case holds no message")
 	}
 	reply, g, err := s.Target.Parse(g)
-	if f, failed := errors.AsType[*outcome.Fault](err); failed && f.Cause != cause.DerenderHangs.Name && cannotCarry(s, e) {
+	if f, failed := errors.AsType[*outcome.Fault](err); failed && !errors.Is(err, context.DeadlineExceeded) && cannotCarry(s, e) {
 		return outcome.Symptoms(g, classify(s, e, g, reply.Message, f.Finding)), nil
 	} else if err != nil {
 		return nil, err

@@ -49,9 +49,9 @@ func (r routes) readChoice(route string, body chat.Value, index int, answers ...
 	}
 	a := served{answer, route, body}
 	if errors.Is(err, openai.ErrNoChoice) {
-		return a, &outcome.Fault{Finding: r.about(route, body, cause.ChoiceMissing.Newf("%s answers with no choice of the index %d", route, index))}
+		return a, &outcome.Fault{Finding: r.about(route, body, cause.RouteFails.Newf("%s answers with no choice of the index %d", route, index))}
 	} else if err != nil {
-		return a, &outcome.Fault{Finding: r.about(route, body, cause.MessageMalformed.Newf("%s answers with a malformed message: %v", route, err))}
+		return a, &outcome.Fault{Finding: r.about(route, body, cause.RouteFails.Newf("%s answers with a malformed message: %v", route, err))}
 	}
 	return a, nil
 }

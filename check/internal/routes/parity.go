@@ -108,7 +108,7 @@ func (r routes) judgeBatch(t *session.Trial, whole func(chat.Request) (served, e
 	}
 	same := func(a, b served) bool { return compare.Show(a.Message) == compare.Show(b.Message) }
 	if !same(alone[0], alone[1]) && same(alone[0], together[1]) && same(alone[1], together[0]) {
-		r.reportOn(t, together[0], cause.ChoicesSwapped.Newf("choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"))
+		r.reportOn(t, together[0], cause.RouteFails.With("batch").Newf("choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"))
 		return nil
 	}
 	for i := range requests {
@@ -130,7 +130,7 @@ func (r routes) judgeParity(t *session.Trial, way string, want, got served) erro
 	}
 	switch fused := r.reasoningInContent(want.Message, got.Message); {
 	case fused && r.holdsMarker(got.Message.ContentText()):
-		f := cause.MarkersUnparsed.Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
+		f := cause.ContentAdded.With("other-route").Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
 		f.Expected, f.Actual = compare.Show(want.Message), compare.Show(got.Message)
 		found = outcome.One(f)
 	case fused:
@@ -174,7 +174,7 @@ func (r routes) holdsMarker(text string) bool {
 }
 
 func strippedMarkers(way string, want, got chat.Message) finding.Finding {
-	f := cause.MarkersStripped.Newf("%s fuses the reasoning with the answer, with no marker between them: "+
+	f := cause.MarkerStripped.With("other-route").Newf("%s fuses the reasoning with the answer, with no marker between them: "+
 		"special tokens were skipped before the parser saw them, as when a route does not adjust the request", way)
 	f.Expected, f.Actual = compare.Show(want), compare.Show(got)
 	return f

@@ -66,7 +66,7 @@ func (r routes) judgeAgainstChat(p playing) ([]outcome.Symptom, error) {
 }
 
 func hasCause(findings []finding.Finding, f finding.Finding) bool {
-	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return other.Cause == f.Cause })
+	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return other.Kind() == f.Kind() })
 }
 
 // playedStreams lists the cases of responses-stream that play the corpus. The findings of simplest are reported already.
@@ -116,7 +116,7 @@ func (r routes) judgeCutScript(t *session.Trial) error {
 		if cut.failed != nil {
 			found = differences(cut)
 		} else if publishesReasoning(whole.Message, cut.Message) {
-			found = outcome.One(cause.UnfinishedReasoningPublished.Newf("cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
+			found = outcome.One(cause.ReasoningAsContent.With("responses-route").When(finding.CutOff).Newf("cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
 		}
 		if len(found) > 0 {
 			t.Report(g, r.symptoms(cut, found...)[0].Finding)

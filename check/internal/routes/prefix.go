@@ -113,12 +113,12 @@ func judgeRenderedTurn(t *session.Trial, turn renderedTurn) {
 	}
 	// The template is the control: what it does by design is the vendor's choice. But it also wrote this
 	// generation, so a front end that spells a turn otherwise may be closer to the real model, as vLLM is for gpt-oss.
-	spelling := f.Cause == cause.TurnReframed.Name || f.Cause == cause.ArgumentsRespelled.Name
+	spelling := f.Cause == cause.TurnReframed.Name && f.Trigger == "" || f.Cause == cause.ArgumentsRespelled.Name
 	own, ownErr := t.Model.Prompt(g.Request)
 	ownNext, nextErr := t.Model.Prompt(turn.next.Request)
 	if ownHeld := resident(t.Session, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil && tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) &&
 		!t.Witness.PromptHasChanged() {
-		f = cause.PrefixLostByFrontEnd.Recast(f)
+		f = cause.PrefixNotReused.Recast(f)
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
 	}
 	f.Repro = &finding.Repro{Request: turn.next.Request.Value(), Command: t.Target.Command(turn.next)}
@@ -143,11 +143,11 @@ func comparePrefix(t *session.Trial, held, next []int, promptLength int, request
 	}
 	switch generation := heldText[len(t.Vocab.Decode(held[:promptLength])):]; {
 	case offset == len(heldText):
-		miss, why = cause.TokensMergeDifferently, "the text is the same, and its tokens merge differently"
+		miss, why = cause.TurnReframed.With("merged-tokens"), "the text is the same, and its tokens merge differently"
 	case slices.ContainsFunc(request.Messages, dropped):
 		miss, why = cause.ReasoningDropped, "the template drops reasoning"
 	case len(heldText)-offset > len(generation):
-		miss, why = cause.PromptRewritten, "the template writes the earlier prompt anew"
+		miss, why = cause.TurnReframed.With("earlier-turns"), "the template writes the earlier prompt anew"
 	case insideArguments(generation[:len(generation)-(len(heldText)-offset)], request):
 		miss, why = cause.ArgumentsRespelled, "the arguments are spelled anew"
 	}

@@ -42,7 +42,7 @@ func PlanResponses(s *session.Session) ([]session.Job, error) {
 			found, err := judge(i)
 			simplest, _ := judge(0)
 			for _, f := range found {
-				if i == 0 || !slices.ContainsFunc(simplest, func(g finding.Finding) bool { return g.Cause == f.Cause }) {
+				if i == 0 || !slices.ContainsFunc(simplest, func(g finding.Finding) bool { return g.Kind() == f.Kind() }) {
 					t.Report(nil, f)
 				} else if f.Severity == finding.Error {
 					err = outcome.Skipf("the simpler case events/answer fails in the same way")
@@ -78,7 +78,7 @@ func (r routes) judgeCutResponse(t *session.Trial, body chat.Value) error {
 		case err != nil:
 			return err
 		case publishesReasoning(whole.Message, cut.Message):
-			r.reportOn(t, cut, cause.UnfinishedReasoningPublished.Newf(
+			r.reportOn(t, cut, cause.ReasoningAsContent.With("responses-route").When(finding.CutOff).Newf(
 				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
 		case cut.OutputTokens >= cutTokens && (!cut.Cut() || reason != "max_output_tokens"):
 			r.reportOn(t, cut, cause.TruncationHidden.Newf("cut off by max_output_tokens, the response has the status %s and the reason %q",
@@ -110,7 +110,7 @@ func (r routes) judgeCutChat(t *session.Trial, request chat.Request) error {
 	request.Extra = request.Extra.With("max_tokens", chat.Int(cutTokens))
 	cut, err := r.chat(request)
 	if err == nil && publishesReasoning(whole.Message, cut.Message) {
-		r.reportOn(t, cut, cause.UnfinishedReasoningInChat.Newf(
+		r.reportOn(t, cut, cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format).Newf(
 			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.Message.ContentText())))
 	}
 	return err
@@ -149,7 +149,7 @@ func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
 	}
 	restored, err := ask(stored.response.Get("id"), next)
 	if isRefusal(err) && blamesTemplate.MatchString(err.Error()) {
-		r.reportOn(t, restored, cause.ReasoningNotRestored.Newf("the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
+		r.reportOn(t, restored, cause.PromptLosesText.With("previous-response").When(finding.Responses).Newf("the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
 		return nil
 	}
 	if err != nil || restored.PromptTokens == full.PromptTokens && full.PromptTokens > 0 {
@@ -163,7 +163,7 @@ func (r routes) judgeNextTurn(t *session.Trial, body chat.Value) error {
 			restored.PromptTokens, full.PromptTokens)
 	}
 	if err == nil {
-		r.reportOn(t, restored, cause.ReasoningNotRestored.Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
+		r.reportOn(t, restored, cause.PromptLosesText.With("previous-response").When(finding.Responses).Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
 			restored.PromptTokens, full.PromptTokens, bare.PromptTokens))
 	}
 	return err

@@ -18,6 +18,7 @@ import (
 // responsesStream follows the events of one response. It takes the known
 // dialects, and ignores events that it does not know.
 type responsesStream struct {
+	broken   []string   // the rules that have a finding
 	response chat.Value // as the closing event has it
 	findings []finding.Finding
 
@@ -53,7 +54,7 @@ func readResponsesStream(events []chat.Value) *responsesStream {
 		}
 		if n, ok := e.Get("sequence_number").Int(); ok && i > 0 {
 			if before, ok := events[i-1].Get("sequence_number").Int(); ok && n != before+1 {
-				s.errorf(cause.SequenceNumberJumps, "has the sequence_number %d after %d", n, before)
+				s.errorf(cause.EventMismatch, "has the sequence_number %d after %d", n, before)
 			}
 		}
 		switch kind, stage, _ := strings.Cut(name, "."); {
@@ -71,27 +72,30 @@ func readResponsesStream(events []chat.Value) *responsesStream {
 		}
 	}
 	if !s.response.Given() {
-		s.add(cause.StreamUnfinished.Newf("the stream ends without response.completed, response.incomplete or an error"))
+		s.add(cause.EventOrder.Newf("the stream ends without response.completed, response.incomplete or an error"))
 	}
 	return s
 }
 
-// add keeps the first finding of each cause.
-func (s *responsesStream) add(f finding.Finding) {
-	if !slices.ContainsFunc(s.findings, func(g finding.Finding) bool { return g.Cause == f.Cause }) {
+// add keeps the first finding of each rule.
+func (s *responsesStream) add(f finding.Finding) { s.addOnce(strings.TrimPrefix(f.Message, s.at), f) }
+
+func (s *responsesStream) addOnce(rule string, f finding.Finding) {
+	if !slices.Contains(s.broken, rule) {
+		s.broken = append(s.broken, rule)
 		s.findings = append(s.findings, f)
 	}
 }
 
 func (s *responsesStream) errorf(c *cause.Cause, format string, args ...any) {
-	s.add(c.Newf("%s %s", s.at, fmt.Sprintf(format, args...)))
+	s.addOnce(format, c.Newf("%s %s", s.at, fmt.Sprintf(format, args...)))
 }
 
 func (s *responsesStream) open(e chat.Value) {
 	if index, ok := e.Get("output_index").Int(); !ok {
-		s.add(cause.OutputIndexMissing.Newf("%s has no output_index, by which clients find an item", s.at))
+		s.add(cause.EventUntidy.Newf("%s has no output_index, by which clients find an item", s.at))
 	} else if index != len(s.items) {
-		s.errorf(cause.OutputIndexJumps, "has the output_index %d, and %d is next", index, len(s.items))
+		s.errorf(cause.EventMismatch, "has the output_index %d, and %d is next", index, len(s.items))
 	}
 	s.items = append(s.items, &streamedItem{added: map[string]int{}, value: e.Get("item").With("output_index", e.Get("output_index"))})
 }
@@ -119,13 +123,13 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		id, owners = e.Get("item").Get("id"), []string{e.Get("item").Get("type").Text()}
 	}
 	if !slices.Contains(owners, was) {
-		s.errorf(cause.ItemTypeChanges, "treats a %s item as a %s", was, owners[0])
+		s.errorf(cause.EventMismatch, "treats a %s item as a %s", was, owners[0])
 		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0 // so that one fault is one finding
 	} else if opened := it.value.Get("id"); id.Given() && opened.Given() && !id.Equal(opened) {
-		s.errorf(cause.ItemIDChanges, "calls the item %s, which was opened as %s", id, opened)
+		s.errorf(cause.EventMismatch, "calls the item %s, which was opened as %s", id, opened)
 	}
 	if strings.HasPrefix(kind, "reasoning") && len(e.Get("logprobs").Items()) > 0 {
-		s.errorf(cause.LogprobsMisplaced, "has logprobs, which reasoning never has")
+		s.errorf(cause.EventMismatch, "has logprobs, which reasoning never has")
 	}
 	switch {
 	case kind == "output_item":
@@ -140,7 +144,7 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		}
 	}
 	if index, ok := e.Get("content_index").Int(); ok && it.parts > 0 && index != it.parts-1 {
-		s.errorf(cause.ContentIndexMoves, "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
+		s.errorf(cause.EventMismatch, "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
 	}
 	if stage == "delta" {
 		it.text = append(it.text, e.Get("delta").Text()...)
@@ -155,7 +159,7 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 
 func (s *responsesStream) compare(deltas, whole string) {
 	if deltas != whole && deltas != "" { // an item may come whole, without deltas
-		f := cause.DoneTextDiffers.Newf("%s has other text than its deltas add up to", s.at)
+		f := cause.EventMismatch.Newf("%s has other text than its deltas add up to", s.at)
 		f.Expected, f.Actual = outcome.Quoted(deltas), outcome.Quoted(whole)
 		s.add(f)
 	}
@@ -168,7 +172,7 @@ func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
 	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
 	// An item without a part stands for reasoning that is hidden.
 	if item.Get("type").Text() == "reasoning" && it.parts > 0 && len(it.text) == 0 {
-		s.add(cause.EmptyReasoningItem.Newf("%s closes a reasoning item with no text, which should not have been opened", s.at))
+		s.add(cause.EventUntidy.Newf("%s closes a reasoning item with no text, which should not have been opened", s.at))
 	}
 }
 
@@ -191,7 +195,7 @@ func (s *responsesStream) checkLogprobs(e chat.Value) {
 		covered = append(covered, token...)
 	}
 	if len(entries) > 0 && string(covered) != delta && utf8.Valid(covered) && !strings.ContainsRune(string(covered), utf8.RuneError) {
-		s.errorf(cause.LogprobsMisplaced, "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
+		s.errorf(cause.EventMismatch, "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
 	}
 }
 
@@ -201,22 +205,22 @@ func (s *responsesStream) close(response chat.Value) {
 		s.errorf(cause.EventOrder, "comes while item %d is still open", i)
 	}
 	if response.Get("status").Text() == "incomplete" && !response.Get("incomplete_details").Get("reason").Given() {
-		s.errorf(cause.TruncationUnexplained, "has the status incomplete, and no incomplete_details.reason")
+		s.errorf(cause.EventMismatch, "has the status incomplete, and no incomplete_details.reason")
 	}
 	streamed, final := s.message(), openai.ReadResponse(response).Message
 	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
 	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
-		s.errorf(cause.UsageTooLow, "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
+		s.errorf(cause.EventMismatch, "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
 	}
 	if len(streamed.ToolCalls) == 0 && len(final.ToolCalls) > 0 {
-		s.add(cause.CallsNotStreamed.Newf("%s has calls for which no item was streamed", s.at))
+		s.add(cause.EventOrder.Newf("%s has calls for which no item was streamed", s.at))
 		streamed.ToolCalls = final.ToolCalls
 	}
 	if outcome.HasError(s.findings) || len(response.Get("output").Items()) == 0 {
 		return
 	}
 	if found := compare.Messages(streamed, final); outcome.HasError(found) {
-		found[0] = cause.FinalOutputDiffers.Prefixed(s.at+" differs from the streamed items: ", found[0])
+		found[0] = cause.EventMismatch.Prefixed(s.at+" differs from the streamed items: ", found[0])
 		s.add(found[0])
 	}
 }

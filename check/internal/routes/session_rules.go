@@ -44,15 +44,15 @@ func (r routes) sessionRules() []session.Job {
 		}}
 	}
 	return []session.Job{
-		rule("omitted-reasoning", r.echoing(true, cause.OmittedReasoningIsEdit.Newf("an echo without its reasoning is not spliced"),
+		rule("omitted-reasoning", r.echoing(true, cause.NotSpliced.With("omitted-reasoning").Newf("an echo without its reasoning is not spliced"),
 			func(m *chat.Message) { m.Reasoning = nil })),
-		rule("null-reasoning", r.echoing(true, cause.NullReasoningIsEdit.Newf("an echo with null for its reasoning is not spliced"),
+		rule("null-reasoning", r.echoing(true, cause.NotSpliced.With("null-reasoning").Newf("an echo with null for its reasoning is not spliced"),
 			func(m *chat.Message) { m.Reasoning, m.Extra = nil, chat.MustParse(`{"reasoning_content": null}`) })),
-		rule("normalised-reasoning", r.echoing(true, cause.ReasoningComparedExactly.Newf("an echo whose reasoning differs only in line ends and outer space is not spliced"),
+		rule("normalised-reasoning", r.echoing(true, cause.NotSpliced.With("trimmed-reasoning").Newf("an echo whose reasoning differs only in line ends and outer space is not spliced"),
 			func(m *chat.Message) {
 				m.Reasoning = new(" " + strings.ReplaceAll(m.ReasoningText(), "\n", "\r\n") + "\n")
 			})),
-		rule("edited-reasoning", r.echoing(false, cause.EditIgnored.Newf("the client changed the reasoning, and the model is shown the old one"),
+		rule("edited-reasoning", r.echoing(false, cause.SpliceWrong.With("edited-turn").Newf("the client changed the reasoning, and the model is shown the old one"),
 			func(m *chat.Message) { m.Reasoning = new("I guessed.") })),
 		rule("restored-history", r.judgeRestored),
 		{Name: "session/quoted-header", Run: r.judgeQuotedHeader},
@@ -101,7 +101,7 @@ func (r routes) judgeRestored(t *session.Trial, request chat.Request) error {
 		return err
 	}
 	if len(aside.PromptIDs) > 0 && !strings.Contains(r.Vocab.Decode(aside.PromptIDs), "I cannot say.") {
-		r.reportOn(t, aside, cause.EditIgnored.Newf("the client changed an answer, and the model is shown the old one"))
+		r.reportOn(t, aside, cause.SpliceWrong.With("edited-turn").Newf("the client changed an answer, and the model is shown the old one"))
 		return nil
 	}
 	later, _, err := r.goOn(request, 2)
@@ -109,9 +109,9 @@ func (r routes) judgeRestored(t *session.Trial, request chat.Request) error {
 	case err != nil || !r.extends(answers[2], untouched):
 		return cmp.Or(err, outcome.Skipf("the session loses the prefix even without an edit"))
 	case !r.extends(later[0], later[1]):
-		r.reportOn(t, later[1], cause.RecordsMisaligned.Newf("after one request with an edited turn, new turns are never spliced again: their records are at the wrong index"))
+		r.reportOn(t, later[1], cause.NotSpliced.With("after-edit").Newf("after one request with an edited turn, new turns are never spliced again: their records are at the wrong index"))
 	case later[0].PromptTokens != untouched.PromptTokens:
-		r.reportOn(t, later[0], cause.RecordsDeleted.Newf("one request with an edited turn deletes the records from there on, so restoring the history does not restore reuse"))
+		r.reportOn(t, later[0], cause.NotSpliced.With("undone-edit").Newf("one request with an edited turn deletes the records from there on, so restoring the history does not restore reuse"))
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (r routes) judgeReturnReasoning(t *session.Trial, request chat.Request) err
 	invalid, err := ask(chat.String("no"))
 	switch {
 	case isRefusal(err) && reasoning == "" && (r.Family == nil || r.Family.Limits.NeverThinks):
-		r.reportOn(t, invalid, cause.ReturnReasoningRefused.Newf("a return_reasoning that is no boolean is refused, though the model has no reasoning to return"))
+		r.reportOn(t, invalid, cause.ReturnReasoningUnchecked.Newf("a return_reasoning that is no boolean is refused, though the model has no reasoning to return"))
 	case err == nil && reasoning != "":
 		r.reportOn(t, invalid, cause.ReturnReasoningUnchecked.Newf(`the return_reasoning "no" is taken, and should be refused before generation`))
 	case err != nil && !isRefusal(err):

@@ -104,15 +104,15 @@ func (r routes) blameSplice(f finding.Finding, request chat.Request, before, nex
 	earlier, spliced := r.Vocab.Decode(before.PromptIDs), r.Vocab.Decode(next.PromptIDs)
 	for _, m := range request.Messages {
 		if text := m.ContentText(); m.Role == "user" && strings.Contains(r.Vocab.Decode(plain.PromptIDs), text) && !strings.Contains(spliced, text) {
-			return cause.UserTextDeleted.Newf("in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
+			return cause.SpliceWrong.Newf("in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
 		}
 	}
 	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Session, nil, before.IDs)))
 	switch {
 	case at > len(earlier) && strings.HasPrefix(spliced, earlier):
-		return cause.FramingDuplicated.Newf("the stored turn is spliced in after %s, which the model never saw", outcome.Quoted(spliced[len(earlier):at]))
+		return cause.SpliceWrong.Newf("the stored turn is spliced in after %s, which the model never saw", outcome.Quoted(spliced[len(earlier):at]))
 	case at >= 0 && at < len(earlier) && strings.HasPrefix(earlier, spliced[:at]):
-		return cause.PreambleLost.Newf("the stored turn is spliced in without the %s that it followed", outcome.Quoted(earlier[at:]))
+		return cause.SpliceWrong.Newf("the stored turn is spliced in without the %s that it followed", outcome.Quoted(earlier[at:]))
 	}
 	return f
 }

@@ -57,13 +57,13 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	case StrainsJSON(g.Text()):
 		f = cause.JSONOutOfRange.Prefixed("JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f)
 	case calls > shape.calls:
-		f = cause.CallOutsideGrammar.Prefixed("the parser reads a call where the grammar saw text, so that ", f)
+		f = cause.CallUnconstrained.With("call-in-text").Prefixed("the parser reads a call where the grammar saw text, so that ", f)
 	case shape.strays > s.shape.strays:
 		f = cause.MarkupInText.Prefixed("the parser takes for markup what the grammar took for text, so that ", f)
 	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
-		f = cause.KeyRepeated.Prefixed("no grammar can keep a free key from repeating another, so that ", f)
+		f = cause.SchemaViolated.With("repeated-key").Blaming(finding.Engine).Prefixed("no grammar can keep a free key from repeating another, so that ", f)
 	case shape.controls > s.shape.controls && s.boundsStrings():
-		f = cause.ControlCharacterAdmitted.Prefixed("a bounded string holds a raw control character, so that ", f)
+		f = cause.NotJSON.With("control-character").Blaming(finding.Engine).Prefixed("a bounded string holds a raw control character, so that ", f)
 	}
 	return f, nil
 }
@@ -147,9 +147,9 @@ func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding,
 	case broken.Path != "" && s.Family != nil && s.Family.Limits.UntypedValues:
 		f = keywords.UntypedValues(s.Session, "%s, as the grammar takes any text for a value", f.Message)
 	case bare || !keywords.IsBasic(tool, broken.Keyword, broken.Path):
-		f = cause.KeywordNotEnforced.Newf("%s, which the grammar cannot enforce", f.Message)
+		f = cause.KeywordDropped.Blaming(finding.Engine).Newf("%s, which the grammar cannot enforce", f.Message)
 	case validator.Violations(trimStrings(value)) == nil:
-		f = cause.ValuePadded.Newf("%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
+		f = cause.FramingKept.With("padded-value").Newf("%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
 	}
 	return f, err
 }

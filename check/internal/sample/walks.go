@@ -135,14 +135,14 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 		return nil
 	}
 	f, err := judge(walk.IDs)
-	if err != nil || f.Cause == "" || s.reported(f) || s.shrunk[f.Cause] >= maxShrinks {
+	if err != nil || f.Cause == "" || s.reported(f) || s.shrunk[f.Kind().String()] >= maxShrinks {
 		return err
 	}
-	s.shrunk[f.Cause]++
+	s.shrunk[f.Kind().String()]++
 	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
 		smaller, err := judge(ids)
 		// A walk may meet two limits, and the one that is left in the end is the one that it fails on.
-		fails := smaller.Cause == f.Cause || smaller.Severity == finding.Warning && f.Severity == finding.Warning
+		fails := smaller.Kind() == f.Kind() || smaller.Severity == finding.Warning && f.Severity == finding.Warning
 		if fails {
 			f = smaller
 		}
@@ -165,7 +165,7 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 }
 
 func (s *sampler) reported(f finding.Finding) bool {
-	return slices.ContainsFunc(s.Result.Findings, func(old finding.Finding) bool { return old.Cause == f.Cause })
+	return slices.ContainsFunc(s.Result.Findings, func(old finding.Finding) bool { return old.Kind() == f.Kind() })
 }
 
 func (s *sampler) judgeDeadEnd(ids []int) (finding.Finding, error) {

@@ -23,7 +23,7 @@ func (s *Session) SkippedInputs() []Job {
 }
 
 // Diagnose returns a job for each example. A symptom is reported only on the
-// simplest example that shows it, so one bug is one finding. An error's cause
+// simplest example that shows it, so one bug is one finding. Its trigger
 // names that example's change, so two bugs with one symptom stay apart.
 func (s *Session) Diagnose(examples []*corpus.Example, judge func(*Session, *corpus.Example) ([]outcome.Symptom, error)) []Job {
 	examples = s.affordable(examples)
@@ -66,7 +66,7 @@ func (d *diagnosis) showing(e *corpus.Example, symptom outcome.Symptom) []*corpu
 		}
 		found, err := d.once(a)
 		f, stopped := errors.AsType[*outcome.Fault](err)
-		return !slices.ContainsFunc(found, symptom.Resembles) && (!stopped || f.Cause != symptom.Cause)
+		return !slices.ContainsFunc(found, symptom.Resembles) && (!stopped || f.Kind() != symptom.Kind())
 	}), e)
 }
 
@@ -89,7 +89,7 @@ func (d *diagnosis) run(t *Trial, e *corpus.Example) error {
 			t.Report(s.Generation, f)
 			continue
 		}
-		t.Result.SharedCauses = append(t.Result.SharedCauses, f.Cause)
+		t.Result.SharedCauses = append(t.Result.SharedCauses, f.Kind())
 		if s.Severity == finding.Error && err == nil {
 			err = outcome.Skipf("the simpler case %s fails in the same way", reporter.Name)
 		}

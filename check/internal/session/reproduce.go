@@ -40,8 +40,8 @@ func (s *Session) reproduce(variant string, g *generation.Generation, given *fin
 
 // wronglyAdmitted are the causes whose generation is itself what the grammar should have refused.
 var wronglyAdmitted = []*cause.Cause{
-	cause.AnswerAdmitted, cause.ProseAdmitted, cause.OtherToolAdmitted, cause.SecondCallAdmitted, cause.CallUnconstrained,
-	cause.KeywordDropped, cause.TypesNotEnforced, cause.ControlCharacterUnescaped, cause.StopTooEarly,
+	cause.NoCall, cause.WrongTool, cause.TooManyCalls, cause.CallUnconstrained,
+	cause.KeywordDropped, cause.UntypedValues, cause.NotJSON, cause.StopTooEarly,
 }
 
 // evidence returns the members that a case needs for its replay to fail where the grammar accepts its tokens.
@@ -49,7 +49,7 @@ func (s *Session) evidence(g *generation.Generation, f finding.Finding) chat.Val
 	switch c := cause.Of(f.Cause); {
 	case g == nil || f.Severity != finding.Error:
 		return chat.Value{}
-	case g.Rendered.Grammar != nil && slices.Contains(wronglyAdmitted, c):
+	case g.Rendered.Grammar != nil && g.Step == generation.RenderStep && slices.Contains(wronglyAdmitted, c):
 		return chat.Object().With("forbidden", chat.String(c.Name))
 	}
 	return chat.Object().With("delivered", s.delivered(g))

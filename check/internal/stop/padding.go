@@ -16,7 +16,7 @@ func checkSizes(t *session.Trial, g *generation.Generation) error {
 	logits := t.Model.Logits()
 	t.Detailf("%d tokens and %d logits", t.Vocab.Len(), logits)
 	if at := slices.IndexFunc(g.IDs, func(id int) bool { return id >= logits }); at >= 0 {
-		t.Report(g, cause.TokenWithoutLogit.Newf("the template writes %s, but the model's vocab_size is %d, so it can never write that token",
+		t.Report(g, cause.VocabularyMismatch.Newf("the template writes %s, but the model's vocab_size is %d, so it can never write that token",
 			listTokens(t.Session, g.IDs[at:at+1]), logits).At(at, g.IDs[at]))
 	}
 	return nil
@@ -68,7 +68,7 @@ func FindUnmasked(t *session.Trial, g *generation.Generation, start int, m maske
 			return err
 		}
 		if i := slices.IndexFunc(padding, mask.Has); i >= 0 {
-			f := cause.PaddingUnmasked.Newf("the mask allows ID %d %s, which has no token: there are %d tokens and %d logits",
+			f := cause.MaskOnly.With("padding").Newf("the mask allows ID %d %s, which has no token: there are %d tokens and %d logits",
 				padding[i], t.AfterTokens(g.IDs[:at]), t.Vocab.Len(), t.Vocab.Size())
 			t.Report(g.With(slices.Concat(g.IDs[:at], padding[i:i+1])), f.At(at, padding[i]))
 			return nil

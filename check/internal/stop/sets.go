@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
@@ -38,7 +39,7 @@ func checkStopSets(t *session.Trial, g *generation.Generation) error {
 		}
 	}
 	if lacking != nil {
-		f := cause.StopSetsDisagree.Newf("the template ends the turn on %q (ID %d), but %s; an engine must join the sets of all files",
+		f := cause.StopTokenMissing.Blaming(finding.Model).Newf("the template ends the turn on %q (ID %d), but %s; an engine must join the sets of all files",
 			text, end, strings.Join(lacking, " and "))
 		t.Report(g, f.At(last, end))
 	}
@@ -67,10 +68,10 @@ func checkStopText(t *session.Trial, g *generation.Generation) error {
 		if text == "" || i < 0 {
 			continue
 		}
-		f := cause.StopTokenIsGrammarText.Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
+		f := cause.Rejected.With("stop-token-in-text").Blaming(finding.Engine).Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
 			literals[i], text, stop)
 		if verdict.Outcome == replay.Rejected && g.IDs[verdict.Index] == stop {
-			f = cause.StopTokenRejectsTurn.Newf("%s, so the template's turn is rejected", f.Message).At(verdict.Index, stop)
+			f = cause.Rejected.With("stop-token-in-text").Newf("%s, so the template's turn is rejected", f.Message).At(verdict.Index, stop)
 		}
 		t.Report(g, f)
 	}

@@ -51,7 +51,7 @@ func checkControlTokens(t *session.Trial, plain *generation.Generation) error {
 			}
 		}
 		if admitted := append(inPrompt, others...); len(admitted) > 0 {
-			f := cause.ControlTokenInArguments.Newf("a string argument may hold %s, which XGrammar takes for text: %s",
+			f := cause.MarkupInText.With("special-token").Newf("a string argument may hold %s, which XGrammar takes for text: %s",
 				outcome.Count(len(admitted), "special token"), listTokens(t.Session, admitted))
 			t.Report(g.With(slices.Concat(g.IDs[:at], admitted[:1], g.IDs[at:])), f.At(at, admitted[0]))
 		}

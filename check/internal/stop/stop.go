@@ -69,7 +69,7 @@ func checkStopSteps(t *session.Trial, g *generation.Generation) error {
 		}
 		f, err := t.Grammars.Explain(g, verdict)
 		if err == nil {
-			f = cause.StopRefused.Prefixed("a complete turn cannot end: ", f)
+			f = cause.Rejected.With("end-of-turn").Prefixed("a complete turn cannot end: ", f)
 			t.Report(g, f)
 		}
 		return err

@@ -126,8 +126,8 @@ func call[T any](t *Target, f func(context.Context) (T, error)) (T, error) {
 
 // The causes of a call that hangs or fails, by its step.
 var (
-	hangs = map[string]*cause.Cause{"render": cause.RenderHangs, "derender": cause.DerenderHangs, "stream": cause.StreamHangs}
-	fails = map[string]*cause.Cause{"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.StreamFails}
+	hangs = map[string]*cause.Cause{"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.DerenderFails.When(finding.Streamed)}
+	fails = map[string]*cause.Cause{"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.DerenderFails.When(finding.Streamed)}
 )
 
 // blame says what an error of the front end means for a case.
@@ -157,7 +157,7 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	case hung:
 		f = hangs[step].Newf("%s hangs on valid input: %s", what, text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.RefusesTools && len(g.Request.Tools) > 0:
-		f = cause.ToolsRefused.Newf("the front end turns down even the simplest request with a tool: %s", text)
+		f = cause.RequestRefused.With("tools").Newf("the front end turns down even the simplest request with a tool: %s", text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render":
 		// The client is told, and nothing is lost silently.
 		f = cause.RequestRefused.Newf("the front end turns down a valid request: %s", text)

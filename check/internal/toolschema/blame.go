@@ -34,11 +34,11 @@ func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Var
 	case v.Path != "" && p.shared.untyped():
 		return keywords.UntypedValues(p.Session, "%s, as it takes a value of the wrong type or any other text", what), nil
 	case bare:
-		return cause.KeywordNotEnforced.Newf("%s (a limit of XGrammar)", what), nil
+		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (a limit of XGrammar)", what), nil
 	case p.handsOver(g, v):
-		return cause.KeywordNotEnforced.Newf("%s (in XGrammar's style for this format)", what), nil
+		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (in XGrammar's style for this format)", what), nil
 	case p.spelledOut(g, v) && !keywords.IsBasic(p.tool, v.Keyword, v.Path):
-		return cause.KeywordNotEnforced.Newf("%s (a limit of a format that is not JSON)", what), nil
+		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (a limit of a format that is not JSON)", what), nil
 	}
 	return cause.KeywordDropped.Newf("%s, which XGrammar would refuse if it were given the schema", what), nil
 }
@@ -62,14 +62,14 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 	f := cause.ValidRefused.Newf("valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
 	if v.Name == argumentgen.Escape && !p.spelledOut(g, v) {
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
-		f = cause.EscapeForbidden.Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
+		f = cause.ValidRefused.With("escape").Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
 	bare, err := p.Grammars.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {
-		f = cause.AsLimit(f)
+		f = cause.Blame(f, finding.Engine)
 		f.Message += ", which is a limit of XGrammar"
 	} else if p.handsOver(g, v) {
-		f = cause.AsLimit(f)
+		f = cause.Blame(f, finding.Engine)
 		f.Message += ", in XGrammar's style for this format"
 	}
 	return f, err

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/keywords"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
@@ -134,7 +135,7 @@ func tryBroken(t *session.Trial, request chat.Request, v argumentgen.Variant) er
 	if err == nil && schema.Admits(tool.Parameters, got) {
 		return nil
 	}
-	kind := cause.KeywordNotEnforced
+	kind := cause.KeywordDropped.Blaming(finding.Engine)
 	if keywords.IsBasic(tool, v.Keyword, v.Path) && t.Corpus.Strict != nil && (t.Family == nil || !t.Family.Limits.UntypedValues) {
 		kind = cause.KeywordDropped
 	}

@@ -238,11 +238,11 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	if admitted, err := p.matcher.Admits(raw.IDs); !admitted {
 		return err
 	}
-	f := cause.ControlCharacterUnescaped.Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
+	f := cause.NotJSON.With("control-character").Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
 	if limit, err := p.Grammars.BareAdmits(g, p.tool, unescape.Replace(v.Value.Spaced())); err != nil {
 		return err
 	} else if limit || p.handsOver(g, v) || p.shared.untyped() {
-		f = cause.AsLimit(f)
+		f = cause.Blame(f, finding.Engine)
 	}
 	at := tokens.CommonPrefix(raw.IDs, g.IDs)
 	p.reportOnce(raw, v, f.At(at, raw.IDs[at]))
@@ -250,8 +250,8 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 }
 
 func (p *schemaProbe) reportOnce(g *generation.Generation, v argumentgen.Variant, f finding.Finding) {
-	key := fmt.Sprint(f.Cause, " ", v.Keyword, " ", v.Path)
-	if cause.ValuesUntyped.Is(cause.AsLimit(f)) { // it says all that there is to say of every value
+	key := fmt.Sprint(f.Kind(), " ", v.Keyword, " ", v.Path)
+	if f.Cause == cause.UntypedValues.Name { // it says all that there is to say of every value
 		key = f.Cause
 	}
 	if !p.seen[key] {

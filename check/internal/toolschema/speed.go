@@ -79,7 +79,7 @@ func (s *schemaProbes) speedJobs() []session.Job {
 				err := s.timeKeyword(t, s.Corpus.Tool("tide", corpus.ObjectOf(schema)), chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
 				// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
 				if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
-					slow := cause.SlowCompile.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
+					slow := cause.SlowGrammar.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
 					slow.Timing = true
 					t.Report(f.Generation, slow)
 					return nil
@@ -137,8 +137,8 @@ func (s *schemaProbes) timeKeyword(t *session.Trial, tool chat.Tool, arguments c
 			t.Report(with.generation, f)
 		}
 	}
-	compare(cause.SlowCompile, "the compile", with.compile, without.compile, slowCompile)
-	compare(cause.SlowMask, "each mask", with.mask, without.mask, slowMask)
+	compare(cause.SlowGrammar, "the compile", with.compile, without.compile, slowCompile)
+	compare(cause.SlowGrammar, "each mask", with.mask, without.mask, slowMask)
 	return nil
 }
 

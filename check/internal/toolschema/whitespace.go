@@ -62,9 +62,9 @@ func findWhitespaceLoop(t *session.Trial, g *generation.Generation, c *grammarwa
 			continue
 		}
 		loop := fmt.Sprintf("%s the grammar takes %q %d times", t.AfterTokens(g.IDs[:at]), t.Vocab.Decode(blank), endlessRun)
-		worst = cause.EndlessWhitespace.Newf("%s, so a model may write whitespace until max_tokens", loop)
+		worst = cause.EndlessWhitespace.Blaming(finding.Engine).Newf("%s, so a model may write whitespace until max_tokens", loop)
 		if trap {
-			worst = cause.WhitespaceTrap.Newf("%s, and nothing but whitespace may ever follow", loop)
+			worst = cause.EndlessWhitespace.Newf("%s, and nothing but whitespace may ever follow", loop)
 		}
 		worst, shown = worst.At(at, blank[0]), slices.Concat(g.IDs[:at], slices.Repeat(blank, shortRun))
 	}

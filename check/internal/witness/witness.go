@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -142,7 +143,7 @@ func (w *Witness) dropsNulls(request chat.Request, message chat.Message, text st
 func BlameTemplate(err error) error {
 	switch {
 	case errors.Is(err, model.ErrStopToken):
-		return &outcome.Fault{Finding: cause.TurnEndsOutsideStopSet.Newf("%v", err), Err: err}
+		return &outcome.Fault{Finding: cause.StopTokenMissing.Blaming(finding.Template).Newf("%v", err), Err: err}
 	case errors.Is(err, model.ErrRefused), errors.Is(err, model.ErrNoSplit):
 		return outcome.Skipf("%v", err)
 	}

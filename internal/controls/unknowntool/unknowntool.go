@@ -41,7 +41,7 @@ func Check(f *cases.File, c cases.Case, v *vocab.Vocab, admits Judge) (finding.R
 	if found != nil {
 		// Without a message or a family, that the text holds calls is only a guess.
 		if c.Message == nil && callspans.FamilyOf(f) == nil {
-			*found = cause.AsLimit(*found)
+			*found = cause.CallsUnconfirmed.Recast(*found)
 		}
 		found.Check, found.Case = result.Check, result.Case
 		found.Repro = &finding.Repro{Outline: c.Grammar.Format.Outline(), CaseFile: f.Single(v, c).Encode()}
@@ -62,7 +62,7 @@ func (p probe) run() (found *finding.Finding, skipped string, err error) {
 	if len(p.Calls) == 0 {
 		if p.original.Message == nil {
 			if found := p.missedTrigger(callspans.Span{Start: p.Visible, End: len(p.Text)}); found != nil {
-				*found = cause.AsLimit(*found)
+				*found = cause.CallsUnconfirmed.Recast(*found)
 				found.Message += ", so any call there is unconstrained"
 				return found, "", nil
 			}
@@ -111,7 +111,7 @@ func (p probe) explain(call callspans.Call, stranger string) *finding.Finding {
 	}
 	for _, trigger := range p.Triggers {
 		if at := strings.Index(p.Text[lead.Start:], trigger) + lead.Start; at >= lead.Start && at <= call.NameAt.Start && at+len(trigger) > call.NameAt.Start {
-			return p.at(call.NameAt.Start, cause.TriggerHoldsName, fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof))
+			return p.at(call.NameAt.Start, cause.CallUnconstrained.With("unknown-name"), fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof))
 		}
 	}
 	if found := p.missedTrigger(lead); found != nil {

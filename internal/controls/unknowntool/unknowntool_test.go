@@ -63,7 +63,7 @@ func TestCheck(t *testing.T) {
 		{"F14 known by the family alone", "mimo", "<think>Go.</think>" + call, wrongFormat, nil, "error trigger-never-fired"},
 		{"F14 in an unknown family", "", call, wrongFormat, nil, "warning calls-unconfirmed"},
 		{"a trigger with other markers", "", call, triggered("[CALL]", "[CALL]tide"), calls, "error trigger-never-fired"},
-		{"F16 the trigger holds the name", "", call, triggered("<tool_call><function=tide", "<tool_call><function=tide>"), calls, "error trigger-holds-name"},
+		{"F16 the trigger holds the name", "", call, triggered("<tool_call><function=tide", "<tool_call><function=tide>"), calls, "error call-unconstrained (unknown-name)"},
 		{"free text", "", call, grammar.Text(), calls, "error call-unconstrained"},
 		{"free text after the first call", "", call + call, grammar.Sequence(sound.AtLeastOne().StopAfterFirst(), grammar.Text()),
 			&chat.Message{ToolCalls: append(calls.ToolCalls, calls.ToolCalls...)}, "error call-unconstrained"},
@@ -83,7 +83,7 @@ func TestCheck(t *testing.T) {
 				got = "skipped"
 			}
 			for _, found := range result.Findings {
-				got = string(found.Severity) + " " + found.Cause
+				got = string(found.Severity) + " " + found.Kind().String()
 			}
 			if got != test.want {
 				t.Errorf("got %s, want %s: %+v", got, test.want, result)

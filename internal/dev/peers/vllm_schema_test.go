@@ -17,9 +17,9 @@ import (
 
 func TestSchemaProbesFindTheFaultsOfVLLMRust(t *testing.T) {
 	for _, want := range []struct{ model, variant, cause, message string }{
-		{"Qwen/Qwen3-0.6B", "keyword/maxLength", "escape-refused", `maxLength on a string forbids the escape \n`},
-		{"tencent/Hy3", "keyword/integer", "values-untyped", "type at /port is not enforced"},
-		{"Qwen/Qwen3.5-4B", "whitespace/no-arguments", "endless-whitespace", `takes "\n" 2000 times`},
+		{"Qwen/Qwen3-0.6B", "keyword/maxLength", "valid-refused (escape, engine)", `maxLength on a string forbids the escape \n`},
+		{"tencent/Hy3", "keyword/integer", "untyped-values (format)", "type at /port is not enforced"},
+		{"Qwen/Qwen3.5-4B", "whitespace/no-arguments", "endless-whitespace (engine)", `takes "\n" 2000 times`},
 	} {
 		t.Run(filepath.Base(want.model), func(t *testing.T) {
 			m, err := model.Open(t.Context(), want.model, model.Options{Dir: testenv.Models(t)})
@@ -39,7 +39,7 @@ func TestSchemaProbesFindTheFaultsOfVLLMRust(t *testing.T) {
 				t.Fatal(err)
 			}
 			if !slices.ContainsFunc(results[0].Findings, func(f finding.Finding) bool {
-				return f.Cause == want.cause && strings.Contains(f.Message, want.message)
+				return f.Kind().String() == want.cause && strings.Contains(f.Message, want.message)
 			}) {
 				t.Errorf("no %s that says %q in %+v", want.cause, want.message, results[0])
 			}

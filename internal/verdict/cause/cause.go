@@ -1,10 +1,12 @@
-// Package cause is the table of everything that a finding can be about. Each cause is declared once, with the harm
-// that it does, one sentence for a server's operator, and what to do. A finding's severity follows from that harm.
+// Package cause is the table of what a finding can be about. Each cause is declared once, with the harm that it does,
+// one sentence for a server's operator, and what to do. A finding's severity follows from that harm and its blame.
 //
-// To add a cause, call declare in any file of this package, and write a test in which it fires.
+// To add a cause, call [Declare] beside the code that reports it, and write a test in which it fires. This package
+// declares those that several packages report.
 package cause
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -38,27 +40,75 @@ func (i Impact) Severity() finding.Severity {
 	return finding.Error
 }
 
-// Cause is one entry of the table.
+// Cause is one entry of the table. [Cause.With], [Cause.When] and [Cause.Blaming] return narrower copies of it.
 type Cause struct {
-	Name    string // as reports and known-findings files spell it; it never changes
-	Impact  Impact
-	Summary string // what the client sees
-	Remedy  string // a server flag, a change to the tool's schema, or the part to fix
+	Name       string // as reports and known-findings files spell it
+	Impact     Impact
+	Blame      finding.Blame    // unless a check finds otherwise; the server by default
+	Delivery   finding.Delivery // for a cause that only one delivery can have
+	Summary    string           // what the client sees, whoever is to blame
+	Remedy     string           // a server flag, a change to the tool's schema, or the part to fix
+	Workaround string           // replaces Remedy where the blame makes the fault a limit
+
+	trigger string
 }
 
 var table = map[string]*Cause{}
 
-func declare(name string, impact Impact, summary, remedy string) *Cause {
-	if table[name] != nil {
-		panic("the cause " + name + " is declared twice")
+// Declare adds a cause to the table. Call it in the declaration of a package's variable.
+func Declare(c Cause) *Cause {
+	if table[c.Name] != nil {
+		panic("the cause " + c.Name + " is declared twice")
 	}
-	table[name] = &Cause{name, impact, summary, remedy}
-	return table[name]
+	c.Blame = cmp.Or(c.Blame, finding.Server)
+	table[c.Name] = &c
+	return &c
 }
 
-// All returns the table, sorted by name.
+// Of returns the cause of this name, or nil if no package of the program declares it.
+func Of(name string) *Cause { return table[name] }
+
+// All returns the causes that the program's packages declare, sorted by name.
 func All() []*Cause {
 	return slices.SortedFunc(maps.Values(table), func(a, b *Cause) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// With returns the cause as a trigger brings it about, such as "two-calls".
+func (c Cause) With(trigger string) *Cause {
+	c.trigger = trigger
+	return &c
+}
+
+// When returns the cause as one delivery shows it.
+func (c Cause) When(delivery finding.Delivery) *Cause {
+	c.Delivery = delivery
+	return &c
+}
+
+// Blaming returns the cause as someone else's fault.
+func (c Cause) Blaming(blame finding.Blame) *Cause {
+	c.Blame = blame
+	return &c
+}
+
+// Harm returns the impact under the cause's blame: an error that no server or template can mend is a limit.
+func (c *Cause) Harm() Impact {
+	if isLimit(c.Blame) && c.Impact.Severity() == finding.Error {
+		return Limit
+	}
+	return c.Impact
+}
+
+// Advice returns what to do under the cause's blame.
+func (c *Cause) Advice() string {
+	if c.Harm() == c.Impact {
+		return c.Remedy
+	}
+	return cmp.Or(c.Workaround, "No server can mend this. Allow for it in the client.")
+}
+
+func isLimit(blame finding.Blame) bool {
+	return blame == finding.Engine || blame == finding.Format || blame == finding.Model
 }
 
 // Newf returns a finding of this cause, without check or case.
@@ -66,9 +116,12 @@ func (c *Cause) Newf(format string, args ...any) finding.Finding {
 	return c.Recast(finding.Finding{Message: fmt.Sprintf(format, args...)})
 }
 
-// Recast returns f with this cause and its severity, for a finding that turns out to have another explanation.
+// Recast returns f with this cause, its blame and its severity, for a finding that turns out to have another
+// explanation. It keeps f's trigger and delivery, unless the cause has its own.
 func (c *Cause) Recast(f finding.Finding) finding.Finding {
-	f.Cause, f.Severity = c.Name, c.Impact.Severity()
+	f.Cause, f.Blame, f.Severity = c.Name, c.Blame, c.Harm().Severity()
+	f.Trigger = cmp.Or(c.trigger, f.Trigger)
+	f.Delivery = cmp.Or(c.Delivery, f.Delivery)
 	return f
 }
 
@@ -78,46 +131,16 @@ func (c *Cause) Prefixed(explanation string, f finding.Finding) finding.Finding 
 	return c.Recast(f)
 }
 
-// Is reports whether f has this cause, under any circumstance.
-func (c *Cause) Is(f finding.Finding) bool { return Of(f.Cause) == c }
+// Is reports whether f has this cause and its blame, and its trigger and delivery if it has any.
+func (c *Cause) Is(f finding.Finding) bool { return c.Recast(f).Kind() == f.Kind() }
 
-// A finding's name may add the circumstances to its cause, as in "split-text-call-lost-with-two-calls".
-const (
-	splitText     = "split-text-"
-	spelledMarker = "spelled-marker-"
-	whenStreamed  = "-when-streamed"
-	with          = "-with-"
-)
-
-// Of returns the entry for a finding's cause, whatever circumstances its name adds, or nil if there is none.
-func Of(name string) *Cause {
-	name, _, _ = strings.Cut(name, with)
-	name = strings.TrimPrefix(strings.TrimPrefix(name, splitText), spelledMarker)
-	return table[strings.TrimSuffix(name, whenStreamed)]
-}
-
-// With names the part of the example that brings an error about, such as "two-calls". It leaves a warning as it is.
+// With names the part of an example that brings f about, such as "two-calls", unless f has a trigger already.
 func With(f finding.Finding, trigger string) finding.Finding {
-	if f.Severity == finding.Error && trigger != "" && !slices.Contains(wereWarnings, Of(f.Cause)) {
-		f.Cause += with + trigger
-	}
+	f.Trigger = cmp.Or(f.Trigger, trigger)
 	return f
 }
 
-// WhenStreamed says that only the streamed answer has the fault.
-func WhenStreamed(f finding.Finding) finding.Finding {
-	f.Cause += whenStreamed
-	return f
-}
-
-// InSplitText says that the fault needs text in other tokens than the tokenizer would choose.
-func InSplitText(f finding.Finding) finding.Finding {
-	f.Cause = splitText + f.Cause
-	return f
-}
-
-// InSpelledMarker says that the fault needs a marker that is spelled from ordinary tokens.
-func InSpelledMarker(f finding.Finding) finding.Finding {
-	f.Cause = spelledMarker + f.Cause
-	return f
+// Blame returns f as someone else's fault, as when XGrammar alone refuses the same value. Its severity follows.
+func Blame(f finding.Finding, blame finding.Blame) finding.Finding {
+	return Of(f.Cause).Blaming(blame).Recast(f)
 }

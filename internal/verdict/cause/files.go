@@ -1,16 +1,37 @@
 package cause
 
-const (
-	takeSnapshot = "If the change is intended, run tokenzero snapshot --update."
-)
+const takeSnapshot = "If the change is intended, run tokenzero snapshot --update."
 
 // Stored files that no longer match: case files, snapshots and known-findings files.
 var (
-	TokenizerDrift          = declare("tokenizer-drift", Changed, "The tokenizer gives other IDs for a case's text than the file holds.", "Use the tokenizer that the file was made with, or pass --retokenize.")
-	IDsDoNotSpellCompletion = declare("ids-do-not-spell-completion", Changed, "A case's token IDs do not decode to its completion.", "Record the case again.")
-	Modified                = declare("modified", Changed, "The front end no longer does what the snapshot holds.", takeSnapshot)
-	Missing                 = declare("missing", Changed, "The snapshot lacks a file or a case.", takeSnapshot)
-	Stale                   = declare("stale", Changed, "The snapshot holds a file or a case that no longer exists.", takeSnapshot)
-	FailureLocked           = declare("failure-locked", Limit, "The snapshot records that the front end fails on a case.", "Run tokenzero check to see why it fails.")
-	StaleEntry              = declare("stale-entry", Changed, "An entry of the known-findings file no longer matches any finding.", "Remove the entry.")
+	TokenizerDrift = Declare(Cause{
+		Name: "tokenizer-drift", Impact: Changed,
+		Summary: "A case's token IDs and its text do not match under this tokenizer.",
+		Remedy:  "Use the tokenizer that the file was made with, pass --retokenize, or record the case again.",
+	})
+	Modified = Declare(Cause{
+		Name: "modified", Impact: Changed,
+		Summary: "The front end no longer does what the snapshot holds.",
+		Remedy:  takeSnapshot,
+	})
+	Missing = Declare(Cause{
+		Name: "missing", Impact: Changed,
+		Summary: "The snapshot lacks a file or a case.",
+		Remedy:  takeSnapshot,
+	})
+	Stale = Declare(Cause{
+		Name: "stale", Impact: Changed,
+		Summary: "The snapshot holds a file or a case that no longer exists.",
+		Remedy:  takeSnapshot,
+	})
+	FailureLocked = Declare(Cause{
+		Name: "failure-locked", Impact: Limit,
+		Summary: "The snapshot records that the front end fails on a case.",
+		Remedy:  "Run tokenzero check to see why it fails.",
+	})
+	StaleEntry = Declare(Cause{
+		Name: "stale-entry", Impact: Changed,
+		Summary: "An entry of the known-findings file no longer matches any finding.",
+		Remedy:  "Remove the entry.",
+	})
 )

@@ -1,76 +1,222 @@
 package cause
 
+import "github.com/tokenzero/tokenzero/finding"
+
 const (
-	fixStrings        = "Fix the server's grammar for strings. Until then, remove pattern, format and length bounds from the string."
-	fixGrammar        = "Fix the server's grammar for this model (its structural tag), so that it admits what the chat template writes."
-	tightenGrammar    = "Fix the server's grammar for this model (its structural tag). Until then, validate each call in the client."
-	validateInClient  = "Validate the arguments in the client."
-	simplifySchema    = "Simplify the tool's schema: remove large bounds, long patterns and deep nesting."
-	reportToXGrammar  = "Report it to XGrammar with the saved reproduction, and try another version of it."
-	fixReasoningStart = "Let exactly one of the engine and the grammar handle reasoning (vLLM: --reasoning-parser and enable_in_reasoning)."
-	fixStopTokens     = "Add the token that ends a turn to eos_token_id in the model's generation_config.json, or to stop_token_ids."
+	tightenGrammar = "Fix the server's grammar for this model (its structural tag). " +
+		"Until then, validate each call in the client."
+	validateInClient = "Validate the arguments in the client."
+	simplifySchema   = "Simplify the tool's schema: remove large bounds, long patterns and deep nesting."
+	reportToXGrammar = "Report it to XGrammar with the saved reproduction, and try another version of it."
+	fixStopTokens    = "Add the token that ends a turn to eos_token_id in the model's generation_config.json, " +
+		"or to stop_token_ids."
+	limitWhitespace = "Limit whitespace in the server's grammar (vLLM: disable_any_whitespace)."
 )
 
 // The grammar: what it lets the model write, and what it forbids.
 var (
-	Rejected                  = declare("rejected", Steered, "The grammar forbids a token of the model's own format.", fixGrammar)
-	ValidRefused              = declare("valid-refused", Steered, "The grammar forbids arguments that the tool's schema allows.", "Fix how the server turns this schema keyword into a grammar. Until then, remove the keyword or drop strict.")
-	EscapeForbidden           = declare("escape-forbidden", Steered, "The server's grammar forbids a valid JSON escape inside a string.", fixStrings)
-	ForcedCallsInPlainJSON    = declare("forced-calls-in-plain-json", Steered, "When tool_choice forces a call, the model must write plain JSON instead of the format it was trained on.", `Use tool_choice "auto", or give the server a structural tag for this model.`)
-	MarkerRefusedInValue      = declare("marker-refused-in-value", Limit, "The grammar does not let a value hold one of the format's markers.", "Have the tool take such text encoded, for example as base64.")
-	KeyOrderFixed             = declare("key-order-fixed", Limit, "The grammar takes keys only in the schema's order, so a model that writes a later one first loses the earlier ones.", "List the properties in the order in which the model tends to write them, or make them required.")
-	NoGrammar                 = declare("no-grammar", Unenforced, "The request forces a call or a response_format, and the server neither enforces nor refuses it.", "Turn on structured outputs for this model's tool parser, or have the server refuse such requests.")
-	StrictNotEnforced         = declare("strict-not-enforced", Unenforced, "A tool is strict, and the server applies no grammar to its calls.", `Use tool_choice "required", or a server version with a structural tag for this model. Until then, validate in the client.`)
-	Unconstrained             = declare("unconstrained", Unenforced, "Reasoning never closes, so the grammar never applies.", fixReasoningStart)
-	CallUnconstrained         = declare("call-unconstrained", Unenforced, "The model can call a tool that the request does not have.", tightenGrammar)
-	TriggerNeverFired         = declare("trigger-never-fired", Unenforced, "The grammar waits for text that the model does not write, so calls are not constrained.", "Make the structural tag's trigger a prefix of what the chat template writes for a call.")
-	AnswerAdmitted            = declare("answer-admitted", Unenforced, "The model can answer without a call, though tool_choice forces one.", tightenGrammar)
-	ProseAdmitted             = declare("prose-admitted", Unenforced, "The model can answer in prose, though the request forces a call or JSON.", tightenGrammar)
-	OtherToolAdmitted         = declare("other-tool-admitted", Unenforced, "The model can call another tool than tool_choice names.", tightenGrammar)
-	SecondCallAdmitted        = declare("second-call-admitted", Unenforced, "The model can make a second call, though parallel_tool_calls is false.", tightenGrammar)
-	NoCall                    = declare("no-call", Unenforced, "Output that the grammar allows gives the client no call, though tool_choice forces one.", "Make the server's grammar and its tool parser agree on what a call is.")
-	TooManyCalls              = declare("too-many-calls", Unenforced, "The client gets several calls, though parallel_tool_calls is false.", tightenGrammar)
-	WrongTool                 = declare("wrong-tool", Unenforced, "The client gets a call of a tool that the request does not allow.", tightenGrammar)
-	NotJSON                   = declare("not-json", Unenforced, "Output that the grammar allows reaches the client as broken JSON.", "Make the server's grammar and its tool parser agree on how arguments are written.")
-	SchemaViolated            = declare("schema-violated", Unenforced, "Output that the grammar allows reaches the client as arguments that break the strict tool's schema.", "Make the server's grammar and its tool parser agree on where a value ends. Until then, validate in the client.")
-	KeywordDropped            = declare("keyword-dropped", Unenforced, "The server leaves a schema keyword out of the grammar, though XGrammar could enforce it.", "Fix the server so that it passes the whole schema to XGrammar. Until then, validate in the client.")
-	TypesNotEnforced          = declare("types-not-enforced", Unenforced, "The grammar admits any text as a value, whatever type the strict tool's schema gives.", tightenGrammar)
-	ControlCharacterUnescaped = declare("control-character-unescaped", Unenforced, "The server's grammar admits a raw control character inside a JSON string, which is not valid JSON.", fixStrings)
-	CallOutsideGrammar        = declare("call-outside-grammar", Unenforced, "The parser finds a call in what the grammar took for text, so that call is not constrained.", "Make the structural tag's trigger match everything that the tool parser takes for the start of a call.")
-	MarkupInText              = declare("markup-in-text", Limit, "The grammar lets free text hold markup, which the parser then acts on.", validateInClient)
-	KeywordNotEnforced        = declare("keyword-not-enforced", Limit, "The grammar cannot enforce a keyword of the schema.", validateInClient)
-	UntypedValues             = declare("untyped-values", Limit, "This model's grammar admits any text as a value.", validateInClient)
-	NamedToolRepeats          = declare("named-tool-repeats", Limit, "This model's grammar lets the tool that tool_choice names be called twice.", "Send parallel_tool_calls: false.")
-	KeyRepeated               = declare("key-repeated", Limit, "No grammar can keep a free-form key from repeating another key.", "Set additionalProperties to false.")
-	JSONOutOfRange            = declare("json-out-of-range", Limit, "The grammar admits JSON that a parser may refuse: a huge number, or half a surrogate pair.", "Give numbers a minimum and a maximum.")
-	ControlTokenInArguments   = declare("control-token-in-arguments", Limit, "The grammar takes special tokens for text, so a string argument can hold one.", "Forbid those tokens with bad_words or logit_bias.")
-	SchemaUnsupported         = declare("schema-unsupported", Limit, "XGrammar cannot compile this schema on any server.", "Remove the keyword that the message names, or drop strict.")
-	EndlessWhitespace         = declare("endless-whitespace", Limit, "The grammar lets the model write whitespace until max_tokens.", "Limit whitespace in the server's grammar (vLLM: disable_any_whitespace).")
-	WhitespaceTrap            = declare("whitespace-trap", Lost, "The grammar can trap the model in whitespace until max_tokens.", "Limit whitespace in the server's grammar (vLLM: disable_any_whitespace).")
-	DeadEnd                   = declare("dead-end", Lost, "The grammar can reach a point where it allows no token, which fails the request.", "Remove the part of the schema that nothing can satisfy, or fix the server's grammar.")
-	Survived                  = declare("survived", Unenforced, "The grammar accepts output that was broken on purpose.", tightenGrammar)
-	WrongPlace                = declare("wrong-place", Unenforced, "The grammar refuses broken output, but not at the token that is broken.", tightenGrammar)
-	SlowCompile               = declare("slow-compile", Cost, "A schema keyword makes the grammar slow to compile, which delays the first token.", simplifySchema)
-	SlowMask                  = declare("slow-mask", Cost, "A schema keyword makes the grammar slow on every token.", simplifySchema)
-	DoesNotCompile            = declare("does-not-compile", Lost, "XGrammar cannot compile the server's grammar, so the request fails.", "Fix how the server builds the grammar; the message says what XGrammar refuses.")
-	Timeout                   = declare("timeout", Lost, "XGrammar does not finish within the time limit.", simplifySchema)
-	OutOfMemory               = declare("out-of-memory", Lost, "XGrammar needs more memory than the limit.", simplifySchema)
-	Crash                     = declare("crash", Lost, "XGrammar crashes on this grammar.", reportToXGrammar)
-	MaskOnly                  = declare("mask-only", Lost, "The token mask allows a token that the matcher then refuses, which fails the request.", reportToXGrammar)
-	AcceptOnly                = declare("accept-only", Steered, "The token mask forbids a token that the grammar accepts.", reportToXGrammar)
-	GateNeverOpens            = declare("gate-never-opens", Unenforced, "The engine waits for an end of reasoning that this turn does not write, so the grammar never applies.", "Fix the reasoning parser: it must report that reasoning has ended when the prompt turns it off.")
-	ReasoningOwnedTwice       = declare("reasoning-owned-twice", Unenforced, "The engine and the grammar each wait for the end of reasoning, so calls are not constrained.", fixReasoningStart)
-	ReasoningOwnedByNobody    = declare("reasoning-owned-by-nobody", Steered, "The grammar applies from the first token and has no room for reasoning, so the model cannot reason.", fixReasoningStart)
-	BatchSpansGate            = declare("batch-spans-gate", Limit, "The grammar starts when reasoning ends, which speculative decoding may pass in the middle of a batch.", "If you use speculative decoding, check that your engine cuts a batch there.")
-	Unterminated              = declare("unterminated", Lost, "The model's last token does not end the grammar, so generation runs on.", fixStopTokens)
-	TokensAfterStop           = declare("tokens-after-stop", Lost, "A stop token ends the output in the middle of a turn.", "Take that token out of the stop set.")
-	StopRefused               = declare("stop-refused", Steered, "The grammar does not let a complete turn end.", fixGrammar)
-	StopTooEarly              = declare("stop-too-early", Unenforced, "The grammar lets the model stop before the call or the JSON is complete.", tightenGrammar)
-	StopTokenMissing          = declare("stop-token-missing", Lost, "The server does not stop at the token that ends a turn, so generation runs on.", fixStopTokens)
-	TurnEndsOutsideStopSet    = declare("turn-ends-outside-stop-set", Lost, "The chat template ends a turn on a token that is not a stop token.", fixStopTokens)
-	BadStopSet                = declare("bad-stop-set", Lost, "The server's stop tokens cannot be used with this vocabulary.", "Check that the server and --model have the same tokenizer, and correct stop_token_ids.")
-	StopSetsDisagree          = declare("stop-sets-disagree", Limit, "The model's files disagree on which tokens end a turn.", fixStopTokens)
-	StopTokenRejectsTurn      = declare("stop-token-rejects-turn", Steered, "The grammar spells out a stop token in the middle of a turn, so the model cannot write that turn.", dropStopText)
-	PaddingUnmasked           = declare("padding-unmasked", Lost, "The token mask allows an ID that has no token.", "Give XGrammar the tokenizer's real vocabulary and the model's vocab_size.")
-	TokenWithoutLogit         = declare("token-without-logit", Lost, "The chat template writes a token that lies beyond the model's vocab_size.", "Use the tokenizer that belongs to these weights.")
+	Rejected = Declare(Cause{
+		Name: "rejected", Impact: Steered,
+		Summary: "The grammar forbids a token of the model's own format.",
+		Remedy: "Fix the server's grammar for this model (its structural tag), so that it admits what the chat " +
+			"template writes.",
+		Workaround: "Leave stop tokens out of the structural tag's text: XGrammar takes one as text only at the very " +
+			"end.",
+	})
+	ValidRefused = Declare(Cause{
+		Name: "valid-refused", Impact: Steered,
+		Summary: "The grammar forbids arguments that the tool's schema allows.",
+		Remedy: "Fix how the server turns this schema keyword into a grammar. Until then, remove the keyword or " +
+			"drop strict.",
+		Workaround: `Rewrite the part of the schema that the message names, or drop strict. For an escape such as \n, ` +
+			"remove pattern, format and length bounds from the string.",
+	})
+	ForcedCallsInPlainJSON = Declare(Cause{
+		Name: "forced-calls-in-plain-json", Impact: Steered,
+		Summary: "When tool_choice forces a call, the model must write plain JSON instead of the format it was " +
+			"trained on.",
+		Remedy: `Use tool_choice "auto", or give the server a structural tag for this model.`,
+	})
+	KeyOrderFixed = Declare(Cause{
+		Name: "key-order-fixed", Impact: Limit, Blame: finding.Engine,
+		Summary: "The grammar takes keys only in the schema's order, so a model that writes a later one first " +
+			"loses the earlier ones.",
+		Remedy: "List the properties in the order in which the model tends to write them, or make them required.",
+	})
+	NoGrammar = Declare(Cause{
+		Name: "no-grammar", Impact: Unenforced,
+		Summary: "The request has a strict tool, a forced call or a response_format, and the server neither " +
+			"enforces nor refuses it.",
+		Remedy: "Turn on structured outputs for this model's tool parser, or have the server refuse such " +
+			`requests. For a strict tool, try tool_choice "required".`,
+	})
+	Unconstrained = Declare(Cause{
+		Name: "unconstrained", Impact: Unenforced,
+		Summary: "The grammar waits for an end of reasoning that never comes or that the engine passes, so it " +
+			"never applies.",
+		Remedy: "Let exactly one of the engine and the grammar handle reasoning (vLLM: --reasoning-parser and " +
+			"enable_in_reasoning).",
+		Workaround: "If you use speculative decoding, check that your engine cuts a batch where reasoning ends.",
+	})
+	CallUnconstrained = Declare(Cause{
+		Name: "call-unconstrained", Impact: Unenforced,
+		Summary: "The model can write a call that the grammar does not constrain, even of a tool that the request " +
+			"does not have.",
+		Remedy: "Make the structural tag's trigger match all that the tool parser takes for the start of a call, " +
+			"and end it before the tool's name.",
+	})
+	TriggerNeverFired = Declare(Cause{
+		Name: "trigger-never-fired", Impact: Unenforced,
+		Summary: "The grammar waits for text that the model does not write, so calls are not constrained.",
+		Remedy:  "Make the structural tag's trigger a prefix of what the chat template writes for a call.",
+	})
+	CallsUnconfirmed = Declare(Cause{
+		Name: "calls-unconfirmed", Impact: Limit,
+		Summary: "The grammar seems to admit a call that it should refuse, but no parser or message confirms that " +
+			"the client gets it.",
+		Remedy: "In a case file, add the message or the family. In a client, validate each call.",
+	})
+	NoCall = Declare(Cause{
+		Name: "no-call", Impact: Unenforced,
+		Summary: "The client can get an answer without the call or the JSON that its request forces.",
+		Remedy:  tightenGrammar,
+	})
+	WrongTool = Declare(Cause{
+		Name: "wrong-tool", Impact: Unenforced,
+		Summary: "The client can get a call of a tool that the request does not allow.",
+		Remedy:  tightenGrammar,
+	})
+	TooManyCalls = Declare(Cause{
+		Name: "too-many-calls", Impact: Unenforced,
+		Summary:    "The client can get several calls, though the request allows only one.",
+		Remedy:     tightenGrammar,
+		Workaround: "Send parallel_tool_calls: false.",
+	})
+	NotJSON = Declare(Cause{
+		Name: "not-json", Impact: Unenforced,
+		Summary:    "Output that the grammar allows is broken JSON.",
+		Remedy:     "Make the server's grammar and its tool parser agree on how arguments are written.",
+		Workaround: "Remove pattern, format and length bounds from the string.",
+	})
+	SchemaViolated = Declare(Cause{
+		Name: "schema-violated", Impact: Unenforced,
+		Summary: "Output that the grammar allows reaches the client as arguments that break the strict tool's " +
+			"schema.",
+		Remedy: "Make the server's grammar and its tool parser agree on where a value ends. Until then, validate " +
+			"in the client.",
+		Workaround: "Set additionalProperties to false, and validate the arguments in the client.",
+	})
+	KeywordDropped = Declare(Cause{
+		Name: "keyword-dropped", Impact: Unenforced,
+		Summary: "The grammar does not enforce a keyword of the schema.",
+		Remedy: "Fix the server so that it passes the whole schema to XGrammar. Until then, validate in the " +
+			"client.",
+		Workaround: validateInClient,
+	})
+	UntypedValues = Declare(Cause{
+		Name: "untyped-values", Impact: Unenforced,
+		Summary:    "The grammar admits any text as a value, whatever type the strict tool's schema gives.",
+		Remedy:     tightenGrammar,
+		Workaround: validateInClient,
+	})
+	MarkupInText = Declare(Cause{
+		Name: "markup-in-text", Impact: Limit, Blame: finding.Format,
+		Summary: "The grammar lets free text hold markup or a special token, which the parser then acts on.",
+		Remedy:  "Validate the arguments in the client. Forbid special tokens with bad_words or logit_bias.",
+	})
+	JSONOutOfRange = Declare(Cause{
+		Name: "json-out-of-range", Impact: Limit, Blame: finding.Format,
+		Summary: "JSON allows what a parser may refuse or round: a huge number, or half a surrogate pair.",
+		Remedy:  "Give numbers a minimum and a maximum.",
+	})
+	SchemaUnsupported = Declare(Cause{
+		Name: "schema-unsupported", Impact: Limit, Blame: finding.Engine,
+		Summary: "XGrammar cannot compile this schema on any server.",
+		Remedy:  "Remove the keyword that the message names, or drop strict.",
+	})
+	EndlessWhitespace = Declare(Cause{
+		Name: "endless-whitespace", Impact: Lost,
+		Summary:    "The grammar lets the model write whitespace until max_tokens.",
+		Remedy:     limitWhitespace,
+		Workaround: limitWhitespace,
+	})
+	DeadEnd = Declare(Cause{
+		Name: "dead-end", Impact: Lost,
+		Summary: "The grammar can reach a point where it allows no token, which fails the request.",
+		Remedy:  "Remove the part of the schema that nothing can satisfy, or fix the server's grammar.",
+	})
+	Survived = Declare(Cause{
+		Name: "survived", Impact: Unenforced,
+		Summary: "The grammar accepts output that was broken on purpose.",
+		Remedy:  tightenGrammar,
+	})
+	WrongPlace = Declare(Cause{
+		Name: "wrong-place", Impact: Unenforced,
+		Summary: "The grammar refuses broken output, but not at the token that is broken.",
+		Remedy:  tightenGrammar,
+	})
+	SlowGrammar = Declare(Cause{
+		Name: "slow-grammar", Impact: Cost, Blame: finding.Engine,
+		Summary: "A schema keyword makes the grammar slow to compile, or slow on every token.",
+		Remedy:  simplifySchema,
+	})
+	DoesNotCompile = Declare(Cause{
+		Name: "does-not-compile", Impact: Lost,
+		Summary: "XGrammar cannot compile the server's grammar, so the request fails.",
+		Remedy:  "Fix how the server builds the grammar; the message says what XGrammar refuses.",
+	})
+	Timeout = Declare(Cause{
+		Name: "timeout", Impact: Lost,
+		Summary: "XGrammar does not finish within the time limit.",
+		Remedy:  simplifySchema,
+	})
+	OutOfMemory = Declare(Cause{
+		Name: "out-of-memory", Impact: Lost,
+		Summary: "XGrammar needs more memory than the limit.",
+		Remedy:  simplifySchema,
+	})
+	Crash = Declare(Cause{
+		Name: "crash", Impact: Lost,
+		Summary: "XGrammar crashes on this grammar.",
+		Remedy:  reportToXGrammar,
+	})
+	MaskOnly = Declare(Cause{
+		Name: "mask-only", Impact: Lost,
+		Summary: "The token mask allows a token that the matcher refuses, or an ID that has no token, which fails " +
+			"the request.",
+		Remedy: "Give XGrammar the tokenizer's real vocabulary and the model's vocab_size. If it has them, report " +
+			"this to XGrammar.",
+	})
+	AcceptOnly = Declare(Cause{
+		Name: "accept-only", Impact: Steered,
+		Summary: "The token mask forbids a token that the grammar accepts.",
+		Remedy:  reportToXGrammar,
+	})
+	Unterminated = Declare(Cause{
+		Name: "unterminated", Impact: Lost,
+		Summary: "The model's last token does not end the grammar, so generation runs on.",
+		Remedy:  fixStopTokens,
+	})
+	TokensAfterStop = Declare(Cause{
+		Name: "tokens-after-stop", Impact: Lost,
+		Summary: "A stop token ends the output in the middle of a turn.",
+		Remedy:  "Take that token out of the stop set.",
+	})
+	StopTooEarly = Declare(Cause{
+		Name: "stop-too-early", Impact: Unenforced,
+		Summary: "The grammar lets the model stop before the call or the JSON is complete.",
+		Remedy:  tightenGrammar,
+	})
+	StopTokenMissing = Declare(Cause{
+		Name: "stop-token-missing", Impact: Lost,
+		Summary:    "The token that ends a turn is missing from a list of stop tokens, so generation may run on.",
+		Remedy:     fixStopTokens,
+		Workaround: fixStopTokens,
+	})
+	VocabularyMismatch = Declare(Cause{
+		Name: "vocabulary-mismatch", Impact: Lost,
+		Summary: "A stop token or a token of the chat template lies outside the model's vocabulary.",
+		Remedy: "Check that the server and --model have the tokenizer that belongs to these weights, and correct " +
+			"stop_token_ids.",
+	})
 )

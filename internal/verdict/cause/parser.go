@@ -1,60 +1,152 @@
 package cause
 
+import "github.com/tokenzero/tokenzero/finding"
+
 const (
-	fixToolParser      = "Check that the server's tool parser (vLLM: --tool-call-parser) is the one for this model. If it is, fix that parser."
-	fixReasoningParser = "Check that the server's reasoning parser (vLLM: --reasoning-parser) is the one for this model. If it is, fix that parser."
-	fixValueReader     = "Fix how the tool parser reads argument values: it must pass on exactly what the model wrote."
-	fixFinishReason    = `Fix the server: finish_reason is "length" after a cut, and "tool_calls" only when there is a call.`
-	fixStreamEnd       = "Fix what the parser does when the output ends early. Until then, raise max_tokens."
-	fixCrash           = "Read the server's log for this request, and fix the parser that fails."
-	nothingToDo        = "Nothing, unless your client compares the exact text."
+	fixToolParser = "Check that the server's tool parser (vLLM: --tool-call-parser) is the one for this model. " +
+		"If it is, fix that parser."
+	fixReasoningParser = "Check that the server's reasoning parser (vLLM: --reasoning-parser) is the one for this " +
+		"model. If it is, fix that parser."
+	fixValueReader = "Fix how the tool parser reads argument values: it must pass on exactly what the model wrote."
+	nothingToDo    = "Nothing, unless your client compares the exact text."
 )
 
 // The answer: what the tool parser and the reasoning parser make of the model's output.
 var (
-	CallLost                = declare("call-lost", Lost, "The model writes a tool call, and the client does not get it.", fixToolParser)
-	CallAdded               = declare("call-added", Changed, "The client gets a tool call that the model did not make.", "Fix the tool parser: it must take only the model's real call markup for a call.")
-	CallsChanged            = declare("calls-changed", Changed, "The parser reads other tool calls than the case file holds.", "Record the case again if its message is wrong. Otherwise fix the family's parser.")
-	NameChanged             = declare("name-changed", Changed, "A call comes back under another tool's name.", "Fix how the tool parser reads names. Until then, use only letters, digits and _ in tool names.")
-	ArgumentsBroken         = declare("arguments-broken", Changed, "A call's arguments are not valid JSON.", fixValueReader)
-	ArgumentLost            = declare("argument-lost", Lost, "An argument that the model wrote is missing from the call.", fixValueReader)
-	ArgumentAdded           = declare("argument-added", Changed, "A call has an argument that the model did not write.", fixValueReader)
-	TypeChanged             = declare("type-changed", Changed, `An argument comes back with another JSON type, such as "7" for 7.`, `Fix how the tool parser takes types from the schema. Until then, give the parameter a single plain "type".`)
-	ValueChanged            = declare("value-changed", Changed, "An argument comes back with another value than the model wrote.", fixValueReader)
-	ContentLost             = declare("content-lost", Lost, "The model's text is missing from content.", "Fix the tool or reasoning parser: all text outside calls and reasoning belongs in content.")
-	ContentAfterCallsLost   = declare("content-after-calls-lost", Lost, "Text that the model writes after a tool call is missing from content.", "Fix the tool parser: it must keep the text that follows a call.")
-	ContentAdded            = declare("content-added", Changed, "content holds text, such as markup or reasoning, where the model wrote no answer.", "Check that the server's tool and reasoning parsers are those for this model. If they are, fix the one that leaks.")
-	ContentChanged          = declare("content-changed", Changed, "content differs from the text that the model wrote.", "Fix the tool or reasoning parser: it must pass on text outside calls and reasoning unchanged.")
-	ReasoningLost           = declare("reasoning-lost", Lost, "The model's reasoning is missing from the answer.", fixReasoningParser)
-	ReasoningAdded          = declare("reasoning-added", Changed, "Text that is not reasoning comes back as reasoning.", fixReasoningParser)
-	ReasoningChanged        = declare("reasoning-changed", Changed, "The reasoning differs from what the model wrote.", fixReasoningParser)
-	FramingKept             = declare("framing-kept", Cosmetic, "Text or a value comes back with other whitespace around it.", nothingToDo)
-	NumberRespelled         = declare("number-respelled", Cosmetic, "A number keeps its value and changes its spelling, such as 1.0 for 1.", nothingToDo)
-	ValuePadded             = declare("value-padded", Cosmetic, "A value keeps whitespace that the grammar allows around it.", "Trim values in the client.")
-	FormatCannotCarryValue  = declare("format-cannot-carry-value", Limit, "A value cannot hold the marker that ends a value: the model's format has no escape for it.", "Have the tool take such text encoded, for example as base64.")
-	FormatAmbiguous         = declare("format-ambiguous", Limit, `The model's format writes two valid values alike, such as "null" and null.`, "Give the parameter a single type.")
-	TruncationHidden        = declare("truncation-hidden", Changed, "Output that max_tokens cut off is reported as complete.", fixFinishReason)
-	FinishReasonChanged     = declare("finish-reason-changed", Changed, "A complete answer has a finish_reason that says otherwise.", fixFinishReason)
-	FinishReasonClaimsCalls = declare("finish-reason-claims-calls", Changed, `finish_reason is "tool_calls", and there is no call.`, fixFinishReason)
-	CutTextDiffers          = declare("cut-text-differs", Changed, "When max_tokens cuts the output off, the streamed text differs from the unstreamed text.", fixStreamEnd)
-	CutLosesFinishedCall    = declare("cut-loses-finished-call", Lost, "When max_tokens cuts the output off, a call that was already complete is lost.", fixStreamEnd)
-	CutLeaksMarkup          = declare("cut-leaks-markup", Changed, "When max_tokens cuts a call off, its markup appears in content.", fixStreamEnd)
-	CutReasoningAsContent   = declare("cut-reasoning-as-content", Changed, "When max_tokens cuts reasoning off, it comes back as the answer.", fixStreamEnd)
-	BatchLosesCall          = declare("batch-loses-call", Lost, "A call is lost or changed when it arrives in one chunk with the end of reasoning.", "Fix the hand-over from the reasoning parser to the tool parser. Until then, turn speculative decoding off.")
-	SplittingDiverges       = declare("splitting-diverges", Limit, "Output that does not close its reasoning properly can be read in two ways, and servers differ.", "Nothing, unless your model often writes such output.")
-	EmptyReasoningNull      = declare("empty-reasoning-null", Cosmetic, "Empty reasoning comes back as null, and this model's template needs a string.", `Send "" as the reasoning when you send the turn back.`)
-	BlankReasoningSent      = declare("blank-reasoning-sent", Cosmetic, "Reasoning that is only whitespace is sent to the client.", nothingToDo)
-	MarkerStripped          = declare("marker-stripped", Lost, "The server removes special tokens that its parser needs.", "Send skip_special_tokens: false, or make the parser ask for that.")
-	MarkersStripped         = declare("markers-stripped", Changed, "Reasoning and answer come back as one text, with no marker between them.", "Turn on the reasoning parser for this route, and decode with skip_special_tokens: false.")
-	MarkersUnparsed         = declare("markers-unparsed", Changed, "The model's markers appear in content, because no parser read them.", "Turn on the tool and reasoning parsers for this route.")
-	PromptIgnored           = declare("prompt-ignored", Changed, "The parser does not see that the prompt opened or closed reasoning, so text lands in the wrong field.", "Fix the reasoning parser: it must take its first state from the end of the prompt.")
-	MadeUpPromptIgnored     = declare("made-up-prompt-ignored", Limit, "The parser ignores how a prompt ends that the chat template would never write.", "Nothing, unless your clients send token IDs as the prompt.")
-	CallersPromptIgnored    = declare("callers-prompt-ignored", Changed, "The parser ignores the prompt IDs that come with a derender request.", "Fix the derender route: pass prompt_token_ids to the parser.")
-	EnginesPromptIgnored    = declare("engines-prompt-ignored", Changed, "A caller's partial prompt overrides the full prompt that the engine reports.", "Fix the derender route: prefer the engine's prompt_token_ids.")
-	ThirdResult             = declare("third-result", Changed, "Given only the end of the prompt, the parser answers neither as for the full prompt nor as for none.", "Send the full prompt to the derender route, or fix how the parser reads a partial one.")
-	MarkerInTailIgnored     = declare("marker-in-tail-ignored", Changed, "The parser ignores a reasoning marker in the end of the prompt that it was sent.", "Send the full prompt to the derender route, or fix how the parser reads a partial one.")
-	DerenderFails           = declare("derender-fails", Lost, "The server answers valid model output with an error.", fixCrash)
-	DerenderHangs           = declare("derender-hangs", Lost, "The server never finishes parsing valid model output.", fixCrash)
-	StreamFails             = declare("stream-fails", Lost, "The stream breaks off with an error on valid model output.", fixCrash)
-	StreamHangs             = declare("stream-hangs", Lost, "The stream never ends on valid model output.", fixCrash)
+	CallLost = Declare(Cause{
+		Name: "call-lost", Impact: Lost,
+		Summary: "The model writes a tool call, and the client does not get it.",
+		Remedy:  fixToolParser,
+	})
+	CallAdded = Declare(Cause{
+		Name: "call-added", Impact: Changed,
+		Summary: "The client gets a tool call that the model did not make.",
+		Remedy:  "Fix the tool parser: it must take only the model's real call markup for a call.",
+	})
+	CallsChanged = Declare(Cause{
+		Name: "calls-changed", Impact: Changed,
+		Summary: "The parser reads other tool calls than the case file holds.",
+		Remedy:  "Record the case again if its message is wrong. Otherwise fix the family's parser.",
+	})
+	CallIDChanged = Declare(Cause{
+		Name: "call-id-changed", Impact: Changed,
+		Summary: "A call comes back with another id than the model wrote, or with the id of an earlier call.",
+		Remedy:  "Fix the server: keep the id that the model wrote, or else give each call an id of its own.",
+	})
+	NameChanged = Declare(Cause{
+		Name: "name-changed", Impact: Changed,
+		Summary: "A call comes back under another tool's name.",
+		Remedy:  "Fix how the tool parser reads names. Until then, use only letters, digits and _ in tool names.",
+	})
+	ArgumentsBroken = Declare(Cause{
+		Name: "arguments-broken", Impact: Changed,
+		Summary: "A call's arguments are not valid JSON.",
+		Remedy:  fixValueReader,
+	})
+	ArgumentLost = Declare(Cause{
+		Name: "argument-lost", Impact: Lost,
+		Summary: "An argument that the model wrote is missing from the call.",
+		Remedy:  fixValueReader,
+	})
+	ArgumentAdded = Declare(Cause{
+		Name: "argument-added", Impact: Changed,
+		Summary: "A call has an argument that the model did not write.",
+		Remedy:  fixValueReader,
+	})
+	TypeChanged = Declare(Cause{
+		Name: "type-changed", Impact: Changed,
+		Summary: `An argument comes back with another JSON type, such as "7" for 7.`,
+		Remedy: "Fix how the tool parser takes types from the schema. Until then, give the parameter a single " +
+			`plain "type".`,
+	})
+	ValueChanged = Declare(Cause{
+		Name: "value-changed", Impact: Changed,
+		Summary: "An argument comes back with another value than the model wrote.",
+		Remedy:  fixValueReader,
+	})
+	ContentLost = Declare(Cause{
+		Name: "content-lost", Impact: Lost,
+		Summary: "The model's text is missing from content.",
+		Remedy:  "Fix the tool or reasoning parser: all text outside calls and reasoning belongs in content.",
+	})
+	ContentAdded = Declare(Cause{
+		Name: "content-added", Impact: Changed,
+		Summary: "content holds text, such as markup or reasoning, where the model wrote no answer.",
+		Remedy: "Check that the server runs this model's tool and reasoning parsers on this route. If it does, " +
+			"fix the one that leaks.",
+	})
+	ContentChanged = Declare(Cause{
+		Name: "content-changed", Impact: Changed,
+		Summary: "content differs from the text that the model wrote.",
+		Remedy:  "Fix the tool or reasoning parser: it must pass on text outside calls and reasoning unchanged.",
+	})
+	ReasoningLost = Declare(Cause{
+		Name: "reasoning-lost", Impact: Lost,
+		Summary: "The model's reasoning is missing from the answer.",
+		Remedy:  fixReasoningParser,
+	})
+	ReasoningChanged = Declare(Cause{
+		Name: "reasoning-changed", Impact: Changed,
+		Summary: "The reasoning differs from what the model wrote, or holds text that is no reasoning.",
+		Remedy:  fixReasoningParser,
+	})
+	ReasoningAsContent = Declare(Cause{
+		Name: "reasoning-as-content", Impact: Changed,
+		Summary:    "Reasoning that max_tokens cut off comes back as the answer.",
+		Remedy:     "Fix what the reasoning parser does when the output ends early. Until then, raise max_tokens.",
+		Workaround: "Check finish_reason before you use content.",
+	})
+	FramingKept = Declare(Cause{
+		Name: "framing-kept", Impact: Cosmetic,
+		Summary: `Text or a value comes back with other whitespace around it, or as null for "".`,
+		Remedy:  nothingToDo,
+	})
+	NumberRespelled = Declare(Cause{
+		Name: "number-respelled", Impact: Cosmetic,
+		Summary: "A number keeps its value and changes its spelling, such as 1.0 for 1.",
+		Remedy:  nothingToDo,
+	})
+	FormatCannotCarryValue = Declare(Cause{
+		Name: "format-cannot-carry-value", Impact: Limit, Blame: finding.Format,
+		Summary: "A value cannot hold one of the format's markers: the format has no escape for it.",
+		Remedy:  "Have the tool take such text encoded, for example as base64.",
+	})
+	FormatAmbiguous = Declare(Cause{
+		Name: "format-ambiguous", Impact: Limit, Blame: finding.Format,
+		Summary: `The output can be read in two ways, as when the format writes "null" and null alike.`,
+		Remedy: "If it is about a value, give the parameter a single type. Otherwise nothing, unless your model " +
+			"often writes such output.",
+	})
+	TruncationHidden = Declare(Cause{
+		Name: "truncation-hidden", Impact: Changed, Delivery: finding.CutOff,
+		Summary: "Output that max_tokens cut off looks complete, by its finish_reason or because an unfinished " +
+			"call is closed.",
+		Remedy: `Fix the server: after a cut, finish_reason is "length" and unfinished arguments stay unfinished. ` +
+			"Until then, raise max_tokens.",
+	})
+	FinishReasonChanged = Declare(Cause{
+		Name: "finish-reason-changed", Impact: Changed,
+		Summary: "A complete answer has a finish_reason that does not fit it.",
+		Remedy: `Fix the server: finish_reason is "length" only after a cut, and "tool_calls" only when there is ` +
+			"a call.",
+	})
+	MarkerStripped = Declare(Cause{
+		Name: "marker-stripped", Impact: Lost,
+		Summary: "The server removes special tokens that its parser needs.",
+		Remedy: "Send skip_special_tokens: false, or make the parser ask for that. Check that this route runs the " +
+			"reasoning parser.",
+	})
+	PromptIgnored = Declare(Cause{
+		Name: "prompt-ignored", Impact: Changed,
+		Summary: "The parser does not see that the prompt opened or closed reasoning, so text lands in the wrong " +
+			"field.",
+		Remedy: "Fix the reasoning parser: it must take its first state from the end of the prompt. On the " +
+			"derender route, that is the engine's prompt_token_ids, or else the caller's.",
+		Workaround: "Nothing, unless your clients send token IDs as the prompt.",
+	})
+	DerenderFails = Declare(Cause{
+		Name: "derender-fails", Impact: Lost,
+		Summary: "The server fails on valid model output, or never finishes parsing it.",
+		Remedy:  "Read the server's log for this request, and fix the parser that fails.",
+	})
 )

@@ -20,7 +20,7 @@ type part struct {
 }
 
 var (
-	reasoning = part{"reasoning", cause.ReasoningLost, cause.ReasoningAdded, cause.ReasoningChanged}
+	reasoning = part{"reasoning", cause.ReasoningLost, cause.ReasoningChanged, cause.ReasoningChanged}
 	content   = part{"content", cause.ContentLost, cause.ContentAdded, cause.ContentChanged}
 )
 
@@ -39,7 +39,7 @@ func Messages(want, got chat.Message) []finding.Finding {
 		if f.Severity == finding.Error {
 			return []finding.Finding{f}
 		}
-		if !slices.ContainsFunc(kept, func(k finding.Finding) bool { return k.Cause == f.Cause }) {
+		if !slices.ContainsFunc(kept, func(k finding.Finding) bool { return k.Kind() == f.Kind() }) {
 			kept = append(kept, f)
 		}
 	}
@@ -181,7 +181,7 @@ func Finish(engine, got string, calls int) []finding.Finding {
 	case got != "tool_calls":
 		f = cause.FinishReasonChanged.Newf("the output ended on a stop token, yet the finish reason is %q", got)
 	case calls == 0:
-		f = cause.FinishReasonClaimsCalls.Newf("the finish reason is %q, yet there is no call", got)
+		f = cause.FinishReasonChanged.Newf("the finish reason is %q, yet there is no call", got)
 	default:
 		return nil
 	}

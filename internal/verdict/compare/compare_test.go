@@ -64,7 +64,7 @@ func TestFinishReasonsThatMisleadTheClient(t *testing.T) {
 	}{
 		{"stop", "stop", 1, nil},
 		{"stop", "tool_calls", 1, nil},
-		{"stop", "tool_calls", 0, []string{"finish-reason-claims-calls"}},
+		{"stop", "tool_calls", 0, []string{"finish-reason-changed"}},
 		{"stop", "length", 1, []string{"finish-reason-changed"}},
 		{"length", "tool_calls", 1, []string{"truncation-hidden"}},
 	} {
