@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [peers, peers_full, scoreboard]
+  build-tags: [peers, peers_full, scoreboard, fired]
 
 linters:
   default: standard

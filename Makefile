@@ -29,7 +29,9 @@ replay: all ## replay the shipped cases
 	$(BIN) replay
 
 test: native ## run the tests; pass flags in TESTFLAGS, such as -race
-	go tool gotestsum --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./...
+	export TOKENZERO_FIRED="$$(mktemp -d)" && trap 'rm -r "$$TOKENZERO_FIRED"' EXIT && \
+	go tool gotestsum --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./... && \
+	$(if $(TESTFLAGS),true,go test -count=1 -tags 'fired $(TAGS)' -run TestEveryCauseFired ./cmd/tokenzero)
 
 lint: native ## run golangci-lint, go vet, clippy, shellcheck and actionlint
 	scripts/lint.sh

@@ -33,11 +33,8 @@ func (s *Suite) delivered(c cases.Case) ([]finding.Result, error) {
 // forbidden replays output that breaks its request, which the grammar must therefore refuse. The
 // case's member "forbidden" names the cause to report if it does not.
 func (s *Suite) forbidden(c cases.Case) ([]finding.Result, error) {
-	name := c.Extra.Get("forbidden").Text()
-	if kind, changed := cause.Former(name); changed {
-		name = kind.Cause
-	}
-	admitted := cause.Of(name)
+	named, _ := cause.Former(c.Extra.Get("forbidden").Text())
+	admitted := cause.Of(named.Cause)
 	if admitted == nil {
 		return nil, fmt.Errorf("forbidden: %s is no cause", c.Extra.Get("forbidden"))
 	}

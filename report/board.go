@@ -16,33 +16,51 @@ import (
 // Compare reads JSON reports and writes them side by side, as [Text], [Markdown] or [HTML]:
 // for each model, a row for each fault and a column for each report, named after its file.
 func Compare(w io.Writer, format Format, paths ...string) error {
-	var columns []column
+	c, err := readComparison(paths...)
+	if err != nil {
+		return err
+	}
+	for i, doc := range c.docs {
+		if len(doc.Results) == 0 {
+			return fmt.Errorf("%s has no result to compare", inputfile.Name(paths[i]))
+		}
+	}
+	return c.write(w, format)
+}
+
+// comparison holds reports of one command.
+type comparison struct {
+	docs    []*document
+	columns []column
+	stored  glossary
+}
+
+func readComparison(paths ...string) (comparison, error) {
+	c := comparison{stored: glossary{}}
 	for _, path := range paths {
 		doc, err := inputfile.Decode(path, decodeDocument)
 		if err != nil {
-			return err
+			return c, err
 		}
-		if len(doc.Results) == 0 {
-			return fmt.Errorf("%s has no result to compare", inputfile.Name(path))
+		c.docs, c.columns = append(c.docs, doc), append(c.columns, columnsOf(path, doc)...)
+		if doc.Command != c.docs[0].Command {
+			return c, fmt.Errorf("%s is a report of %q, and %s of %q",
+				inputfile.Name(paths[0]), c.docs[0].Command, inputfile.Name(path), doc.Command)
 		}
-		if len(columns) > 0 && doc.Command != columns[0].doc.Command {
-			return fmt.Errorf("%s is a report of %q, and %s of %q", inputfile.Name(paths[0]), columns[0].doc.Command, inputfile.Name(path), doc.Command)
+		for _, entry := range slices.Concat(doc.Causes, doc.KnownCauses) {
+			if entry.Summary != "" {
+				c.stored[entry.fault] = entry.explanation
+			}
 		}
-		columns = append(columns, columnsOf(path, doc)...)
 	}
-	var boards []board
-	for _, g := range groupBy(columns, func(c column) string { return c.model }) {
-		boards = append(boards, newBoard(len(boards), g.items))
+	return c, nil
+}
+
+func (c comparison) boards() (boards []board) {
+	for i, g := range groupBy(c.columns, func(c column) string { return c.model }) {
+		boards = append(boards, newBoard(i, g.items, c.stored))
 	}
-	switch format {
-	case Text:
-		return writeBoardsAsText(w, boards)
-	case Markdown:
-		return writeBoardsAsMarkdown(w, boards)
-	case HTML:
-		return writeBoardsAsHTML(w, boards)
-	}
-	return fmt.Errorf("reports cannot be compared as %q", format)
+	return boards
 }
 
 // title is the file's name without .json, or its whole path if another report on the model has that name too.
@@ -63,7 +81,7 @@ type column struct {
 	path, model string
 	doc         *document
 	results     map[site]resultEntry
-	findings    []finding.Finding // known ones too: accepting a fault does not mend it
+	findings    []finding.Finding
 }
 
 func columnsOf(path string, doc *document) (columns []column) {
@@ -99,7 +117,7 @@ type board struct {
 	Model   string
 	Columns []boardColumn
 	Head    []boardRow // the verdict and the coverage
-	Faults  []boardRow
+	Faults  []boardRow // each followed by its ways, if it has several
 }
 
 type boardColumn struct {
@@ -108,8 +126,9 @@ type boardColumn struct {
 }
 
 type boardRow struct {
-	Name, Summary string
-	Cells         []boardCell
+	Name  string
+	About explanation
+	Cells []boardCell
 }
 
 type boardCell struct {
@@ -119,11 +138,14 @@ type boardCell struct {
 	Anchor  string
 }
 
-func newBoard(number int, columns []column) board {
+func newBoard(number int, columns []column, stored glossary) board {
 	b := board{Model: columns[0].model, Head: []boardRow{{Name: "verdict"}}}
 	var all []finding.Finding
 	for _, c := range columns {
 		notes := append(slices.Clone(c.doc.Notes), "tokenzero's XGrammar is "+c.doc.XGrammar)
+		if c.doc.FrontEnd != "" {
+			notes = append([]string{asked(c.doc.FrontEnd)}, notes...)
+		}
 		b.Columns = append(b.Columns, boardColumn{c.title(columns), append(notes, c.doc.Errors...)})
 		b.Head[0].Cells = append(b.Head[0].Cells, boardCell{Word: cmp.Or(verdictWord(c.doc.Verdict), "unknown")})
 		all = append(all, c.findings...)
@@ -137,54 +159,55 @@ func newBoard(number int, columns []column) board {
 			b.Head = append(b.Head, row)
 		}
 	}
-	faults := groupBy(all, func(f finding.Finding) string { return f.Cause })
-	slices.SortStableFunc(faults, func(a, b group[finding.Finding]) int {
-		return cmp.Or(worseFirst(a.key, b.key), strings.Compare(a.key, b.key))
-	})
-	for i, fault := range faults {
-		row := boardRow{Name: fault.key, Summary: explain(fault.key).Summary}
-		for j, c := range columns {
-			cell := c.faultCell(fault.items)
-			cell.Anchor = fmt.Sprintf("fault-%d-%d-%d", number, i, j)
+	addRow := func(name string, about explanation, shown Cause) {
+		row := boardRow{Name: name, About: about}
+		for i, c := range columns {
+			cell := c.faultCell(shown)
+			cell.Anchor = fmt.Sprintf("fault-%d-%d-%d", number, len(b.Faults), i)
 			row.Cells = append(row.Cells, cell)
 		}
 		b.Faults = append(b.Faults, row)
+	}
+	faults := stored.causes(all)
+	slices.SortStableFunc(faults, func(a, b Cause) int {
+		return cmp.Or(worseFirst(stored.explain(a[0]), stored.explain(b[0])), strings.Compare(a.name(), b.name()))
+	})
+	for _, fault := range faults {
+		ways := fault.Ways()
+		if len(ways) == 1 {
+			addRow(fault[0].Kind().String(), stored.explain(fault[0]), fault)
+			continue
+		}
+		addRow(fault.name(), stored.explain(fault[0]), fault)
+		for _, way := range ways {
+			addRow("· "+cmp.Or(circumstances(way[0]), "no trigger"), explanation{}, way)
+		}
 	}
 	return b
 }
 
 func (c column) coverageCell(name string) boardCell {
-	switch cases, recorded := c.doc.Coverage[name]; {
-	case !recorded:
-		return boardCell{Word: "unknown", Why: "the release that wrote this report did not record its coverage"}
-	case cases > 0:
+	if cases := c.doc.Coverage[name]; cases > 0 {
 		return boardCell{Word: count(cases, "case")}
 	}
 	return boardCell{Word: cellNotChecked, Why: c.doc.NotChecked[name]}
 }
 
-// saw reports whether a layer was checked. A report without coverage shows that by the layer's own check.
-func (c column) saw(name string) bool {
-	if c.doc.Coverage != nil {
-		return c.doc.Coverage[name] > 0
-	}
-	check := map[string]string{layer.Parser: "values", layer.Stream: "chunking"}[name]
-	return slices.ContainsFunc(c.doc.Results, func(r resultEntry) bool { return r.Check == check && r.Status != skipped.String() })
-}
-
-// faultCell says "fine" only if this report passed every case in which any report shows the fault.
-func (c column) faultCell(shown []finding.Finding) boardCell {
-	name := shown[0].Cause
-	own := slices.DeleteFunc(slices.Clone(c.findings), func(f finding.Finding) bool { return f.Cause != name })
-	for _, f := range shown { // here the same case may fail in the same way, which a simpler case reports under its own name
-		if i := slices.IndexFunc(c.findings, func(simpler finding.Finding) bool {
-			return explain(simpler.Cause).Name == explain(name).Name && slices.Contains(c.results[site{f.Check, f.Case}].SharedCauses, simpler.Kind())
-		}); i >= 0 && len(own) == 0 {
-			own = append(own, c.findings[i])
+// faultCell says "fine" only if this report passed every case in which any report shows the findings.
+func (c column) faultCell(shown Cause) boardCell {
+	kinds := map[finding.Kind]bool{}
+	for _, f := range shown {
+		kinds[f.Kind()] = true
+		// Here the same case may fail in the same way, which a simpler case reports under its own trigger.
+		for _, kind := range c.results[site{f.Check, f.Case}].SharedCauses {
+			kinds[kind] = true
 		}
 	}
+	own := slices.DeleteFunc(slices.Clone(c.findings), func(f finding.Finding) bool {
+		return faultOf(f) != faultOf(shown[0]) || !kinds[f.Kind()]
+	})
 	if len(own) > 0 {
-		example := slices.MinFunc(own, func(a, b finding.Finding) int { return cmp.Or(cmp.Compare(a.Severity, b.Severity), smaller(a, b)) })
+		example := slices.MinFunc(own, simpler)
 		if example.Severity == finding.Warning {
 			return boardCell{Word: cellWarns, Example: &example}
 		}
@@ -196,7 +219,7 @@ func (c column) faultCell(shown []finding.Finding) boardCell {
 			return boardCell{Word: cellNotChecked, Why: f.Check + " did not run on " + f.Case}
 		case result.Status != passed.String():
 			return boardCell{Word: cellNotChecked, Why: cmp.Or(result.Skipped, f.Case+" fails in another way")}
-		case f.Layer != "" && !c.saw(f.Layer): // a check such as sample also passes on the grammar alone
+		case f.Layer != "" && c.doc.Coverage[f.Layer] == 0: // a check such as sample also passes on the grammar alone
 			return boardCell{Word: cellNotChecked, Why: "the " + f.Layer + " was not checked"}
 		}
 	}

@@ -15,22 +15,18 @@ func checkReport(t *testing.T, name string, results ...finding.Result) string {
 	return saved(t, name+".json", write(t, &report.Report{Command: "check", XGrammar: "0.2.9", Results: results}, report.JSON))
 }
 
-// servers has a report for each thing that a cell can say about call-lost-with-two-calls.
+// servers has a report for each thing that a cell can say about a lost second call.
 func servers(t *testing.T) []string {
 	t.Helper()
 	values := func(name string, causes ...string) finding.Result {
 		return on("parser", result("values", name, causes...))
 	}
-	sharing := skipped("values", "M/two")
-	sharing.SharedCauses = []finding.Kind{{Cause: "call-lost"}}
 	return []string{
-		checkReport(t, "loses-second", values("M/one"), values("M/two", "call-lost-with-two-calls"), rejected("M/x", "a", "b")),
+		checkReport(t, "loses-second", values("M/one"), values("M/two", "call-lost two-calls"), rejected("M/x", "a", "b")),
 		checkReport(t, "sound", warned(values("M/one", "framing-kept")), values("M/two")),
-		checkReport(t, "loses-all", values("M/one", "call-lost"), sharing),
+		checkReport(t, "loses-all", values("M/one", "call-lost"), sharing("M/two", "call-lost")),
 		checkReport(t, "renames", values("M/one"), values("M/two", "name-changed")),
 		checkReport(t, "no-parser", on("parser", skipped("values", "M/one")), on("grammar", result("replay", "M/x"))),
-		saved(t, "released.json", `{"format_version": 1, "command": "check", "xgrammar_version": "0.2.9", "verdict": "passed", "summary": {"passed": 1},
-			"causes": [], "findings": [], "results": [{"check": "values", "model": "M", "case": "M/two", "status": "passed"}]}`),
 		checkReport(t, "other-model", values("N/two")),
 	}
 }
@@ -70,6 +66,12 @@ func TestModelTextStaysTextInAComparison(t *testing.T) {
 	}
 }
 
+func TestAStoredReportExplainsItsOwnCauses(t *testing.T) {
+	text := write(t, accept(t, of(result("values", "M/x", "call-lost")), `"cause": "call-lost"`), report.JSON)
+	path := saved(t, "x.json", strings.ReplaceAll(text, "call-lost", "not-linked"))
+	wantText(t, compared(t, report.Markdown, path), "| not-linked | **FAIL** | The model writes a tool call")
+}
+
 func TestCompareRefusesWhatIsNoReportOfTheSameCommand(t *testing.T) {
 	good := checkReport(t, "good", result("values", "M/x"))
 	for want, path := range map[string]string{
@@ -86,7 +88,7 @@ func TestCompareRefusesWhatIsNoReportOfTheSameCommand(t *testing.T) {
 func TestComparisonInABrowser(t *testing.T) {
 	b := tab{t, startBrowser(t)}
 	b.openPage(compared(t, report.HTML, servers(t)[:5]...))
-	b.wantShown(".board tr:nth-child(8) :is(th, td)", "call-lost-with-two-callsThe model writes a tool call, and the client does not get it.",
+	b.wantShown(".board tr:nth-child(9) :is(th, td)", "· two-calls",
 		"FAIL", "fine", "FAIL", "not checked", "not checked")
 	b.wantTrue(`['color', 'backgroundImage'].every(p => getComputedStyle(document.querySelector('td.fine'))[p] != getComputedStyle(document.querySelector('td.unchecked'))[p])`)
 	b.wantShown(".cell")

@@ -15,33 +15,48 @@ import (
 // Rows returns the whole table. board.html calls it.
 func (b board) Rows() []boardRow { return slices.Concat(b.Head, b.Faults) }
 
-func writeBoardsAsText(w io.Writer, boards []board) error {
+func (c comparison) write(w io.Writer, format Format) error {
 	p := newPage(w)
-	for _, b := range boards {
-		width := func(text string) int { return utf8.RuneCountInString(safetext.Line(text)) }
-		nameWidth := width(b.Model)
-		for _, row := range b.Rows() {
-			nameWidth = max(nameWidth, width(row.Name))
+	switch format {
+	case Text:
+		for _, b := range c.boards() {
+			p.board(b)
 		}
-		printRow := func(name string, word func(column int) string) {
-			var cells painted
-			for i, c := range b.Columns {
-				cells += "  " + p.label(word(i), max(width(c.Name), len(cellNotChecked)))
-			}
-			p.printf("%-*s%s", nameWidth, name, cells)
+	case Markdown:
+		for _, b := range c.boards() {
+			p.markdownBoard(b)
 		}
-		p.gap()
-		printRow(b.Model, func(i int) string { return b.Columns[i].Name })
-		for _, row := range b.Rows() {
-			printRow(row.Name, func(i int) string { return row.Cells[i].Word })
-		}
-		p.gap()
-		for _, c := range b.Columns {
-			p.printf("%s: %s", c.Name, strings.Join(c.Notes, "; "))
-		}
+	case HTML:
+		page := map[string]any{"Style": template.CSS(pageCSS), "Boards": c.boards()}
+		return pageTemplate().ExecuteTemplate(w, "boards", page)
+	default:
+		return fmt.Errorf("reports cannot be compared as %q", format)
 	}
-	_, err := io.WriteString(w, p.String())
-	return err
+	return p.flush(w)
+}
+
+func (p *page) board(b board) {
+	width := func(text string) int { return utf8.RuneCountInString(safetext.Line(text)) }
+	nameWidth := width(b.Model)
+	for _, row := range b.Rows() {
+		nameWidth = max(nameWidth, width(row.Name))
+	}
+	printRow := func(name string, word func(column int) string) {
+		var cells painted
+		for i, c := range b.Columns {
+			cells += "  " + p.label(word(i), max(width(c.Name), len(cellNotChecked)))
+		}
+		p.printf("%-*s%s", nameWidth, name, cells)
+	}
+	p.gap()
+	printRow(b.Model, func(i int) string { return b.Columns[i].Name })
+	for _, row := range b.Rows() {
+		printRow(row.Name, func(i int) string { return row.Cells[i].Word })
+	}
+	p.gap()
+	for _, c := range b.Columns {
+		p.printf("%s: %s", c.Name, strings.Join(c.Notes, "; "))
+	}
 }
 
 var markdownPunctuation = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$]")
@@ -51,46 +66,37 @@ func plain(text string) string {
 	return markdownPunctuation.ReplaceAllString(safetext.Line(text), `\$0`)
 }
 
-func writeBoardsAsMarkdown(w io.Writer, boards []board) error {
-	var out strings.Builder
-	for _, b := range boards {
-		fmt.Fprintf(&out, "## %s\n\n| |", plain(b.Model))
-		for _, c := range b.Columns {
-			fmt.Fprintf(&out, " %s |", plain(c.Name))
-		}
-		fmt.Fprintf(&out, " example |\n|%s\n", strings.Repeat("---|", len(b.Columns)+2))
-		for _, row := range b.Rows() {
-			fmt.Fprintf(&out, "| %s |", plain(row.Name))
-			example := ""
-			for _, cell := range row.Cells {
-				if example == "" && cell.Example != nil {
-					example = strings.TrimSpace(row.Summary + " " + variant(*cell.Example) + ": " + shortMessage(*cell.Example))
-				}
-				fmt.Fprintf(&out, " %s |", strings.Replace(cell.Word, cellFails, "**"+cellFails+"**", 1))
-			}
-			fmt.Fprintf(&out, " %s |\n", plain(example))
-		}
-		out.WriteString("\n")
-		for _, c := range b.Columns {
-			fmt.Fprintf(&out, "- %s: %s\n", plain(c.Name), plain(strings.Join(c.Notes, "; ")))
-		}
-		out.WriteString("\n")
+func (p *page) markdownBoard(b board) {
+	p.gap()
+	fmt.Fprintf(p, "## %s\n\n| |", plain(b.Model))
+	for _, c := range b.Columns {
+		fmt.Fprintf(p, " %s |", plain(c.Name))
 	}
-	_, err := io.WriteString(w, strings.TrimSuffix(out.String(), "\n"))
-	return err
-}
-
-func writeBoardsAsHTML(w io.Writer, boards []board) error {
-	return pageTemplate().ExecuteTemplate(w, "boards", struct {
-		Style  template.CSS
-		Boards []board
-	}{template.CSS(pageCSS), boards})
+	fmt.Fprintf(p, " example |\n|%s\n", strings.Repeat("---|", len(b.Columns)+2))
+	for _, row := range b.Rows() {
+		fmt.Fprintf(p, "| %s |", plain(row.Name))
+		shown := ""
+		for _, cell := range row.Cells {
+			if shown == "" && cell.Example != nil {
+				f := *cell.Example
+				f.Trigger, f.Delivery = "", "" // the rows name them
+				shown = strings.TrimSpace(row.About.Summary + " " + example(f, brief))
+			}
+			fmt.Fprintf(p, " %s |", strings.Replace(cell.Word, cellFails, "**"+cellFails+"**", 1))
+		}
+		fmt.Fprintf(p, " %s |\n", plain(shown))
+	}
+	p.gap()
+	for _, c := range b.Columns {
+		fmt.Fprintf(p, "- %s: %s\n", plain(c.Name), plain(strings.Join(c.Notes, "; ")))
+	}
 }
 
 // Class is the cell's class in page.css.
 func (c boardCell) Class() string {
 	return map[string]string{
-		cellFine: "fine", "PASS": "fine", cellFails: "fail", "INCOMPLETE": "fail", cellWarns: "warn", cellNotChecked: "unchecked", "unknown": "unchecked",
+		cellFine: "fine", "PASS": "fine", cellFails: "fail", "INCOMPLETE": "fail",
+		cellWarns: "warn", cellNotChecked: "unchecked", "unknown": "unchecked",
 	}[c.Word]
 }
 

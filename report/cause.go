@@ -11,50 +11,109 @@ import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
-// Cause is one problem: the findings that share a check, a cause and a severity.
-// The one with the smallest reproduction comes first.
+// Cause is one fault: the findings that share a cause and a blame, whichever checks saw them. Those of a plain call
+// come first, and then those with the smallest reproduction.
 type Cause []finding.Finding
 
-// Causes returns the findings by cause: the worst harm first, then the cause with more findings.
-func (r *Report) Causes() []Cause { return causesOf(r.outcomes()) }
+// Causes returns the run's faults: the worst harm first, then the one with more findings.
+func (r *Report) Causes() []Cause { return r.stored.causes(findingsOf(r.outcomes())) }
 
-func causesOf(outcomes []outcome) []Cause {
-	var all []finding.Finding
-	for _, o := range outcomes {
-		all = append(all, o.Findings...)
+// Ways splits a fault by trigger and delivery. Each way may need a fix of its own.
+func (c Cause) Ways() (ways []Cause) {
+	for _, g := range groupBy(c, finding.Finding.Kind) {
+		ways = append(ways, g.items)
 	}
-	var causes []Cause
-	for _, g := range groupBy(all, func(f finding.Finding) string { return f.Check + "\x00" + f.Cause + "\x00" + string(f.Severity) }) {
-		slices.SortStableFunc(g.items, smaller)
-		causes = append(causes, g.items)
+	return ways
+}
+
+// fault is what the findings of one [Cause] share. The severity tells apart only findings that a caller made itself.
+type fault struct {
+	Cause    string           `json:"cause"`
+	Blame    finding.Blame    `json:"blame"`
+	Severity finding.Severity `json:"severity"`
+}
+
+func faultOf(f finding.Finding) fault { return fault{f.Cause, f.Blame, f.Severity} }
+
+// explanation says what a fault means.
+type explanation struct {
+	fault
+	Impact  cause.Impact `json:"impact,omitempty"`
+	Summary string       `json:"summary,omitempty"`
+	Remedy  string       `json:"remedy,omitempty"`
+}
+
+// explain looks a kind up in the table. A cause that this program does not declare has only its name.
+func explain(kind finding.Kind) explanation {
+	about := explanation{fault: fault{kind.Cause, kind.Blame, finding.Error}}
+	if cause.IsLimit(kind.Blame) {
+		about.Severity = finding.Warning
+	}
+	if c := cause.Of(kind.Cause); c != nil {
+		c = c.Blaming(kind.Blame)
+		about.Severity, about.Impact, about.Summary, about.Remedy = c.Harm().Severity(), c.Harm(), c.Summary, c.Advice()
+	}
+	return about
+}
+
+// glossary holds the explanations that stored reports carry. It may be nil.
+type glossary map[fault]explanation
+
+func (g glossary) explain(f finding.Finding) explanation {
+	about := g[faultOf(f)]
+	if about.Summary == "" {
+		about = explain(f.Kind())
+	}
+	about.fault = faultOf(f)
+	return about
+}
+
+func worseFirst(a, b explanation) int {
+	rank := func(e explanation) uint { return uint(slices.Index(cause.Impacts, e.Impact)) } // no impact comes last
+	return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(rank(a), rank(b)))       // "error" < "warning"
+}
+
+func (g glossary) causes(findings []finding.Finding) (causes []Cause) {
+	for _, same := range groupBy(findings, faultOf) {
+		slices.SortStableFunc(same.items, simpler)
+		causes = append(causes, same.items)
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int {
-		return cmp.Or(cmp.Compare(a[0].Severity, b[0].Severity), worseFirst(a[0].Cause, b[0].Cause), cmp.Compare(len(b), len(a))) // "error" < "warning"
+		return cmp.Or(worseFirst(g.explain(a[0]), g.explain(b[0])), cmp.Compare(len(b), len(a)))
 	})
 	return causes
 }
 
-// explain returns a cause's entry in the table. A cause of the caller's own has only its name.
-func explain(name string) *cause.Cause { return cmp.Or(cause.Of(name), &cause.Cause{Name: name}) }
-
-func worseFirst(a, b string) int {
-	rank := func(name string) uint { return uint(slices.Index(cause.Impacts, explain(name).Impact)) } // no impact comes last
-	return cmp.Compare(rank(a), rank(b))
-}
-
-// smaller orders by the length of the generation, then of the request.
-func smaller(a, b finding.Finding) int {
-	size := func(repro *finding.Repro) []int {
-		if repro == nil {
-			return []int{math.MaxInt}
-		}
-		return []int{len(repro.Tokens), len(repro.CaseFile), len(repro.Command)}
+func findingsOf(outcomes []outcome) (all []finding.Finding) {
+	for _, o := range outcomes {
+		all = append(all, o.Findings...)
 	}
-	return slices.Compare(size(a.Repro), size(b.Repro))
+	return all
 }
 
-// title is the check and the cause, such as "replay: token-rejected".
-func (c Cause) title() string { return strings.TrimSuffix(c[0].Check+": "+c[0].Cause, ": ") }
+// simpler puts a plain call first, and then orders by the length of the generation and of the request.
+func simpler(a, b finding.Finding) int {
+	size := func(f finding.Finding) []int {
+		circumstances := min(len(f.Trigger), 1) + min(len(f.Delivery), 1)
+		if f.Repro == nil {
+			return []int{circumstances, math.MaxInt}
+		}
+		return []int{circumstances, len(f.Repro.Tokens), len(f.Repro.CaseFile), len(f.Repro.Command)}
+	}
+	return slices.Compare(size(a), size(b))
+}
+
+// name is the cause with its blame, unless that is the server: "keyword-dropped (engine)".
+func (c Cause) name() string { return finding.Kind{Cause: c[0].Cause, Blame: c[0].Blame}.String() }
+
+// circumstances are a finding's trigger and delivery, such as "two-calls, streamed".
+func circumstances(f finding.Finding) string {
+	return strings.Trim(f.Trigger+", "+string(f.Delivery), ", ")
+}
+
+func (c Cause) checks() []string {
+	return distinct(c, func(f finding.Finding) string { return f.Check })
+}
 
 // byCase returns the first finding of each case. Those of further models come
 // early, because under one cause they are the likeliest to be another bug.
@@ -62,33 +121,48 @@ func (c Cause) byCase() []finding.Finding {
 	var first, rest []finding.Finding
 	models := map[string]bool{}
 	for _, g := range groupBy(c, func(f finding.Finding) string { return f.Case }) {
-		if model, _, _ := strings.Cut(g.key, "/"); models[model] {
-			rest = append(rest, g.items[0])
+		if f := g.items[0]; models[modelOf(f)] {
+			rest = append(rest, f)
 		} else {
-			models[model], first = true, append(first, g.items[0])
+			models[modelOf(f)], first = true, append(first, f)
 		}
 	}
 	return append(first, rest...)
 }
 
-type group[T any] struct {
-	key   string
+func modelOf(f finding.Finding) string {
+	model, _, _ := strings.Cut(f.Case, "/")
+	return model
+}
+
+type group[K, T any] struct {
+	key   K
 	items []T
 }
 
 // groupBy keeps the order in which keys first appear.
-func groupBy[T any](items []T, key func(T) string) []group[T] {
-	var groups []group[T]
-	index := map[string]int{}
+func groupBy[K comparable, T any](items []T, key func(T) K) []group[K, T] {
+	var groups []group[K, T]
+	index := map[K]int{}
 	for _, item := range items {
 		k := key(item)
 		i, seen := index[k]
 		if !seen {
-			i, index[k], groups = len(groups), len(groups), append(groups, group[T]{key: k})
+			i, index[k], groups = len(groups), len(groups), append(groups, group[K, T]{key: k})
 		}
 		groups[i].items = append(groups[i].items, item)
 	}
 	return groups
+}
+
+// distinct returns each key once, but for the empty one.
+func distinct[K ~string, T any](items []T, key func(T) K) (keys []K) {
+	for _, g := range groupBy(items, key) {
+		if g.key != "" {
+			keys = append(keys, g.key)
+		}
+	}
+	return keys
 }
 
 func byModel(o outcome) string { return o.Model }
@@ -133,15 +207,12 @@ func count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun)
 }
 
-// String returns the counts that are not zero, such as "34 passed, 2 failed".
-func (s Summary) String() string {
-	var parts []string
-	for i, n := range []int{s.Passed, s.Failed, s.Known, s.Skipped, s.Equivalent} {
-		if n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", []string{"passed", "failed", "known", "skipped", "equivalent"}[i]))
-		}
+// some joins the first names, and counts the rest.
+func some(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
 	}
-	return cmp.Or(strings.Join(parts, ", "), "none")
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 func errorLines(err error) []string {

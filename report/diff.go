@@ -2,138 +2,233 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 )
 
-// Diff is what changed between two JSON reports. A finding is the same in both
-// if its check, case, cause and severity are, whether or not it was a known one.
-type Diff struct {
-	old, now *document
+// ErrWorse is what [Diff] returns if the new report has an error that the old one lacks.
+var ErrWorse = errors.New("the new report has an error that the old one lacks")
 
-	added, fixed []finding.Finding
-	changed      []change
-	// unchecked ran in the old report and not in the new, so their findings do not count as fixed.
-	unchecked []finding.Result
-	same      int
+// Diff is [Compare] for two reports, with a verdict: it returns [ErrWorse], or why they are no basis for one.
+// As [JSON] or [JUnit] it writes the new report with only the findings that are new. A path may be "-", for stdin.
+func Diff(w io.Writer, format Format, oldPath, newPath string) error {
+	c, err := readComparison(oldPath, newPath)
+	if err != nil {
+		return err
+	}
+	d := newDifference(c.docs[0], c.docs[1])
+	r := d.report(c.stored)
+	switch format {
+	case Text:
+		err = d.writeText(w, c, r)
+	case JSON:
+		err = writeIndented(w, struct {
+			document
+			*difference
+		}{r.document(), d})
+	case JUnit:
+		err = r.Write(w, JUnit)
+	default:
+		err = c.write(w, format)
+	}
+	if err = errors.Join(err, r.Err); err == nil && r.Summary().Failed > 0 {
+		return ErrWorse
+	}
+	return err
 }
 
-// change is a finding that moved to another token, or says something else.
+// difference is what changed between two reports, whether or not a finding was a known one.
+type difference struct {
+	OldXGrammar string            `json:"old_xgrammar_version"`
+	Fixed       []finding.Finding `json:"fixed"`
+	Changed     []change          `json:"changed"`
+	// Unchecked ran in the old report and not in the new, so their findings do not count as fixed.
+	Unchecked []finding.Result `json:"unchecked"`
+
+	now         *document
+	added, same []finding.Finding
+	compared    int // the results that ran in both
+}
+
+// change is a finding that moved to another token or case, or says something else.
 type change struct {
 	Old finding.Finding `json:"old"`
 	New finding.Finding `json:"new"`
 }
 
-// ReadDiff compares the JSON reports in two files. One may be "-", for stdin.
-func ReadDiff(oldPath, newPath string) (*Diff, error) {
-	old, err := inputfile.Decode(oldPath, decodeDocument)
-	if err != nil {
-		return nil, err
-	}
-	now, err := inputfile.Decode(newPath, decodeDocument)
-	if err != nil {
-		return nil, err
-	}
-	if old.Command != now.Command {
-		return nil, fmt.Errorf("%s is a report of %q, and %s of %q", inputfile.Name(oldPath), old.Command, inputfile.Name(newPath), now.Command)
-	}
-	d := &Diff{old: old, now: now}
-	d.compare()
-	return d, nil
-}
-
-func decodeDocument(data []byte) (*document, error) {
-	v, err := chat.Parse(data)
-	if err != nil {
-		return nil, err
-	}
-	if !v.Get("summary").Given() || v.Get("findings").Kind() != chat.KindArray || v.Get("results").Kind() != chat.KindArray {
-		return nil, errors.New("is not a report; write one with --format json")
-	}
-	if version, _ := v.Get("format_version").Int(); version != formatVersion {
-		return nil, fmt.Errorf("format_version: unknown version %s; this release reads version %d", v.Get("format_version"), formatVersion)
-	}
-	var doc document
-	err = json.Unmarshal([]byte(v.String()), &doc)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s: a %s does not belong here", wrong.Field, wrong.Value)
-	}
-	return &doc, err
-}
-
-func (doc *document) allFindings() []finding.Finding {
-	all := slices.Clone(doc.Findings)
-	for _, known := range doc.Known {
-		all = append(all, known.Finding)
-	}
-	return all
-}
-
-func (d *Diff) compare() {
+func newDifference(old, now *document) *difference {
+	d := &difference{OldXGrammar: old.XGrammar, Changed: []change{}, Unchecked: []finding.Result{}, now: now}
 	ran, skippedFor := map[site]bool{}, map[site]string{}
-	for _, r := range d.now.Results {
+	for _, r := range now.Results {
 		at := site{r.Check, r.Case}
 		ran[at], skippedFor[at] = ran[at] || r.Status != skipped.String(), r.Skipped
 	}
-	for _, r := range d.old.Results {
-		if at := (site{r.Check, r.Case}); r.Status != skipped.String() && !ran[at] && r.Check != knownCheck {
+	for _, r := range old.Results {
+		switch at := (site{r.Check, r.Case}); {
+		case r.Status == skipped.String() || r.Check == knownCheck:
+		case ran[at]:
+			d.compared++
+		default:
 			r.Skipped = cmp.Or(skippedFor[at], "it is not in the new report")
-			d.unchecked = append(d.unchecked, r.Result)
+			d.Unchecked = append(d.Unchecked, r.Result)
 		}
 	}
 
-	identity := func(f finding.Finding) [4]string { return [4]string{f.Check, f.Case, f.Cause, string(f.Severity)} }
-	unmatched := map[[4]string][]finding.Finding{}
-	for _, f := range d.old.allFindings() {
-		unmatched[identity(f)] = append(unmatched[identity(f)], f)
-	}
 	// Equal findings pair off first, so that one new finding does not shift all the others.
-	rest := slices.DeleteFunc(d.now.allFindings(), func(f finding.Finding) bool {
-		candidates := unmatched[identity(f)]
-		i := slices.IndexFunc(candidates, func(old finding.Finding) bool { return alike(old, f) })
-		if i >= 0 {
-			unmatched[identity(f)], d.same = slices.Delete(candidates, i, i+1), d.same+1
-		}
-		return i >= 0
+	gone, added := pairOff(old.allFindings(), now.allFindings(), wording, func(_, f finding.Finding) {
+		d.same = append(d.same, f)
 	})
-	for _, f := range rest {
-		if candidates := unmatched[identity(f)]; len(candidates) > 0 {
-			d.changed, unmatched[identity(f)] = append(d.changed, change{candidates[0], f}), candidates[1:]
+	changed := func(old, f finding.Finding) { d.Changed = append(d.Changed, change{old, f}) }
+	gone, added = pairOff(gone, added, siteOf, changed)
+	gone, d.added = pairOff(gone, added, triggerOrSite, changed)
+	d.Fixed = slices.DeleteFunc(append([]finding.Finding{}, gone...), func(f finding.Finding) bool {
+		return !ran[site{f.Check, f.Case}] && f.Check != knownCheck
+	})
+	return d
+}
+
+func siteOf(f finding.Finding) [3]string { return [3]string{f.Check, f.Case} }
+
+// wording ignores the words of a finding about time, which hold a measurement.
+func wording(f finding.Finding) [3]string {
+	if f.Timing {
+		return siteOf(f)
+	}
+	return [3]string{f.Check, place(f), f.Message}
+}
+
+// triggerOrSite lets a fault move to another check or case, if its trigger says that it is the same one.
+func triggerOrSite(f finding.Finding) [3]string {
+	if f.Trigger == "" {
+		return siteOf(f)
+	}
+	return [3]string{"", modelOf(f), circumstances(f)}
+}
+
+// pairOff calls paired with the findings of one fault that have the same key, and returns the rest of both lists.
+func pairOff(
+	old, now []finding.Finding, key func(finding.Finding) [3]string, paired func(old, now finding.Finding),
+) (restOld, restNow []finding.Finding) {
+	type identity struct {
+		fault
+		key [3]string
+	}
+	waiting, taken := map[identity][]int{}, make([]bool, len(old))
+	for i, f := range old {
+		id := identity{faultOf(f), key(f)}
+		waiting[id] = append(waiting[id], i)
+	}
+	for _, f := range now {
+		id := identity{faultOf(f), key(f)}
+		if queue := waiting[id]; len(queue) > 0 {
+			paired(old[queue[0]], f)
+			waiting[id], taken[queue[0]] = queue[1:], true
 		} else {
-			d.added = append(d.added, f)
+			restNow = append(restNow, f)
 		}
 	}
-	for _, f := range d.old.allFindings() {
-		if ran[site{f.Check, f.Case}] || f.Check == knownCheck {
-			d.fixed = append(d.fixed, unmatched[identity(f)]...)
-			delete(unmatched, identity(f))
+	for i, f := range old {
+		if !taken[i] {
+			restOld = append(restOld, f)
 		}
 	}
+	return restOld, restNow
 }
 
-// alike ignores the words of a finding about time, which hold a measurement.
-func alike(a, b finding.Finding) bool {
-	return a.Timing && b.Timing || place(a) == place(b) && a.Message == b.Message
-}
-
-// Worse reports whether the new report has a finding at error that the old one lacks.
-func (d *Diff) Worse() bool { return finding.Result{Findings: d.added}.Failed() }
-
-// Incomplete returns why the new report is no basis for a verdict: part of its
-// run did not happen, or it shares no checked case with the old.
-func (d *Diff) Incomplete() error {
+// report returns the new report's cases with only the findings that are new.
+func (d *difference) report(stored glossary) *Report {
+	r := &Report{Command: "diff", XGrammar: d.now.XGrammar, Notes: []string{d.headline()}, stored: stored}
 	if len(d.now.Errors) > 0 {
-		return fmt.Errorf("the new report's run is incomplete: %s", d.now.Errors[0])
+		r.Err = fmt.Errorf("the new report's run is incomplete: %s", d.now.Errors[0])
+	} else if d.compared == 0 {
+		r.Err = errors.New("nothing was compared: the reports have no checked case in common")
 	}
-	ran := slices.DeleteFunc(slices.Clone(d.old.Results), func(r resultEntry) bool { return r.Status == skipped.String() || r.Check == knownCheck })
-	if len(ran) == len(d.unchecked) {
-		return errors.New("nothing was compared: the reports have no checked case in common")
+	added := map[site][]finding.Finding{}
+	for _, f := range d.added {
+		added[site{f.Check, f.Case}] = append(added[site{f.Check, f.Case}], f)
 	}
-	return nil
+	for _, entry := range d.now.Results {
+		at := site{entry.Check, entry.Case}
+		entry.Findings, added[at] = added[at], nil
+		r.Results = append(r.Results, entry.Result)
+	}
+	return r
+}
+
+func (d *difference) changedTo() (findings []finding.Finding) {
+	for _, c := range d.Changed {
+		findings = append(findings, c.New)
+	}
+	return findings
+}
+
+// headline counts each fault once. One is fixed only if none of its findings is left.
+func (d *difference) headline() string {
+	states := map[fault]string{}
+	for _, f := range d.same {
+		states[faultOf(f)] = "same"
+	}
+	for _, f := range d.changedTo() {
+		states[faultOf(f)] = "changed"
+	}
+	for _, f := range d.Fixed {
+		if state := states[faultOf(f)]; state == "" {
+			states[faultOf(f)] = "fixed"
+		} else if state == "same" {
+			states[faultOf(f)] = "changed"
+		}
+	}
+	for _, f := range d.added {
+		states[faultOf(f)] = "new"
+	}
+	n := map[string]int{}
+	for _, state := range states {
+		n[state]++
+	}
+	text := fmt.Sprintf("findings: %d new, %d fixed, %d changed, %d the same",
+		n["new"], n["fixed"], n["changed"], n["same"])
+	if len(d.Unchecked) > 0 {
+		text += "; " + count(len(d.Unchecked), "result") + " no longer checked"
+	}
+	if d.OldXGrammar != d.now.XGrammar {
+		return text + "; XGrammar " + d.OldXGrammar + " to " + d.now.XGrammar
+	}
+	return text + "; XGrammar " + d.now.XGrammar
+}
+
+// writeText writes the table of each model that has a difference, and then the differences.
+func (d *difference) writeText(w io.Writer, c comparison, r *Report) error {
+	p := newPage(w)
+	models := distinct(slices.Concat(d.added, d.Fixed, d.changedTo()), modelOf)
+	for _, b := range c.boards() {
+		if slices.Contains(models, b.Model) {
+			p.board(b)
+		}
+	}
+	for _, fault := range c.stored.causes(d.added) {
+		p.gap()
+		p.WriteString(string(p.label("new", 4)))
+		p.cause(fault, "case", detailed)
+	}
+	for _, g := range groupBy(d.Changed, func(c change) fault { return faultOf(c.New) }) {
+		first := g.items[0]
+		was, is := aroundDifference(first.Old.Message, first.New.Message)
+		p.gap()
+		p.printf("%s  %s (%s)", p.label("changed", 0), Cause{first.New}.name(), count(len(g.items), "finding"))
+		p.printf("  was %s: %s", place(first.Old), was)
+		p.printf("  is  %s: %s", place(first.New), is)
+	}
+	p.gap()
+	for _, fault := range c.stored.causes(d.Fixed) {
+		p.printf("%s  %s  %s: %s (%s), such as %s", p.label("fixed", 0), string(fault[0].Severity),
+			some(fault.checks(), maxNames), fault.name(), count(len(fault.byCase()), "case"), fault[0].Case)
+	}
+	p.skips(d.Unchecked, "case")
+	p.gap()
+	p.printf("%s  %s", p.label(verdictWord(r.verdict()), 0), d.headline())
+	return p.flush(w)
 }

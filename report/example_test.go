@@ -20,10 +20,8 @@ func ExampleReport_Write() {
 	// Output:
 	// FAIL   Qwen3-0.6B  1 passed, 1 failed
 	//
-	// error  values: call-lost (1 case)
-	//   The model writes a tool call, and the client does not get it.
-	//   Qwen3-0.6B/auto
-	//     1 of 2 calls come back
+	// error  values: call-lost (1 case): The model writes a tool call, and the client does not get it.
+	//   values, Qwen3-0.6B/auto: 1 of 2 calls come back
 	//   What to do: Check that the server's tool parser (vLLM: --tool-call-parser) is the one for this model. If it is, fix that parser.
 	//
 	// FAIL  2 cases: 1 passed, 1 failed; 1 error; XGrammar 0.2.9

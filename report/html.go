@@ -38,7 +38,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"line":    safetext.Line,
 		"lines":   func(text string) string { return safetext.Lines(safetext.Head(text, maxShownBytes)) },
 		"place":   place,
-		"explain": explain,
+		"explain": glossary{}.explain,
 		"split":   strings.Split,
 	}).Parse(pageHTML + boardHTML))
 })
@@ -73,9 +73,12 @@ type htmlCell struct {
 type htmlCase struct{ Name, Status, Why string }
 
 type htmlProblem struct {
-	Anchor, Title, Count string
+	Title, Count string
+	Ways         []htmlWay
 	finding.Finding
 }
+
+type htmlWay struct{ Anchor, Example string }
 
 type htmlCause struct {
 	Anchor, Title, Count string
@@ -85,14 +88,13 @@ type htmlCause struct {
 
 func (r *Report) writeHTML(w io.Writer) error {
 	outcomes := r.outcomes()
-	causes := causesOf(outcomes)
 	page := htmlPage{
-		Title: strings.TrimSpace("tokenzero " + r.Command), Verdict: r.verdict(), Headline: r.headline(causes),
+		Title: strings.TrimSpace("tokenzero " + r.Command), Verdict: r.verdict(), Headline: r.headline(),
 		Style: template.CSS(pageCSS), Errors: errorLines(r.Incomplete()), Notes: r.Notes, Operators: r.Operators,
-		Coverage: r.coverage().Lines(), Tools: r.toolRows(outcomes),
+		Coverage: r.coverage().Lines(), Tools: r.toolRows(outcomes), Checks: distinct(outcomes, byCheck),
 	}
-	for _, check := range groupBy(outcomes, byCheck) {
-		page.Checks = append(page.Checks, check.key)
+	if r.Command == checkCommand {
+		page.Coverage = append([]string{asked(r.FrontEnd)}, page.Coverage...)
 	}
 	cellOf := map[[2]string]int{}
 	for _, model := range groupBy(outcomes, byModel) {
@@ -108,22 +110,31 @@ func (r *Report) writeHTML(w io.Writer) error {
 		}
 		page.Rows = append(page.Rows, row)
 	}
-	for _, c := range causes {
-		page.Problems = append(page.Problems, htmlProblem{c.anchor(cellOf[[2]string{c[0].Check, c[0].Case}]), c.title(), count(len(c.byCase()), r.unit()), c[0]})
+	for _, c := range r.Causes() {
+		problem := htmlProblem{Title: c.name(), Count: count(len(c.byCase()), r.unit()), Finding: c[0]}
+		for _, way := range c.Ways() {
+			anchor := way.anchor(cellOf[[2]string{way[0].Check, way[0].Case}])
+			problem.Ways = append(problem.Ways, htmlWay{anchor, example(way[0], brief)})
+		}
+		page.Problems = append(page.Problems, problem)
 	}
 	return pageTemplate().Execute(w, page)
 }
 
-// anchor names a cause within a cell.
+// anchor names one way of a fault within a cell.
 func (c Cause) anchor(cell int) string {
-	return fmt.Sprintf("cause-%d-%08x", cell, crc32.ChecksumIEEE([]byte(c[0].Cause+" "+string(c[0].Severity))))
+	return fmt.Sprintf("cause-%d-%08x", cell, crc32.ChecksumIEEE(fmt.Append(nil, c[0].Kind(), c[0].Severity)))
 }
 
 func newCell(id int, outcomes []outcome, unit string) *htmlCell {
-	cell := &htmlCell{ID: id, Model: outcomes[0].Model, Check: outcomes[0].Check, Word: strings.ToLower(rowWord(outcomes)), Counts: summarize(outcomes).String()}
-	for _, c := range causesOf(outcomes) {
+	cell := &htmlCell{
+		ID: id, Model: outcomes[0].Model, Check: outcomes[0].Check,
+		Word: strings.ToLower(rowWord(outcomes)), Counts: summarize(outcomes).String(),
+	}
+	for _, c := range Cause(slices.Concat(glossary{}.causes(findingsOf(outcomes))...)).Ways() {
 		cases := c.byCase()
-		shown := htmlCause{Anchor: c.anchor(id), Title: c[0].Cause, Count: count(len(cases), unit), More: max(0, len(cases)-maxShownFindings)}
+		shown := htmlCause{Anchor: c.anchor(id), Title: c[0].Kind().String(), Count: count(len(cases), unit)}
+		shown.More = max(0, len(cases)-maxShownFindings)
 		for i, f := range cases[:len(cases)-shown.More] {
 			shown.Findings = append(shown.Findings, newFinding(f, i == 0))
 		}

@@ -126,14 +126,15 @@ func junitCaseOf(o outcome) junitCase {
 	for _, note := range slices.Concat(o.Notes, o.Details) {
 		output.printf("note: %s", note)
 	}
-	causes := causesOf([]outcome{o})
-	for _, problem := range causes {
-		details.cause(problem, "case")
+	causes := glossary{}.causes(o.Findings)
+	for _, fault := range causes {
+		details.cause(fault, "case", verbose)
 	}
 	switch o.status {
 	case failed:
 		worst := causes[0][0]
-		c.Failure = &junitMessage{safetext.Line(safetext.Head(worst.Message, maxValueBytes)), safetext.Line(worst.Cause), details.String()}
+		message := safetext.Line(safetext.Head(worst.Message, maxValueBytes))
+		c.Failure = &junitMessage{message, safetext.Line(worst.Cause), details.String()}
 		details.Reset()
 	case known:
 		c.Skipped = &junitMessage{Message: "known finding: " + safetext.Line(o.accepted[0].Reason)}

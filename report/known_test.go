@@ -9,13 +9,23 @@ import (
 	"github.com/tokenzero/tokenzero/report"
 )
 
-func accept(t *testing.T, r *report.Report, fields string) *report.Report {
+func readKnown(t *testing.T, text string) *report.Known {
 	t.Helper()
-	known, err := report.ReadKnown(saved(t, "known.json", `{"findings": [{"reason": "reported upstream", `+fields+`}]}`))
+	known, err := report.ReadKnown(saved(t, "known.json", text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.Accept(known)
+	return known
+}
+
+func entries(t *testing.T, fields string) *report.Known {
+	t.Helper()
+	return readKnown(t, `{"format_version": 2, "findings": [{"reason": "reported upstream", `+fields+`}]}`)
+}
+
+func accept(t *testing.T, r *report.Report, fields string) *report.Report {
+	t.Helper()
+	r.Accept(entries(t, fields))
 	return r
 }
 
@@ -33,6 +43,10 @@ func TestKnownFindings(t *testing.T) {
 		{fields: `"check": "parse"`, want: accepted},
 		{fields: `"check": "parse", "cause": "call-lost", "case": "M/auto*", "message": "is call"`, want: accepted},
 		{fields: `"check": "parse", "cause": "call-added"`, want: stale},
+		{fields: `"cause": "call-lost", "trigger": "two-calls", "delivery": "streamed", "blame": "server"`, want: accepted},
+		{fields: `"cause": "call-lost", "trigger": "enum"`, want: stale},
+		{fields: `"cause": "call-lost", "delivery": "cut-off"`, want: stale},
+		{fields: `"cause": "call-lost", "blame": "engine"`, want: stale},
 		{fields: `"check": "parse", "message": "other words"`, want: stale},
 		{fields: `"check": "parse", "case": "M/named"`, want: stale},
 		{fields: `"check": "parse", "case": "M/gone"`, want: stale},
@@ -46,7 +60,7 @@ func TestKnownFindings(t *testing.T) {
 		{fields: `"check": "parse", "cause": "call-added"`, err: errors.New("bad file"), want: unjudged},
 	} {
 		r := accept(t, &report.Report{Partial: test.partial, Err: test.err, Results: []finding.Result{
-			result("parse", "M/auto/two", "call-lost"), result("parse", "M/named"), skipped("parse", "M/none"),
+			result("parse", "M/auto/two", "call-lost two-calls streamed"), result("parse", "M/named"), skipped("parse", "M/none"),
 		}}, test.fields)
 		if got := r.Summary().String(); got != test.want {
 			t.Errorf("%+v: got %s", test, got)
@@ -70,18 +84,10 @@ func TestAKnownFindingIsShownAndExcusesNothingElse(t *testing.T) {
 	}
 }
 
-func TestAnEntryForAFormerFalseAlarmIsStaleOnlyInAVersionedFile(t *testing.T) {
-	const entries = `"findings": [{"check": "schema", "cause": "whitespace-trap", "reason": "r"}]}`
-	for start, failed := range map[string]int{`{`: 0, `{"format_version": 1, `: 1} {
-		known, err := report.ReadKnown(saved(t, "known.json", start+entries))
-		if err != nil {
-			t.Fatal(err)
-		}
-		r := &report.Report{Results: []finding.Result{result("schema", "M/x")}}
-		r.Accept(known)
-		if noted := strings.Contains(strings.Join(r.Notes, ""), "can go"); r.Summary().Failed != failed || noted != (failed == 0) {
-			t.Errorf("%s: %s, notes %q", start, r.Summary(), r.Notes)
-		}
+func TestNoEntryIsStaleInAnIncompleteRun(t *testing.T) {
+	r := accept(t, of(result("parse", "M/x"), undecided("parse", "M/y")), `"check": "parse", "cause": "call-lost"`)
+	if got := r.Summary().String(); got != "1 passed, 1 skipped" {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -89,12 +95,15 @@ func TestBadKnownFindingsFiles(t *testing.T) {
 	for text, want := range map[string]string{
 		`{`:                                     "line 1, column 2",
 		`[]`:                                    `want {"findings"`,
-		`{"format_version": 2, "findings": []}`: "unknown version 2",
-		`{"findings": [{"reason": "r"}]}`:       "findings[0]: check: is missing",
-		`{"findings": [{"check": "c", "reason": " "}]}`:               "reason: is missing",
-		`{"findings": [{"check": "c", "reason": "r", "cuase": "x"}]}`: `unknown key "cuase"`,
-		`{"findings": [{"check": "c", "reason": "r", "case": 1}]}`:    "case: want string",
-		`{"findings": [{"check": "c", "reason": "r", "timing": 1}]}`:  "timing: want boolean",
+		`{"format_version": 3, "findings": []}`: "unknown version 3",
+		`{"findings": [{"reason": "r"}]}`:       "findings[0]: check and cause are both missing",
+		`{"findings": [], "results": []}`:       "is no known-findings file",
+		`{"findings": [{"cause": "c", "reason": "r", "blame": "me"}]}`:      "blame: want one of",
+		`{"findings": [{"cause": "c", "reason": "r", "delivery": "post"}]}`: "delivery: want one of",
+		`{"findings": [{"check": "c", "reason": " "}]}`:                     "reason: is missing",
+		`{"findings": [{"check": "c", "reason": "r", "cuase": "x"}]}`:       `unknown key "cuase"`,
+		`{"findings": [{"check": "c", "reason": "r", "case": 1}]}`:          "case: want string",
+		`{"findings": [{"check": "c", "reason": "r", "timing": 1}]}`:        "timing: want boolean",
 	} {
 		if _, err := report.ReadKnown(saved(t, "known.json", text)); err == nil || !strings.Contains(err.Error(), "known.json: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
@@ -108,9 +117,9 @@ func TestWrittenKnownFindingsAcceptTheRunAndNothingElse(t *testing.T) {
 			result("parse", "M/x", "call-lost", "call-lost"), result("parse", "M/y", "name-changed"), warned(result("parse", "M/z", "framing-kept")))}
 	}
 	// Of the earlier entries one matches, one is about a check that did not run, and one is stale.
-	first := accept(t, run(), `"check": "parse", "case": "M/y"}, {"reason": "elsewhere", "check": "replay"}, {"reason": "fixed", "check": "parse", "cause": "call-added"`)
+	earlier := entries(t, `"check": "parse", "case": "M/y"}, {"reason": "elsewhere", "check": "replay"}, {"reason": "fixed", "check": "parse", "cause": "call-added"`)
 	var file strings.Builder
-	if err := first.WriteKnown(&file); err != nil {
+	if err := run().WriteKnown(&file, earlier, nil, earlier); err != nil {
 		t.Fatal(err)
 	}
 	if got := file.String(); strings.Count(got, `"reason"`) != 3 || !strings.Contains(got, "reported upstream") || !strings.Contains(got, "elsewhere") {

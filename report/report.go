@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 )
 
@@ -21,7 +23,9 @@ const checkCommand = "check"
 type Report struct {
 	Command  string // such as "replay"
 	XGrammar string // the engine's version
-	// Notes describe the whole run, such as its front end and seed. Each result's
+	// FrontEnd says whose front end a check asked, such as "the server at URL". Empty means tokenzero's own.
+	FrontEnd string
+	// Notes describe the whole run, such as its seed. Each result's
 	// own notes, which name its vocabulary tier and fidelity, are shown too.
 	Notes   []string
 	Results []finding.Result
@@ -34,13 +38,13 @@ type Report struct {
 	Operators []Operator
 	// Require names the layers, such as "parser", that must have been checked on a tool call. See [finding.Result].
 	Require []string
-	// Verbose makes the text report of the command "check" list every check, finding and skip.
+	// Verbose makes the text report list every check, finding and skip.
 	Verbose bool
 	// Times says how long each of Results took, for JUnit. It may be shorter than Results, or nil.
 	Times []time.Duration
 
-	accepted   map[int][]acceptedFinding // by index in Results; see [Report.Accept]
-	stillKnown []knownEntry              // the entries that Accept did not find stale
+	accepted map[int][]acceptedFinding // by index in Results; see [Report.Accept]
+	stored   glossary                  // of the reports that this one was made from
 }
 
 // Operator counts the mutants of one mutation operator.
@@ -62,6 +66,17 @@ type Summary struct {
 	Equivalent int `json:"equivalent,omitempty"`
 }
 
+// String returns the counts that are not zero, such as "34 passed, 2 failed".
+func (s Summary) String() string {
+	var parts []string
+	for i, n := range []int{s.Passed, s.Failed, s.Known, s.Skipped, s.Equivalent} {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", []string{"passed", "failed", "known", "skipped", "equivalent"}[i]))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "none")
+}
+
 // Format is a way to write a report.
 type Format string
 
@@ -73,16 +88,13 @@ const (
 	HTML  Format = "html"
 )
 
-// Markdown is a format of [Compare] alone.
+// Markdown is a format of [Compare] and [Diff] alone.
 const Markdown Format = "markdown"
 
 // Write writes the report. Text is coloured if w is a terminal and NO_COLOR is unset.
 func (r *Report) Write(w io.Writer, format Format) error {
 	switch format {
 	case Text:
-		if r.Command == checkCommand && !r.Verbose {
-			return r.writeBrief(w)
-		}
 		return r.writeText(w)
 	case JSON:
 		return writeIndented(w, r.document())
@@ -104,9 +116,9 @@ func (r *Report) Summary() Summary {
 }
 
 // Incomplete returns why the run is no pass even if nothing failed: something
-// could not run, no case or no tool call was checked, or a required layer was not.
+// could not run, no case or no tool call was checked, a required layer was not, or a case is undecided.
 func (r *Report) Incomplete() error {
-	if err := cmp.Or(r.Err, r.coverage().Shortfall(r.Require)); err != nil {
+	if err := cmp.Or(r.Err, r.coverage().Shortfall(r.Require), r.undecided()); err != nil {
 		return err
 	}
 	switch s := r.Summary(); {
@@ -117,6 +129,25 @@ func (r *Report) Incomplete() error {
 	}
 	return errors.New("nothing was checked: no case was selected")
 }
+
+// undecided names the cases that were tried without an answer.
+func (r *Report) undecided() error {
+	var names []string
+	why := ""
+	for _, result := range r.Results {
+		if result.Skipped != "" && result.SkipKind == finding.Undecided {
+			names, why = append(names, result.Check+" "+result.Case), cmp.Or(why, result.Skipped)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	why = safetext.Line(safetext.Head(why, maxValueBytes))
+	return fmt.Errorf("%s could not be decided: %s (the first: %s)",
+		count(len(names), r.unit()), safetext.Line(some(names, maxUndecided)), why)
+}
+
+const maxUndecided = 20
 
 // coverage returns nil for a run that is not about a front end, such as a replay.
 func (r *Report) coverage() layer.Coverage {
@@ -151,6 +182,10 @@ func (r *Report) outcomes() []outcome {
 	list := make([]outcome, len(r.Results))
 	for i, result := range r.Results {
 		o := outcome{Result: result, status: passed, accepted: r.accepted[i]}
+		o.Findings = slices.Clone(o.Findings)
+		for n, f := range o.Findings {
+			o.Findings[n].Blame = cmp.Or(f.Blame, finding.Server)
+		}
 		if i < len(r.Times) {
 			o.took = r.Times[i]
 		}

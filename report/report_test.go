@@ -16,19 +16,54 @@ import (
 	"github.com/tokenzero/tokenzero/report"
 )
 
-// result is a result with an error for each cause.
-func result(check, name string, causes ...string) finding.Result {
+// result is a result with a finding of each kind: a cause, and any of a trigger, a delivery and a blame.
+func result(check, name string, kinds ...string) finding.Result {
 	model, _, _ := strings.Cut(name, "/")
 	r := finding.Result{Check: check, Model: model, Case: name}
-	for _, cause := range causes {
-		r.Findings = append(r.Findings, finding.Finding{Check: check, Case: name, Severity: finding.Error, Cause: cause, Message: "it is " + cause})
+	for _, kind := range kinds {
+		words := strings.Fields(kind)
+		f := finding.Finding{Check: check, Case: name, Cause: words[0], Message: "it is " + kind}
+		f.Severity, f.Blame = finding.Error, finding.Server
+		for _, word := range words[1:] {
+			switch word {
+			case "streamed", "cut-off":
+				f.Delivery = finding.Delivery(word)
+			case "engine", "format":
+				f.Severity, f.Blame = finding.Warning, finding.Blame(word)
+			default:
+				f.Trigger = word
+			}
+		}
+		r.Findings = append(r.Findings, f)
 	}
 	return r
+}
+
+// sharing is a result of the values check whose fault a simpler case reports.
+func sharing(name, kind string) finding.Result {
+	r := skipped("values", name)
+	r.SkipKind, r.SharedCauses = finding.Covered, []finding.Kind{result("", "", kind).Findings[0].Kind()}
+	return r
+}
+
+func wantText(t *testing.T, got string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(got, part) {
+			t.Errorf("want %q in:\n%s", part, got)
+		}
+	}
 }
 
 func skipped(check, name string) finding.Result {
 	r := result(check, name)
 	r.Skipped = "no parser"
+	return r
+}
+
+func undecided(check, name string) finding.Result {
+	r := skipped(check, name)
+	r.SkipKind = finding.Undecided
 	return r
 }
 
@@ -116,9 +151,10 @@ func TestSummaryCountsCases(t *testing.T) {
 
 func TestARunThatCheckedNothingIsNoPass(t *testing.T) {
 	for name, r := range map[string]*report.Report{
-		"empty":   {},
-		"skipped": {Results: []finding.Result{skipped("a", "M/x")}},
-		"broken":  {Results: []finding.Result{result("a", "M/x")}, Err: errors.New("bad file")},
+		"empty":     {},
+		"skipped":   {Results: []finding.Result{skipped("a", "M/x")}},
+		"undecided": {Results: []finding.Result{result("a", "M/x"), undecided("a", "M/y")}},
+		"broken":    {Results: []finding.Result{result("a", "M/x")}, Err: errors.New("bad file")},
 	} {
 		for format, want := range map[report.Format]string{
 			report.Text: "INCOMPLETE", report.JSON: `"verdict": "incomplete"`, report.JUnit: `errors="1"`, report.HTML: "badge incomplete",
@@ -137,10 +173,12 @@ func everywhere(text string) *report.Report {
 	r := rejected(text+"/"+text, text)
 	f := &r.Findings[0]
 	r.Notes, f.Cause, f.Message, f.Expected, f.Actual = []string{text}, text, text, text+"a", text+"b"
+	f.Trigger, f.Delivery, f.Blame, f.Witness = text, finding.Delivery(text), finding.Blame(text), text
 	f.Repro.Outline, f.Repro.Command, f.Repro.Request = text, text, chat.String(text)
 	s := skipped(text, "M/x")
+	s.SkipKind = finding.Undecided
 	s.Skipped, s.Layers, s.Tools = text, []string{"parser"}, []string{text}
-	return &report.Report{Results: []finding.Result{r, s}, Notes: []string{text}, Err: errors.New(text), Operators: []report.Operator{{Name: text}}}
+	return &report.Report{FrontEnd: text, Results: []finding.Result{r, s}, Notes: []string{text}, Err: errors.New(text), Operators: []report.Operator{{Name: text}}}
 }
 
 func TestModelTextCannotSteerATerminal(t *testing.T) {

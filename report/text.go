@@ -7,42 +7,105 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
-	"github.com/tokenzero/tokenzero/internal/verdict/layer"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
-// These keep one cause within a screen. The JSON and HTML reports have the rest.
-const (
-	maxOtherCases   = 3
-	maxValueBytes   = 300
-	maxMessageBytes = 1500
-	maxCommandBytes = 1500
-	maxSkipReasons  = 12
-)
+const maxSkipReasons = 12
 
+// builtIn is the front_end of a check that asked no server.
+const builtIn = "built-in"
+
+// writeText writes what an operator acts on: the verdict, what was checked, and each fault once.
 func (r *Report) writeText(w io.Writer) error {
-	p := newPage(w)
-	outcomes := r.outcomes()
-	causes := causesOf(outcomes)
-	notes := p.table(outcomes, r.unit())
-	p.operators(r.Operators)
-	p.gap()
-	p.coverage(r.coverage())
-	for _, c := range causes {
-		p.gap()
-		p.cause(c, r.unit())
+	most := detailed
+	if r.Verbose {
+		most = verbose
+	} else if r.Command == checkCommand {
+		most = brief
 	}
+	p, outcomes, notes := newPage(w), r.outcomes(), slices.Clone(r.Notes)
+	verdict := p.label(verdictWord(r.verdict()), 0)
+	if r.Command == checkCommand {
+		p.printf("%s  %s", verdict, r.subject(outcomes))
+	}
+	for _, line := range r.coverage().Lines() {
+		p.printf("%s", line)
+	}
+	if most.details {
+		p.gap()
+		notes = append(p.table(outcomes, r.unit()), notes...)
+		p.operators(r.Operators)
+	}
+	p.causes(r.Causes(), outcomes, r.unit(), most)
 	p.tools(r.toolRows(outcomes))
 	p.gap()
 	p.known(outcomes)
-	p.skips(outcomes, r.unit())
+	if most.details {
+		p.skips(r.Results, r.unit())
+	} else {
+		notes = []string{strings.Join(append(notes, "--verbose shows every finding and skip"), "; ")}
+	}
+	if err := r.undecided(); err != nil {
+		p.printf("%s  %s", p.label("skipped", 7), err.Error())
+	}
 	p.gap()
-	for _, note := range append(notes, r.Notes...) {
+	for _, note := range notes {
 		p.printf("note: %s", note)
 	}
-	p.printf("%s  %s", p.label(verdictWord(r.verdict()), 0), r.headline(causes))
-	_, err := io.WriteString(w, p.String())
-	return err
+	p.printf("%s  %s", verdict, r.headline())
+	return p.flush(w)
+}
+
+// subject names the model, whose front end was asked, and the layers that were checked.
+func (r *Report) subject(outcomes []outcome) string {
+	var parts []string
+	for _, g := range groupBy(outcomes, byModel) {
+		notes := slices.DeleteFunc(slices.Clone(g.items[0].Notes), func(note string) bool {
+			return slices.ContainsFunc(g.items, func(o outcome) bool { return !slices.Contains(o.Notes, note) })
+		})
+		if g.items[0].Check != knownCheck {
+			parts = append(parts, strings.Join(append([]string{g.key}, notes...), ", "))
+		}
+	}
+	checked := cmp.Or(strings.Join(r.coverage().Checked().Names(), ", "), "no tool call")
+	return strings.Join(append(parts, asked(r.FrontEnd), "checked: "+checked), "; ")
+}
+
+func asked(frontEnd string) string {
+	if frontEnd == "" || frontEnd == builtIn {
+		return "no server was asked, only tokenzero's own front end"
+	}
+	return "asked " + frontEnd
+}
+
+// causes prints the faults. Without details, a limit gets only its name, unless one of the user's tools meets it.
+func (p *page) causes(causes []Cause, outcomes []outcome, unit string, most limits) {
+	aboutTools, shared := map[site]bool{}, map[fault]bool{}
+	for _, o := range outcomes {
+		aboutTools[site{o.Check, o.Case}] = len(o.Tools) > 0
+		for _, kind := range o.SharedCauses {
+			shared[explain(kind).fault] = shared[explain(kind).fault] || len(o.Tools) > 0
+		}
+	}
+	var names []string
+	for _, c := range causes {
+		if !most.details && explain(c[0].Kind()).Impact == cause.Limit {
+			at := slices.IndexFunc(c, func(f finding.Finding) bool { return aboutTools[site{f.Check, f.Case}] })
+			if at < 0 && !shared[faultOf(c[0])] {
+				names = append(names, c.name())
+				continue
+			}
+			c = slices.Concat(c[max(at, 0):], c[:max(at, 0)])
+		}
+		p.gap()
+		p.cause(c, unit, most)
+	}
+	if len(names) > 0 {
+		p.gap()
+		p.printf("%s  limits that every server shares: %s", p.label("warning", 0), strings.Join(names, ", "))
+	}
 }
 
 func verdictWord(verdict string) string {
@@ -50,13 +113,13 @@ func verdictWord(verdict string) string {
 }
 
 // headline is the run in one line, such as "36 cases: 34 passed, 2 failed; 1 error; XGrammar 0.2.9".
-func (r *Report) headline(causes []Cause) string {
+func (r *Report) headline() string {
 	s := r.Summary()
 	parts := []string{count(s.Passed+s.Failed+s.Known+s.Skipped+s.Equivalent, r.unit())}
 	if s != (Summary{}) {
 		parts[0] += ": " + s.String()
 	}
-	for _, g := range groupBy(causes, func(c Cause) string { return string(c[0].Severity) }) {
+	for _, g := range groupBy(r.Causes(), func(c Cause) string { return string(c[0].Severity) }) {
 		parts = append(parts, count(len(g.items), g.key))
 	}
 	if n := len(errorLines(r.Err)); n > 0 && r.Command == checkCommand {
@@ -69,12 +132,6 @@ func (r *Report) headline(causes []Cause) string {
 		parts = append(parts, "not checked: "+strings.Join(missing, ", "))
 	}
 	return strings.Join(parts, "; ")
-}
-
-func (p *page) coverage(c layer.Coverage) {
-	for _, line := range c.Lines() {
-		p.printf("%s", line)
-	}
 }
 
 // table prints a row for each model, or for each check of a lone model. It returns the notes that all rows share.
@@ -142,18 +199,15 @@ func (p *page) known(outcomes []outcome) {
 	}
 }
 
-func (p *page) skips(outcomes []outcome, unit string) {
-	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.Skipped == "" })
-	reasons := groupBy(outcomes, func(o outcome) string { return o.Skipped })
-	for i, g := range reasons {
-		if i == maxSkipReasons {
-			p.printf("%s  for %d more reasons, which --format json lists", p.label("skipped", 7), len(reasons)-i)
-			break
-		}
-		var checks []string
-		for _, check := range groupBy(g.items, byCheck) {
-			checks = append(checks, check.key)
-		}
-		p.printf("%s  %s (%s): %s", p.label("skipped", 7), strings.Join(checks, ", "), count(len(g.items), unit), safetext.Head(g.key, maxValueBytes))
+func (p *page) skips(results []finding.Result, unit string) {
+	results = slices.DeleteFunc(slices.Clone(results), func(r finding.Result) bool { return r.Skipped == "" })
+	reasons := groupBy(results, func(r finding.Result) string { return r.Skipped })
+	label := p.label("skipped", 7)
+	for _, g := range reasons[:min(len(reasons), maxSkipReasons)] {
+		checks := strings.Join(distinct(g.items, func(r finding.Result) string { return r.Check }), ", ")
+		p.printf("%s  %s (%s): %s", label, checks, count(len(g.items), unit), safetext.Head(g.key, maxValueBytes))
+	}
+	if more := len(reasons) - maxSkipReasons; more > 0 {
+		p.printf("%s  for %d more reasons, which --format json lists", label, more)
 	}
 }

@@ -17,6 +17,8 @@ type toolRow struct {
 	Causes []string `json:"causes,omitempty"`
 	// NotChecked says what this tool missed, beyond the layers that the whole run did not see.
 	NotChecked string `json:"not_checked,omitempty"`
+
+	worst explanation
 }
 
 func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
@@ -34,8 +36,9 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 	for _, g := range groupBy(uses, func(u use) string { return u.tool }) {
 		row, judged := toolRow{Name: g.key, Status: "fine"}, false
 		var results []finding.Result
+		var met []explanation
 		for _, u := range g.items {
-			row.add(u.outcome)
+			met = append(met, u.faults()...)
 			results, judged = append(results, u.Result), judged || u.status != skipped
 		}
 		row.NotChecked = strings.Join(layer.CoverageOf(results).Tried().Missing().Among(checked).Reasons(), "; ")
@@ -43,9 +46,10 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 			row.NotChecked = safetext.Head(results[0].Skipped, maxValueBytes)
 		}
 		switch {
-		case len(row.Causes) > 0:
-			slices.SortStableFunc(row.Causes, worseFirst)
-			row.Status = string(explain(row.Causes[0]).Impact.Severity())
+		case len(met) > 0:
+			slices.SortStableFunc(met, worseFirst)
+			row.Causes = distinct(met, func(e explanation) string { return e.Cause })
+			row.worst, row.Status = met[0], string(met[0].Severity)
 		case !judged || row.NotChecked != "":
 			row.Status = skipped.String()
 		}
@@ -54,30 +58,25 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 	return rows
 }
 
-// add notes all that goes wrong in a case, even what a known-findings file accepts or a simpler case reports.
-func (row *toolRow) add(o outcome) {
-	var met []string
+// faults returns all that goes wrong in a case, even what a known-findings file accepts or a simpler case reports.
+func (o outcome) faults() (met []explanation) {
 	for _, kind := range o.SharedCauses {
-		met = append(met, kind.Cause)
+		met = append(met, explain(kind))
 	}
 	for _, f := range o.Findings {
-		met = append(met, f.Cause)
+		met = append(met, glossary{}.explain(f))
 	}
 	for _, known := range o.accepted {
-		met = append(met, known.Cause)
+		met = append(met, glossary{}.explain(known.Finding))
 	}
-	for _, name := range met {
-		if name = explain(name).Name; !slices.Contains(row.Causes, name) {
-			row.Causes = append(row.Causes, name)
-		}
-	}
+	return met
 }
 
 // Comment says in words what goes wrong with the tool. page.html calls it.
 func (row toolRow) Comment() string {
 	switch {
 	case len(row.Causes) > 0:
-		return strings.Join(row.Causes, ", ") + ": " + explain(row.Causes[0]).Summary
+		return strings.Join(row.Causes, ", ") + ": " + row.worst.Summary
 	case row.NotChecked != "":
 		return "not checked: " + row.NotChecked
 	}

@@ -114,10 +114,21 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		family = f.Name
 	}
 	return c.print(report.Report{
-		Command: "check", Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
+		Command: "check", FrontEnd: c.asked(), Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
 		Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
-		Notes:   append([]string{"front end: " + c.frontendName(), "family: " + family, options.Model.FamilyNote(), fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
+		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
 	})
+}
+
+// asked says whose front end the run asked. It is empty for our own.
+func (c *checkCommand) asked() string {
+	switch {
+	case c.URL != nil:
+		return "the server at " + c.frontendName()
+	case c.Adapter != nil:
+		return "your adapter"
+	}
+	return ""
 }
 
 func (c *checkCommand) runOnStream() error {
@@ -131,7 +142,10 @@ func (c *checkCommand) runOnStream() error {
 	if err != nil {
 		return err
 	}
-	return c.print(report.Report{Command: "check", Results: []finding.Result{result}, Partial: true, Require: c.Require, Verbose: c.Verbose})
+	return c.print(report.Report{
+		Command: "check", FrontEnd: "no server, only a saved stream", Results: []finding.Result{result},
+		Partial: true, Require: c.Require, Verbose: c.Verbose,
+	})
 }
 
 // savedStream is the path of an event stream.

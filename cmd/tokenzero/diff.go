@@ -10,24 +10,22 @@ import (
 func init() { register("diff", "Compare two JSON reports.", &diffCommand{}) }
 
 type diffCommand struct {
-	Format report.Format `enum:"text,json,junit,html" default:"text" help:"Report format: ${enum}."`
+	Format report.Format `enum:"text,json,junit,markdown,html" default:"text" help:"Report format: ${enum}."`
 	Old    string        `arg:"" help:"The report from before the change; - for stdin."`
 	New    string        `arg:"" help:"The report from after it; - for stdin."`
 }
 
 func (c *diffCommand) Help() string {
-	return "The exit status is 1 if the new report has an error that the old one lacks.\n\nExample:\n\n\ttokenzero diff old.json new.json"
+	return "The exit status is 1 if the new report has an error that the old one lacks.\n\n" +
+		"Example:\n\n\ttokenzero diff old.json new.json"
 }
 
 func (c *diffCommand) Run() error {
 	if c.Old == "-" && c.New == "-" {
 		return errors.New("only one of the reports can come from stdin")
 	}
-	d, err := report.ReadDiff(c.Old, c.New)
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(d.Write(os.Stdout, c.Format), d.Incomplete()); err == nil && d.Worse() {
+	err := report.Diff(os.Stdout, c.Format, c.Old, c.New)
+	if errors.Is(err, report.ErrWorse) {
 		return errFindings
 	}
 	return err

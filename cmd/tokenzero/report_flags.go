@@ -19,27 +19,36 @@ import (
 type reportFlags struct {
 	Format report.Format `enum:"text,json,junit,html" default:"text" help:"Report format: ${enum}."`
 	Known  string        `placeholder:"FILE" help:"Accept the findings that this file lists, each with a reason. An entry that no longer matches fails."`
-	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each cause here: a case file, and for check a script that fails while the fault is there."`
+	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each fault here: a case file, and for check a script that fails while the fault is there."`
 
-	WriteKnown string `placeholder:"FILE" help:"Write this run's errors as a known-findings file. Entries of --known that still apply are kept."`
+	WriteKnown string `placeholder:"FILE" help:"Write this run's errors as a known-findings file. Entries of FILE and of --known that still apply are kept."`
 
-	known       *report.Known
-	commandLine []string // set by a command that can run one case again
+	known, replaced *report.Known // from --known, and the file that --write-known replaces
+	commandLine     []string      // set by a command that can run one case again
 }
 
 // AfterApply is kong's hook. It refuses a bad known-findings file before the run, not after it.
 func (f *reportFlags) AfterApply() (err error) {
 	if f.Known != "" && f.known == nil {
-		f.known, err = report.ReadKnown(f.Known)
+		if f.known, err = report.ReadKnown(f.Known); err != nil {
+			return err
+		}
 	}
-	return err
+	if info, err := os.Stat(f.WriteKnown); err != nil || info.Size() == 0 && !info.IsDir() {
+		return nil // there is nothing to lose
+	}
+	if f.replaced, err = report.ReadKnown(f.WriteKnown); err != nil {
+		return fmt.Errorf("--write-known will not replace this file: %w", err)
+	}
+	return nil
 }
 
 // print writes the report to stdout, and returns what the command should return.
 func (f *reportFlags) print(r report.Report) error {
 	r.XGrammar = xgrammar.Version()
+	written := f.writeKnown(&r)
 	r.Accept(f.known)
-	err := errors.Join(f.saveReproductions(&r), f.writeKnown(&r), r.Write(os.Stdout, f.Format), r.Incomplete())
+	err := errors.Join(f.saveReproductions(&r), written, r.Write(os.Stdout, f.Format), r.Incomplete())
 	if err == nil && r.Summary().Failed > 0 {
 		return errFindings
 	}
@@ -55,7 +64,7 @@ func (f *reportFlags) writeKnown(r *report.Report) error {
 		return fmt.Errorf("%s was not written, because part of the run did not happen", f.WriteKnown)
 	}
 	var file bytes.Buffer
-	if err := r.WriteKnown(&file); err != nil {
+	if err := r.WriteKnown(&file, f.replaced, f.known); err != nil {
 		return err
 	}
 	if err := atomicfile.Write(f.WriteKnown, file.Bytes()); err != nil {

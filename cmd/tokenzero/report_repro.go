@@ -15,19 +15,24 @@ import (
 	"github.com/tokenzero/tokenzero/report"
 )
 
-// saveReproductions writes a case file and a script for each cause, as far as it has them.
+// saveReproductions writes a case file and a script for each way in which a fault shows, as far as it has them.
 func (f *reportFlags) saveReproductions(r *report.Report) error {
 	if f.Repro == "" {
 		return nil
 	}
 	saved, unsafe := 0, regexp.MustCompile(`[^\w.-]+`)
-	for _, findings := range r.Causes() {
-		first := findings[0]
+	var ways []report.Cause
+	for _, fault := range r.Causes() {
+		ways = append(ways, fault.Ways()...)
+	}
+	for _, way := range ways {
+		first := way[0]
 		files := map[string][]byte{".sh": []byte(f.script(first))}
 		if first.Repro != nil {
 			files[".json"] = first.Repro.CaseFile
 		}
-		base := filepath.Join(f.Repro, unsafe.ReplaceAllString(string(first.Severity)+"."+first.Check+"."+first.Cause, "-"))
+		name := fmt.Sprint(first.Severity, ".", first.Check, ".", first.Kind())
+		base := filepath.Join(f.Repro, strings.TrimSuffix(unsafe.ReplaceAllString(name, "."), "."))
 		for extension, data := range files {
 			if len(data) == 0 {
 				continue
@@ -59,6 +64,7 @@ func (f *reportFlags) script(found finding.Finding) string {
 	if strings.Contains(script, again) { // where curl cannot show the fault, the command is this same run
 		script = ""
 	}
+	heading := fmt.Sprintf("%s  %s: %s (", found.Severity, found.Check, found.Cause)
 	return script + fmt.Sprintf(`# Exits with 1 while this case has the fault, and with 0 once it passes.
 cd %s || exit 2
 report=$(%s %s --verbose)
@@ -66,7 +72,7 @@ status=$?
 printf '\n%%s\n' "$report" >&2
 case $report in *%s*) exit 1 ;; esac
 exit $status
-`, shellWord(dir), shellWord(f.commandLine[0]), again, shellWord(found.Check+": "+found.Cause+" ("))
+`, shellWord(dir), shellWord(f.commandLine[0]), again, shellWord(heading))
 }
 
 // notRepeated are the flags that choose cases or shape the report, each of which takes a value.

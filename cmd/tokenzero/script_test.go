@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
 func TestMain(m *testing.M) {
@@ -31,6 +32,7 @@ func TestScripts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			vars := []string{"ROOT=" + testenv.Root(), "TINY=" + testenv.TinyModel()}
+			vars = append(vars, cause.FiredVariable+"="+os.Getenv(cause.FiredVariable))
 			if strings.HasPrefix(name, "real_") {
 				vars = append(vars, "MODELS="+testenv.Models(t), "DATA="+testenv.Data(t))
 			}

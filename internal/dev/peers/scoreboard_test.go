@@ -74,7 +74,7 @@ func TestScoreboardRuns(t *testing.T) {
 				}
 				// The HTML page and the manual's show the notes, which must not name this machine's folders and ports.
 				notes := chat.Array(chat.String(server.versionOf(t)), chat.String(flagsOf(running)))
-				if err := atomicfile.Write(server.reportPath(name), []byte(errorsOnly(chat.MustParse(string(report))).With("notes", notes).String())); err != nil {
+				if err := atomicfile.Write(server.reportPath(name), []byte(errorsOnly(chat.MustParse(string(report))).Without("front_end").With("notes", notes).String())); err != nil {
 					t.Fatal(err)
 				}
 			})

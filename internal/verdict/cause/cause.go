@@ -93,7 +93,7 @@ func (c Cause) Blaming(blame finding.Blame) *Cause {
 
 // Harm returns the impact under the cause's blame: an error that no server or template can mend is a limit.
 func (c *Cause) Harm() Impact {
-	if isLimit(c.Blame) && c.Impact.Severity() == finding.Error {
+	if IsLimit(c.Blame) && c.Impact.Severity() == finding.Error {
 		return Limit
 	}
 	return c.Impact
@@ -107,7 +107,8 @@ func (c *Cause) Advice() string {
 	return cmp.Or(c.Workaround, "No server can mend this. Allow for it in the client.")
 }
 
-func isLimit(blame finding.Blame) bool {
+// IsLimit reports whether a blame means that no server or template can mend the fault.
+func IsLimit(blame finding.Blame) bool {
 	return blame == finding.Engine || blame == finding.Format || blame == finding.Model
 }
 

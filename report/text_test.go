@@ -21,19 +21,17 @@ func on(layer string, r finding.Result, tools ...string) finding.Result {
 }
 
 func withTools() *report.Report {
-	sharing := on("parser", skipped("values", "M/auto/tool-c"), "c")
-	sharing.SharedCauses = []finding.Kind{{Cause: "type-changed", Trigger: "const"}}
 	return &report.Report{Command: "check", XGrammar: "0.2.9", Notes: []string{"seed 7"}, Results: []finding.Result{
-		on("grammar", warned(result("schema", "M/multipleOf", "keyword-not-enforced"))),
-		on("grammar", warned(result("schema", "M/tool-b", "keyword-not-enforced")), "b"),
-		warned(result("schema", "M/order", "key-order-fixed")),
-		warned(result("stop", "M/special", "control-token-in-arguments")),
+		on("grammar", warned(result("schema", "M/multipleOf", "keyword-dropped engine"))),
+		on("grammar", warned(result("schema", "M/tool-b", "keyword-dropped engine")), "b"),
+		warned(result("schema", "M/order", "key-order-fixed engine")),
+		warned(result("stop", "M/special", "markup-in-text special-token format")),
 		on("parser", warned(result("values", "M/auto/float", "number-respelled"))),
-		on("parser", result("values", "M/auto/const", "type-changed-with-const")),
-		on("parser", result("values", "M/auto/two-calls", "call-lost-with-two-calls")),
+		on("parser", result("values", "M/auto/const", "type-changed const")),
+		on("parser", result("values", "M/auto/two-calls", "call-lost two-calls")),
 		result("sample", "M/auto", "call-lost"),
 		on("parser", result("values", "M/auto/tool-a"), "a", "twin_of_a"),
-		sharing,
+		on("parser", sharing("M/auto/tool-c", "type-changed const"), "c"),
 		on("grammar", result("template", "M/auto/tool-d"), "d"),
 		on("parser", skipped("values", "M/auto/tool-d"), "d"),
 		on("stream", skipped("chunking", "M/auto/tool-a"), "a"),
@@ -44,18 +42,34 @@ func TestTheBriefReportShowsEachCauseOnceAndEachTool(t *testing.T) {
 	autogold.ExpectFile(t, autogold.Raw(write(t, withTools(), report.Text)))
 }
 
-func TestTheBriefReportShowsFewerExamplesToStayOnAScreen(t *testing.T) {
-	r := &report.Report{Command: "check"}
-	causes := strings.Fields("call-lost call-added name-changed type-changed value-changed content-lost rejected no-grammar dead-end not-json")
-	for _, cause := range causes {
-		for i := range 20 {
-			r.Results = append(r.Results, result("values", fmt.Sprint("M/", i), fmt.Sprint(cause, "-with-", i)))
-		}
+func TestAFaultCountsOnceAndEachTriggerKeepsItsLine(t *testing.T) {
+	r := &report.Report{Command: "check", FrontEnd: "your adapter", Results: []finding.Result{
+		result("values", "M/two", "call-lost two-calls"), result("sample", "M/walk", "call-lost two-calls"),
+		result("chunking", "M/two", "call-lost two-calls cut-off"),
+	}}
+	for i := range 20 {
+		r.Results = append(r.Results, result("values", fmt.Sprint("M/", i), fmt.Sprint("call-lost t", i)))
 	}
 	got := write(t, r, report.Text)
-	if n := strings.Count(got, "\n"); n > 60 || strings.Count(got, "What to do: ") != len(causes) || !strings.Contains(got, "13 more ways") {
-		t.Errorf("got %d lines:\n%s", n, got)
+	wantText(t, got, "FAIL  M; asked your adapter; checked: no tool call\n", "call-lost (22 cases)", "; 1 error;",
+		"\n  [two-calls] values, two: ", "\n  [two-calls, cut-off] chunking, two: ", "\n  [t19] values, 19: ")
+	if strings.Count(got, "What to do") != 1 || strings.Count(got, "\n  [") != 22 {
+		t.Errorf("want one remedy, and a line for each of 22 ways:\n%s", got)
 	}
+	r.Results = append(r.Results, result("responses-stream", "M/x", "event-order", "event-order"))
+	if got := write(t, r, report.Text); strings.Count(got, "responses-stream, x: ") != 2 {
+		t.Errorf("want a line for each finding that has no trigger:\n%s", got)
+	}
+	r.Verbose = true
+	wantText(t, write(t, r, report.Text), "[two-calls] sample, M/walk: ", "; 2 errors;")
+}
+
+func TestAnUndecidedCaseIsNamed(t *testing.T) {
+	r := &report.Report{Command: "check", Results: []finding.Result{result("a", "M/x"), undecided("b", "M/y")}}
+	wantText(t, write(t, r, report.Text), "INCOMPLETE  M;", "1 case could not be decided: b M/y")
+	wantText(t, write(t, r, report.JSON), `"skip_kind": "undecided"`, "could not be decided: b M/y")
+	r.Results[1].SkipKind = finding.Unsupported
+	wantText(t, write(t, r, report.Text), "PASS  M; no server was asked")
 }
 
 func TestJSONExplainsCausesCoverageAndTools(t *testing.T) {
@@ -70,7 +84,7 @@ func TestJSONExplainsCausesCoverageAndTools(t *testing.T) {
 	if diff := cmp.Diff(map[string]int{"prompt": 0, "grammar": 3, "parser": 4, "stream": 0}, doc.Coverage); diff != "" {
 		t.Error(diff)
 	}
-	if c := doc.Causes[0]; c.Cause != "call-lost-with-two-calls" || c.Impact != "lost" || c.Summary == "" || c.Remedy == "" {
+	if c := doc.Causes[0]; c.Cause != "call-lost" || c.Impact != "lost" || c.Summary == "" || c.Remedy == "" {
 		t.Errorf("the worst cause is %+v", c)
 	}
 	if got, want := fmt.Sprint(doc.Tools), "[{b warning} {a fine} {twin_of_a fine} {c error} {d skipped}]"; got != want {
