@@ -58,7 +58,7 @@ type Finding struct {
 	Severity Severity `json:"severity"` // follows from Cause and Blame
 	// Cause is a stable name for what went wrong, such as "call-lost". Findings of one cause and blame are one fault.
 	Cause string `json:"cause"`
-	// Trigger is the smallest change from a plain call that shows it, such as "two-calls". It is empty if none is needed.
+	// Trigger is the smallest change from a plain call that shows it, such as "two-calls". It may be empty.
 	Trigger    string   `json:"trigger,omitempty"`
 	Delivery   Delivery `json:"delivery,omitempty"`
 	Blame      Blame    `json:"blame"`

@@ -92,7 +92,7 @@ func TestComparisonInABrowser(t *testing.T) {
 		"FAIL", "fine", "FAIL", "not checked", "not checked")
 	b.wantTrue(`['color', 'backgroundImage'].every(p => getComputedStyle(document.querySelector('td.fine'))[p] != getComputedStyle(document.querySelector('td.unchecked'))[p])`)
 	b.wantShown(".cell")
-	b.click(".board tr:last-child a")
+	b.click(".board tr:nth-last-child(2) a")
 	b.wantShown(".failing", "b")
 	b.wantShown(".cell summary", "Grammar outline", "Request", "Command")
 	b.click(".cell:target h2 a")

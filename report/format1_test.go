@@ -130,6 +130,19 @@ func TestWhatAnEntryOfFormat1Excuses(t *testing.T) {
 	}
 }
 
+func TestAFindingThatAnEntryOfFormat1FollowsIsNotedAndWrittenDown(t *testing.T) {
+	known := readKnown(t, `{"findings": [
+		{"check": "values", "cause": "call-lost-with-two-calls", "case": "M/gone", "reason": "my reason"}]}`)
+	r := &report.Report{Command: "check", Results: []finding.Result{result("values", "M/b", "call-lost two-calls")}}
+	var renewed strings.Builder
+	if err := r.WriteKnown(&renewed, known); err != nil || strings.Contains(renewed.String(), "M/gone") {
+		t.Errorf("got %v:\n%s", err, &renewed)
+	}
+	wantText(t, renewed.String(), `"case": "M/b"`, `"trigger": "two-calls"`, "my reason")
+	r.Accept(known)
+	wantText(t, write(t, r, report.Text), "also excuse 1 finding")
+}
+
 func TestAnEntryOfFormat1StaysExactWhereTheCasesAreTheUsers(t *testing.T) {
 	r := &report.Report{Command: "replay", Results: []finding.Result{result("replay", "M/b", "rejected")}}
 	r.Accept(readKnown(t, `{"findings": [{"check": "replay", "cause": "rejected", "case": "M/a", "reason": "r"}]}`))

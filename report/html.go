@@ -141,7 +141,9 @@ func newCell(id int, outcomes []outcome, unit string) *htmlCell {
 		cell.Causes = append(cell.Causes, shown)
 	}
 	rank := []status{failed, known, skipped, passed}
-	slices.SortStableFunc(outcomes, func(a, b outcome) int { return slices.Index(rank, a.status) - slices.Index(rank, b.status) })
+	slices.SortStableFunc(outcomes, func(a, b outcome) int {
+		return slices.Index(rank, a.status) - slices.Index(rank, b.status)
+	})
 	cell.MoreCases = max(0, len(outcomes)-maxShownCases)
 	for _, o := range outcomes[:len(outcomes)-cell.MoreCases] {
 		why := cmp.Or(o.Skipped, strings.Join(o.Details, "; "))

@@ -64,7 +64,8 @@ type junitMessage struct {
 func (r *Report) writeJUnit(w io.Writer) error {
 	all := junitSuites{junitCounts: junitCounts{Name: strings.TrimSpace("tokenzero " + r.Command)}}
 	add := func(name string, notes []string, cases []junitCase) {
-		suite := junitSuite{junitCounts{Name: safetext.Line(name)}, []junitProperty{{"xgrammar_version", r.XGrammar}}, cases}
+		engine := []junitProperty{{"xgrammar_version", r.XGrammar}}
+		suite := junitSuite{junitCounts{Name: safetext.Line(name)}, engine, cases}
 		numberRepeats(cases)
 		for _, note := range slices.Concat(r.Notes, r.coverage().Lines(), notes) {
 			suite.Properties = append(suite.Properties, junitProperty{"note", safetext.Line(note)})

@@ -214,8 +214,6 @@ func (r *Report) Accept(k *Known) {
 			r.Notes = append(r.Notes, fmt.Sprintf("%s: findings[%d] matches nothing and can go", k.path, n))
 		case stands == unjudged && !e.Timing:
 			notRun++
-		case slices.ContainsFunc(all, func(f finding.Finding) bool { return excuses[n](f) && !e.matches(f) }):
-			followed++
 		}
 	}
 	r.Results, r.accepted = slices.Clone(r.Results), map[int][]acceptedFinding{}
@@ -224,12 +222,14 @@ func (r *Report) Accept(k *Known) {
 			n := slices.IndexFunc(k.entries, func(e knownEntry) bool { return e.matches(f) })
 			if n < 0 {
 				n = slices.IndexFunc(excuses, func(excuse func(finding.Finding) bool) bool { return excuse(f) })
+				if n < 0 {
+					return false
+				}
+				followed++
 			}
-			if n >= 0 {
-				f.Repro = nil
-				r.accepted[i] = append(r.accepted[i], acceptedFinding{f, k.entries[n].Reason})
-			}
-			return n >= 0
+			f.Repro = nil
+			r.accepted[i] = append(r.accepted[i], acceptedFinding{f, k.entries[n].Reason})
+			return true
 		})
 	}
 	r.Results = append(r.Results, failures...)
@@ -238,8 +238,8 @@ func (r *Report) Accept(k *Known) {
 			k.path, notRun))
 	}
 	if followed > 0 {
-		r.Notes = append(r.Notes, fmt.Sprintf("%s: %d of its entries also excuse their fault in other cases than "+
-			"they name; --write-known %[1]s lists those", k.path, followed))
+		r.Notes = append(r.Notes, fmt.Sprintf("%s: its entries are of format 1, and also excuse %s of their faults "+
+			"in other cases; --write-known %[1]s lists those", k.path, count(followed, "finding")))
 	}
 }
 

@@ -48,7 +48,8 @@ func (p *page) cause(c Cause, unit string, most limits) {
 	if blame := cmp.Or(c[0].Blame, finding.Server); blame != finding.Server {
 		size += ", blame: " + string(blame)
 	}
-	p.printf("%s  %s (%s)%s", p.label(string(c[0].Severity), 0), title, size, strings.TrimSuffix(": "+about.Summary, ": "))
+	summary := strings.TrimSuffix(": "+about.Summary, ": ")
+	p.printf("%s  %s (%s)%s", p.label(string(c[0].Severity), 0), title, size, summary)
 	ways := c.Ways()
 	if c[0].Severity == finding.Warning && !most.details {
 		ways = ways[:1]

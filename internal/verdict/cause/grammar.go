@@ -28,8 +28,8 @@ var (
 		Summary: "The grammar forbids arguments that the tool's schema allows.",
 		Remedy: "Fix how the server turns this schema keyword into a grammar. Until then, remove the keyword or " +
 			"drop strict.",
-		Workaround: `Rewrite the part of the schema that the message names, or drop strict. For an escape such as \n, ` +
-			"remove pattern, format and length bounds from the string.",
+		Workaround: `Rewrite the part of the schema that the message names, or drop strict. For an escape such as ` +
+			"\\n, remove pattern, format and length bounds from the string.",
 	})
 	ForcedCallsInPlainJSON = Declare(Cause{
 		Name: "forced-calls-in-plain-json", Impact: Steered,
