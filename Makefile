@@ -21,9 +21,7 @@ all: native ## build bin/tokenzero; XGRAMMAR=0.2.7 builds against the older pin
 	go build -tags '$(TAGS)' -o $(BIN) ./cmd/tokenzero
 
 native: ## fetch and build the native libraries, once
-	@scripts/check-tools.sh
-	@scripts/build-xgrammar.sh $(XGRAMMAR) >/dev/null
-	@scripts/build-rust.sh
+	@scripts/build-native.sh $(XGRAMMAR)
 
 replay: all ## replay the shipped cases
 	$(BIN) replay
@@ -33,7 +31,7 @@ test: native ## run the tests; pass flags in TESTFLAGS, such as -race
 	go tool gotestsum --format pkgname -- -count=1 -tags '$(TAGS)' $(TESTFLAGS) ./... && \
 	$(if $(TESTFLAGS),true,go test -count=1 -tags 'fired $(TAGS)' -run TestEveryCauseFired ./cmd/tokenzero)
 
-lint: native ## run golangci-lint, go vet, clippy, shellcheck and actionlint
+lint: native ## run golangci-lint, clippy, shellcheck and actionlint
 	scripts/lint.sh
 
 update: native ## regenerate the shipped cases and their snapshots
@@ -52,13 +50,14 @@ scoreboard: all ## check six servers on three models, and write docs/scoreboard.
 bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CASES
 	scripts/bench.sh
 
+dist: export RUST_PROFILE := dist
 dist: native ## pack a tarball and a wheel into dist/
 	scripts/dist.sh $(XGRAMMAR) '$(TAGS)'
 
 install: all ## install the binary and the static libraries under PREFIX (~/.local)
 	scripts/install.sh $(XGRAMMAR) '$(DESTDIR)$(PREFIX)' $(BIN)
 
-clean: ## remove everything that was built or fetched
+clean: ## remove what was built in this clone; the shared cache stays
 	rm -rf bin build dist
 
 help: ## list the targets

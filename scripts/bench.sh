@@ -27,7 +27,7 @@ mkdir "$work/vllm"
 
 # The loop links the very library that tokenzero does.
 library=$("$root/scripts/build-xgrammar.sh" $version)
-source=$build/xgrammar-$version/src
+source=$cache/xgrammar-$version/src
 ${CXX:-c++} -std=c++17 -O2 -I"$source/include" -I"$source/3rdparty/dlpack/include" \
 	"$root/internal/dev/bench/baseline/loop.cc" "$library" -lpthread -o "$work/loop"
 

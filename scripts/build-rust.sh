@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Builds build/lib/libtokenizers.a, the native half of cgo/tokenizer and
-# cgo/jinja, unless it is up to date. The library has the name that daulet/tokenizers'
-# Go package links. With the argument "clippy", lints instead.
+# Builds build/lib/libtokenizers.a, the native half of cgo/tokenizer and cgo/jinja, unless the cache has it.
+# The library has the name that daulet/tokenizers' Go package links. With the argument "clippy", lints instead.
+# RUST_PROFILE=dist adds link-time optimisation.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -9,13 +9,14 @@ set -euo pipefail
 crate=$root/cgo/rust
 tokenizers_module=github.com/daulet/tokenizers
 work=$build/rust
-library=$build/lib/libtokenizers.a
+profile=${RUST_PROFILE:-release}
+target=$cache/rust-target
 
 # fetch: takes daulet/tokenizers' Rust source out of its Go module.
 fetch() {
 	local dir
 	dir=$(cd "$root" && go mod download $tokenizers_module && go list -m -f '{{.Dir}}' $tokenizers_module)
-	mkdir -p "$work" "$build/lib"
+	mkdir -p "$work"
 	# An unchanged file keeps its time, so that cargo does not compile it again.
 	cmp -s "$dir/crates/tokenizers/src/lib.rs" "$work/daulet.rs" || cat "$dir/crates/tokenizers/src/lib.rs" >"$work/daulet.rs"
 }
@@ -25,7 +26,7 @@ run_cargo() {
 	need_rust_version
 	need cc "a C compiler (apt install build-essential, xcode-select --install)"
 	fetch
-	cargo "$1" --release --locked --manifest-path "$crate/Cargo.toml" --target-dir "$work/target" "${@:2}"
+	cargo "$1" --profile "$profile" --locked --manifest-path "$crate/Cargo.toml" --target-dir "$target" "${@:2}"
 }
 
 if [[ ${1-} == clippy ]]; then
@@ -33,16 +34,18 @@ if [[ ${1-} == clippy ]]; then
 	cd "$crate" && exec rustfmt --check --edition 2021 src/lib.rs
 fi
 
-sources=$(cd "$crate" && { grep -F "$tokenizers_module " "$root/go.mod" && cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs; } | sha256)
-up_to_date() { [[ -f $library && -f $work/stamp && $(<"$work/stamp") == "$sources" ]]; }
+compile() {
+	say "Building the tokenizer and Jinja library (once, a few minutes)"
+	# Cargo judges by times, and another clone may have built from newer files with other contents.
+	run_cargo clean --quiet --package tokenzero-rust --package tokenizers-ffi
+	run_cargo build
+	cp "$target/$profile/libtokenzero_rust.a" "$entry/libtokenizers.a"
+}
 
-up_to_date && exit
-lock rust
-up_to_date && exit
-
-say "Building the tokenizer and Jinja library (once, a few minutes)"
-rm -f "$work/stamp"
-run_cargo build
-cp "$work/target/release/libtokenzero_rust.a" "$library.partial"
-mv "$library.partial" "$library"
-echo "$sources" >"$work/stamp"
+sources=$(
+	cd "$crate"
+	grep -F "$tokenizers_module " "$root/go.mod"
+	cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs
+)
+cached rust "$profile $sources" compile
+put_library "$entry/libtokenizers.a"

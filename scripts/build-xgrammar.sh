@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds XGrammar and our C shim into one static library under build/lib.
+# Builds XGrammar and our C shim into one static library in the cache, and copies it to build/lib.
 # Usage: build-xgrammar.sh [VERSION]
 #
 # Every product is written under a temporary name and then renamed, so an
@@ -16,7 +16,7 @@ case $version in
 esac
 
 package=$root/cgo/xgrammar
-work=$build/xgrammar-$version
+work=$cache/xgrammar-$version
 cxx=${CXX:-c++}
 flags="-std=c++17 -O3 -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections -w -DNDEBUG -DXGRAMMAR_ENABLE_CPPTRACE=0 -DXGRAMMAR_ENABLE_INTERNAL_CHECK=0 -DXGRAMMAR_LOG_CUSTOMIZE=1"
 objects=obj-$(echo "$flags" | sha256 | cut -c1-8)
@@ -26,7 +26,7 @@ includes="-Isrc/include -Isrc/3rdparty/picojson -Isrc/3rdparty/dlpack/include"
 # what went into it and link.go names the library: a stale one cannot be linked.
 name_library() {
 	revision=$({ echo "$flags" && cat "$package"/shim/*; } | sha256 | cut -c1-8)
-	library=$build/lib/libxgrammar-$version-$revision.a
+	library=$work/libxgrammar-$version-$revision.a
 	grep -q -- "-$revision" "$package/link.go" && return
 	say "The shim changed: updating cgo/xgrammar/link.go"
 	sed -E "s/(-lxgrammar-[0-9.]+)-[0-9a-f]+/\1-$revision/" "$package/link.go" >"$package/link.go.part"
@@ -69,7 +69,6 @@ archive() {
 	say "XGrammar $version: compiling the shim"
 	# shellcheck disable=SC2086 # These are lists of flags.
 	$cxx $flags $includes -Isrc/cpp -DTZ_VERSION="\"$version\"" -DTZ_DYNAMIC=$dynamic -c "$package/shim/shim.cc" -o shim.o
-	mkdir -p "$build/lib"
 	rm -f library.part
 	ar rcs library.part shim.o "$objects"/*.o
 	mv library.part "$library"
@@ -88,4 +87,5 @@ if [ ! -f "$library" ]; then
 		archive
 	fi
 fi
+put_library "$library"
 echo "$library"

@@ -20,8 +20,8 @@ scripts/install.sh "$version" "$stage/$name" "$stage/tokenzero"
 
 # The folders of everything that is linked in, one a line.
 sources() {
-	echo "$build/xgrammar-$version/src"
-	echo "$build/xgrammar-$version/src/3rdparty/dlpack"
+	echo "$cache/xgrammar-$version/src"
+	echo "$cache/xgrammar-$version/src/3rdparty/dlpack"
 	go env GOROOT
 	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Dir}}{{end}}{{end}}' ./cmd/tokenzero
 	cargo metadata --locked --format-version 1 --filter-platform "$(rustc -vV | sed -n 's/^host: //p')" --manifest-path cgo/rust/Cargo.toml |
@@ -38,7 +38,7 @@ need cargo "Rust (https://rustup.rs)"
 		done
 	done
 	printf '\n==== picojson ====\n\n'
-	sed -n '1,/\*\//p' "$build/xgrammar-$version/src/3rdparty/picojson/picojson.h"
+	sed -n '1,/\*\//p' "$cache/xgrammar-$version/src/3rdparty/picojson/picojson.h"
 } >"$stage/$name/share/doc/tokenzero/THIRD-PARTY-LICENSES"
 
 mkdir -p dist

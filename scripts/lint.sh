@@ -5,28 +5,36 @@ set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 cd "$root"
 
-golangci_version=2.12.2
-golangci=$build/tools/golangci-lint-$golangci_version/golangci-lint
+golangci_version=2.12.2 actionlint_version=1.7.12 shellcheck_version=0.11.0
 
-need shellcheck "ShellCheck (apt install shellcheck, brew install shellcheck)"
+# Prebuilt linters take seconds to fetch, and minutes to build.
+fetch_linters() {
+	say "Fetching the linters"
+	if command -v micromamba >/dev/null && conda_install "$entry/env" \
+		"golangci-lint=$golangci_version" "actionlint=$actionlint_version" "shellcheck=$shellcheck_version"; then
+		return
+	fi
+	say "Building the linters instead (once, a few minutes)"
+	GOBIN=$entry/env/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+	GOBIN=$entry/env/bin go install "github.com/rhysd/actionlint/cmd/actionlint@v$actionlint_version"
+}
+
 cargo clippy --version >/dev/null 2>&1 || die "clippy not found: install it (rustup component add clippy rustfmt)"
-if [ ! -x "$golangci" ]; then
-	say "Building golangci-lint $golangci_version (once, a few minutes)"
-	GOBIN=$(dirname "$golangci") go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
-fi
+cached linters "$golangci_version $actionlint_version $shellcheck_version" fetch_linters
+PATH=$PATH:$entry/env/bin # last, so that a compiler in that environment does not replace the machine's
+need shellcheck "ShellCheck (apt install shellcheck, brew install shellcheck)"
 
 # Every linter runs, so that one pass shows all there is to fix.
 status=0
 for manifest in go.mod examples/*/go.mod; do
 	[ -f "$manifest" ] || continue
 	say "Linting the Go module in $(dirname "$manifest")"
-	(cd "$(dirname "$manifest")" && go vet -tags peers,peers_full,scoreboard ./...) || status=1
-	(cd "$(dirname "$manifest")" && "$golangci" run --config "$root/.golangci.yml" ./...) || status=1
+	(cd "$(dirname "$manifest")" && "$entry/env/bin/golangci-lint" run --config "$root/.golangci.yml" ./...) || status=1
 done
 say "Linting Rust"
 scripts/build-rust.sh clippy || status=1
 say "Linting scripts"
-find .ci scripts examples -type f \( -name '*.sh' -o -path .ci/run \) -exec shellcheck -x {} + || status=1
+find .ci scripts examples -type f \( -name '*.sh' -o -path '.ci/*' \) -exec shellcheck -x {} + || status=1
 say "Linting workflows"
-go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12 || status=1
+"$entry/env/bin/actionlint" || status=1
 exit $status

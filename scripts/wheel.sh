@@ -8,11 +8,12 @@ cd "$root"
 
 prefix=$1
 binary=$prefix/bin/tokenzero
-packer=$build/tools/wheel-0.45.1
+packer=wheel==0.45.1
 
-# A tag vX.Y.Z gives the version X.Y.Z. Any other commit gets a local version, which no index takes.
-if version=$(git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null); then
-	version=${version#v}
+# A tag vX.Y.Z gives the version X.Y.Z, and vX.Y.Z-rc.N gives X.Y.ZrcN, as Python spells it.
+# Any other commit gets a local version, which no index takes.
+if tag=$(git describe --tags --exact-match --match 'v[0-9]*' 2>/dev/null); then
+	version=$(wheel_version "$tag")
 else
 	version=0.0.0+g$(git rev-parse --short HEAD 2>/dev/null || echo unknown)
 fi
@@ -27,10 +28,11 @@ else
 	platforms="manylinux_2_17_$(uname -m) musllinux_1_1_$(uname -m)"
 fi
 
-if [ ! -d "$packer" ]; then
+fetch_packer() {
 	need_pip
-	python3 -m pip install --quiet --disable-pip-version-check --target "$packer" "wheel==${packer##*-}"
-fi
+	python3 -m pip install --quiet --disable-pip-version-check --target "$entry" $packer
+}
+cached wheel $packer fetch_packer
 
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
@@ -50,7 +52,7 @@ METADATA
 	for platform in $platforms; do echo "Tag: py3-none-$platform"; done
 } >"$info/WHEEL"
 
-PYTHONPATH=$packer python3 -m wheel pack --dest-dir "$prefix" "$stage" >/dev/null
+PYTHONPATH=$entry python3 -m wheel pack --dest-dir "$prefix" "$stage" >/dev/null
 rm -f dist/tokenzero-*.whl
 mv "$prefix"/*.whl dist
 ls dist/*.whl

@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
-# Puts Ollama's binary at build/peers/ollama, once.
+# Links Ollama's binary to build/peers/ollama.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 version=0.24.0
-peers=$build/peers
 
-lock ollama
-[ -x "$peers/ollama" ] && exit 0
+fetch() {
+	need micromamba "micromamba, or copy Ollama $version to build/peers/ollama"
+	say "fetching Ollama $version"
+	conda_install "$entry/env" "ollama=$version=cpu*"
+}
 
-need micromamba "micromamba, or link Ollama $version to $peers/ollama"
-say "fetching Ollama $version"
-rm -rf "$peers/ollama-env"
-micromamba create --yes --quiet --prefix "$peers/ollama-env" --override-channels --channel conda-forge "ollama=$version=cpu*" >&2
-ln -sf ollama-env/bin/ollama "$peers/ollama"
+own_peer ollama && exit
+cached ollama $version fetch
+link_peer ollama "$entry/env/bin/ollama"

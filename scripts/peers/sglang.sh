@@ -1,21 +1,23 @@
 #!/usr/bin/env bash
-# Installs SGLang into build/peers/sglang, once. On a CPU it imports vLLM, so it shares that environment's packages.
+# Links SGLang to build/peers/sglang. On a CPU it imports vLLM, so it shares that environment's packages.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
 version=1.0.1
-venv=$build/peers/sglang
-
-"$root/scripts/peers/vllm-python.sh"
-lock sglang
-[ "$(cat "$venv/installed" 2>/dev/null)" = "$version" ] && exit 0
+requirements=("sglang==$version" 'meteorjson>=3.13,<4' gguf==0.19.0 soundfile==0.13.1 zstandard)
 
 packages() { "$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))'; }
 
-say "installing SGLang $version into $venv"
-python3 -m venv --clear "$venv"
-packages "$build/peers/vllm-python" >"$(packages "$venv")/vllm.pth"
-"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-cache-dir --no-compile --no-deps \
-	"sglang==$version" 'meteorjson>=3.13,<4' gguf==0.19.0 soundfile==0.13.1 zstandard
-echo "$version" >"$venv/installed"
+fetch() {
+	say "installing SGLang $version"
+	python3 -m venv "$entry"
+	echo "$vllm_packages" >"$(packages "$entry")/vllm.pth"
+	pip_install "$entry" --no-cache-dir --no-compile --no-deps "${requirements[@]}"
+}
+
+own_peer sglang && exit
+"$root/scripts/peers/vllm-python.sh"
+vllm_packages=$(packages "$(cd "$build/peers/vllm-python" && pwd -P)")
+cached sglang "${requirements[*]} $vllm_packages" fetch
+link_peer sglang "$entry"

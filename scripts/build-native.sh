@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Names a missing tool before the native build starts, not minutes into it.
+# Builds both native libraries at once. It names a missing tool first, and not minutes into the build.
+# Usage: build-native.sh XGRAMMAR_VERSION
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -11,3 +12,6 @@ if [ ! -f "$build/lib/libtokenizers.a" ]; then
 	need cargo "Rust $rust_version or newer (https://rustup.rs)"
 	need_rust_version
 fi
+
+# A pipeline, unlike a background job, also ends at Ctrl-C. Neither side reads what the other writes.
+"$root/scripts/build-xgrammar.sh" "$1" >/dev/null | "$root/scripts/build-rust.sh"
