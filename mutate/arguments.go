@@ -39,8 +39,8 @@ type toolValidator struct {
 func (s *subject) parameters(call callspans.Call) (_ chat.Value, lack string) {
 	request := s.original.Request
 	switch {
-	case request == nil && call.Tag != nil && call.Tag.Parameters.Given():
-		return call.Tag.Parameters, ""
+	case request == nil && call.Parameters.Given():
+		return call.Parameters, ""
 	case request == nil:
 		return chat.Value{}, fmt.Sprintf("the file holds no request, and the grammar no schema for %s", call.Name)
 	case call.Name == "":
@@ -69,7 +69,7 @@ func argumentOperator(mistake argumentgen.Mistake) func(*subject) ([]edit, strin
 				skipped = fmt.Sprintf("the arguments of %s were not found in the completion", call.Name)
 			case !validator.Admits(call.Arguments):
 				skipped = fmt.Sprintf("the arguments of %s do not fit its schema to begin with", call.Name)
-			case mistake == argumentgen.WrongType && s.original.Request == nil && !strings.Contains(call.Tag.Parameters.String(), `"type"`):
+			case mistake == argumentgen.WrongType && s.original.Request == nil && !strings.Contains(call.Parameters.String(), `"type"`):
 				skipped = fmt.Sprintf("the file holds no request, and the grammar no types for %s", call.Name)
 			default:
 				edits = append(edits, s.argumentEdits(call, validator, mistake)...)
@@ -107,13 +107,12 @@ func (s *subject) spell(call callspans.Call, validator *schema.Validator, b argu
 		e.cut, e.text = call.Members[i].Key, after[i].Key
 		return e, true
 	}
-	text, spelled := call.Spell(after[i].Value)
-	e.cut, e.text, e.inValue = call.Members[i].Value, text, true
+	e.cut, e.text, e.inValue = call.Members[i].Value, call.Spell(after[i].Value), true
 	if i+1 < len(call.Members) {
 		e.until = call.Members[i+1].Key.Start
 	}
 	if call.JSON {
-		return e, spelled
+		return e, true
 	}
 	if after[i].Value.Kind() == chat.KindString {
 		e.text = after[i].Value.Text()
@@ -134,7 +133,7 @@ func (s *subject) memberSpan(call callspans.Call, i int) span {
 		return call.Body
 	}
 	markers := s.Markers(span{Start: call.Body.Start, End: members[0].Key.Start})
-	if len(markers) == 0 || call.Tag == nil {
+	if len(markers) == 0 || !call.Delimited {
 		return span{}
 	}
 	return span{Start: markers[len(markers)-1].Start, End: call.Body.End}

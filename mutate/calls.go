@@ -36,12 +36,12 @@ func (s *subject) secondCall() ([]edit, string) {
 		return nil, "the file holds no request to say whether a turn may make several calls"
 	case request != nil && request.Parallel() && s.mode() != chat.Named:
 		return nil, ""
-	case s.Calls[0].Tag == nil:
-		return nil, "the grammar does not show where a call begins and ends"
+	case !s.Calls[0].Delimited:
+		return nil, "neither a parser nor the grammar shows where a call begins and ends"
 	}
 	call := s.Calls[0]
 	after := span{Start: call.End, End: call.End}
-	separator := call.Tag.Separator
+	separator := call.Separator
 	var edits []edit
 	if other := s.siblings.twoCalls[s.firstCall()]; other != nil {
 		first, second := other.Calls[0], other.Calls[1]
@@ -67,7 +67,7 @@ func (s *subject) noCall() ([]edit, string) {
 	}
 	// Where the markup around the calls is unknown, all but reasoning goes.
 	blocks := span{Start: len(s.Text) - len(strings.TrimLeft(s.Text[s.Visible:], " \n")), End: len(s.Text)}
-	tagged := len(s.Calls) > 0 && s.Calls[0].Tag != nil
+	tagged := len(s.Calls) > 0 && s.Calls[0].Delimited
 	if tagged {
 		blocks = span{Start: s.Blocks[0].Start, End: s.Blocks[len(s.Blocks)-1].End}
 	}

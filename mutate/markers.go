@@ -54,14 +54,14 @@ func (s *subject) marker(b int, at span) marker {
 	m.closes = strings.Count(s.Text[at.End:block.End], m.text)*len(m.text) == block.End-at.End
 	raw := false
 	for _, call := range block.Calls {
-		if !(span{Start: call.NameAt.End, End: call.End}).Holds(at) || call.JSON && !call.Bare {
+		if !(span{Start: call.NameAt.End, End: call.End}).Holds(at) || call.JSON && call.Quote == "" {
 			continue
 		}
 		validator, _ := s.validator(call)
 		m.free = validator == nil
 		for i, member := range call.Members {
 			before, after := adjoins(s.Text, at.End, member.Raw.Start), endsValue(s.Text, member.Raw.End, at.Start)
-			if call.Bare && member.Raw == member.Value {
+			if call.Quote != "" && member.Raw == member.Value {
 				continue
 			}
 			raw = raw || before || after

@@ -2,8 +2,8 @@
 // cases, each of which the grammar must refuse, and at the right token.
 //
 // What makes a mutant invalid is decided by the case's request and a JSON Schema
-// validator, never by XGrammar. The operators read the markup from the case
-// itself, so they serve families that tokenzero does not know.
+// validator, never by XGrammar. A parser says where the markup stands, so the
+// operators do not depend on how the grammar is written.
 package mutate
 
 import (
@@ -80,7 +80,10 @@ func subjectsOf(suite *replay.Suite) (map[string]*subject, error) {
 			return nil, fmt.Errorf("%s: %w", f.Name(c), err)
 		}
 		if drift == nil && c.Grammar != nil {
-			s := &subject{Layout: callspans.Of(f, c, f.Vocab), original: c, suite: suite, siblings: shared, validators: map[string]toolValidator{}}
+			s := &subject{
+				Layout:   callspans.InFamily(suite.Family(), f, c, f.Vocab),
+				original: c, suite: suite, siblings: shared, validators: map[string]toolValidator{},
+			}
 			subjects[c.Variant] = s
 			shared.add(s)
 		}

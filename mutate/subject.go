@@ -39,7 +39,7 @@ func (all *siblings) add(s *subject) {
 			all.tools = slices.Insert(all.tools, i, name)
 		}
 	}
-	if len(s.Calls) > 1 && s.Calls[1].Tag != nil && all.twoCalls[s.firstCall()] == nil {
+	if len(s.Calls) > 1 && s.Calls[1].Delimited && all.twoCalls[s.firstCall()] == nil {
 		all.twoCalls[s.firstCall()] = s
 	}
 }

@@ -3,7 +3,6 @@ package parser
 import (
 	"strings"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
@@ -30,9 +29,10 @@ func (t *turn) readCalls(marker string, content func(from, to int)) bool {
 	return false
 }
 
-func (t *turn) emitCalls(calls ...chat.ToolCall) {
+func (t *turn) emitCalls(calls ...*parsedCall) {
 	for _, call := range calls {
-		t.events = append(t.events, Event{Kind: Call, Call: call})
+		t.events = append(t.events, Event{Kind: Call, Call: call.ToolCall, spans: &call.spans})
+		t.emitted, t.lastCall = t.emitted+1, call
 	}
 }
 
@@ -47,6 +47,12 @@ func (t *turn) dropUnfinished(start int) bool {
 
 func (t *turn) readSection(start int, content func(from, to int)) bool {
 	section := t.calls.Section
+	var all []*parsedCall
+	defer func(opener int) {
+		for _, call := range all {
+			call.spans.Section = Span{opener, t.pos}
+		}
+	}(t.pos)
 	t.pos += min(len(t.calls.Trigger), len(section.Open))
 	t.starved = false
 	opened := t.acceptPunctuated(strings.TrimPrefix(section.Open, t.calls.Trigger[:min(len(t.calls.Trigger), len(section.Open))]))
@@ -56,7 +62,7 @@ func (t *turn) readSection(start int, content func(from, to int)) bool {
 		}
 		return false
 	}
-	var held []chat.ToolCall
+	var held []*parsedCall
 	for count := 0; ; {
 		t.starved = false
 		t.skipSpace()
@@ -70,6 +76,7 @@ func (t *turn) readSection(start int, content func(from, to int)) bool {
 		atCall := t.atCall()
 		if atCall {
 			if call, ok := t.readCall(); ok {
+				all = append(all, call)
 				if count++; section.AllOrNothing {
 					held = append(held, call)
 				} else {
@@ -135,15 +142,16 @@ func (t *turn) skipBrokenCall() bool {
 }
 
 // readCall reads one call. After a failure the scanner stands at the mismatch.
-func (t *turn) readCall() (call chat.ToolCall, ok bool) {
+func (t *turn) readCall() (call *parsedCall, ok bool) {
 	t.starved = false
-	if !t.acceptWithID(t.calls.Open, &call) {
+	call, start := &parsedCall{}, t.pos
+	if !t.acceptWithID(t.calls.Open, call) {
 		return call, false
 	}
 	if t.calls.JSON != "" {
-		ok = t.readJSONCall(t.calls.JSON, &call)
-	} else if ok = t.readHeader(&call); ok {
-		call.Arguments, ok = t.readArguments(call.Name)
+		ok = t.readJSONCall(t.calls.JSON, call)
+	} else if ok = t.readHeader(call); ok {
+		ok = t.readArguments(call)
 	}
 	if !ok {
 		return call, false
@@ -154,12 +162,12 @@ func (t *turn) readCall() (call chat.ToolCall, ok bool) {
 	if !t.acceptMarkup(t.calls.Close) {
 		return call, false
 	}
-	t.starved = false
+	t.starved, call.spans.Call = false, Span{start, t.pos}
 	return call, t.mayCall(call.Name)
 }
 
 // acceptWithID is acceptMarkup for a literal in which the model may write the call's ID.
-func (t *turn) acceptWithID(literal string, call *chat.ToolCall) bool {
+func (t *turn) acceptWithID(literal string, call *parsedCall) bool {
 	before, after, hasID := strings.Cut(literal, syntax.ID)
 	if ok := t.acceptMarkup(before); !ok || !hasID {
 		return ok
@@ -176,7 +184,7 @@ func (t *turn) mayCall(name string) bool {
 }
 
 // readHeader reads a call's name, and what comes between it and the arguments.
-func (t *turn) readHeader(call *chat.ToolCall) bool {
+func (t *turn) readHeader(call *parsedCall) bool {
 	c := t.calls
 	nameEnd, _, _ := strings.Cut(c.NameEnd, syntax.ID)
 	if firstPiece(nameEnd) == "" {
@@ -187,6 +195,7 @@ func (t *turn) readHeader(call *chat.ToolCall) bool {
 	if c.Open == "" { // this may be prose in brackets, which must not be held back to the end of its line
 		ends = append(ends, " ", ",", "]")
 	}
+	from := t.pos
 	header, _ := t.readUntil(newMarkers(ends...))
 	if !t.acceptWithID(c.NameEnd, call) {
 		return false
@@ -199,24 +208,39 @@ func (t *turn) readHeader(call *chat.ToolCall) bool {
 	if c.IndexOpen != "" {
 		name = name[:max(0, strings.LastIndex(name, c.IndexOpen))]
 	}
+	if prefixed {
+		call.spans.Name = t.find(t.find(from, c.NamePrefix).End, name)
+	}
 	call.Name = t.unescape(name)
 	return prefixed
 }
 
-func (t *turn) readArguments(tool string) (arguments string, ok bool) {
-	switch {
-	case t.calls.Pairs != nil:
-		return t.readPairs(tool)
+func (t *turn) readArguments(call *parsedCall) (ok bool) {
+	from := t.pos
+	t.members = nil
+	switch pairs := t.calls.Pairs; {
+	case pairs != nil && t.atAfterSpace([]string{pairs.RawOpen}):
+		return t.readRawPairs(call)
+	case pairs != nil:
+		call.Arguments, ok = t.readPairs(call.Name)
 	case t.calls.Python != nil:
-		return t.readKeywords(tool)
+		call.Arguments, ok = t.readKeywords(call.Name)
 	case t.calls.Elements != nil:
-		return t.readElements(tool)
+		call.Arguments, ok = t.readElements(call.Name)
 	case t.calls.StringQuote != "":
-		var out strings.Builder
-		if ok = t.at("{") && t.readBareValue(&out, 0); ok && t.calls.QuoteAll {
-			return t.unquoted(tool, out.String()), true
-		}
-		return out.String(), ok
+		return t.at("{") && t.readBraced(call, func() (string, bool) { return t.readBareObject(call.Name) })
+	default:
+		return t.readBraced(call, t.readObject)
 	}
-	return t.readObject()
+	call.spans.Body, call.spans.Members = Span{from, t.pos}, t.members
+	return ok
+}
+
+func (t *turn) readBareObject(tool string) (string, bool) {
+	var out strings.Builder
+	ok := t.readBareValue(&out, 0)
+	if ok && t.calls.QuoteAll {
+		return t.unquoted(tool, out.String()), true
+	}
+	return out.String(), ok
 }

@@ -30,7 +30,7 @@ func (t *turn) readMessages() {
 		case c.IsReasoning(header):
 			t.readPlainBody(ends, reasoning.begin())
 		default:
-			t.readVisible(ends, content.begin())
+			t.readVisibleBody(start, ends, content.begin())
 		}
 		_ = slices.ContainsFunc(c.Ends, t.accept)
 		header, inBody = "", false
@@ -79,6 +79,22 @@ func (t *turn) recipient(header string) (tool string, ok bool) {
 	return tool, ok && !slices.Contains([]string{"assistant", "user", "all"}, tool) && !strings.HasSuffix(tool, ".")
 }
 
+// recipientAt returns where the header that began at start names the tool, or zero if the prompt did.
+func (t *turn) recipientAt(start int, tool string) Span {
+	c := t.Format.Channels
+	for _, prefix := range []string{c.CallRecipient, c.OtherRecipient} {
+		if i := strings.Index(t.text[start:t.pos], prefix+tool); i >= 0 {
+			return Span{start + i + len(prefix), start + i + len(prefix+tool)}
+		}
+	}
+	return Span{}
+}
+
+// afterStart returns where a message's header begins. What comes before is the same for every kind of message.
+func (t *turn) afterStart(message int) int {
+	return len(t.text) - len(strings.TrimPrefix(t.text[message:], t.Format.Channels.Start))
+}
+
 func wordAfter(header, prefix string) (tool string, ok bool) {
 	_, tool, ok = strings.Cut(header, prefix)
 	if end := strings.IndexAny(tool, " <"); end >= 0 {
@@ -93,17 +109,31 @@ func (t *turn) readPlainBody(ends []string, pass func(from, to int)) {
 	}
 }
 
+// readVisibleBody reads content and calls. A message that is one call and nothing else is all that call's markup.
+func (t *turn) readVisibleBody(start int, ends []string, content func(from, to int)) {
+	body, before := t.pos, t.emitted
+	t.readVisible(ends, content)
+	if t.emitted != before+1 {
+		return
+	}
+	if spans := &t.lastCall.spans; spans.Section.Start == body {
+		spans.Call, spans.Section = Span{t.afterStart(start), spans.Section.End}, Span{}
+	}
+}
+
 // readCallBody reads a body of JSON arguments. If it is none, the message from start on is content.
 func (t *turn) readCallBody(tool string, start int, ends []string, content func(from, to int)) {
 	if t.AnyTool || t.Request.Mode() != chat.None {
 		t.starved = false
-		call := chat.ToolCall{Name: tool}
+		call := &parsedCall{ToolCall: chat.ToolCall{Name: tool}}
 		var ok bool
 		if t.calls.JSON != "" {
-			ok = t.readJSONCall(t.calls.JSON, &call) && t.mayCall(call.Name)
+			ok = t.readJSONCall(t.calls.JSON, call) && t.mayCall(call.Name)
 		} else {
-			call.Arguments, ok = t.readJSON()
+			call.spans.Name = t.recipientAt(start, tool)
+			ok = t.readBraced(call, t.readJSON)
 		}
+		call.spans.Call = Span{t.afterStart(start), t.pos}
 		if t.skipSpace(); ok && (t.atAny(ends) || t.atEnd() || t.starved && t.cut) {
 			t.emitCalls(call)
 			if !t.atAny(ends) { // a length limit came inside the marker after a whole call

@@ -45,6 +45,7 @@ func (t *turn) readElement(depth int) (element values.Raw, ok bool) {
 	if !t.at(fixedStart(open)) {
 		open = e.ItemOpen
 	}
+	opener := t.pos
 	if depth > maxValueDepth || !t.acceptFilled(open, &element) {
 		return element, false
 	}
@@ -57,6 +58,10 @@ func (t *turn) readElement(depth int) (element values.Raw, ok bool) {
 	} else {
 		t.pos = start
 		element.Text, _ = t.readUntil(newMarkers(fixedStart(e.Close)))
+	}
+	if depth == 0 {
+		key := t.find(opener+len(fixedStart(open)), element.Key)
+		t.members = append(t.members, MemberSpans{key, Span{start, t.pos}, Span{start, t.pos}})
 	}
 	// The closer may have any key, since no grammar can make it repeat a free one.
 	return element, t.acceptFilled(e.Close, &values.Raw{})

@@ -27,8 +27,13 @@ func (s *scanner) skipValue(depth int) bool {
 		return false
 	case s.accept("{"):
 		return s.readList("}", func() bool {
-			_, ok := s.readKey()
-			return ok && s.skipValue(depth+1)
+			key, ok := s.readKey()
+			from := s.pos
+			ok = ok && s.skipValue(depth+1)
+			if ok && depth == 0 && s.inArguments {
+				s.noteMember(key.inner(1), from, "")
+			}
+			return ok
 		})
 	case s.accept("["):
 		return s.readList("]", func() bool { return s.skipValue(depth + 1) })
@@ -51,14 +56,14 @@ func (s *scanner) readList(end string, item func() bool) bool {
 	return false
 }
 
-// readKey returns an object's next key, quotes and all, and skips its colon.
-func (s *scanner) readKey() (string, bool) {
+// readKey returns where an object's next key stands, quotes and all, and skips its colon.
+func (s *scanner) readKey() (Span, bool) {
 	s.skipSpace()
 	from := s.pos
 	if !s.skipString() {
-		return "", false
+		return Span{}, false
 	}
-	key := s.text[from:s.pos]
+	key := Span{from, s.pos}
 	s.skipSpace()
 	return key, s.accept(":")
 }
@@ -158,7 +163,15 @@ func (t *turn) readBareValue(out *strings.Builder, depth int) bool {
 	case depth > maxDepth:
 		return false
 	case t.accept("{"):
-		return list("{", "}", func() bool { return t.readBareKey(out) && value() })
+		return list("{", "}", func() bool {
+			key, ok := t.readBareKey(out)
+			valueAt := t.pos
+			ok = ok && value()
+			if ok && depth == 0 {
+				t.noteMember(key, valueAt, t.calls.StringQuote)
+			}
+			return ok
+		})
 	case t.accept("["):
 		return list("[", "]", value)
 	case t.at(t.calls.StringQuote):
@@ -172,18 +185,23 @@ func (t *turn) readBareValue(out *strings.Builder, depth int) bool {
 
 var bareKeyEnds = newMarkers(":", "<", "{", "}", "\n")
 
-func (t *turn) readBareKey(out *strings.Builder) bool {
-	if t.skipSpace(); t.at(t.calls.StringQuote) {
+func (t *turn) readBareKey(out *strings.Builder) (at Span, ok bool) {
+	t.skipSpace()
+	from := t.pos
+	if t.at(t.calls.StringQuote) {
 		if !t.readRawString(out) {
-			return false
+			return at, false
 		}
+		at = Span{from, t.pos}.inner(len(t.calls.StringQuote))
 	} else {
 		key, _ := t.readUntil(bareKeyEnds)
-		out.WriteString(chat.String(strings.TrimRight(key, whitespace)).String())
+		key = strings.TrimRight(key, whitespace)
+		out.WriteString(chat.String(key).String())
+		at = Span{from, from + len(key)}
 	}
 	t.skipSpace()
 	out.WriteByte(':')
-	return t.accept(":")
+	return at, t.accept(":")
 }
 
 func (t *turn) readRawString(out *strings.Builder) bool {

@@ -8,20 +8,28 @@ import (
 	"github.com/tokenzero/tokenzero/parser/internal/values"
 )
 
+// readRawPairs reads the JSON object that stands in for all the pairs.
+func (t *turn) readRawPairs(call *parsedCall) bool {
+	t.skipSpace()
+	t.accept(t.calls.Pairs.RawOpen)
+	ok := t.readBraced(call, t.readJSON)
+	t.skipSpace()
+	return ok && t.accept(t.calls.Pairs.RawClose)
+}
+
 // readPairs reads one tag per argument, and returns them as a JSON object.
 func (t *turn) readPairs(tool string) (string, bool) {
 	pairs := t.calls.Pairs
-	if t.skipSpace(); t.accept(pairs.RawOpen) {
-		arguments, ok := t.readJSON()
-		t.skipSpace()
-		return arguments, ok && t.accept(pairs.RawClose)
-	}
+	t.skipSpace()
 	var raw []values.Raw
 	for ; t.acceptMarkup(pairs.KeyOpen); t.skipSpace() {
+		from := t.pos
 		key, wireType, ok := t.readPairKey()
 		if !ok {
 			return "", false
 		}
+		keyAt := t.find(from, strings.Trim(key, whitespace))
+		from = t.pos
 		text, ok := t.readPairValue()
 		if !ok {
 			return "", false
@@ -30,7 +38,9 @@ func (t *turn) readPairs(tool string) (string, bool) {
 		if pairs.CDATA && strings.HasPrefix(text, syntax.CDATAOpen) && strings.HasSuffix(text, syntax.CDATAClose) {
 			text = text[len(syntax.CDATAOpen) : len(text)-len(syntax.CDATAClose)]
 		}
-		raw = append(raw, values.Raw{Key: key, Type: wireType, Text: text})
+		valueAt := t.find(from, text)
+		t.members = append(t.members, MemberSpans{keyAt, valueAt, valueAt})
+		raw = append(raw, values.Raw{Key: t.unescape(key), Type: wireType, Text: text})
 	}
 	return t.typed(tool, raw)
 }
@@ -83,7 +93,7 @@ func (t *turn) readPairKey() (key, wireType string, ok bool) {
 	} else if key, ok = read(pairs.TypeOpen); ok {
 		wireType, ok = read(pairs.ValueOpen)
 	}
-	return t.unescape(key), strings.Trim(wireType, whitespace), ok
+	return key, strings.Trim(wireType, whitespace), ok
 }
 
 // readPairValue reads a raw value. The format has no escapes, so a closer ends

@@ -40,6 +40,7 @@ type Event struct {
 	FirstToken, EndToken int
 
 	from, to int // the text's bytes in the output; equal if it is no such run
+	spans    *CallSpans
 }
 
 // Config is what a parser knows before the output begins. It is low level:
@@ -69,6 +70,7 @@ type Parser struct {
 
 	reasoning, content strings.Builder
 	calls              []chat.ToolCall
+	spans              []*CallSpans // their sections may not have ended yet
 }
 
 // reader turns whole characters, without the final stop token, into events.
@@ -151,6 +153,9 @@ func (p *Parser) record(events []Event) []Event {
 		case Call:
 			e.Call.ID = cmp.Or(e.Call.ID, newCallID(p.config.Format.Calls.ID.Length))
 			p.calls = append(p.calls, e.Call)
+			if e.spans != nil {
+				p.spans = append(p.spans, e.spans)
+			}
 		}
 		e.FirstToken, e.EndToken = p.input.tokenRange(e.from, e.to)
 	}

@@ -15,10 +15,12 @@ import (
 func (t *turn) readKeywords(tool string) (string, bool) {
 	var raw []values.Raw
 	for t.skipSpace(); !t.atMarkup(t.calls.Close); t.skipSpace() {
+		keyAt := t.pos
 		key, ok := t.readKeyword()
 		if !ok {
 			return "", false
 		}
+		valueAt := t.pos
 		argument := values.Raw{Key: key}
 		if t.calls.Python.Raw() {
 			argument, ok = t.readRawKeywordValue(key)
@@ -30,6 +32,7 @@ func (t *turn) readKeywords(tool string) (string, bool) {
 		if raw = append(raw, argument); !ok {
 			return "", false
 		}
+		t.noteMember(Span{keyAt, keyAt + len(key)}, valueAt, t.calls.Python.Quote)
 		if t.skipSpace(); !t.accept(",") {
 			break
 		}
@@ -91,7 +94,7 @@ func (t *turn) atKeywordEnd() bool {
 	separated := t.accept(strings.Trim(t.calls.Section.Separator, whitespace))
 	t.skipSpace()
 	// A length limit may cut off the next call's name, and must not cost the call before it.
-	return t.acceptMarkup(t.callOpener()) && t.readHeader(&chat.ToolCall{}) || separated && t.starved && t.cut
+	return t.acceptMarkup(t.callOpener()) && t.readHeader(&parsedCall{}) || separated && t.starved && t.cut
 }
 
 // decode returns the value that all of text spells in the family's notation, or an absent value.
@@ -125,11 +128,17 @@ func (s *scanner) readPython(depth int) chat.Value {
 		}
 	case s.accept("{"):
 		if s.readPythonList("}", func() bool {
+			keyFrom := s.pos
 			key := s.readPython(maxValueDepth)
+			keyAt := Span{keyFrom, s.pos}.inner(1)
 			if s.skipSpace(); key.Kind() != chat.KindString || !s.accept(":") {
 				return false
 			}
+			valueAt := s.pos
 			members = append(members, chat.Member{Key: key.Text(), Value: s.readPython(depth + 1)})
+			if depth == 0 && s.inArguments {
+				s.noteMember(keyAt, valueAt, "")
+			}
 			return !members[len(members)-1].Value.IsZero()
 		}) {
 			return chat.Object(members...)

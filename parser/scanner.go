@@ -18,6 +18,9 @@ type scanner struct {
 	// starved says that the output ended where more of it could have changed an answer.
 	starved bool
 	wait    func() bool
+
+	members     []MemberSpans // of the call that is being read
+	inArguments bool          // the outermost object holds its arguments
 }
 
 func (s *scanner) append(text string) {

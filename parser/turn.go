@@ -20,6 +20,9 @@ type turn struct {
 
 	events  []Event
 	dropped string
+
+	emitted  int // calls so far
+	lastCall *parsedCall
 }
 
 // turnReader runs a turn as a coroutine, which pauses whenever its scanner needs more output.

@@ -8,7 +8,10 @@ import (
 	"github.com/tokenzero/tokenzero/grammar"
 )
 
-var keyLead = regexp.MustCompile(`(?:key|name)="([^"]+)"|key>([^<>]+)<`)
+var (
+	keyLead = regexp.MustCompile(`(?:key|name)="([^"]+)"|key>([^<>]+)<`)
+	word    = regexp.MustCompile(`[\pL_][\pL\pN_.-]*`)
+)
 
 // parameters returns the schema that a call's body holds, or else the one that its spelled-out keys amount to.
 func parameters(body grammar.Format) chat.Value {

@@ -1,7 +1,6 @@
 package callspans
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,168 +9,145 @@ import (
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
-// Tag is a part of a grammar that describes the calls of one tool.
-type Tag struct {
-	Name string
-	// Parameters is the schema of the arguments as far as the grammar tells it.
-	// It is absent where the grammar leaves them free.
-	Parameters chat.Value
-	Separator  string // between two calls, if the tag stands in a list
-
-	lead     *regexp.Regexp // matches up to the end of a call's ID, where that comes before begin
-	begin    string
-	ends     []string
-	nameAt   int       // in begin
-	wrappers []wrapper // innermost first
+// tag is a tag of the grammar, which may describe the calls of one tool.
+type tag struct {
+	node      grammar.Format
+	begin     string
+	separator string // of the list that it stands in
 }
 
-// beginsAt returns the offset of the tag's fixed beginning in text, if text starts with a call under this tag.
-func (t Tag) beginsAt(text string) (offset int, ok bool) {
-	if t.lead != nil {
-		if offset = len(t.lead.FindString(text)); offset == 0 {
-			return 0, false
-		}
-	}
-	return offset, strings.HasPrefix(text[offset:], t.begin)
-}
-
-// wrapper is the text that opens and closes a section of calls.
-type wrapper struct{ open, close string }
-
-var (
-	// plainMarker is markup that cannot hold a name, such as <tool_call> or [ARGS].
-	plainMarker = regexp.MustCompile(`<[^<>="]*>|\[[A-Z_]+\]`)
-	word        = regexp.MustCompile(`[\pL_][\pL\pN_.-]*`)
-	nameLead    = regexp.MustCompile(`(?:name"?\s*[:=]\s*"|tool="|function=|functions\.|>call:)`)
-	// markupWords are what formats write around a name.
-	markupWords = strings.Fields(`analysis args arguments assistant call calls commentary final function functions
-		index input invoke json message name parameters params response think to tool tools tool_call tool_calls type`)
-)
-
-// tagReader collects the call tags of a grammar.
-type tagReader struct {
-	vocab *vocab.Vocab
-	tools []chat.Tool // of the request, if there is one
-	tags  []Tag
-	// answers are the schemas that stand outside any call.
-	answers []chat.Value
-}
-
-// walk visits f, which stands inside wrappers, and directly in list unless that is zero.
-func (r *tagReader) walk(f, list grammar.Format, wrappers []wrapper) {
-	children := f.Children()
+// tagsOf returns the tags in f, each before those that it holds.
+func tagsOf(v *vocab.Vocab, f grammar.Format, separator string) (tags []tag) {
 	switch f.Type() {
 	case "tag":
-		begin, ends := r.literal(f.Get("begin")), r.ends(f)
-		if tag, ok := r.callTag(begin, children, !list.IsZero()); ok {
-			tag.ends, tag.wrappers, tag.Separator = ends, wrappers, list.Get("separator").Text()
-			r.tags = append(r.tags, tag)
-			return
-		}
-		wrappers = wrap(wrappers, begin, ends[0])
-		list = grammar.Format{}
+		tags, separator = []tag{{f, literal(v, f.Get("begin")), separator}}, ""
 	case "tags_with_separator", "triggered_tags", "token_triggered_tags":
-		list = f
-	case "json_schema":
-		r.answers = append(r.answers, f.Get("json_schema"))
+		separator = f.Get("separator").Text()
 	}
-	for i, child := range children {
-		inside := wrappers
-		if f.Type() == "sequence" && i > 0 && i+1 < len(children) {
-			inside = wrap(wrappers, r.literal(children[i-1].Value()), r.literal(children[i+1].Value()))
+	for _, child := range f.Children() {
+		tags = append(tags, tagsOf(v, child, separator)...)
+	}
+	return tags
+}
+
+// tagOf returns the tag whose beginning stands in the text around a call's name, or nil.
+func (l *Layout) tagOf(call Call) *tag {
+	for i, t := range l.tags {
+		if l.nameIn(t, call) >= 0 {
+			return &l.tags[i]
 		}
-		r.walk(child, list, inside)
+	}
+	return nil
+}
+
+// nameIn returns where a call's name stands in a tag's beginning, or -1 if the call does not begin so.
+func (l *Layout) nameIn(t tag, call Call) int {
+	for at := len(t.begin); ; {
+		at = strings.LastIndex(t.begin[:at], l.Text[call.NameAt.Start:call.NameAt.End])
+		if at < 0 || at <= call.NameAt.Start && strings.HasPrefix(l.Text[call.NameAt.Start-at:], t.begin) {
+			return at
+		}
 	}
 }
 
-func wrap(outer []wrapper, open, close string) []wrapper {
-	inner := wrapper{strings.TrimSpace(open), strings.TrimSpace(close)}
-	if inner.open == "" || inner.close == "" {
-		return outer
+// applyTag adds what the grammar says of a call. Its tag also delimits a call that was found by name.
+func (l *Layout) applyTag(call *Call) {
+	t := l.tagOf(*call)
+	if t == nil {
+		return
 	}
-	return append([]wrapper{inner}, outer...)
+	call.Separator = t.separator
+	if content := t.node.Children(); len(content) > 0 {
+		call.Parameters = parameters(content[0])
+	}
+	if call.Delimited {
+		return
+	}
+	start := call.NameAt.Start - l.nameIn(*t, *call)
+	from := max(call.End, start+len(t.begin))
+	for _, end := range ends(l.Vocab, t.node) {
+		if i := strings.Index(l.Text[from:], end); i >= 0 && (!call.Delimited || from+i+len(end) < call.End) {
+			call.Span, call.Delimited = Span{Start: start, End: from + i + len(end)}, true
+			if !call.JSON {
+				call.Body = Span{Start: from, End: from + i}
+			}
+		}
+	}
 }
 
-// literal returns the one text that a string, a constant or a token node stands for.
-func (r *tagReader) literal(v chat.Value) string {
-	if id, ok := v.Get("token").Int(); ok {
-		return r.vocab.Text(id)
+// ToolNames returns the tools that the generation calls, and those of the tags that begin as such a call does.
+func (l *Layout) ToolNames() []string {
+	var names []string
+	for _, call := range l.Calls {
+		if slices.Contains(names, call.Name) {
+			continue
+		}
+		names = append(names, call.Name)
+		own := l.tagOf(call)
+		if own == nil {
+			continue
+		}
+		before, _, _ := strings.Cut(own.begin, call.Name)
+		for _, other := range l.tags {
+			rest, ok := strings.CutPrefix(other.begin, before)
+			if name := word.FindString(rest); ok && other.begin == strings.ReplaceAll(own.begin, call.Name, name) {
+				names = append(names, name)
+			}
+		}
 	}
-	return v.Text() + v.Get("token").Text() + v.Get("value").Text()
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// answerSchemas returns the schemas that stand outside any list of calls.
+func answerSchemas(f grammar.Format) (schemas []chat.Value) {
+	if f.Type() == "json_schema" {
+		return []chat.Value{f.Get("json_schema")}
+	}
+	if f.Get("tags").Given() {
+		return nil
+	}
+	for _, child := range f.Children() {
+		schemas = append(schemas, answerSchemas(child)...)
+	}
+	return schemas
+}
+
+// ReasoningTag returns the tag of free text that a grammar begins with, or a zero format.
+func ReasoningTag(f grammar.Format) grammar.Format {
+	for children := f.Children(); len(children) > 0; children = f.Children() {
+		switch {
+		case f.Type() == "tag" && strings.HasPrefix(children[0].Type(), "any_"):
+			return f
+		case f.Type() != "sequence" && f.Type() != "optional":
+			return grammar.Format{}
+		}
+		f = children[0]
+	}
+	return grammar.Format{}
+}
+
+// literal returns the one text that a string or a token node stands for.
+func literal(v *vocab.Vocab, node chat.Value) string {
+	if id, ok := node.Get("token").Int(); ok {
+		return v.Text(id)
+	}
+	return node.Text() + node.Get("token").Text()
 }
 
 // ends returns at least one text that ends a tag.
-func (r *tagReader) ends(tag grammar.Format) []string {
-	items := tag.Get("end").Items()
-	if len(items) == 0 {
-		return []string{r.literal(tag.Get("end"))}
+func ends(v *vocab.Vocab, tag grammar.Format) (texts []string) {
+	for _, item := range tag.Get("end").Items() {
+		texts = append(texts, literal(v, item))
 	}
-	ends := make([]string, len(items))
-	for i, item := range items {
-		ends[i] = r.literal(item)
+	if texts == nil {
+		return []string{literal(v, tag.Get("end"))}
 	}
-	return ends
-}
-
-func (r *tagReader) callTag(begin string, content []grammar.Format, listed bool) (Tag, bool) {
-	if len(content) == 0 || content[0].Get("tags").Given() {
-		return Tag{}, false
-	}
-	body := content[0]
-	if body.Type() == "any_text" && !listed && !nameLead.MatchString(begin) && !r.namesTool(begin) {
-		return Tag{}, false // reasoning or an answer
-	}
-	name, at := r.name(begin)
-	if parts := body.Children(); body.Type() == "sequence" && len(parts) > 2 && parts[0].Type() == "regex" && !r.namesTool(begin) {
-		rest := r.literal(parts[1].Value())
-		lead, err := regexp.Compile("^" + regexp.QuoteMeta(begin) + "(?:" + parts[0].Get("pattern").Text() + ")")
-		if name, at := r.name(rest); err == nil && name != "" && nameLead.MatchString(rest) {
-			return Tag{Name: name, Parameters: parameters(body), lead: lead, begin: rest, nameAt: at}, true
-		}
-	}
-	if first := body.Children(); name == "" && body.Type() == "sequence" && len(first) > 0 {
-		begin += r.literal(first[0].Value())
-		name, at = r.name(begin)
-	}
-	return Tag{Name: name, Parameters: parameters(body), begin: begin, nameAt: at}, name != ""
-}
-
-func (r *tagReader) namesTool(begin string) bool {
-	name, _ := r.name(begin)
-	return r.tools != nil && name != "" && !slices.Contains(markupWords, name)
-}
-
-// name returns the tool name in the text that begins a tag, and its offset.
-func (r *tagReader) name(begin string) (string, int) {
-	if lead := nameLead.FindStringIndex(begin); lead != nil {
-		if name := r.nameAt(begin, lead[1]); name != "" {
-			return name, lead[1]
-		}
-	}
-	bare := plainMarker.ReplaceAllStringFunc(begin, func(marker string) string { return strings.Repeat(" ", len(marker)) })
-	for _, w := range slices.Backward(word.FindAllStringIndex(bare, -1)) {
-		if name := r.nameAt(begin, w[0]); name != "" && (r.tools != nil || !slices.Contains(markupWords, name)) {
-			return name, w[0]
-		}
-	}
-	return "", 0
-}
-
-// nameAt returns the tool whose name stands at an offset, or any word there if the tools are unknown.
-func (r *tagReader) nameAt(text string, at int) (name string) {
-	if w := word.FindStringIndex(text[at:]); r.tools == nil && w != nil && w[0] == 0 {
-		return text[at : at+w[1]]
-	}
-	for _, tool := range r.tools {
-		if len(tool.Name) > len(name) && strings.HasPrefix(text[at:], tool.Name) && !isWordByte(text, at+len(tool.Name)) {
-			name = tool.Name
-		}
-	}
-	return name
+	return texts
 }
 
 // triggers returns the texts at which free text must go on as a tag.
-func (r *tagReader) triggers(f grammar.Format) []string {
+func triggers(v *vocab.Vocab, f grammar.Format) []string {
 	var texts []string
 	for node := range f.All() {
 		list := slices.Concat(node.Get("triggers").Items(), node.Get("trigger_tokens").Items())
@@ -181,7 +157,7 @@ func (r *tagReader) triggers(f grammar.Format) []string {
 		for _, trigger := range list {
 			text := trigger.Text()
 			if id, ok := trigger.Int(); ok {
-				text = r.vocab.Text(id)
+				text = v.Text(id)
 			}
 			if text != "" && !slices.Contains(texts, text) {
 				texts = append(texts, text)

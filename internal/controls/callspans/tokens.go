@@ -8,12 +8,6 @@ import (
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
-// Span is the bytes of a completion from Start up to End.
-type Span struct{ Start, End int }
-
-// Holds reports whether inner lies within s.
-func (s Span) Holds(inner Span) bool { return s.Start <= inner.Start && inner.End <= s.End }
-
 // Tokens is a generation as both text and IDs.
 type Tokens struct {
 	tokens.Spelled // without the stop token, whose index is len(IDs)
@@ -45,11 +39,11 @@ func (t Tokens) Slice(s Span) ([]int, error) {
 // are, and the rest of the new generation.
 func (t Tokens) Replace(s Span, ids []int) (kept int, rest []int, err error) {
 	kept = t.Index(s.Start)
-	before, err := t.Slice(Span{t.Offset(kept), s.Start})
+	before, err := t.Slice(Span{Start: t.Offset(kept), End: s.Start})
 	if err != nil {
 		return 0, nil, err
 	}
-	after, err := t.Slice(Span{s.End, len(t.Text)})
+	after, err := t.Slice(Span{Start: s.End, End: len(t.Text)})
 	return kept, slices.Concat(before, ids, after, t.Stop), err
 }
 
@@ -70,11 +64,11 @@ var markerPattern = regexp.MustCompile(`<[^<>]*>?|\[/?[A-Z_]+\]|[{}]`)
 func (t Tokens) Markers(s Span) []Span {
 	var markers []Span
 	for _, m := range markerPattern.FindAllStringIndex(t.Text[s.Start:s.End], -1) {
-		markers = append(markers, Span{s.Start + m[0], s.Start + m[1]})
+		markers = append(markers, Span{Start: s.Start + m[0], End: s.Start + m[1]})
 	}
 	written := len(markers)
 	for i := t.Index(s.Start); i < len(t.IDs) && t.Offset(i) < s.End; i++ {
-		span := Span{t.Offset(i), t.Offset(i + 1)}
+		span := Span{Start: t.Offset(i), End: t.Offset(i + 1)}
 		overlaps := func(m Span) bool { return m.Start < span.End && span.Start < m.End }
 		if token, _ := t.Vocab.Token(t.IDs[i]); token.Added && s.Holds(span) && !slices.ContainsFunc(markers[:written], overlaps) {
 			markers = append(markers, span)
