@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -24,7 +25,7 @@ func Decode(data []byte) (*File, error) {
 	if bytes.Count(data, []byte(",")) > maxValues {
 		return nil, fmt.Errorf("has more values than the limit of %d; split it into several files", maxValues)
 	}
-	v, err := chat.Parse(data)
+	v, err := chat.Parse(inputfile.Text(data))
 	if err != nil {
 		return nil, err
 	}

@@ -14,10 +14,8 @@ import (
 // included, can run out of stack.
 const maxDepth = 256
 
-// Parse reads one JSON value. It skips a byte order mark, and an error names
-// the line and column.
+// Parse reads one JSON value. An error names the line and column.
 func Parse(data []byte) (Value, error) {
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	if !utf8.Valid(data) {
 		return Value{}, errorAt(data, firstInvalidByte(data), errors.New("invalid UTF-8"))
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
@@ -41,7 +42,7 @@ type definition struct {
 
 // Parse returns the family that the text of a family file describes. An error names the field at fault.
 func Parse(data []byte) (*Family, error) {
-	file, err := chat.Parse(data)
+	file, err := chat.Parse(inputfile.Text(data))
 	if err == nil {
 		file, err = inherit(file)
 	}

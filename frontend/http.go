@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -50,7 +49,8 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 		return nil, err
 	}
 	var listed chat.Value
-	err := h.patiently(ctx, func(ctx context.Context) (err error) {
+	passing := func(err error) bool { return httpjson.Passing(err) || dropped(err) }
+	err := h.patiently(ctx, passing, func(ctx context.Context) (err error) {
 		listed, err = h.server.Model(ctx, m.Name(), options.ServedModel)
 		return err
 	})
@@ -106,8 +106,7 @@ func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all [
 }
 
 // exchange runs one request, and says what its failure means for a run. It
-// tries again after a failure that a healthy server may have: an idle
-// connection that closed just then, or a moment's overload.
+// tries again after a failure that a sound server may have.
 func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Context) error) error {
 	if h.lacks(route) {
 		return h.noRoute(route)
@@ -118,27 +117,27 @@ func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Con
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	var err error
-	for _, pause := range []time.Duration{0, 50 * time.Millisecond, 500 * time.Millisecond} {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
+	drops := 0
+	passing := func(err error) bool {
+		if httpjson.Passing(err) || !dropped(err) {
+			return httpjson.Passing(err)
 		}
-		err = h.patiently(ctx, send)
-		if !dropped(err) && !overloaded(err) {
-			break
-		}
+		// An idle connection may close just then. A server that drops this request again and answers others will go on so.
+		drops++
+		return drops < 3 || h.down(ctx)
 	}
+	err := h.patiently(ctx, passing, send)
 	if err == nil || ctx.Err() != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
 	return h.classify(ctx, route, err)
 }
 
-// patiently gives each attempt the whole timeout, and waits between them as Retry-After asks.
-func (h *HTTP) patiently(ctx context.Context, send func(context.Context) error) error {
-	return httpjson.Patiently(ctx, func() error {
+// patiently gives each attempt the whole timeout.
+func (h *HTTP) patiently(ctx context.Context, passing func(error) bool, send func(context.Context) error) error {
+	retry := httpjson.Patient
+	retry.Passing = passing
+	return retry.Do(ctx, func() error {
 		attempt, cancel := context.WithTimeout(ctx, h.timeout)
 		defer cancel()
 		return send(attempt)
@@ -156,16 +155,19 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 		return h.unavailable(err)
 	case errors.Is(err, context.DeadlineExceeded):
 		return hang{h.timeout}
-	case dropped(err):
-		// This input is to blame only if the server outlived it.
-		ctx, cancel := context.WithTimeout(ctx, h.timeout)
-		defer cancel()
-		if _, down := h.server.Model(ctx, h.served, ""); down != nil && !missingRoute(down) {
-			return h.unavailable(err)
-		}
+	case dropped(err) && h.down(ctx):
+		return h.unavailable(err)
+	case dropped(err): // this input is to blame, since the server outlived it
 		return fmt.Errorf("%s dropped the connection without an answer", route)
 	}
 	return err
+}
+
+func (h *HTTP) down(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, h.timeout)
+	defer cancel()
+	_, err := h.server.Model(ctx, h.served, "")
+	return err != nil && !missingRoute(err)
 }
 
 func (h *HTTP) lacks(route string) bool {
@@ -205,10 +207,6 @@ func missingRoute(err error) bool {
 	code := status(err)
 	return code == http.StatusNotFound && !strings.Contains(err.Error(), "does not exist") ||
 		code == http.StatusMethodNotAllowed || code == http.StatusNotImplemented || httpjson.Disabled(err)
-}
-
-func overloaded(err error) bool {
-	return slices.Contains([]int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable}, status(err))
 }
 
 func dropped(err error) bool {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/model/internal/hub"
 )
 
@@ -46,7 +47,7 @@ func (f folder) read(name string) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("version https://git-lfs")) {
 		return nil, fmt.Errorf("%s: only a Git LFS pointer; run git lfs pull", f.path(name))
 	}
-	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+	return inputfile.Text(data), err
 }
 
 // nonFinite matches the numbers that Python writes into a config although JSON lacks them.

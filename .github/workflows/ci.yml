@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "0 3 * * 1" # the wide grids, each week
 
 permissions:
   contents: read
@@ -18,21 +20,21 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # make compat reads the latest release
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
-      - name: Cache the native build
+      - name: Cache the native libraries and the linters
         uses: actions/cache@v4
         with:
-          path: build
-          key: native-${{ matrix.os }}-${{ hashFiles('scripts/build-*.sh', 'scripts/lint.sh', 'cgo/xgrammar/shim/*', 'cgo/rust/**') }}
+          path: ~/.cache/tokenzero-build
+          key: native-${{ matrix.os }}-${{ hashFiles('scripts/build-*.sh', 'scripts/lint.sh', 'go.mod', 'cgo/xgrammar/shim/*', 'cgo/rust/**') }}
           restore-keys: native-${{ matrix.os }}-
       - run: make replay
       - run: make test
-      - run: make compat lint
+        env:
+          TOKENZERO_FULL: ${{ github.event_name == 'schedule' && '1' || '' }}
+      - run: make lint
         if: matrix.os == 'ubuntu-24.04'

@@ -48,7 +48,7 @@ func TestTheManualsCommandsRunAndPrintWhatItShows(t *testing.T) {
 						runShown(t, dir, "", commands, shown)
 					case "models":
 						runShown(t, dir, testenv.Models(t), commands, shown)
-					case "make", "peers": // .ci/run and internal/dev/peers run these
+					case "make", "peers": // the CI scripts and internal/dev/peers run these
 						checkNames(t, commands)
 					default:
 						t.Errorf("unknown mark %q", mark)
@@ -59,7 +59,8 @@ func TestTheManualsCommandsRunAndPrintWhatItShows(t *testing.T) {
 	}
 }
 
-// runShown allows exit status 1 where the manual shows the findings. A shown line that ends in … is a prefix.
+// runShown allows exit status 1 where the manual shows the findings. Each shown line must be a whole
+// line of the output, in which … stands for any text.
 func runShown(t *testing.T, dir, models, commands, shown string) {
 	cmd := exec.CommandContext(t.Context(), "bash", "-e", "-o", "pipefail", "-c", commands)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TOKENZERO_MODELS="+models, "HF_HUB_OFFLINE=1")
@@ -68,8 +69,9 @@ func runShown(t *testing.T, dir, models, commands, shown string) {
 		t.Fatalf("%s%v:\n%s", commands, err, output)
 	}
 	for line := range strings.Lines(shown) {
-		if want := strings.TrimSuffix(strings.TrimSpace(line), "…"); !strings.Contains(string(output), want) {
-			t.Fatalf("%sdoes not print %q:\n%s", commands, want, output)
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(line)), "…", ".*")
+		if !regexp.MustCompile(`(?m)^[ \t]*` + pattern + `[ \t]*$`).Match(output) {
+			t.Errorf("%sdoes not print the line %q:\n%s", commands, line, output)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 const textSchema = `{"type":"object","properties":{"v":{"type":"string"}},"required":["v"]}`
@@ -37,6 +38,9 @@ func TestLimitsLargeInputThatWorks(t *testing.T) {
 			t.Parallel()
 			dir := inputsFor(t, input[0], input[1])
 			for command, line := range everyCommand {
+				if (command == "check" || command == "mutate" || command == "explain") && !testenv.Full() {
+					continue // these take most of the time
+				}
 				want := map[string]string{"explain": "replay: passed", "grammar": "hostile", "render": "hostile", "parse": "Cork"}[command]
 				if want == "" {
 					want = "PASS"

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -43,7 +42,7 @@ func decodeTemplate(source []byte) (string, error) {
 	if len(source) == 0 {
 		return "", errors.New("the template is empty")
 	}
-	return strings.TrimPrefix(string(source), "\ufeff"), nil
+	return string(source), nil
 }
 
 // needFamily returns an error if the model has no family, and otherwise says which one was chosen.

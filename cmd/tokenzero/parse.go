@@ -105,9 +105,8 @@ func decodeIDs(data []byte, vocabSize int) (ids []int, isIDs bool, err error) {
 	return ids, ids != nil, err
 }
 
-// withoutFileFraming drops what an editor adds: a byte order mark, and whitespace after the stop token.
+// withoutFileFraming drops the whitespace that an editor adds after the stop token.
 func withoutFileFraming(text string, m *model.Model) string {
-	text = strings.TrimPrefix(text, "\ufeff")
 	trimmed := strings.TrimRight(text, " \t\r\n")
 	for _, id := range m.StopIDs() {
 		if stop := m.Vocab().Text(id); stop != "" && strings.HasSuffix(trimmed, stop) {

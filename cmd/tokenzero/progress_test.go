@@ -1,25 +1,31 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
 
-func TestProgressBarRedrawsOncePerHundredthAndClearsItsLine(t *testing.T) {
+func TestProgressBarKeepsUpOnOneLineAndClearsIt(t *testing.T) {
+	const total = 5000
 	var out strings.Builder
 	bar := progressBar{w: &out}
-	for done := 1; done <= 5000; done++ {
-		bar.update(done, 5000)
+	for done := 1; done <= total; done++ {
+		bar.update(done, total)
+		_, shown, _ := strings.Cut(out.String()[strings.LastIndex(out.String(), "\r"):], "] ")
+		var count int
+		if _, err := fmt.Sscanf(shown, "%d of 5000", &count); err != nil || count > done || done-count > total/20 {
+			t.Fatalf("after %d it shows %q", done, shown)
+		}
+	}
+	if drawings := strings.Count(out.String(), "\r"); drawings > total/10 {
+		t.Errorf("%d drawings would slow a terminal down", drawings)
+	}
+	if !strings.HasSuffix(out.String(), "=] 5000 of 5000") {
+		t.Error("it does not end full")
 	}
 	bar.clear()
-	drawings := strings.Split(out.String(), "\r")[1:]
-	if len(drawings) != 102 {
-		t.Fatalf("got %d drawings, want 0 to 100 and the clearing", len(drawings))
-	}
-	if got, want := drawings[50], "[===============               ] 2500 of 5000"; got != want {
-		t.Errorf("halfway it shows %q, want %q", got, want)
-	}
-	if got := drawings[101]; got != "\x1b[K" {
-		t.Errorf("it ends with %q", got)
+	if strings.Contains(out.String(), "\n") || !strings.HasSuffix(out.String(), "\r\x1b[K") {
+		t.Error("it leaves something on the screen")
 	}
 }

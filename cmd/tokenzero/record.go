@@ -144,7 +144,7 @@ func (c *recordCommand) generation(ctx context.Context, m *model.Model, request 
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	var generation record.Generation
-	err := httpjson.Patiently(ctx, func() error {
+	err := httpjson.Patient.Do(ctx, func() error {
 		listed, err := server.Model(ctx, m.Name(), c.ServedModel)
 		if err != nil {
 			return err

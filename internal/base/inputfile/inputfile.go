@@ -7,6 +7,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const maxBytes = 64 << 20
@@ -37,7 +40,13 @@ func read(path string) ([]byte, error) {
 	if len(data) > maxBytes {
 		return nil, fmt.Errorf("larger than the limit of %d MB", maxBytes>>20)
 	}
-	return data, err
+	return Text(data), err
+}
+
+// Text returns a file's content without its byte order mark, and as UTF-8 if that mark is UTF-16's.
+func Text(file []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), file) // what cannot be decoded becomes U+FFFD
+	return text
 }
 
 // Name returns path as messages show it.

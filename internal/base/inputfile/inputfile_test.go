@@ -46,3 +46,18 @@ func TestADashIsStdin(t *testing.T) {
 		t.Errorf("got %d, %v", n, err)
 	}
 }
+
+func TestAByteOrderMarkIsNoPartOfTheText(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, file := range []string{"7", "\ufeff7", "\xff\xfe7\x00", "\xfe\xff\x007"} {
+		if err := os.WriteFile("n", []byte(file), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if n, err := inputfile.Decode("n", number); n != 7 || err != nil {
+			t.Errorf("%q: got %d, %v", file, n, err)
+		}
+	}
+	if got := string(inputfile.Text([]byte("\ufeffa\xff"))); got != "a\xff" {
+		t.Errorf("a byte that is no UTF-8 must reach the decoder, which names it: got %q", got)
+	}
+}

@@ -3,6 +3,7 @@
 package httpjson
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -47,7 +49,7 @@ type Server struct {
 	APIKey string
 }
 
-// StatusError is an answer other than 200.
+// StatusError is an answer other than 200, or a 200 whose body reports a rate limit, which counts as 429.
 type StatusError struct {
 	Route   string
 	Status  int
@@ -68,6 +70,9 @@ func (e *StatusError) Error() string {
 	}
 	return text
 }
+
+// RetryAfter returns how long the server asked us to wait, or 0.
+func (e *StatusError) RetryAfter() time.Duration { return e.retryAfter }
 
 // Disabled reports whether err is vLLM's 403 for a route that is switched off. For a wrong API key it answers 401.
 func Disabled(err error) bool {
@@ -106,14 +111,18 @@ func (s Server) Call(ctx context.Context, route string, body chat.Value) (chat.V
 		return chat.Value{}, err
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
+	return s.readWhole(route, response.Header, response.Body)
+}
+
+func (s Server) readWhole(route string, header http.Header, body io.Reader) (chat.Value, error) {
+	data, err := io.ReadAll(io.LimitReader(body, maxAnswerBytes+1))
 	if len(data) > maxAnswerBytes {
 		return chat.Value{}, fmt.Errorf("%s %w: more than the limit of %d MB", route, ErrNonsense, maxAnswerBytes>>20)
 	}
 	if err != nil {
 		return chat.Value{}, fmt.Errorf("%s: %w: %w", route, ErrConnection, err)
 	}
-	return s.parse(route, data)
+	return s.parse(route, header, data)
 }
 
 // Stream posts body to a route and yields the data of each event before [sse.Done].
@@ -125,7 +134,20 @@ func (s Server) Stream(ctx context.Context, route string, body chat.Value) iter.
 			return
 		}
 		defer response.Body.Close()
-		for event, err := range sse.Read(response.Body) {
+		events := bufio.NewReader(response.Body)
+		first, err := events.Peek(1)
+		if err != nil && !errors.Is(err, io.EOF) {
+			yield(chat.Value{}, fmt.Errorf("%s: %w: %w", route, ErrConnection, err))
+			return
+		}
+		if string(first) == "{" { // an error may come in place of the stream
+			_, err := s.readWhole(route, response.Header, events)
+			if err != nil && !errors.Is(err, ErrNonsense) {
+				yield(chat.Value{}, err)
+			}
+			return
+		}
+		for event, err := range sse.Read(events) {
 			if err != nil {
 				yield(chat.Value{}, fmt.Errorf("%s: %w: %w", route, ErrConnection, err))
 				return
@@ -133,7 +155,7 @@ func (s Server) Stream(ctx context.Context, route string, body chat.Value) iter.
 			if string(event.Data) == sse.Done {
 				return
 			}
-			if v, err := s.parse(route, event.Data); !yield(v, err) || err != nil {
+			if v, err := s.parse(route, response.Header, event.Data); !yield(v, err) || err != nil {
 				return
 			}
 		}
@@ -173,15 +195,33 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	return nil, &StatusError{route, response.StatusCode, s.Quote(message), RetryAfter(response.Header)}
 }
 
-func (s Server) parse(route string, data []byte) (chat.Value, error) {
+// rateLimit matches the code, type or message with which gateways report a rate limit.
+var rateLimit = regexp.MustCompile(`(?i)^"?429"?$|rate.?limit|too.?many.?requests`)
+
+func isRateLimit(answer chat.Value) bool {
+	for _, v := range []chat.Value{answer, answer.Get("error")} {
+		for _, key := range []string{"code", "status", "type"} {
+			if rateLimit.MatchString(v.Get(key).String()) {
+				return true
+			}
+		}
+	}
+	return rateLimit.MatchString(ErrorMessage(answer))
+}
+
+func (s Server) parse(route string, header http.Header, data []byte) (chat.Value, error) {
 	v, err := chat.Parse(data)
 	if err != nil {
 		return v, fmt.Errorf("%s %w, not JSON: %s", route, ErrNonsense, s.Quote(string(data)))
 	}
-	if message := ErrorMessage(v); message != "" {
+	switch message := ErrorMessage(v); {
+	case message == "":
+		return v, nil
+	case isRateLimit(v):
+		return v, &StatusError{route, http.StatusTooManyRequests, s.Quote(message), RetryAfter(header)}
+	default:
 		return v, fmt.Errorf("%s failed: %s", route, s.Quote(message))
 	}
-	return v, nil
 }
 
 // Quote makes a server's words fit for a one-line message. Some servers echo a key that they refuse.

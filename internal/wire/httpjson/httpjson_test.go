@@ -115,7 +115,7 @@ func TestAServerThatNamesAWaitIsTriedAgainAfterIt(t *testing.T) {
 			}
 			fmt.Fprint(w, "{}")
 		}))
-		err := httpjson.Patiently(t.Context(), func() error {
+		err := httpjson.Retry{Passing: httpjson.Passing, Tries: 1}.Do(t.Context(), func() error {
 			_, err := httpjson.Server{URL: server.URL}.Call(t.Context(), "/x", chat.Object())
 			return err
 		})

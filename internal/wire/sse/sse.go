@@ -22,8 +22,7 @@ type Event struct {
 }
 
 // Read yields the events of a stream, and at most one error, last. It skips
-// lines that are not part of an event, such as HTTP headers in a saved stream,
-// and takes a last event that lacks its blank line.
+// keep-alives and lines that are not part of an event, and takes a last event that lacks its blank line.
 func Read(r io.Reader) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		lines := bufio.NewScanner(r)
@@ -34,7 +33,7 @@ func Read(r io.Reader) iter.Seq2[Event, error] {
 				event.add(lines.Bytes())
 				continue
 			}
-			if event.Data != nil && !yield(event, nil) {
+			if !event.keepAlive() && !yield(event, nil) {
 				return
 			}
 			event = Event{}
@@ -44,10 +43,19 @@ func Read(r io.Reader) iter.Seq2[Event, error] {
 			yield(Event{}, fmt.Errorf("an event is larger than the limit of %d MB", maxEventBytes>>20))
 		case err != nil:
 			yield(Event{}, err)
-		case event.Data != nil:
+		case !event.keepAlive():
 			yield(event, nil)
 		}
 	}
+}
+
+// keepAlive reports whether the event only keeps a proxy from closing the connection.
+func (e *Event) keepAlive() bool {
+	switch string(bytes.TrimSpace(e.Data)) {
+	case "", "ping", `{"type":"ping"}`, `{"type": "ping"}`:
+		return true
+	}
+	return e.Name == "ping"
 }
 
 func (e *Event) add(line []byte) {

@@ -16,7 +16,8 @@ func TestRead(t *testing.T) {
 		"event: x\r\ndata:a\r\n\r\ndata:  b":      {"x|a", "| b"},
 		"\ufeffdata: a\ndata: b\n\n":              {"|a\nb"},
 		"HTTP/1.1 200 OK\n\n: ping\n\ndata: a\n":  {"|a"},
-		"event: lost\n\ndata:\n\n{\"data\": 1}\n": {"|"},
+		"event: lost\n\ndata:\n\n{\"data\": 1}\n": nil,
+		"event: ping\ndata: {}\n\ndata: ping\n\ndata: \n\ndata: {\"type\": \"ping\"}\n\ndata: a\n\ndata:": {"|a"},
 	} {
 		var got []string
 		for event, err := range Read(iotest.OneByteReader(strings.NewReader(stream))) {

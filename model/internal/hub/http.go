@@ -125,26 +125,13 @@ func (a *answer) etag() string {
 	return strings.Trim(strings.TrimPrefix(cmp.Or(a.header.Get("X-Linked-Etag"), a.header.Get("Etag")), "W/"), `"`)
 }
 
-// pauses lie between attempts, unless the hub names its own.
-var pauses = []time.Duration{time.Second, 2 * time.Second, 4 * time.Second}
+// RetryAfter returns how long the hub asked us to wait, or 0.
+func (e *statusError) RetryAfter() time.Duration { return e.wait }
 
-// retry runs attempt and, if patient, repeats it after a rate limit, a server's error or a broken download.
-func retry(ctx context.Context, patient bool, attempt func() error) error {
-	err := attempt()
-	for _, pause := range pauses {
-		status, refused := errors.AsType[*statusError](err)
-		if refused = refused && (status.status == http.StatusTooManyRequests || status.status >= 500); refused {
-			pause = max(pause, status.wait)
-		}
-		if !patient || !refused && !errors.Is(err, errBrokeOff) || pause > httpjson.MaxRetryAfter {
-			break
-		}
-		select {
-		case <-time.After(pause):
-			err = attempt()
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+// retry tries again after a rate limit, a server's error or a broken download.
+var retry = httpjson.Retry{Pause: time.Second, Tries: 4, Passing: func(err error) bool {
+	if e, ok := errors.AsType[*statusError](err); ok {
+		return e.status == http.StatusTooManyRequests || e.status >= http.StatusInternalServerError
 	}
-	return err
-}
+	return errors.Is(err, errBrokeOff)
+}}

@@ -52,8 +52,16 @@ func Snapshot(ctx context.Context, request Request) (string, error) {
 	err := error(&NotFoundError{"HF_HUB_OFFLINE is set"})
 	if !r.offline {
 		var dir string
-		// With a snapshot to fall back on, waiting for the hub is not worth it.
-		if err = retry(ctx, !whole, func() (err error) { dir, err = r.download(ctx); return err }); err == nil {
+		download := func() (err error) {
+			dir, err = r.download(ctx)
+			return err
+		}
+		if whole { // with a snapshot to fall back on, waiting for the hub is not worth it
+			err = download()
+		} else {
+			err = retry.Do(ctx, download)
+		}
+		if err == nil {
 			return dir, nil
 		}
 	}

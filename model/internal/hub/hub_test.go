@@ -14,7 +14,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 )
 
 // serveHub starts a hub with org/m at two revisions. A fault may answer a request in its place. It returns the cache.
@@ -45,9 +44,9 @@ func serveHub(t *testing.T, fault func(http.ResponseWriter, *http.Request) bool)
 	t.Setenv("HF_ENDPOINT", server.URL)
 	t.Setenv("HF_HUB_ETAG_TIMEOUT", "")
 	t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "")
-	before := pauses
-	pauses = []time.Duration{0, 0}
-	t.Cleanup(func() { pauses = before })
+	before := retry
+	retry.Pause, retry.Tries = 0, 3
+	t.Cleanup(func() { retry = before })
 	return filepath.Join(home, "hf", "hub", "models--org--m")
 }
 
@@ -110,7 +109,7 @@ func TestABrokenDownloadIsNeverKept(t *testing.T) {
 				return true
 			})
 			t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "1")
-			pauses = nil
+			retry.Tries = 1
 			wantError(t, "config: the download broke off", false)
 			_ = filepath.WalkDir(cache, func(name string, entry fs.DirEntry, _ error) error {
 				if entry != nil && !entry.IsDir() {
@@ -118,7 +117,7 @@ func TestABrokenDownloadIsNeverKept(t *testing.T) {
 				}
 				return nil
 			})
-			pauses = []time.Duration{0, 0}
+			retry.Pause, retry.Tries = 0, 3
 			wantSnapshot(t, "", "c2") // on its second try
 		})
 	}

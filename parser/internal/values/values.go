@@ -193,7 +193,7 @@ func (ty *Typer) convert(text, typeName string) chat.Value {
 	}
 	v := ty.Decode(text)
 	fits := typeName == v.Kind().String() || typeName == anyJSON || typeName == anyButString && v.Kind() != chat.KindString
-	if !fits || strings.HasPrefix(text, "\ufeff") {
+	if !fits {
 		return chat.Value{}
 	}
 	return v

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -26,14 +27,16 @@ type Generation struct {
 	StopString   bool          // a stop string ended it, and not a stop token
 }
 
+// savedHeaders matches what curl -i saves before the body: a block for the answer, and one for each 100 Continue,
+// redirect or proxy before it. Package http cannot read these, since curl has already undone the chunks and gzip.
+var savedHeaders = regexp.MustCompile(`^(?:HTTP/.*\n(?:[^\r\n].*\n)*\r?\n)+`)
+
 // Import reads a saved answer, whole or as an event stream: a chat completion
 // of vLLM, SGLang or llama.cpp, or the answer of /inference/v1/generate or /completion.
 func Import(data []byte) (Generation, error) {
 	var r reading
-	if _, body, found := bytes.Cut(data, []byte("\r\n\r\n")); found && bytes.HasPrefix(data, []byte("HTTP/")) { // as curl -i saves it
-		data = body
-	}
-	if trimmed := bytes.TrimLeft(data, " \t\r\n\ufeff"); bytes.HasPrefix(trimmed, []byte("{")) {
+	data = data[len(savedHeaders.Find(data)):]
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		if err := r.addJSON(data); err != nil {
 			return Generation{}, err
 		}

@@ -16,9 +16,11 @@ func TestImportReadsEachServersAnswer(t *testing.T) {
 	const message = `"message": {"role": "assistant", "content": "Hi"}, "finish_reason": "stop"`
 	vllm := `{"prompt_token_ids": [5], "choices": [{"index": 0, "token_ids": [7, 1], ` + message + `}], "usage": {"completion_tokens": 2}}`
 	for name, answer := range map[string]string{
-		"vLLM":              vllm,
-		"vLLM with headers": "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n\r\n" + vllm,
-		"vLLM, two choices": `{"prompt_token_ids": [5], "choices": [{"index": 1, "token_ids": [9]}, {"index": 0, "token_ids": [7, 1], ` + message + `}], "usage": {"completion_tokens": 3}}`,
+		"vLLM":                            vllm,
+		"vLLM with headers":               "HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n\r\n" + vllm,
+		"vLLM after 100 Continue":         "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n" + vllm,
+		"vLLM over HTTP/2, saved with LF": "HTTP/1.1 200 Connection established\n\nHTTP/2 200\ndata: 1\n\n" + vllm,
+		"vLLM, two choices":               `{"prompt_token_ids": [5], "choices": [{"index": 1, "token_ids": [9]}, {"index": 0, "token_ids": [7, 1], ` + message + `}], "usage": {"completion_tokens": 3}}`,
 		"vLLM streamed": events(
 			`{"prompt_token_ids": [5], "choices": [{"index": 0, "delta": {"role": "assistant", "content": ""}}]}`,
 			`{"choices": [{"index": 0, "delta": {}, "token_ids": [7]}]}`,

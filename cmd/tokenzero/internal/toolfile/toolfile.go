@@ -35,7 +35,7 @@ func (s *Set) Add(data []byte) error {
 		s.seen, s.names = map[string]bool{}, map[string]bool{}
 	}
 	f := &file{Set: s}
-	if err := eachValue(bytes.TrimPrefix(data, []byte("\ufeff")), f.document); err != nil {
+	if err := eachValue(data, f.document); err != nil {
 		return err
 	}
 	if f.found == 0 {

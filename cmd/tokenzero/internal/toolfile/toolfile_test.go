@@ -15,7 +15,7 @@ const (
 func TestEveryFormGivesTheSameTool(t *testing.T) {
 	for name, c := range map[string]struct{ file, note string }{
 		"alone":     {file: moor},
-		"list":      {file: "\ufeff[" + moor + "]\r\n"},
+		"list":      {file: "[" + moor + "]\r\n"},
 		"chat":      {file: request},
 		"legacy":    {file: `{"functions":[` + moor + `],"function_call":{"name":"moor"}}`},
 		"Responses": {`{"input":"x","tools":[{"type":"file_search"},{"type":"namespace","name":"n","tools":[` + moor + `]}]}`, "file_search"},

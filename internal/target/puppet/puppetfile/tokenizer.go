@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -73,7 +74,7 @@ func convertTokenizer(m *model.Model) ([]entry, error) {
 
 func bosToken(m *model.Model) (int, bool) {
 	data, _ := os.ReadFile(filepath.Join(m.Folder(), "tokenizer_config.json")) // a model need not have one
-	config, _ := chat.Parse(data)
+	config, _ := chat.Parse(inputfile.Text(data))
 	name := cmp.Or(config.Get("bos_token").Text(), config.Get("bos_token").Get("content").Text())
 	id, ok := m.Vocab().Lookup(name)
 	return id, ok && name != ""
