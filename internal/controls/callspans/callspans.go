@@ -49,8 +49,11 @@ func InFamily(known *family.Family, f *cases.File, c cases.Case, v *vocab.Vocab)
 	setup := f.Setup(c)
 	setup.Vocab = v
 	l.Calls = l.findCalls(known, setup, c.Message)
-	for _, call := range l.Calls {
-		l.addToBlock(call)
+	for i := range l.Calls {
+		if l.untriggered(l.Calls[i]) {
+			l.Calls[i].strip(c.Message != nil)
+		}
+		l.addToBlock(l.Calls[i])
 	}
 	if len(l.Calls) == 0 {
 		l.Answer = l.answer(c.Request, format)

@@ -27,7 +27,7 @@ func (l *Layout) findCalls(known *family.Family, setup family.Setup, message *ch
 	var best []Call
 	least := len(l.Text)
 	for _, other := range family.All() {
-		if !strings.Contains(l.Text, other.Spec().Calls.Trigger) {
+		if spec := other.Spec(); spec.MarkerSuffix == nil && !strings.Contains(l.Text, spec.Calls.Trigger) {
 			continue
 		}
 		calls, content := l.parse(other, setup)
@@ -82,9 +82,6 @@ func (l *Layout) parseOnce(f *family.Family, setup family.Setup) (calls []Call, 
 			call.Arguments, call.Members = arguments, spans.Members
 		}
 		l.takeCloserSpace(&call, f.Spec().Calls.Close)
-		if l.untriggered(call) {
-			call.strip()
-		}
 		l.applyTag(&call)
 		calls = append(calls, call)
 	}
@@ -109,9 +106,11 @@ func (l *Layout) untriggered(call Call) bool {
 }
 
 // strip leaves a call's markup out. Where that is free text, all its mutants would survive for one reason.
-func (c *Call) strip() {
+func (c *Call) strip(keepArguments bool) {
 	c.Span, c.Delimited, c.section = c.NameAt, false, Span{}
-	if c.JSON {
+	if !keepArguments {
+		c.Arguments, c.Members = chat.Value{}, nil
+	} else if c.JSON {
 		c.End = max(c.End, c.Body.End+len("}"))
 	} else if len(c.Members) > 0 {
 		c.End = c.Members[len(c.Members)-1].Value.End
