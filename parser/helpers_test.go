@@ -65,7 +65,7 @@ func (s scene) start(t fataler) (*family.Processor, *vocab.Vocab) {
 		setup.Request.Tools = tools
 	}
 	if s.family == "hf" {
-		template, _ := os.ReadFile("../internal/responsetemplate/testdata/gemma.json")
+		template, _ := os.ReadFile("../internal/format/responsetemplate/testdata/gemma.json")
 		setup.ResponseTemplate = chat.MustParse(string(template))
 	}
 	f, err := family.Lookup(s.family)

@@ -108,8 +108,8 @@ func (l *Layout) untriggered(call Call) bool {
 // strip leaves a call's markup out. Where that is free text, all its mutants would survive for one reason.
 func (c *Call) strip(keepArguments bool) {
 	c.Span, c.Delimited, c.section = c.NameAt, false, Span{}
-	if !keepArguments {
-		c.Arguments, c.Members = chat.Value{}, nil
+	if !keepArguments || c.Arguments.IsZero() {
+		c.Arguments, c.Members, c.Body = chat.Value{}, nil, Span{}
 	} else if c.JSON {
 		c.End = max(c.End, c.Body.End+len("}"))
 	} else if len(c.Members) > 0 {
