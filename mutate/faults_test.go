@@ -95,7 +95,7 @@ func TestTriggerThatHoldsTheToolNameIsCaught(t *testing.T) {
 		return f
 	})
 	wantFailure(t, all, "unknown-tool survived")
-	wantFailure(t, all, "engaged trigger-holds-name")
+	wantFailure(t, all, "engaged call-unconstrained")
 }
 
 func TestEachOperatorCatchesItsFault(t *testing.T) {

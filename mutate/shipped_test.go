@@ -111,7 +111,7 @@ func TestEverySurvivorIsAListedLimit(t *testing.T) {
 			}
 		}
 	}
-	autogold.Expect(map[string]bool{"hy_v3 untyped-values": true, "kimi_k3 named-tool-repeats": true}).Equal(t, causes)
+	autogold.Expect(map[string]bool{"hy_v3 untyped-values": true, "kimi_k3 too-many-calls": true}).Equal(t, causes)
 }
 
 func TestEveryOperatorKillsInEveryFamily(t *testing.T) {
