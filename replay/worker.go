@@ -54,6 +54,7 @@ func (f *Failure) Finding() finding.Finding {
 
 func public(err error) error {
 	if f, ok := errors.AsType[*worker.Failure](err); ok {
+		cause.Fired((*Failure)(f).Finding())
 		return (*Failure)(f)
 	}
 	return err
