@@ -50,7 +50,6 @@ scoreboard: all ## check six servers on three models, and write docs/scoreboard.
 bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CASES
 	scripts/bench.sh
 
-dist: export RUST_PROFILE := dist
 dist: native ## pack a tarball and a wheel into dist/
 	scripts/dist.sh $(XGRAMMAR) '$(TAGS)'
 

@@ -14,4 +14,5 @@ if [ ! -f "$build/lib/libtokenizers.a" ]; then
 fi
 
 # A pipeline, unlike a background job, also ends at Ctrl-C. Neither side reads what the other writes.
-"$root/scripts/build-xgrammar.sh" "$1" >/dev/null | "$root/scripts/build-rust.sh"
+# Rust goes first, because it ends with a long step on one core, while C++ can fill the others.
+nice "$root/scripts/build-xgrammar.sh" "$1" >/dev/null | "$root/scripts/build-rust.sh"

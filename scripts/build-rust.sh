@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Builds build/lib/libtokenizers.a, the native half of cgo/tokenizer and cgo/jinja, unless the cache has it.
 # The library has the name that daulet/tokenizers' Go package links. With the argument "clippy", lints instead.
-# RUST_PROFILE=dist adds link-time optimisation.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -9,7 +8,6 @@ set -euo pipefail
 crate=$root/cgo/rust
 tokenizers_module=github.com/daulet/tokenizers
 work=$build/rust
-profile=${RUST_PROFILE:-release}
 target=$cache/rust-target
 
 # fetch: takes daulet/tokenizers' Rust source out of its Go module.
@@ -26,7 +24,7 @@ run_cargo() {
 	need_rust_version
 	need cc "a C compiler (apt install build-essential, xcode-select --install)"
 	fetch
-	cargo "$1" --profile "$profile" --locked --manifest-path "$crate/Cargo.toml" --target-dir "$target" "${@:2}"
+	cargo "$1" --release --locked --manifest-path "$crate/Cargo.toml" --target-dir "$target" "${@:2}"
 }
 
 if [[ ${1-} == clippy ]]; then
@@ -39,7 +37,7 @@ compile() {
 	# Cargo judges by times, and another clone may have built from newer files with other contents.
 	run_cargo clean --quiet --package tokenzero-rust --package tokenizers-ffi
 	run_cargo build
-	cp "$target/$profile/libtokenzero_rust.a" "$entry/libtokenizers.a"
+	cp "$target/release/libtokenzero_rust.a" "$entry/libtokenizers.a"
 }
 
 sources=$(
@@ -47,5 +45,5 @@ sources=$(
 	grep -F "$tokenizers_module " "$root/go.mod"
 	cat Cargo.toml Cargo.lock daulet/Cargo.toml src/*.rs src/*/*.rs
 )
-cached rust "$profile $sources" compile
+cached rust "$sources" compile
 put_library "$entry/libtokenizers.a"

@@ -99,7 +99,11 @@ func TestLimitsEndlessTemplate(t *testing.T) {
 	t.Parallel()
 	dir := inputsFor(t, textSchema, `{"v": "Cork"}`)
 	writeFile(t, dir, "model/chat_template.jinja", strings.Repeat("{% for i in range(99999) %}", 3)+strings.Repeat("{% endfor %}", 3))
-	for _, command := range []string{"grammar", "render", "parse", "check"} {
+	commands := []string{"render"} // each runs until its fuel is spent
+	if testenv.Full() {
+		commands = append(commands, "grammar", "parse", "check")
+	}
+	for _, command := range commands {
 		capped(t, dir, everyCommand[command]+" --family qwen3").want(t, 2, "does a loop never end?")
 	}
 }
