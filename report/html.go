@@ -131,7 +131,7 @@ func newCell(id int, outcomes []outcome, unit string) *htmlCell {
 		ID: id, Model: outcomes[0].Model, Check: outcomes[0].Check,
 		Word: strings.ToLower(rowWord(outcomes)), Counts: summarize(outcomes).String(),
 	}
-	for _, c := range Cause(slices.Concat(glossary{}.causes(findingsOf(outcomes))...)).Ways() {
+	for _, c := range slices.Concat(glossary{}.causes(findingsOf(outcomes))...).Ways() {
 		cases := c.byCase()
 		shown := htmlCause{Anchor: c.anchor(id), Title: c[0].Kind().String(), Count: count(len(cases), unit)}
 		shown.More = max(0, len(cases)-maxShownFindings)
