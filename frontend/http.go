@@ -122,7 +122,8 @@ func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Con
 		if httpjson.Passing(err) || !dropped(err) {
 			return httpjson.Passing(err)
 		}
-		// An idle connection may close just then. A server that drops this request again and answers others will go on so.
+		// An idle connection may close just then. But if the server answers other
+		// requests and drops this one three times, waiting will not help.
 		drops++
 		return drops < 3 || h.down(ctx)
 	}

@@ -14,7 +14,8 @@ func TestTheLibraryKeepsItsRustObjectWhereWeTakeIt(t *testing.T) {
 	if !found || field.Type != reflect.TypeFor[unsafe.Pointer]() {
 		t.Fatalf("tokenizers.Tokenizer has no field tokenizer of the type unsafe.Pointer: %+v", field)
 	}
-	const file = `{"version": "1.0", "added_tokens": [], "model": {"type": "BPE", "vocab": {"a": 0, "b": 1}, "merges": []}}`
+	const file = `{"version": "1.0", "added_tokens": [],
+		"model": {"type": "BPE", "vocab": {"a": 0, "b": 1}, "merges": []}}`
 	tokenizer, _, err := TokenizerJSON([]byte(file))
 	if err != nil {
 		t.Fatal(err)

@@ -19,7 +19,7 @@ type Call struct {
 
 	Arguments chat.Value           // absent if they could not be found
 	JSON      bool                 // they are spelled as one object, and not in markup
-	Quote     string               // if set, that object's keys are bare, and its strings are raw text between two of these
+	Quote     string               // if set, keys are bare, and strings are raw text between two of these
 	Body      Span                 // holds the members
 	Members   []parser.MemberSpans // in the order of Arguments
 
@@ -50,7 +50,8 @@ func (c *Call) readObject(text string, at int) bool {
 		_, keyEnd := jsonAt(text, key)
 		value := Span{Start: skipSpace(text, skipSpace(text, keyEnd)+len(":"))}
 		_, value.End = jsonAt(text, value.Start)
-		c.Members = append(c.Members, parser.MemberSpans{Key: Span{Start: key + 1, End: keyEnd - 1}, Value: value, Raw: value})
+		unquoted := Span{Start: key + 1, End: keyEnd - 1}
+		c.Members = append(c.Members, parser.MemberSpans{Key: unquoted, Value: value, Raw: value})
 		at = value.End
 	}
 	return true

@@ -44,7 +44,9 @@ func TestEveryFamilysParserSaysWhereNameKeysAndValuesStand(t *testing.T) {
 func TestCallsOfNoFamily(t *testing.T) {
 	const hermes = "<tool_call>\n" + `{"name": "tide", "arguments": {"port": "Cork"}}` + "\n</tool_call>"
 	tagged := grammar.Tag("@@tide ", grammar.Schema(chat.MustParse(`{"required":["port"]}`), "json"), " @@")
-	message := &chat.Message{Content: new("Use tide."), ToolCalls: []chat.ToolCall{{Name: "tide", Arguments: `{"port":"Cork"}`}}}
+	const novel = `@@tide {"port": "Cork"} @@`
+	call := chat.ToolCall{Name: "tide", Arguments: `{"port":"Cork"}`}
+	message := &chat.Message{Content: new("Use tide."), ToolCalls: []chat.ToolCall{call}}
 	shipped, err := cases.Shipped()
 	if err != nil {
 		t.Fatal(err)
@@ -57,8 +59,8 @@ func TestCallsOfNoFamily(t *testing.T) {
 	}{
 		"as a shipped family writes them": {"Use tide.\n" + hermes, grammar.Text(), message, hermes},
 		"after bytes that are no UTF-8":   {"\xff\xe4\xb8 " + hermes, grammar.Text(), message, hermes},
-		"by name":                         {`Use tide. @@tide {"port": "Cork"} @@`, grammar.Text(), message, `tide {"port": "Cork"}`},
-		"by name, in the grammar's tag":   {`Use tide. @@tide {"port": "Cork"} @@`, tagged, message, `@@tide {"port": "Cork"} @@`},
+		"by name":                         {"Use tide. " + novel, grammar.Text(), message, `tide {"port": "Cork"}`},
+		"by name, in the grammar's tag":   {"Use tide. " + novel, tagged, message, novel},
 		"nothing bears the parser out":    {hermes, grammar.Text(), nil, ""},
 	} {
 		ids, err := shipped[0].Vocab.SpellBytes(test.output)

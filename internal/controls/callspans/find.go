@@ -73,12 +73,14 @@ func (l *Layout) parseOnce(f *family.Family, setup family.Setup) (calls []Call, 
 			return nil, 0
 		}
 		call := Call{
-			Span: spans.Call, Delimited: true, Name: message.ToolCalls[i].Name, NameAt: spans.Name, section: spans.Section,
+			Span: spans.Call, Delimited: true, section: spans.Section,
+			Name: message.ToolCalls[i].Name, NameAt: spans.Name,
 			JSON: spans.Braces, Quote: f.Spec().Calls.StringQuote, Body: spans.Body,
 		}
 		// A repeated key, or a null that the format leaves out, has no place of its own.
 		arguments, _ := chat.Parse([]byte(message.ToolCalls[i].Arguments))
-		if arguments.Kind() == chat.KindObject && len(arguments.Members()) == len(spans.Members) && spans.Body != (Span{}) {
+		written := arguments.Kind() == chat.KindObject && spans.Body != (Span{})
+		if written && len(arguments.Members()) == len(spans.Members) {
 			call.Arguments, call.Members = arguments, spans.Members
 		}
 		l.takeCloserSpace(&call, f.Spec().Calls.Close)

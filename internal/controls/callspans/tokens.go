@@ -70,7 +70,8 @@ func (t Tokens) Markers(s Span) []Span {
 	for i := t.Index(s.Start); i < len(t.IDs) && t.Offset(i) < s.End; i++ {
 		span := Span{Start: t.Offset(i), End: t.Offset(i + 1)}
 		overlaps := func(m Span) bool { return m.Start < span.End && span.Start < m.End }
-		if token, _ := t.Vocab.Token(t.IDs[i]); token.Added && s.Holds(span) && !slices.ContainsFunc(markers[:written], overlaps) {
+		token, _ := t.Vocab.Token(t.IDs[i])
+		if token.Added && s.Holds(span) && !slices.ContainsFunc(markers[:written], overlaps) {
 			markers = append(markers, span)
 		}
 	}

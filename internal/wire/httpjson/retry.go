@@ -64,7 +64,8 @@ func (r Retry) Do(ctx context.Context, attempt func() error) error {
 // a gateway without its upstream, or no connection.
 func Passing(err error) bool {
 	if e, ok := errors.AsType[*StatusError](err); ok {
-		return e.Status == http.StatusTooManyRequests || http.StatusBadGateway <= e.Status && e.Status <= http.StatusGatewayTimeout
+		gateway := http.StatusBadGateway <= e.Status && e.Status <= http.StatusGatewayTimeout
+		return gateway || e.Status == http.StatusTooManyRequests
 	}
 	e, ok := errors.AsType[*net.OpError](err)
 	return ok && e.Op == "dial" && !e.Timeout()
