@@ -11,7 +11,7 @@ without_models() { env -u TOKENZERO_MODELS -u TOKENZERO_REQUIRE_DATA "$@"; }
 
 install_tools() {
 	local tool packages=()
-	for tool in chromium:chromium shellcheck:shellcheck ps:procps jq:jq curl:curl xz:xz-utils; do
+	for tool in chromium:chromium ps:procps jq:jq curl:curl xz:xz-utils; do
 		command -v "${tool%:*}" >/dev/null || packages+=("${tool#*:}")
 	done
 	python3 -c 'import ensurepip' 2>/dev/null || packages+=(python3-venv)

@@ -7,6 +7,7 @@
 package mutate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,6 +75,7 @@ func File(ctx context.Context, f *cases.File, o replay.Options, variants ...stri
 func subjectsOf(suite *replay.Suite) (map[string]*subject, error) {
 	f, subjects := suite.File(), map[string]*subject{}
 	shared := &siblings{twoCalls: map[string]*subject{}, encoded: map[string][]int{}}
+	known := cmp.Or(suite.Family(), callspans.FamilyOf(f))
 	for _, stored := range f.Cases {
 		c, drift, err := suite.Prepare(stored)
 		if err != nil {
@@ -81,7 +83,7 @@ func subjectsOf(suite *replay.Suite) (map[string]*subject, error) {
 		}
 		if drift == nil && c.Grammar != nil {
 			s := &subject{
-				Layout:   callspans.InFamily(suite.Family(), f, c, f.Vocab),
+				Layout:   callspans.InFamily(known, f, c, f.Vocab),
 				original: c, suite: suite, siblings: shared, validators: map[string]toolValidator{},
 			}
 			subjects[c.Variant] = s

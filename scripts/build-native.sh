@@ -15,4 +15,4 @@ fi
 
 # A pipeline, unlike a background job, also ends at Ctrl-C. Neither side reads what the other writes.
 # Rust goes first, because it ends with a long step on one core, while C++ can fill the others.
-nice "$root/scripts/build-xgrammar.sh" "$1" >/dev/null | "$root/scripts/build-rust.sh"
+{ nice "$root/scripts/build-xgrammar.sh" "$1" >/dev/null; } | "$root/scripts/build-rust.sh"

@@ -8,6 +8,7 @@ cd "$root"
 golangci_version=2.12.2 actionlint_version=1.7.12 shellcheck_version=0.11.0
 
 # Prebuilt linters take seconds to fetch, and minutes to build.
+# shellcheck disable=SC2317,SC2329 # cached calls it.
 fetch_linters() {
 	say "Fetching the linters"
 	if command -v micromamba >/dev/null && conda_install "$entry/env" \
