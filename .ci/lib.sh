@@ -5,6 +5,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/../scripts/lib.sh"
 cd "$root" || exit
 
+SECONDS=0
 step() { printf '\n== %s (at %d s)\n' "$1" $SECONDS; }
 
 without_models() { env -u TOKENZERO_MODELS -u TOKENZERO_REQUIRE_DATA "$@"; }
