@@ -21,7 +21,7 @@ func TestAFailedWriteIsExitStatus2(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer readOnly.Close()
-	const tiny, report = " --model examples/tiny-model ", " cmd/tokenzero/testdata/released/1ef21ee/check-report.json"
+	const tiny, report = " --model examples/tiny-model ", " report/testdata/format1/1ef21ee/check-report.json"
 	for _, line := range []string{
 		"--help", "version", "completion bash", "completion fish", "check --list",
 		"grammar" + tiny + "examples/request.json", "grammar --outline" + tiny + "examples/request.json",
