@@ -17,55 +17,109 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
-    # Imports point down the table in docs/architecture.md.
+    # Imports point down the floors of docs/architecture.md: no package at or below a floor imports the next one up.
     depguard:
       rules:
-        values-and-formats:
+        below-values:
           list-mode: lax
-          files: ["${base-path}/chat/**", "${base-path}/vocab/**", "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "${base-path}/cgo/**", "!$test"]
+          files:
+            ["${base-path}/internal/base/**", "!$test"]
           deny:
-            - {pkg: github.com/tokenzero/tokenzero/model, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/cases, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/replay, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/frontend, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/engine, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/serve, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/check, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/mutate, desc: formats know no model or front end}
-            - {pkg: github.com/tokenzero/tokenzero/transcript, desc: formats know no model or front end}
-        models-and-replay:
+            - {pkg: github.com/tokenzero/tokenzero/chat, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/vocab, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/finding, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/grammar, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/cgo, desc: imports point down}
+        below-formats:
           list-mode: lax
-          files: ["${base-path}/model/**", "${base-path}/cases/**", "${base-path}/replay/**", "${base-path}/mutate/**", "${base-path}/transcript/**", "!$test"]
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**", "!$test"]
           deny:
-            - {pkg: github.com/tokenzero/tokenzero/frontend, desc: replay needs no front end}
-            - {pkg: github.com/tokenzero/tokenzero/engine, desc: replay needs no front end}
-            - {pkg: github.com/tokenzero/tokenzero/serve, desc: replay needs no front end}
-            - {pkg: github.com/tokenzero/tokenzero/check, desc: replay needs no front end}
-            - {pkg: github.com/tokenzero/tokenzero/report, desc: replay needs no front end}
-        front-ends:
+            - {pkg: github.com/tokenzero/tokenzero/internal/format, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/wire, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/verdict, desc: imports point down}
+        below-families:
           list-mode: lax
-          files: ["${base-path}/frontend/**", "${base-path}/engine/**", "${base-path}/internal/**", "!${base-path}/internal/dev/bench/**", "!${base-path}/internal/dev/peers/**", "!$test"]
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**",
+             "${base-path}/internal/format/**", "${base-path}/internal/wire/**", "${base-path}/internal/verdict/**", "!$test"]
           deny:
-            - {pkg: github.com/tokenzero/tokenzero/serve, desc: a front end knows nothing of what tests or serves it}
-            - {pkg: github.com/tokenzero/tokenzero/check, desc: a front end knows nothing of what tests or serves it}
-            - {pkg: github.com/tokenzero/tokenzero/mutate, desc: a front end knows nothing of what tests or serves it}
-        check:
+            - {pkg: github.com/tokenzero/tokenzero/parser, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/family, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/report, desc: imports point down}
+        below-models:
           list-mode: lax
-          files: ["${base-path}/check/**", "!$test"]
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**",
+             "${base-path}/internal/format/**", "${base-path}/internal/wire/**", "${base-path}/internal/verdict/**",
+             "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "!$test"]
           deny:
-            - {pkg: github.com/tokenzero/tokenzero/serve, desc: the checks do not depend on our server}
-            - {pkg: net/http/httptest, desc: the checks do not depend on our server}
-        parts-of-check:
+            - {pkg: github.com/tokenzero/tokenzero/model, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/cases, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/controls, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/corpus, desc: imports point down}
+        below-replay:
           list-mode: lax
-          files: ["${base-path}/check/internal/**", "!$test"]
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**",
+             "${base-path}/internal/format/**", "${base-path}/internal/wire/**", "${base-path}/internal/verdict/**",
+             "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "${base-path}/model/**",
+             "${base-path}/cases/**", "${base-path}/internal/controls/**", "${base-path}/internal/corpus/**", "!$test"]
           deny:
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/roundtrip, desc: only the table of checks imports a check}
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/reasoning, desc: only the table of checks imports a check}
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/prompt, desc: only the table of checks imports a check}
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/sample, desc: only the table of checks imports a check}
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/toolschema, desc: only the table of checks imports a check}
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/stop, desc: only the table of checks imports a check}
-            - {pkg: github.com/tokenzero/tokenzero/check/internal/routes, desc: only the table of checks imports a check}
+            - {pkg: github.com/tokenzero/tokenzero/replay, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/mutate, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/transcript, desc: imports point down}
+        below-front-ends:
+          list-mode: lax
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**",
+             "${base-path}/internal/format/**", "${base-path}/internal/wire/**", "${base-path}/internal/verdict/**",
+             "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "${base-path}/model/**",
+             "${base-path}/cases/**", "${base-path}/internal/controls/**", "${base-path}/internal/corpus/**",
+             "${base-path}/replay/**", "${base-path}/mutate/**", "${base-path}/transcript/**", "!$test"]
+          deny:
+            - {pkg: github.com/tokenzero/tokenzero/internal/bridge, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/frontend, desc: imports point down}
+        below-ways-in:
+          list-mode: lax
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**",
+             "${base-path}/internal/format/**", "${base-path}/internal/wire/**", "${base-path}/internal/verdict/**",
+             "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "${base-path}/model/**",
+             "${base-path}/cases/**", "${base-path}/internal/controls/**", "${base-path}/internal/corpus/**",
+             "${base-path}/replay/**", "${base-path}/mutate/**", "${base-path}/transcript/**",
+             "${base-path}/internal/bridge/**", "${base-path}/frontend/**", "!$test"]
+          deny:
+            - {pkg: github.com/tokenzero/tokenzero/internal/target, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/server, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/snapshot, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/traffic, desc: imports point down}
+        below-top:
+          list-mode: lax
+          files:
+            ["${base-path}/internal/base/**", "${base-path}/chat/**", "${base-path}/vocab/**",
+             "${base-path}/finding/**", "${base-path}/grammar/**", "${base-path}/cgo/**",
+             "${base-path}/internal/format/**", "${base-path}/internal/wire/**", "${base-path}/internal/verdict/**",
+             "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "${base-path}/model/**",
+             "${base-path}/cases/**", "${base-path}/internal/controls/**", "${base-path}/internal/corpus/**",
+             "${base-path}/replay/**", "${base-path}/mutate/**", "${base-path}/transcript/**",
+             "${base-path}/internal/bridge/**", "${base-path}/frontend/**", "${base-path}/engine/**",
+             "${base-path}/internal/target/**", "${base-path}/internal/server/**", "${base-path}/internal/snapshot/**",
+             "${base-path}/internal/traffic/**", "!$test"]
+          deny:
+            - {pkg: github.com/tokenzero/tokenzero/check, desc: imports point down}
+            - {pkg: github.com/tokenzero/tokenzero/internal/dev, desc: imports point down}
+        checks:
+          list-mode: lax
+          files: ["${base-path}/check/internal/**", "!${base-path}/check/internal/rig/**", "!$test"]
+          deny:
+            - {pkg: github.com/tokenzero/tokenzero/check/internal/checks, desc: only the list of checks imports a check}
         native:
           list-mode: lax
           files: ["$all", "!${base-path}/cgo/**", "!$test"]

@@ -3,45 +3,44 @@ package check
 import (
 	"errors"
 
-	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
-	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
 // whyNoCalls returns a skip if not even the simplest tool call can be written for this model.
-func whyNoCalls(s *session.Session) error {
-	c := s.Corpus
-	if _, err := s.Witness.GenerateFrom(c.Ask(c.Tide()), corpus.Calling(corpus.TideCall(corpus.Value))); outcome.IsSkip(err) {
+func whyNoCalls(p *pass.Pass) error {
+	if _, err := p.Writer.Write(p.Corpus.Basic(corpus.Auto, corpus.Calls)); outcome.IsSkip(err) {
 		return err
 	}
 	return nil
 }
 
 // cover says in a finished trial's result which layer it tried on a tool call, unless its job has said so itself.
-func (c Check) cover(s *session.Session, t *session.Trial) {
-	e := t.Example
+func (t *planned) cover(s *pass.Pass) {
+	c, e := t.check, t.Example
 	switch {
-	case c.layer == "" || t.Result.Layers != nil:
-	case !c.onlyCalls && (e == nil || len(e.Message.ToolCalls) == 0):
+	case c.Layer == "" || t.Result.Layers != nil:
+	case !c.OnlyCalls && (e == nil || len(e.Message.ToolCalls) == 0):
 	case t.Stopped != nil:
 		t.Result.Layers = []string{failedLayer(t.Stopped)}
 	case t.Result.Skipped != "" && !t.Result.Failed():
-		t.Result.Layers = []string{c.layer}
-	case c.layer == layer.Stream && s.Target.Need(target.Streams) != nil: // output that was cut off is also judged whole
+		t.Result.Layers = []string{c.Layer}
+	case c.Layer == layer.Stream && s.Target.Need(target.Streams) != nil: // output that was cut off is also judged whole
 	case writesCall(s, e): // the prompt check also passes on a template that ignores tools
-		t.Result.Layers = []string{c.layer}
+		t.Result.Layers = []string{c.Layer}
 	}
 }
 
-func writesCall(s *session.Session, e *corpus.Example) bool {
+func writesCall(s *pass.Pass, e *corpus.Example) bool {
 	if e == nil {
 		return whyNoCalls(s) == nil
 	}
-	_, err := s.Witness.Generate(e)
+	_, err := s.Writer.Write(e)
 	return !outcome.IsSkip(err)
 }
 

@@ -35,8 +35,8 @@ func ExampleRun() {
 	}
 	for _, result := range results {
 		for _, f := range result.Findings {
-			fmt.Println(f.Case, f.Cause)
+			fmt.Println(f.Case, f.Cause, f.Trigger)
 		}
 	}
-	// Output: tiny-model/auto/string-entities value-changed-with-xml-characters
+	// Output: tiny-model/auto/string-html-file value-changed xml-characters
 }

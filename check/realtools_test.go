@@ -1,4 +1,4 @@
-package check
+package check_test
 
 import (
 	"flag"
@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
@@ -30,13 +32,13 @@ func TestOurFrontEndPassesRealTools(t *testing.T) {
 	}
 	for _, name := range models {
 		t.Run(filepath.Base(name), func(t *testing.T) {
-			m := realModel(t, name)
+			m := rig.RealModel(t, name)
 			for _, file := range files {
 				for seed := range seeds {
 					t.Run(fmt.Sprint(filepath.Base(file), "/", seed), func(t *testing.T) {
-						wantSound(t, runChecks(t, Options{
+						rig.WantSound(t, rig.Run(t, check.Options{
 							Model: m, FrontEnd: frontend.Builtin{Model: m}, Tools: toolsIn(t, file), Seed: seed,
-							Only: []string{"template", "values", "chunking", "schema", "sample"}, Keep: matching(userCases),
+							Only: []string{"template", "values", "chunking", "schema", "sample"}, Keep: rig.Matching(userCases),
 						}))
 					})
 				}

@@ -1,4 +1,4 @@
-package check
+package check_test
 
 import (
 	"context"
@@ -16,10 +16,13 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
@@ -27,21 +30,33 @@ import (
 
 // TestEveryModelPassesEveryCheck also locks how many cases each check judges, since a skip passes in silence. -update rewrites the counts.
 func TestEveryModelPassesEveryCheck(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it loads every model")
-	}
 	for _, f := range family.All() {
 		for _, name := range f.Models {
 			t.Run(name, func(t *testing.T) {
-				m := realModel(t, name)
-				results := runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1})
-				if errs := slices.DeleteFunc(allFindings(results), func(f finding.Finding) bool { return f.Severity != finding.Error }); len(errs) > 0 {
-					t.Errorf("got errors:%s", listFindings(errs))
-				}
+				// The prompt check would compare our front end's prompt with itself.
+				options := check.Options{Model: rig.RealModel(t, name), Seed: 1, Tier: "core", Only: allChecksBut("prompt")}
+				options.FrontEnd = frontend.Builtin{Model: options.Model}
+				results := rig.Run(t, options)
+				rig.WantNoError(t, results)
 				autogold.ExpectFile(t, autogold.Raw(countCases(results)), autogold.Dir("testdata/counts"), autogold.Name(path.Base(name)))
+				if options.Tier = "default"; testenv.Full() || slices.Contains(oneOfEachShape, name) {
+					rig.WantNoError(t, rig.Run(t, options))
+				}
 			})
 		}
 	}
+}
+
+// oneOfEachShape are models whose calls are JSON, tagged text, or messages on channels.
+var oneOfEachShape = []string{"Qwen/Qwen3-0.6B", "zai-org/GLM-4.7-Flash", "openai/gpt-oss-20b"}
+
+func allChecksBut(name string) (names []string) {
+	for _, c := range check.All() {
+		if c.Name != name {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 func countCases(results []finding.Result) string {
@@ -54,65 +69,67 @@ func countCases(results []finding.Result) string {
 		}
 	}
 	var lines strings.Builder
-	for _, c := range All() {
-		fmt.Fprintf(&lines, "%s: %d judged, %d skipped\n", c.Name, judged[c.Name], skipped[c.Name])
+	for _, c := range check.All() {
+		if judged[c.Name]+skipped[c.Name] > 0 {
+			fmt.Fprintf(&lines, "%s: %d judged, %d skipped\n", c.Name, judged[c.Name], skipped[c.Name])
+		}
 	}
 	return lines.String()
 }
 
 func TestEveryTinyFormatPassesTheWholeCorpus(t *testing.T) {
-	for _, m := range []*model.Model{tiny(t), tinyAs(t, "qwen3_5"), tinyAs(t, "minimax_m2"), tinyAs(t, "gpt_oss")} {
+	for _, m := range []*model.Model{rig.Tiny(t), rig.TinyAs(t, "qwen3_5"), rig.TinyAs(t, "minimax_m2"), rig.TinyAs(t, "gpt_oss")} {
 		t.Run(m.Family().Name, func(t *testing.T) {
-			wantSound(t, faulty{model: m}.run(t, "engaged", "template", "values", "chunking", "tokenizations", "prompt"))
+			rig.WantSound(t, rig.FrontEnd{Model: m}.Run(t, "engaged", "template", "values", "chunking", "tokenizations", "prompt"))
 		})
 	}
 }
 
 func TestRunCannotRun(t *testing.T) {
-	m := tiny(t)
-	failing := func(err error, after int32) faulty {
+	m := rig.Tiny(t)
+	failing := func(err error, after int32) rig.FrontEnd {
 		var calls atomic.Int32
-		return faulty{model: m, rendered: func(chat.Request, *frontend.Rendered) error {
+		return rig.FrontEnd{Model: m, Rendered: func(chat.Request, *frontend.Rendered) error {
 			if calls.Add(1) > after {
 				return err
 			}
 			return nil
 		}}
 	}
-	for want, options := range map[string]Options{
+	for want, options := range map[string]check.Options{
 		"is no frontend.Renderer": {Model: m, FrontEnd: 7},
-		"need a model":            {FrontEnd: faulty{model: m}},
-		`no check is called "x"`:  {Model: m, FrontEnd: faulty{model: m}, Only: []string{"x"}},
-		"no case matches":         {Model: m, FrontEnd: faulty{model: m}, Keep: func(string, string) bool { return false }},
+		"need a model":            {FrontEnd: rig.FrontEnd{Model: m}},
+		`no check is called "x"`:  {Model: m, FrontEnd: rig.FrontEnd{Model: m}, Only: []string{"x"}},
+		"no case matches":         {Model: m, FrontEnd: rig.FrontEnd{Model: m}, Keep: func(string, string) bool { return false }},
 		"never up":                {Model: m, FrontEnd: failing(fmt.Errorf("%w: never up", frontend.ErrUnavailable), 0)},
 		"went down":               {Model: m, FrontEnd: failing(fmt.Errorf("%w: went down", frontend.ErrUnavailable), 10)},
 		"the simplest request":    {Model: m, FrontEnd: failing(frontend.ErrRefused, 0)},
-		"neither renders nor parses": {Model: m, FrontEnd: struct{ frontend.Derenderer }{faulty{model: m, reply: func(frontend.Output, *frontend.Reply) error {
+		"neither renders nor parses": {Model: m, FrontEnd: struct{ frontend.Derenderer }{rig.FrontEnd{Model: m, Reply: func(frontend.Output, *frontend.Reply) error {
 			return errors.ErrUnsupported
 		}}}},
-		"does not use the tokenizer": {Model: m, FrontEnd: faulty{model: m, rendered: func(_ chat.Request, r *frontend.Rendered) error {
+		"does not use the tokenizer": {Model: m, FrontEnd: rig.FrontEnd{Model: m, Rendered: func(_ chat.Request, r *frontend.Rendered) error {
 			r.PromptIDs = []int{1, 2, 3, 1 << 20}
 			return nil
 		}}},
 	} {
 		// Only a run that had begun keeps what it has finished.
-		if results, err := Run(t.Context(), options); err == nil || (results != nil) != (want == "went down") || !strings.Contains(err.Error(), want) {
+		if results, err := check.Run(t.Context(), options); err == nil || (results != nil) != (want == "went down") || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %d results and the error %v, want one that says %q", len(results), err, want)
 		}
 	}
 }
 
 func TestRunStopsWithItsContext(t *testing.T) {
-	m := tiny(t)
+	m := rig.Tiny(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := Run(ctx, Options{Model: m, FrontEnd: faulty{model: m}, Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err := check.Run(ctx, check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m}, Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestPanicAndHangAreFindings(t *testing.T) {
-	m := tiny(t)
-	bad := faulty{model: m, reply: func(output frontend.Output, _ *frontend.Reply) error {
+	m := rig.Tiny(t)
+	bad := rig.FrontEnd{Model: m, Reply: func(output frontend.Output, _ *frontend.Reply) error {
 		switch text := m.Vocab().Decode(output.IDs); {
 		case strings.Contains(text, "Trinidad"):
 			panic("index out of range")
@@ -121,35 +138,35 @@ func TestPanicAndHangAreFindings(t *testing.T) {
 		}
 		return nil
 	}}
-	results := runChecks(t, Options{Model: m, FrontEnd: bad, Only: []string{"values"}, Timeout: time.Second, Keep: matching("ampersand|auto/enum$")})
-	wantText(t, wantFinding(t, results, finding.Error, "derender-fails (xml-characters)").Message, "panic: index out of range")
-	wantFinding(t, results, finding.Error, "derender-fails (enum)")
+	results := rig.Run(t, check.Options{Model: m, FrontEnd: bad, Only: []string{"values"}, Timeout: time.Second, Keep: rig.Matching("ampersand|auto/enum$")})
+	rig.WantText(t, rig.WantFinding(t, results, finding.Error, "derender-fails (xml-characters)").Message, "panic: index out of range")
+	rig.WantFinding(t, results, finding.Error, "derender-fails (enum)")
 }
 
 func TestRefusals(t *testing.T) {
-	m := tiny(t)
+	m := rig.Tiny(t)
 	refusing := func(when func(chat.Request) bool) []finding.Result {
-		return faulty{model: m, cases: "one-call|strict|no-tools", rendered: func(request chat.Request, _ *frontend.Rendered) error {
+		return rig.FrontEnd{Model: m, Cases: "one-call|strict|no-tools", Rendered: func(request chat.Request, _ *frontend.Rendered) error {
 			if when(request) {
 				return frontend.ErrRefused
 			}
 			return nil
-		}}.run(t, "engaged", "template")
+		}}.Run(t, "engaged", "template")
 	}
-	all := allFindings(refusing(func(r chat.Request) bool { return len(r.Tools) > 0 }))
-	if len(all) != 1 || !hasKind(all[0], "request-refused (tools)") || all[0].Check != "template" || all[0].Severity != finding.Error {
-		t.Errorf("want the one error tools-refused, got:%s", listFindings(all))
+	all := rig.AllFindings(refusing(func(r chat.Request) bool { return len(r.Tools) > 0 }))
+	if len(all) != 1 || !rig.HasKind(all[0], "request-refused (tools)") || all[0].Check != "template" || all[0].Severity != finding.Error {
+		t.Errorf("want the one error tools-refused, got:%s", rig.ListFindings(all))
 	}
 
 	results := refusing(func(r chat.Request) bool { return slices.ContainsFunc(r.Tools, requests.IsStrict) })
-	wantText(t, wantFinding(t, results, finding.Error, "request-refused").Case, "auto/strict")
-	if skipped := resultOf(t, results, "template", "auto/one-call").Skipped; skipped != "" {
+	rig.WantText(t, rig.WantFinding(t, results, finding.Error, "request-refused").Case, "auto/strict")
+	if skipped := rig.ResultOf(t, results, "template", "auto/one-call").Skipped; skipped != "" {
 		t.Errorf("the corpus did not fall back to tools that are not strict: %s", skipped)
 	}
 }
 
 func TestHalfAFrontEnd(t *testing.T) {
-	m := tiny(t)
+	m := rig.Tiny(t)
 	sound := frontend.Builtin{Model: m}
 	for _, test := range []struct {
 		frontEnd      any
@@ -159,8 +176,8 @@ func TestHalfAFrontEnd(t *testing.T) {
 		{struct{ frontend.Derenderer }{sound}, []string{"values", "tokenizations"}, []string{"engaged", "template", "prompt"}},
 		{struct{ frontend.Streamer }{sound}, []string{"values", "chunking", "tokenizations"}, []string{"engaged", "template", "prompt"}},
 	} {
-		wantSound(t, runChecks(t, Options{Model: m, FrontEnd: test.frontEnd, Only: test.runs, Keep: matching("one-call")}))
-		for _, r := range runChecks(t, Options{Model: m, FrontEnd: test.frontEnd, Only: test.skipped, Keep: matching("one-call")}) {
+		rig.WantSound(t, rig.Run(t, check.Options{Model: m, FrontEnd: test.frontEnd, Only: test.runs, Keep: rig.Matching("one-call")}))
+		for _, r := range rig.Run(t, check.Options{Model: m, FrontEnd: test.frontEnd, Only: test.skipped, Keep: rig.Matching("one-call")}) {
 			if r.Skipped == "" {
 				t.Fatalf("%T: %s passes %s", test.frontEnd, r.Check, r.Case)
 			}
@@ -169,28 +186,28 @@ func TestHalfAFrontEnd(t *testing.T) {
 }
 
 func TestResultsDoNotDependOnTiming(t *testing.T) {
-	m := tiny(t)
-	options := Options{Model: m, FrontEnd: faulty{model: m, node: neverFiring, reply: changingStrings(strings.TrimSpace)}, Jobs: 1,
-		Keep: matching("calls?$|auto/string-outer")}
-	alone := runChecks(t, options)
+	m := rig.Tiny(t)
+	options := check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m, Node: rig.NeverFiring, Reply: rig.ChangingStrings(strings.TrimSpace)}, Jobs: 1,
+		Keep: rig.Matching("calls?$|auto/string-outer")}
+	alone := rig.Run(t, options)
 	options.Jobs = 16
-	if diff := cmp.Diff(alone, runChecks(t, options)); diff != "" {
+	if diff := cmp.Diff(alone, rig.Run(t, options)); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestPartsOfARun(t *testing.T) {
-	m := tiny(t)
-	options := Options{Model: m, FrontEnd: faulty{model: m, reply: changingStrings(strings.ToUpper)}, Only: []string{"values"}}
+	m := rig.Tiny(t)
+	options := check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m, Reply: rig.ChangingStrings(strings.ToUpper)}, Only: []string{"values"}}
 
-	options.Keep = matching("required/two-calls")
-	wantFinding(t, runChecks(t, options), finding.Error, "value-changed") // though auto/one-call shows it too
+	options.Keep = rig.Matching("required/two-calls")
+	rig.WantFinding(t, rig.Run(t, options), finding.Error, "value-changed") // though auto/one-call shows it too
 
-	options.Keep = matching("calls?$")
-	whole := runChecks(t, options)
+	options.Keep = rig.Matching("calls?$")
+	whole := rig.Run(t, options)
 	var parts []finding.Result
 	for options.Shard, options.Shards = 1, 3; options.Shard <= 3; options.Shard++ {
-		parts = append(parts, runChecks(t, options)...)
+		parts = append(parts, rig.Run(t, options)...)
 	}
 	byCase := func(a, b finding.Result) int { return strings.Compare(a.Case, b.Case) }
 	if diff := cmp.Diff(slices.SortedFunc(slices.Values(whole), byCase), slices.SortedFunc(slices.Values(parts), byCase)); diff != "" {
@@ -199,7 +216,7 @@ func TestPartsOfARun(t *testing.T) {
 }
 
 // commanding is a front end that can spell its calls.
-type commanding struct{ faulty }
+type commanding struct{ rig.FrontEnd }
 
 func (commanding) RenderCommand(chat.Request) string { return "render" }
 
@@ -208,20 +225,20 @@ func (commanding) DerenderCommand(_ frontend.Output, lengths []int) string {
 }
 
 func TestReproductionReplaysWithoutTheModel(t *testing.T) {
-	m := tiny(t)
-	results := runChecks(t, Options{Model: m, Only: []string{"template", "values"}, Keep: matching("two-calls|outer"), FrontEnd: commanding{faulty{
-		model: m, reply: changingStrings(strings.TrimSpace),
-		node: func(node grammar.Format) grammar.Format {
+	m := rig.Tiny(t)
+	results := rig.Run(t, check.Options{Model: m, Only: []string{"template", "values"}, Keep: rig.Matching("two-calls|outer"), FrontEnd: commanding{rig.FrontEnd{
+		Model: m, Reply: rig.ChangingStrings(strings.TrimSpace),
+		Node: func(node grammar.Format) grammar.Format {
 			if node.Type() == "triggered_tags" {
 				return node.StopAfterFirst()
 			}
 			return node
 		},
 	}}})
-	if got := wantFinding(t, results, finding.Error, "value-changed (outer-whitespace)").Repro.Command; got != "derender in 0 chunks" {
+	if got := rig.WantFinding(t, results, finding.Error, "value-changed (outer-whitespace)").Repro.Command; got != "derender in 0 chunks" {
 		t.Errorf("the parser's finding has the command %q", got)
 	}
-	found := wantFinding(t, results, finding.Error, "rejected (two-calls)")
+	found := rig.WantFinding(t, results, finding.Error, "rejected (two-calls)")
 	if found.Repro.Command != "render" {
 		t.Errorf("the grammar's finding has the command %q", found.Repro.Command)
 	}
@@ -233,7 +250,7 @@ func TestReproductionReplaysWithoutTheModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again := wantFinding(t, replayed, finding.Error, "rejected"); *again.TokenIndex != *found.TokenIndex {
+	if again := rig.WantFinding(t, replayed, finding.Error, "rejected"); *again.TokenIndex != *found.TokenIndex {
 		t.Errorf("the case file fails at token %d, and the check at %d", *again.TokenIndex, *found.TokenIndex)
 	}
 }

@@ -1,4 +1,4 @@
-package check
+package check_test
 
 import (
 	"fmt"
@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"github.com/hexops/autogold/v2"
-
+	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
@@ -21,12 +22,12 @@ import (
 // that did so, or else why the run is incomplete.
 func checkCalls(t *testing.T, folder, family string) string {
 	m := testmodel.Open(t, folder, model.Options{Family: family})
-	results := runChecks(t, Options{
+	results := rig.Run(t, check.Options{
 		Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"template", "values", "chunking"},
-		Keep: matching("/(auto/one-call|required/two-calls)$"),
+		Keep: rig.Matching("/(auto/one-call|required/two-calls)$"),
 	})
-	if all := allFindings(results); (finding.Result{Findings: all}).Failed() {
-		t.Errorf("got errors:%s", listFindings(all))
+	if all := rig.AllFindings(results); (finding.Result{Findings: all}).Failed() {
+		t.Errorf("got errors:%s", rig.ListFindings(all))
 	}
 	switch checked := layer.CoverageOf(results).Checked().Names(); {
 	case !slices.Contains(checked, layer.Grammar) || !slices.Contains(checked, layer.Parser):
@@ -44,18 +45,22 @@ func checkCalls(t *testing.T, folder, family string) string {
 func TestAnOddTemplateIsNoFaultOfTheFrontEndsPrefix(t *testing.T) {
 	for _, name := range []string{"Inkling", "Hunyuan-A13B"} {
 		m := testmodel.Open(t, filepath.Join(testenv.MoreModels(t), name), model.Options{})
-		options := Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"multi-turn-prefix"}, Keep: matching("/turn-1$")}
-		results := runChecks(t, options)
-		if all := allFindings(results); (finding.Result{Findings: all}).Failed() {
-			t.Errorf("%s: got errors:%s", name, listFindings(all))
+		options := check.Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"multi-turn-prefix"}, Keep: rig.Matching("/turn-1$")}
+		results := rig.Run(t, options)
+		if all := rig.AllFindings(results); (finding.Result{Findings: all}).Failed() {
+			t.Errorf("%s: got errors:%s", name, rig.ListFindings(all))
 		}
-		if skipped := resultOf(t, results, "multi-turn-prefix", "session/turn-1").Skipped; skipped != "" {
+		if skipped := rig.ResultOf(t, results, "multi-turn-prefix", "session/turn-1").Skipped; skipped != "" {
 			t.Errorf("%s: %s", name, skipped)
 		}
 	}
 }
 
 func TestTheWholeCorpusPassesOnAwkwardTemplates(t *testing.T) {
+	tier := "core"
+	if testenv.Full() {
+		tier = "default"
+	}
 	only := []string{"engaged", "template", "values", "chunking", "sample", "schema", "stop"}
 	for name, strain := range map[string]string{
 		"Apertus-8B":       "a call in a JSON array ends only at its outer brace",
@@ -70,7 +75,7 @@ func TestTheWholeCorpusPassesOnAwkwardTemplates(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Log(strain)
 			m := testmodel.Open(t, filepath.Join(testenv.MoreModels(t), name), model.Options{})
-			wantSound(t, runChecks(t, Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1, Only: only}))
+			rig.WantNoError(t, rig.Run(t, check.Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Seed: 1, Only: only, Tier: tier}))
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package check
+package check_test
 
 import (
 	"fmt"
@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/corpus"
+	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 )
 
@@ -45,20 +47,20 @@ func toolsByCause(results []finding.Result) map[string][]string {
 }
 
 func TestCheckingEachShapeOnceLosesNoFinding(t *testing.T) {
-	m := tiny(t)
+	m := rig.Tiny(t)
 	tools, bounded := manyTools(12)
-	f := faulty{model: m, node: swapNodes("json_schema", func(node grammar.Format) grammar.Format {
+	f := rig.FrontEnd{Model: m, Node: rig.SwapNodes("json_schema", func(node grammar.Format) grammar.Format {
 		return node.With("json_schema", schema.Rewrite(node.Get("json_schema"), func(s chat.Value, _ string) chat.Value { return s.Without("maximum") }))
-	}), reply: func(_ frontend.Output, reply *frontend.Reply) error {
+	}), Reply: func(_ frontend.Output, reply *frontend.Reply) error {
 		for i, call := range reply.Message.ToolCalls {
 			reply.Message.ToolCalls[i].Arguments = strings.Replace(call.Arguments, "place7", "place", 1) // no shape tells this tool apart
 		}
 		return nil
 	}}
-	options := Options{Model: m, FrontEnd: f, Only: []string{"schema", "values"}, Keep: matching(userCases), Tools: tools}
-	split := toolsByCause(runChecks(t, options))
-	options.Effort, options.Keep = 2, matching("(auto|required)/tool-|tiny-model/tool/") // at which each of the twelve is checked whole
-	if whole := toolsByCause(runChecks(t, options)); fmt.Sprint(split) != fmt.Sprint(whole) || len(whole) < 3 {
+	options := check.Options{Model: m, FrontEnd: f, Only: []string{"schema", "values"}, Keep: rig.Matching(userCases), Tools: tools}
+	split := toolsByCause(rig.Run(t, options))
+	options.Tier, options.Keep = "full", rig.Matching("(auto|required)/tool-|tiny-model/tool/") // at which each of the twelve is checked whole
+	if whole := toolsByCause(rig.Run(t, options)); fmt.Sprint(split) != fmt.Sprint(whole) || len(whole) < 3 {
 		t.Errorf("by shape: %v\nwhole:    %v", split, whole)
 	}
 	if slices.Sort(bounded); !slices.Equal(split["keyword-dropped"], bounded) {
@@ -67,20 +69,20 @@ func TestCheckingEachShapeOnceLosesNoFinding(t *testing.T) {
 }
 
 func TestAToolOfKnownShapesCostsTwoRequests(t *testing.T) {
-	m := tiny(t)
+	m := rig.Tiny(t)
 	requests := func(n int) int64 {
 		var count atomic.Int64
-		f := faulty{
-			model:    m,
-			rendered: func(chat.Request, *frontend.Rendered) error { count.Add(1); return nil },
-			reply:    func(frontend.Output, *frontend.Reply) error { count.Add(1); return nil },
-			stream: func(_ frontend.Output, lengths []int, _ *frontend.Stream) error {
+		f := rig.FrontEnd{
+			Model:    m,
+			Rendered: func(chat.Request, *frontend.Rendered) error { count.Add(1); return nil },
+			Reply:    func(frontend.Output, *frontend.Reply) error { count.Add(1); return nil },
+			Stream: func(_ frontend.Output, lengths []int, _ *frontend.Stream) error {
 				count.Add(int64(len(lengths)))
 				return nil
 			},
 		}
 		tools, _ := manyTools(n)
-		wantSound(t, runChecks(t, Options{Model: m, FrontEnd: f, Only: []string{"template", "values", "chunking", "schema"}, Keep: matching(userCases), Tools: tools}))
+		rig.WantSound(t, rig.Run(t, check.Options{Model: m, FrontEnd: f, Only: []string{"template", "values", "chunking", "schema"}, Keep: rig.Matching(userCases), Tools: tools}))
 		return count.Load()
 	}
 	if few, many := requests(12), requests(42); many-few > 30*2+10 { // the last tool's longer name streams in more tokens
@@ -89,7 +91,7 @@ func TestAToolOfKnownShapesCostsTwoRequests(t *testing.T) {
 }
 
 func TestOneAwkwardKeywordLeavesTheRestOfAToolChecked(t *testing.T) {
-	m := tiny(t)
+	m := rig.Tiny(t)
 	for property, want := range map[string]string{
 		`{"type":"string","maxLength":30,"pattern":"[a-"}`:                    "pattern at /properties/port is not judged",
 		`{"type":"string","maxLength":30,"pattern":"^(a|b)\\1$"}`:             "pattern at /properties/port is not judged",
@@ -99,8 +101,8 @@ func TestOneAwkwardKeywordLeavesTheRestOfAToolChecked(t *testing.T) {
 		`{"type":"string","maxLength":30,"pattern":"^a$","format":"unknown"}`: "",
 	} {
 		tool := chat.Tool{Name: "f", Parameters: chat.MustParse(corpus.ObjectOf(property))}
-		results := runChecks(t, Options{Model: m, FrontEnd: faulty{model: m}, Only: []string{"schema", "values"}, Keep: matching(userCases), Tools: []chat.Tool{tool}})
-		wantSound(t, results)
+		results := rig.Run(t, check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m}, Only: []string{"schema", "values"}, Keep: rig.Matching(userCases), Tools: []chat.Tool{tool}})
+		rig.WantSound(t, results)
 		var skips []string
 		for _, r := range results {
 			if r.Skipped != "" {
@@ -114,40 +116,30 @@ func TestOneAwkwardKeywordLeavesTheRestOfAToolChecked(t *testing.T) {
 }
 
 func TestWhatXGrammarCannotDoIsALimitOfTheTool(t *testing.T) {
-	m := tinyAs(t, "qwen3_5")
+	m := rig.TinyAs(t, "qwen3_5")
 	tools := []chat.Tool{
 		{Name: "ahead", Parameters: chat.MustParse(corpus.ObjectOf(`{"type":"string","pattern":"^(?!-)[a-z-]+$"}`))},
 		{Name: "beside", Parameters: chat.MustParse(corpus.ObjectOf(
 			`{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"],"anyOf":[{"properties":{"k":{"const":1}},"required":["k"]}]}`))},
 	}
-	options := Options{Model: m, FrontEnd: faulty{model: m}, Only: []string{"template", "schema"}, Keep: matching(userCases), Tools: tools}
-	results := runChecks(t, options)
-	wantSound(t, results)
-	if got := toolsByCause(results); !slices.Equal(got["valid-refused (engine)"], []string{"beside"}) || got["schema-unsupported"] != nil {
+	options := check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m}, Only: []string{"template", "schema"}, Keep: rig.Matching(userCases), Tools: tools}
+	results := rig.Run(t, options)
+	rig.WantSound(t, results)
+	if got := toolsByCause(results); !slices.Equal(got["valid-refused (engine)"], []string{"beside"}) || got["schema-unsupported (engine)"] != nil {
 		t.Errorf("our own front end: %v", got)
 	}
 	// This one hands XGrammar the lookahead, as servers do.
-	options.Tools, options.FrontEnd = tools[:1], faulty{model: m, rendered: func(request chat.Request, r *frontend.Rendered) error {
+	options.Tools, options.FrontEnd = tools[:1], rig.FrontEnd{Model: m, Rendered: func(request chat.Request, r *frontend.Rendered) error {
 		if r.Grammar != nil && len(request.Tools) == 1 {
-			r.Grammar = &grammar.Grammar{Coverage: r.Grammar.Coverage, Format: r.Grammar.Format.Rewrite(swapNodes("json_schema", func(node grammar.Format) grammar.Format {
+			r.Grammar = &grammar.Grammar{Coverage: r.Grammar.Coverage, Format: r.Grammar.Format.Rewrite(rig.SwapNodes("json_schema", func(node grammar.Format) grammar.Format {
 				return node.With("json_schema", request.Tools[0].Parameters)
 			}))}
 		}
 		return nil
 	}}
-	results = runChecks(t, options)
-	wantSound(t, results)
-	if got := toolsByCause(results); !slices.Equal(got["schema-unsupported"], []string{"ahead"}) {
+	results = rig.Run(t, options)
+	rig.WantSound(t, results)
+	if got := toolsByCause(results); !slices.Equal(got["schema-unsupported (engine)"], []string{"ahead"}) {
 		t.Errorf("a server: %v", got)
 	}
-}
-
-func TestSamplingFindsContentThatAParserChanges(t *testing.T) {
-	f := faulty{model: tiny(t), cases: "auto/everything", reply: func(_ frontend.Output, reply *frontend.Reply) error {
-		if content := reply.Message.Content; content != nil {
-			reply.Message.Content = new(strings.NewReplacer(`"`, "", `\`, "", ",", "", "}", "", "]", "", "7", "", "<", "").Replace(*content))
-		}
-		return nil
-	}}
-	f.catches(t, "content-changed", "sample")
 }

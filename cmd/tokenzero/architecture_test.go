@@ -25,8 +25,12 @@ func TestTheArchitecturePageMapsEveryPackage(t *testing.T) {
 	}
 	for dir := range strings.Lines(string(dirs)) {
 		name, _ := filepath.Rel(root, strings.TrimSpace(dir))
-		name = strings.TrimPrefix(strings.TrimPrefix(name, "check/internal/"), "internal/")
-		if !strings.HasPrefix(name, "examples/") && !bytes.Contains(page, []byte("`"+name+"`")) {
+		name = strings.TrimPrefix(name, "check/internal/")
+		floor, rest, _ := strings.Cut(name, "/")
+		if group, _, _ := strings.Cut(rest, "/"); floor == "internal" || floor == "cmd" {
+			floor += "/" + group
+		}
+		if floor != "examples" && floor != "internal/fixture" && !bytes.Contains(page, []byte("`"+floor+"`")) {
 			t.Errorf("docs/architecture.md has no line for %s", name)
 		}
 	}

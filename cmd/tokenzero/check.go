@@ -32,7 +32,8 @@ type checkCommand struct {
 	List   listChecks     `help:"Name the checks and exit."`
 	Only   []string       `placeholder:"CHECK" help:"Run only these checks."`
 	Match  *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Run only the cases whose MODEL/VARIANT matches."`
-	Effort int            `default:"1" help:"Multiplies the seeded work, and from 2 on widens the corpus and measures speed."`
+	Tier   string         `enum:"core,default,full" default:"default" help:"The cases to run: core is what agents do every day, default adds rarer ones, and full adds every repeat and measures speed."`
+	Effort int            `default:"1" help:"Try this many times as many random outputs."`
 	Seed   uint64         `default:"1" help:"The same seed gives the same results."`
 	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
 
@@ -66,7 +67,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		return errors.New("--jobs cannot be negative")
 	}
 	options := check.Options{
-		Only: c.Only, Shard: c.Shard.index, Shards: c.Shard.count, Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
+		Only: c.Only, Shard: c.Shard.index, Shards: c.Shard.count, Tier: c.Tier, Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
 		// A stream is many requests, and they queue.
 		Timeout: max(2*time.Minute, 4*c.Timeout),
 	}
@@ -115,8 +116,8 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	}
 	return c.print(report.Report{
 		Command: "check", FrontEnd: c.asked(), Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
-		Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil,
-		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("seed %d, effort %d", c.Seed, c.Effort)}, tools.Notes...),
+		Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil || c.Tier == "core",
+		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)}, tools.Notes...),
 	})
 }
 
@@ -169,7 +170,7 @@ type listChecks bool
 func (listChecks) BeforeReset(app *kong.Kong) error {
 	table := tabwriter.NewWriter(app.Stdout, 0, 0, 2, ' ', 0)
 	for _, c := range check.All() {
-		fmt.Fprintf(table, "%s\t%s Needs: %s.\n", c.Name, c.Doc, c.Needs())
+		fmt.Fprintf(table, "%s\t%s Needs: %s.\n", c.Name, c.Doc, c.Needs)
 	}
 	if err := table.Flush(); err != nil {
 		return err

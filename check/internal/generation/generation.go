@@ -2,20 +2,28 @@
 package generation
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
 // Generation is an output of the model, with the request that it answers. It is never changed: copy it.
 type Generation struct {
+	Example         *corpus.Example // that it was made from, if any
 	Vocab           *vocab.Vocab
 	Request         chat.Request
 	Rendered        frontend.Rendered // without a grammar if the front end does not render
+	NotRendered     error             // why it does not, if so
 	PromptIDs       []int             // the front end's, or else the template's
 	EnginePromptIDs []int             // as an engine reports them beside its output, which it seldom does
 	IDs             []int             // with the stop token, if it ended on one
@@ -110,4 +118,26 @@ func (g *Generation) Waits() bool {
 		return !*ended
 	}
 	return g.Rendered.Grammar.Coverage == grammar.FinalOutputOnly && g.Reasons
+}
+
+// Mark returns f with the layer and the delivery that it takes to see it on g, which may be nil.
+func (g *Generation) Mark(f finding.Finding) finding.Finding {
+	if g == nil {
+		return f
+	}
+	switch g.Step {
+	case DerenderStep:
+		f.Layer = layer.Parser
+	case StreamStep:
+		f.Layer, f.Delivery = layer.Stream, cmp.Or(f.Delivery, finding.Streamed)
+	}
+	return f
+}
+
+// After quotes the end of what g's first n tokens spell, for a message.
+func (g *Generation) After(n int) string {
+	if n == 0 {
+		return "at the start"
+	}
+	return fmt.Sprintf("after %q", safetext.Tail(g.Vocab.Decode(g.IDs[:n]), 48))
 }

@@ -17,7 +17,7 @@ func HasError(findings []finding.Finding) bool { return finding.Result{Findings:
 // One returns a list of one finding.
 func One(f finding.Finding) []finding.Finding { return []finding.Finding{f} }
 
-// Symptom is a finding whose cause does not yet name the change that brings it about, with the generation that shows it.
+// Symptom is a finding that has no trigger yet, with the generation that shows it.
 type Symptom struct {
 	finding.Finding
 	Generation *generation.Generation
@@ -36,7 +36,7 @@ func (s Symptom) Resembles(other Symptom) bool {
 func Symptoms(g *generation.Generation, findings ...finding.Finding) []Symptom {
 	all := make([]Symptom, len(findings))
 	for i, f := range findings {
-		all[i] = Symptom{Finding: f, Generation: g}
+		all[i] = Symptom{Finding: g.Mark(f), Generation: g}
 	}
 	return all
 }
@@ -47,13 +47,34 @@ func IsFault(err error) bool {
 	return ok
 }
 
-// Skip is the reason why a case cannot be judged.
-type Skip string
+// Skip is the reason why a case is not judged, and what that means for the verdict.
+type Skip struct {
+	Kind   finding.SkipKind
+	Reason string
+}
 
-func (s Skip) Error() string { return string(s) }
+func (s Skip) Error() string { return s.Reason }
 
-// Skipf returns a [Skip].
-func Skipf(format string, args ...any) error { return Skip(fmt.Sprintf(format, args...)) }
+// Skipf skips a case that does not apply: the way in, the model or its format cannot do this.
+func Skipf(format string, args ...any) error {
+	return Skip{finding.Unsupported, fmt.Sprintf(format, args...)}
+}
+
+// Coveredf skips a case that another finding keeps from being judged.
+func Coveredf(format string, args ...any) error {
+	return Skip{finding.Covered, fmt.Sprintf(format, args...)}
+}
+
+// Undecidedf skips a case that was tried without a result. The run cannot then pass.
+func Undecidedf(format string, args ...any) error {
+	return Skip{finding.Undecided, fmt.Sprintf(format, args...)}
+}
+
+// Because returns a skip of the same kind as an earlier one, which is its reason.
+func Because(what string, reason error) error {
+	skip, _ := errors.AsType[Skip](reason)
+	return Skip{skip.Kind, what + ", as " + skip.Reason}
+}
 
 // IsSkip reports whether err wraps a [Skip].
 func IsSkip(err error) bool {
@@ -72,3 +93,13 @@ type Fault struct {
 func (f *Fault) Error() string { return f.Message }
 
 func (f *Fault) Unwrap() error { return f.Err }
+
+// AppendNew adds the symptoms whose kind the list does not have yet.
+func AppendNew(list []Symptom, more ...Symptom) []Symptom {
+	for _, s := range more {
+		if !slices.ContainsFunc(list, func(earlier Symptom) bool { return earlier.Kind() == s.Kind() }) {
+			list = append(list, s)
+		}
+	}
+	return list
+}

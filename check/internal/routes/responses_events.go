@@ -15,12 +15,12 @@ import (
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
-// responsesStream follows the events of one response. It takes the known
+// Stream follows the events of one response. It takes the known
 // dialects, and ignores events that it does not know.
-type responsesStream struct {
+type Stream struct {
 	broken   []string   // the rules that have a finding
-	response chat.Value // as the closing event has it
-	findings []finding.Finding
+	Response chat.Value // as the closing event has it
+	Findings []finding.Finding
 
 	items    []*streamedItem
 	at       string // names the current event
@@ -44,25 +44,26 @@ var eventOwners = map[string][]string{
 	"function_call_arguments": {"function_call"},
 }
 
-func readResponsesStream(events []chat.Value) *responsesStream {
-	s := &responsesStream{}
+// ReadStream follows the events of one response.
+func ReadStream(events []chat.Value) *Stream {
+	s := &Stream{}
 	for i, e := range events {
 		name := strings.TrimPrefix(e.Get("type").Text(), "response.")
 		s.at = fmt.Sprintf("event %d (%s)", i, name)
 		if i == 0 && name != "created" {
-			s.errorf(cause.EventOrder, "comes before response.created")
+			s.errorf(EventOrder, "comes before response.created")
 		}
 		if n, ok := e.Get("sequence_number").Int(); ok && i > 0 {
 			if before, ok := events[i-1].Get("sequence_number").Int(); ok && n != before+1 {
-				s.errorf(cause.EventMismatch, "has the sequence_number %d after %d", n, before)
+				s.errorf(EventMismatch, "has the sequence_number %d after %d", n, before)
 			}
 		}
 		switch kind, stage, _ := strings.Cut(name, "."); {
 		case name == "failed" || name == "error":
-			s.add(cause.ResponseFailed.Newf("%s ends the response with an error, so the rest is not judged", s.at))
+			s.add(ResponseFailed.Newf("%s ends the response with an error, so the rest is not judged", s.at))
 			return s
-		case s.response.Given():
-			s.errorf(cause.EventOrder, "follows the closing event")
+		case s.Response.Given():
+			s.errorf(EventOrder, "follows the closing event")
 		case name == "completed" || name == "incomplete":
 			s.close(e.Get("response"))
 		case name == "output_item.added":
@@ -71,37 +72,37 @@ func readResponsesStream(events []chat.Value) *responsesStream {
 			s.follow(e, kind, stage)
 		}
 	}
-	if !s.response.Given() {
-		s.add(cause.EventOrder.Newf("the stream ends without response.completed, response.incomplete or an error"))
+	if !s.Response.Given() {
+		s.add(EventOrder.Newf("the stream ends without response.completed, response.incomplete or an error"))
 	}
 	return s
 }
 
 // add keeps the first finding of each rule.
-func (s *responsesStream) add(f finding.Finding) { s.addOnce(strings.TrimPrefix(f.Message, s.at), f) }
+func (s *Stream) add(f finding.Finding) { s.addOnce(strings.TrimPrefix(f.Message, s.at), f) }
 
-func (s *responsesStream) addOnce(rule string, f finding.Finding) {
+func (s *Stream) addOnce(rule string, f finding.Finding) {
 	if !slices.Contains(s.broken, rule) {
 		s.broken = append(s.broken, rule)
-		s.findings = append(s.findings, f)
+		s.Findings = append(s.Findings, f)
 	}
 }
 
-func (s *responsesStream) errorf(c *cause.Cause, format string, args ...any) {
+func (s *Stream) errorf(c *cause.Cause, format string, args ...any) {
 	s.addOnce(format, c.Newf("%s %s", s.at, fmt.Sprintf(format, args...)))
 }
 
-func (s *responsesStream) open(e chat.Value) {
+func (s *Stream) open(e chat.Value) {
 	if index, ok := e.Get("output_index").Int(); !ok {
-		s.add(cause.EventUntidy.Newf("%s has no output_index, by which clients find an item", s.at))
+		s.add(EventUntidy.Newf("%s has no output_index, by which clients find an item", s.at))
 	} else if index != len(s.items) {
-		s.errorf(cause.EventMismatch, "has the output_index %d, and %d is next", index, len(s.items))
+		s.errorf(EventMismatch, "has the output_index %d, and %d is next", index, len(s.items))
 	}
 	s.items = append(s.items, &streamedItem{added: map[string]int{}, value: e.Get("item").With("output_index", e.Get("output_index"))})
 }
 
 // itemOf returns the item that an event is about: by its index or, in a stream without any, by its ID or else the last.
-func (s *responsesStream) itemOf(e chat.Value) *streamedItem {
+func (s *Stream) itemOf(e chat.Value) *streamedItem {
 	index, id := e.Get("output_index"), cmp.Or(e.Get("item_id").Text(), e.Get("item").Get("id").Text(), e.Get("item").Get("call_id").Text())
 	for _, it := range slices.Backward(s.items) {
 		if index.Given() && index.Equal(it.value.Get("output_index")) ||
@@ -112,10 +113,10 @@ func (s *responsesStream) itemOf(e chat.Value) *streamedItem {
 	return nil
 }
 
-func (s *responsesStream) follow(e chat.Value, kind, stage string) {
+func (s *Stream) follow(e chat.Value, kind, stage string) {
 	it := s.itemOf(e)
 	if it == nil || it.done {
-		s.errorf(cause.EventOrder, "belongs to no open item")
+		s.errorf(EventOrder, "belongs to no open item")
 		return
 	}
 	was, id, owners := it.value.Get("type").Text(), e.Get("item_id"), eventOwners[kind]
@@ -123,13 +124,13 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		id, owners = e.Get("item").Get("id"), []string{e.Get("item").Get("type").Text()}
 	}
 	if !slices.Contains(owners, was) {
-		s.errorf(cause.EventMismatch, "treats a %s item as a %s", was, owners[0])
+		s.errorf(EventMismatch, "treats a %s item as a %s", was, owners[0])
 		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0 // so that one fault is one finding
 	} else if opened := it.value.Get("id"); id.Given() && opened.Given() && !id.Equal(opened) {
-		s.errorf(cause.EventMismatch, "calls the item %s, which was opened as %s", id, opened)
+		s.errorf(EventMismatch, "calls the item %s, which was opened as %s", id, opened)
 	}
 	if strings.HasPrefix(kind, "reasoning") && len(e.Get("logprobs").Items()) > 0 {
-		s.errorf(cause.EventMismatch, "has logprobs, which reasoning never has")
+		s.errorf(EventMismatch, "has logprobs, which reasoning never has")
 	}
 	switch {
 	case kind == "output_item":
@@ -140,11 +141,11 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 		it.parts, it.partStart = max(it.parts, it.added[kind]), len(it.text)
 	case it.parts == 0 && kind != "function_call_arguments":
 		if it.parts, it.added["content_part"], it.added["reasoning_part"] = 1, 1, 1; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
-			s.errorf(cause.EventOrder, "comes before its part was added")
+			s.errorf(EventOrder, "comes before its part was added")
 		}
 	}
 	if index, ok := e.Get("content_index").Int(); ok && it.parts > 0 && index != it.parts-1 {
-		s.errorf(cause.EventMismatch, "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
+		s.errorf(EventMismatch, "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
 	}
 	if stage == "delta" {
 		it.text = append(it.text, e.Get("delta").Text()...)
@@ -157,26 +158,26 @@ func (s *responsesStream) follow(e chat.Value, kind, stage string) {
 	}
 }
 
-func (s *responsesStream) compare(deltas, whole string) {
+func (s *Stream) compare(deltas, whole string) {
 	if deltas != whole && deltas != "" { // an item may come whole, without deltas
-		f := cause.EventMismatch.Newf("%s has other text than its deltas add up to", s.at)
+		f := EventMismatch.Newf("%s has other text than its deltas add up to", s.at)
 		f.Expected, f.Actual = outcome.Quoted(deltas), outcome.Quoted(whole)
 		s.add(f)
 	}
 }
 
-func (s *responsesStream) finish(it *streamedItem, item chat.Value) {
+func (s *Stream) finish(it *streamedItem, item chat.Value) {
 	if s.compare(string(it.text), openai.ItemText(item)); len(it.text) == 0 {
 		it.text = []byte(openai.TextOrSummary(item))
 	}
 	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
 	// An item without a part stands for reasoning that is hidden.
 	if item.Get("type").Text() == "reasoning" && it.parts > 0 && len(it.text) == 0 {
-		s.add(cause.EventUntidy.Newf("%s closes a reasoning item with no text, which should not have been opened", s.at))
+		s.add(EventUntidy.Newf("%s closes a reasoning item with no text, which should not have been opened", s.at))
 	}
 }
 
-func (s *responsesStream) checkLogprobs(e chat.Value) {
+func (s *Stream) checkLogprobs(e chat.Value) {
 	entries, delta := e.Get("logprobs").Items(), e.Get("delta").Text()
 	s.logprobs += len(entries)
 	var covered []byte
@@ -195,38 +196,38 @@ func (s *responsesStream) checkLogprobs(e chat.Value) {
 		covered = append(covered, token...)
 	}
 	if len(entries) > 0 && string(covered) != delta && utf8.Valid(covered) && !strings.ContainsRune(string(covered), utf8.RuneError) {
-		s.errorf(cause.EventMismatch, "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
+		s.errorf(EventMismatch, "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
 	}
 }
 
-func (s *responsesStream) close(response chat.Value) {
-	s.response = chat.Object(response.Members()...)
+func (s *Stream) close(response chat.Value) {
+	s.Response = chat.Object(response.Members()...)
 	if i := slices.IndexFunc(s.items, func(it *streamedItem) bool { return !it.done }); i >= 0 {
-		s.errorf(cause.EventOrder, "comes while item %d is still open", i)
+		s.errorf(EventOrder, "comes while item %d is still open", i)
 	}
 	if response.Get("status").Text() == "incomplete" && !response.Get("incomplete_details").Get("reason").Given() {
-		s.errorf(cause.EventMismatch, "has the status incomplete, and no incomplete_details.reason")
+		s.errorf(EventMismatch, "has the status incomplete, and no incomplete_details.reason")
 	}
 	streamed, final := s.message(), openai.ReadResponse(response).Message
 	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
 	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
-		s.errorf(cause.EventMismatch, "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
+		s.errorf(EventMismatch, "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
 	}
 	if len(streamed.ToolCalls) == 0 && len(final.ToolCalls) > 0 {
-		s.add(cause.EventOrder.Newf("%s has calls for which no item was streamed", s.at))
+		s.add(EventOrder.Newf("%s has calls for which no item was streamed", s.at))
 		streamed.ToolCalls = final.ToolCalls
 	}
-	if outcome.HasError(s.findings) || len(response.Get("output").Items()) == 0 {
+	if outcome.HasError(s.Findings) || len(response.Get("output").Items()) == 0 {
 		return
 	}
 	if found := compare.Messages(streamed, final); outcome.HasError(found) {
-		found[0] = cause.EventMismatch.Prefixed(s.at+" differs from the streamed items: ", found[0])
+		found[0] = EventMismatch.Prefixed(s.at+" differs from the streamed items: ", found[0])
 		s.add(found[0])
 	}
 }
 
 // message returns what the streamed items add up to.
-func (s *responsesStream) message() chat.Message {
+func (s *Stream) message() chat.Message {
 	var deltas []chat.Delta
 	for i, it := range s.items {
 		deltas = append(deltas, openai.ItemDelta(i, it.value, string(it.text)))
@@ -235,11 +236,19 @@ func (s *responsesStream) message() chat.Message {
 }
 
 // answer returns the closing event's response, with the message that the streamed items add up to.
-func (s *responsesStream) answer() openai.Answer {
-	a := openai.ReadResponse(s.response)
+func (s *Stream) answer() openai.Answer {
+	a := openai.ReadResponse(s.Response)
 	final := a.Message
 	if a.Message = s.message(); len(a.Message.ToolCalls) == 0 { // one dialect streams no calls
 		a.Message.ToolCalls = final.ToolCalls
 	}
 	return a
+}
+
+// Reason returns why the response is incomplete, if it is.
+func (s *Stream) Reason() string {
+	if s == nil {
+		return ""
+	}
+	return s.Response.Get("incomplete_details").Get("reason").Text()
 }

@@ -1,5 +1,4 @@
-// Package routes holds the checks of the routes that clients call:
-// entry-point-parity, responses-stream and multi-turn-prefix.
+// Package routes reaches the routes that clients call, for the checks of those routes.
 package routes
 
 import (
@@ -9,27 +8,33 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
-	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/target/script"
-	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+)
+
+// The questions for a real model.
+const (
+	AnswerQuestion = "What is 4 plus 5? Be brief."
+	CallQuestion   = "When is high water in Cork? Use the tool."
 )
 
 // liveTokens bounds what a real model writes for one request.
 const liveTokens = 512
 
-// routes reaches the routes that generate. The checks cannot choose what a
+// Client reaches the routes that generate. The checks cannot choose what a
 // server's model writes, so they judge whatever it is. The built-in front end is
-// package api, in this process, before a model that follows [scriptedTurn].
-type routes struct {
-	*session.Session
+// package api, in this process, before a model that follows [ScriptedTurn].
+type Client struct {
+	*pass.Pass
 	poster func() (script.Poster, error)
 }
 
-func routesOf(s *session.Session) routes {
-	return routes{s, sync.OnceValues(func() (script.Poster, error) { return s.Target.Routes(ScriptedModel(s)) })}
+// Of returns the routes of a run's front end.
+func Of(s *pass.Pass) Client {
+	return Client{s, sync.OnceValues(func() (script.Poster, error) { return s.Target.Routes(ScriptedModel(s)) })}
 }
 
 // refusal is the skip for a request that a server turned down.
@@ -37,13 +42,20 @@ type refusal struct{ outcome.Skip }
 
 func (r refusal) Unwrap() error { return r.Skip }
 
-func isRefusal(err error) bool {
+// IsRefusal reports whether a server turned a request down.
+func IsRefusal(err error) bool {
 	_, ok := errors.AsType[refusal](err)
 	return ok
 }
 
-// post returns a route's answer, or its events.
-func (r routes) post(route string, body chat.Value) ([]chat.Value, error) {
+// Open returns a skip if the front end's model cannot answer freely.
+func (r Client) Open() error {
+	_, err := r.poster()
+	return err
+}
+
+// Post returns a route's answer, or its events.
+func (r Client) Post(route string, body chat.Value) ([]chat.Value, error) {
 	p, err := r.poster()
 	if err != nil {
 		return nil, err
@@ -52,12 +64,12 @@ func (r routes) post(route string, body chat.Value) ([]chat.Value, error) {
 	if err == nil && len(answers) == 0 {
 		err = errors.New("it sent no event")
 	}
-	return answers, r.blame(route, body, err)
+	return answers, r.Blame(route, body, err)
 }
 
-// blame says what a route's error means for a case. Servers differ in what they
+// Blame says what a route's error means for a case. Servers differ in what they
 // take, and real models are slow, so a refusal and a timeout are skips.
-func (r routes) blame(route string, body chat.Value, err error) error {
+func (r Client) Blame(route string, body chat.Value, err error) error {
 	if err == nil || errors.Is(err, frontend.ErrUnavailable) || outcome.IsSkip(err) {
 		return err
 	}
@@ -66,15 +78,15 @@ func (r routes) blame(route string, body chat.Value, err error) error {
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("%s", text)
 	case errors.Is(err, context.DeadlineExceeded):
-		return outcome.Skipf("%s did not finish generating: %s", route, text)
+		return outcome.Undecidedf("%s did not finish generating: %s", route, text)
 	case errors.Is(err, frontend.ErrRefused):
-		return refusal{outcome.Skip(text)}
+		return refusal{outcome.Skip{Kind: finding.Unsupported, Reason: text}}
 	}
-	return &outcome.Fault{Finding: r.about(route, body, cause.RouteFails.Newf("%s fails on valid input: %s", route, text)), Err: err}
+	return &outcome.Fault{Finding: r.About(route, body, RouteFails.Newf("%s fails on valid input: %s", route, text)), Err: err}
 }
 
-// about returns f with the request that shows it.
-func (r routes) about(route string, body chat.Value, f finding.Finding) finding.Finding {
+// About returns f with the request that shows it.
+func (r Client) About(route string, body chat.Value, f finding.Finding) finding.Finding {
 	f.Repro = &finding.Repro{Request: body, Command: r.Target.PostCommand(route, body)}
 	return f
 }

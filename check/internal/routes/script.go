@@ -9,24 +9,24 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/corpus"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
-	"github.com/tokenzero/tokenzero/check/internal/session"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 )
 
-// scriptTurns names the turns of the scripted conversation, when it has tools.
-var scriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
+// ScriptTurns names the turns of the scripted conversation, when it has tools.
+var ScriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
 
-// scriptedTurn returns what the scripted model means and writes for a request. With
-// tools it goes through [scriptTurns]: a call as the template writes it, one
+// ScriptedTurn returns what the scripted model means and writes for a request. With
+// tools it goes through [ScriptTurns]: a call as the template writes it, one
 // with no space in its JSON, one with a word spelled letter by letter, and an
 // answer. Without tools it answers, with that word in letters. The letters
 // show whether a session keeps IDs. No rendered text can keep them, so they need spell.
-func scriptedTurn(s *session.Session, request chat.Request, spell bool) (chat.Message, []int, error) {
+func ScriptedTurn(s *pass.Pass, request chat.Request, spell bool) (chat.Message, []int, error) {
 	turn := 0
 	for _, m := range request.Messages {
 		if m.Role == "assistant" {
@@ -34,7 +34,7 @@ func scriptedTurn(s *session.Session, request chat.Request, spell bool) (chat.Me
 		}
 	}
 	message := chat.Message{Role: "assistant"}
-	if len(request.Tools) > 0 && turn < len(scriptTurns)-1 && !s.Target.KnowsNoFormat {
+	if len(request.Tools) > 0 && turn < len(ScriptTurns)-1 && !s.Target.KnowsNoFormat {
 		message = s.Corpus.WithCallIDs(request.Messages, corpus.Calling(corpus.TideCall(corpus.Value)))
 	} else { // the length tells the answers to two questions apart
 		message.Content = new(fmt.Sprintf("At %s, in %d minutes.", corpus.Value, len(request.Messages[0].ContentText())))
@@ -65,7 +65,7 @@ func scriptedTurn(s *session.Session, request chat.Request, spell bool) (chat.Me
 }
 
 // inLetters returns ids with the tokens that hold a word spelled one byte each, where the vocabulary can.
-func inLetters(s *session.Session, ids []int, word string) []int {
+func inLetters(s *pass.Pass, ids []int, word string) []int {
 	at := strings.Index(s.Vocab.Decode(ids), word)
 	from, to := tokens.Spell(s.Vocab, ids).Index(at), tokens.Spell(s.Vocab, ids).Index(at+len(word)-1)+1
 	if at < 0 {
@@ -78,15 +78,15 @@ func inLetters(s *session.Session, ids []int, word string) []int {
 	return slices.Concat(ids[:from], letters, ids[to:])
 }
 
-// ScriptedModel is an engine that follows [scriptedTurn].
-func ScriptedModel(s *session.Session) engine.Func {
+// ScriptedModel is an engine that follows [ScriptedTurn].
+func ScriptedModel(s *pass.Pass) engine.Func {
 	return func(ctx context.Context, request engine.Request) iter.Seq2[engine.Chunk, error] {
-		message, ids, err := scriptedTurn(s, request.Chat, true)
+		message, ids, err := ScriptedTurn(s, request.Chat, true)
 		if err != nil {
 			err = fmt.Errorf("%w: %w", frontend.ErrRefused, err)
 		} else if s.Target.Need(target.Plays) == nil { // as a server's engine, we hold the model to that server's grammar
 			g := &generation.Generation{Request: request.Chat, PromptIDs: request.PromptIDs, IDs: ids, Finish: "stop", Reasons: message.Reasoning != nil}
-			err = routes{Session: s}.wouldWrite(g, &request.Rendered)
+			err = Client{Pass: s}.wouldWrite(g, &request.Rendered)
 		}
 		if err != nil {
 			return func(yield func(engine.Chunk, error) bool) { yield(engine.Chunk{}, err) }

@@ -49,12 +49,6 @@ func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
 	})
 }
 
-// Refuses reports whether the front end turns a request down. Unlike Render it keeps no answer, whose blame would depend on RefusesTools.
-func (t *Target) Refuses(request chat.Request) bool {
-	_, err := call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
-	return errors.Is(err, frontend.ErrRefused)
-}
-
 // Derender has the front end parse a generation whole.
 func (t *Target) Derender(g *generation.Generation) (frontend.Reply, error) {
 	if err := t.Need(Parses); err != nil {
@@ -124,11 +118,10 @@ func call[T any](t *Target, f func(context.Context) (T, error)) (T, error) {
 	return a.value, a.err
 }
 
-// The causes of a call that hangs or fails, by its step.
-var (
-	hangs = map[string]*cause.Cause{"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.DerenderFails.When(finding.Streamed)}
-	fails = map[string]*cause.Cause{"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.DerenderFails.When(finding.Streamed)}
-)
+// fails has the cause of a call that fails or hangs, by its step.
+var fails = map[string]*cause.Cause{
+	"render": cause.RenderFails, "derender": cause.DerenderFails, "stream": cause.DerenderFails.When(finding.Streamed),
+}
 
 // blame says what an error of the front end means for a case.
 func (t *Target) blame(step string, g *generation.Generation, err error) error {
@@ -153,10 +146,10 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("the front end does not %s: %s", step, text)
 	case errors.Is(err, script.ErrNotFollowed):
-		return fmt.Errorf("%w: %w", outcome.Skip(script.ErrNotFollowed.Error()), err)
+		return fmt.Errorf("%w: %w", outcome.Coveredf("%v", script.ErrNotFollowed), err)
 	case hung:
-		f = hangs[step].Newf("%s hangs on valid input: %s", what, text)
-	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.RefusesTools && len(g.Request.Tools) > 0:
+		f = fails[step].Newf("%s hangs on valid input: %s", what, text)
+	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.refusesTools && len(g.Request.Tools) > 0:
 		f = cause.RequestRefused.With("tools").Newf("the front end turns down even the simplest request with a tool: %s", text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render":
 		// The client is told, and nothing is lost silently.

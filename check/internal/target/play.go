@@ -6,30 +6,22 @@ import (
 	"fmt"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
-	"github.com/tokenzero/tokenzero/check/internal/memo"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
-// usePlayer has a player's chat route stand for the parser. It is what clients
-// call, so it wins over a derender route. Its prompt is always the request's own.
-func (f *frontEnd) usePlayer(player script.Player) {
+// usePlayer has a player's chat route stand for the parser. Its prompt is always the request's own.
+func (t *Target) usePlayer(player script.Player) {
 	parser := &chatRoute{player: player}
-	f.player, f.derenderer, f.streamer = player, parser, parser
-	f.can = f.can&^(SetsChunks|SetsPrompt|Generates) | Parses | Streams | Plays
-	if _, masks := player.(masker); masks {
-		f.can = f.can&^SeesGrammar | Masks
-	}
+	t.player, t.derenderer, t.streamer = player, parser, parser
+	t.can |= AnyParser | Plays
 	if player.SetsChunks() {
-		f.can |= SetsChunks
+		t.can |= SetsChunks
 	}
-	if _, hosts := player.(script.Host); hosts {
-		f.can |= Generates
-	} else {
-		f.whyNot[Generates] = outcome.Skipf("the server's model writes only what a script tells it, and this case needs a free answer")
-	}
+	t.whyNot[Generates] = outcome.Skipf("the server's model writes only what a script tells it, and this case needs a free answer")
 }
 
 // ScriptOf returns the script that plays g on a route: whole if chunkLengths is nil, and otherwise streamed.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/server/api"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 )
@@ -15,13 +14,7 @@ func (t *Target) Routes(model engine.Engine) (script.Poster, error) {
 	if err := t.Need(Generates); err != nil {
 		return nil, err
 	}
-	if host, ok := t.player.(script.Host); ok {
-		return host.Before(model), nil
-	}
-	if t.poster != nil {
-		return t.poster, nil
-	}
-	return api.New(api.Options{Model: t.builtin.Model, Engine: model})
+	return t.routes(model)
 }
 
 // Post sends a body to one of the routes, and turns a panic or a hang into an error.
@@ -31,7 +24,7 @@ func (t *Target) Post(routes script.Poster, route string, body chat.Value) ([]ch
 
 // PostCommand returns the shell line that repeats a Post, or "" if there is none.
 func (t *Target) PostCommand(route string, body chat.Value) string {
-	if c, ok := t.poster.(interface {
+	if c, ok := t.commands.(interface {
 		PostCommand(string, chat.Value) string
 	}); ok {
 		return c.PostCommand(route, body)

@@ -10,7 +10,6 @@ const (
 	reportToXGrammar = "Report it to XGrammar with the saved reproduction, and try another version of it."
 	fixStopTokens    = "Add the token that ends a turn to eos_token_id in the model's generation_config.json, " +
 		"or to stop_token_ids."
-	limitWhitespace = "Limit whitespace in the server's grammar (vLLM: disable_any_whitespace)."
 )
 
 // The grammar: what it lets the model write, and what it forbids.
@@ -30,12 +29,6 @@ var (
 			"drop strict.",
 		Workaround: `Rewrite the part of the schema that the message names, or drop strict. For an escape such as ` +
 			"\\n, remove pattern, format and length bounds from the string.",
-	})
-	ForcedCallsInPlainJSON = Declare(Cause{
-		Name: "forced-calls-in-plain-json", Impact: Steered,
-		Summary: "When tool_choice forces a call, the model must write plain JSON instead of the format it was " +
-			"trained on.",
-		Remedy: `Use tool_choice "auto", or give the server a structural tag for this model.`,
 	})
 	KeyOrderFixed = Declare(Cause{
 		Name: "key-order-fixed", Impact: Limit, Blame: finding.Engine,
@@ -129,22 +122,6 @@ var (
 		Summary: "JSON allows what a parser may refuse or round: a huge number, or half a surrogate pair.",
 		Remedy:  "Give numbers a minimum and a maximum.",
 	})
-	SchemaUnsupported = Declare(Cause{
-		Name: "schema-unsupported", Impact: Limit, Blame: finding.Engine,
-		Summary: "XGrammar cannot compile this schema on any server.",
-		Remedy:  "Remove the keyword that the message names, or drop strict.",
-	})
-	EndlessWhitespace = Declare(Cause{
-		Name: "endless-whitespace", Impact: Lost,
-		Summary:    "The grammar lets the model write whitespace until max_tokens.",
-		Remedy:     limitWhitespace,
-		Workaround: limitWhitespace,
-	})
-	DeadEnd = Declare(Cause{
-		Name: "dead-end", Impact: Lost,
-		Summary: "The grammar can reach a point where it allows no token, which fails the request.",
-		Remedy:  "Remove the part of the schema that nothing can satisfy, or fix the server's grammar.",
-	})
 	Survived = Declare(Cause{
 		Name: "survived", Impact: Unenforced,
 		Summary: "The grammar accepts output that was broken on purpose.",
@@ -154,11 +131,6 @@ var (
 		Name: "wrong-place", Impact: Unenforced,
 		Summary: "The grammar refuses broken output, but not at the token that is broken.",
 		Remedy:  tightenGrammar,
-	})
-	SlowGrammar = Declare(Cause{
-		Name: "slow-grammar", Impact: Cost, Blame: finding.Engine,
-		Summary: "A schema keyword makes the grammar slow to compile, or slow on every token.",
-		Remedy:  simplifySchema,
 	})
 	DoesNotCompile = Declare(Cause{
 		Name: "does-not-compile", Impact: Lost,

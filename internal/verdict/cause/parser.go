@@ -28,11 +28,6 @@ var (
 		Summary: "The parser reads other tool calls than the case file holds.",
 		Remedy:  "Record the case again if its message is wrong. Otherwise fix the family's parser.",
 	})
-	CallIDChanged = Declare(Cause{
-		Name: "call-id-changed", Impact: Changed,
-		Summary: "A call comes back with another id than the model wrote, or with the id of an earlier call.",
-		Remedy:  "Fix the server: keep the id that the model wrote, or else give each call an id of its own.",
-	})
 	NameChanged = Declare(Cause{
 		Name: "name-changed", Impact: Changed,
 		Summary: "A call comes back under another tool's name.",
@@ -135,14 +130,6 @@ var (
 		Summary: "The server removes special tokens that its parser needs.",
 		Remedy: "Send skip_special_tokens: false, or make the parser ask for that. Check that this route runs the " +
 			"reasoning parser.",
-	})
-	PromptIgnored = Declare(Cause{
-		Name: "prompt-ignored", Impact: Changed,
-		Summary: "The parser does not see that the prompt opened or closed reasoning, so text lands in the wrong " +
-			"field.",
-		Remedy: "Fix the reasoning parser: it must take its first state from the end of the prompt. On the " +
-			"derender route, that is the engine's prompt_token_ids, or else the caller's.",
-		Workaround: "Nothing, unless your clients send token IDs as the prompt.",
 	})
 	DerenderFails = Declare(Cause{
 		Name: "derender-fails", Impact: Lost,

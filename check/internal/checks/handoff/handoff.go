@@ -1,0 +1,182 @@
+package handoff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
+)
+
+// handOffArguments end in nested brackets, where a parser that counts them slips.
+const handOffArguments = `{"port": "Cork", "days": [1]}`
+
+func plan(s *pass.Pass) ([]pass.Job, error) {
+	if s.Family != nil && s.Family.Limits.NeverThinks {
+		return nil, outcome.Skipf("the model does not reason")
+	}
+	tide := corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array","items":{"type":"integer"}}},"required":["port","days"]}`)
+	request := s.Corpus.Thinking(s.Corpus.Ask(s.Strict(tide)), true)
+	message := corpus.Calling(chat.ToolCall{Name: "tide", Arguments: handOffArguments})
+	message.Reasoning = new(corpus.Reasoning)
+	var jobs []pass.Job
+	for _, mode := range []chat.Mode{chat.Auto, chat.Required, chat.Named} {
+		jobs = append(jobs, pass.Job{Name: string(mode) + "/call-at-boundary", Tier: corpus.Default, Run: func(t *pass.Trial) error {
+			g, err := s.Writer.WriteMessage(corpus.Forcing(request, mode, "tide"), message)
+			if err != nil {
+				return err
+			}
+			if err = s.Writer.Allowed(g); outcome.IsSkip(err) { // some grammars demand the call straight after the closer
+				g = withoutGap(s, g)
+				err = s.Writer.Allowed(g)
+			}
+			if err != nil {
+				return err
+			}
+			return judgeHandOff(t, g)
+		}})
+	}
+	// Some outputs no template writes. Each is a case only where the family's own parser gives it this meaning.
+	written := func(name string, mode chat.Mode, text string, means func(chat.Message) bool, judge func(*pass.Trial, *generation.Generation) error) {
+		if g, ok := asOurParserReads(s, corpus.Forcing(request, mode, "tide"), text); ok && means(*g.Message) {
+			jobs = append(jobs, pass.Job{Name: string(mode) + "/" + name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
+				begun, err := s.Writer.Begin(g.Request)
+				if err != nil {
+					return err
+				}
+				begun = begun.With(g.IDs)
+				begun.Message = g.Message
+				return judge(t, begun)
+			}})
+		}
+	}
+	calls := func(m chat.Message) bool { return len(m.ToolCalls) == 1 }
+	written("bare-json-at-boundary", chat.Required, corpus.Reasoning+s.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`, calls, judgeHandOff)
+	written("bare-json-at-boundary", chat.Named, corpus.Reasoning+s.Markup.Closer+handOffArguments, calls, judgeHandOff)
+	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
+	written("empty-reasoning", chat.Auto, s.Markup.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
+	written("no-closer", chat.Auto, corpus.Content, emptyString, judgeDivergence)
+	format := s.Syntax
+	if section := format.Calls.Section; section != nil && format.Reasoning.NeedsClose {
+		begin, end := format.Calls.Around("tide")
+		written("call-before-closer", chat.Auto, "Try "+section.Open+begin+end+section.Close+s.Markup.Closer+corpus.Content, func(m chat.Message) bool {
+			return len(m.ToolCalls) == 0
+		}, judgeDivergence)
+	}
+	if c := format.Channels; c != nil && len(c.Headers.Reasoning) > 0 && len(c.Headers.Answer) > 0 {
+		blank := c.Headers.Reasoning[0] + c.BodyOpen + " \n" + c.End() + c.Start + c.Headers.Answer[0] + c.BodyOpen
+		written("blank-reasoning", chat.Auto, blank+corpus.Content, func(m chat.Message) bool {
+			return m.Reasoning == nil && m.ContentText() == corpus.Content
+		}, judgeEmptyReasoning)
+	}
+	return jobs, nil
+}
+
+// withoutGap returns g without the tokens of whitespace that follow its closer.
+func withoutGap(s *pass.Pass, g *generation.Generation) *generation.Generation {
+	from := tokens.Spell(s.Vocab, g.IDs).Index(strings.Index(g.Text(), s.Markup.Closer) + len(s.Markup.Closer))
+	to := from
+	for to < len(g.IDs) && strings.TrimSpace(s.Vocab.Text(g.IDs[to])) == "" {
+		to++
+	}
+	other := g.With(slices.Concat(g.IDs[:from], g.IDs[to:]))
+	other.Message = g.Message
+	return other
+}
+
+// asOurParserReads returns a generation of some text, with the meaning that the family gives it.
+func asOurParserReads(s *pass.Pass, request chat.Request, text string) (*generation.Generation, bool) {
+	prompt, err := s.Model.Prompt(request)
+	ids, encodeErr := s.Model.Encode(text)
+	if s.Family == nil || err != nil || encodeErr != nil {
+		return nil, false
+	}
+	g := &generation.Generation{Request: request, PromptIDs: prompt.IDs, IDs: append(ids, s.StopIDs[0]), Finish: "stop"}
+	reply, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
+	g.Message = &reply.Message
+	return g, err == nil
+}
+
+// judgeHandOff blames the boundary only if the same tokens come out right one at a time.
+func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
+	slow, err := t.Target.Stream(g, g.PerToken())
+	if err != nil {
+		return err
+	}
+	if outcome.HasError(compare.Messages(*g.Message, slow.Reply().Message)) {
+		return outcome.Coveredf("the stream is wrong even token by token, so the boundary cannot be judged")
+	}
+	end := strings.Index(g.Text(), corpus.Reasoning) + len(corpus.Reasoning)
+	n, at := len(g.IDs), tokens.Spell(t.Vocab, g.IDs).Index(end-1)+1
+	for _, c := range []struct {
+		what    string
+		lengths []int
+	}{
+		{"the last delta holds the end of reasoning and the whole call", []int{at, n - at}},
+		{"one delta holds the last word of reasoning and the whole call", []int{at - 1, n - at, 1}},
+		{"one delta holds everything", []int{n}},
+	} {
+		lengths := slices.DeleteFunc(c.lengths, func(n int) bool { return n == 0 })
+		stream, err := t.Target.Stream(g, lengths)
+		if err != nil {
+			return err
+		}
+		got := stream.Reply()
+		found := append(compare.Messages(slow.Reply().Message, got.Message), compare.Finish(g.Finish, got.FinishReason, len(got.Message.ToolCalls))...)
+		if i := slices.IndexFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Error }); i >= 0 {
+			found[i].Message = "when " + c.what + ", " + found[i].Message
+			t.Report(g.Streamed(lengths), found[i])
+			return nil
+		}
+	}
+	return nil
+}
+
+// bothWays passes the whole and the streamed parse of g to judge, until it reports. It is a skip if the front end has neither.
+func bothWays(t *pass.Trial, g *generation.Generation, judge func(way string, g *generation.Generation, got chat.Message)) error {
+	reply, wholeErr := t.Target.Derender(g)
+	if wholeErr == nil {
+		judge("a whole parse", g.Parsed(), reply.Message)
+	}
+	if len(t.Result.Findings) > 0 || wholeErr != nil && !outcome.IsSkip(wholeErr) {
+		return wholeErr
+	}
+	stream, err := t.Target.Stream(g, g.PerToken())
+	if err == nil {
+		judge("a stream", g.Streamed(g.PerToken()), stream.Reply().Message)
+	} else if outcome.IsSkip(err) {
+		return wholeErr
+	}
+	return err
+}
+
+// judgeEmptyReasoning is for the families that say how no reasoning is spelled: "" in K2, and no field in Muse Glimmer.
+func judgeEmptyReasoning(t *pass.Trial, g *generation.Generation) error {
+	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
+		switch wanted := g.Message.Reasoning != nil; {
+		case wanted && got.Reasoning == nil:
+			t.Report(g, cause.FramingKept.With("empty-reasoning").Newf(`%s gives no reasoning string, not even "", and the template refuses a message without one`, way))
+		case !wanted && got.Reasoning != nil:
+			t.Report(g, cause.FramingKept.With("blank-reasoning").Newf("%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)))
+		}
+	})
+}
+
+// judgeDivergence only warns, because K2's own parsers disagree about these outputs.
+func judgeDivergence(t *pass.Trial, g *generation.Generation) error {
+	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
+		if found := compare.Messages(*g.Message, got); outcome.HasError(found) {
+			found[0] = cause.FormatAmbiguous.With("unclosed-reasoning").Recast(found[0])
+			found[0].Message = way + " departs from the family's rules for splitting an output: " + found[0].Message
+			t.Report(g, found[0])
+		}
+	})
+}

@@ -1,0 +1,169 @@
+package parity
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/check/internal/routes"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
+)
+
+func plan(s *pass.Pass) ([]pass.Job, error) {
+	r := checker{routes.Of(s)}
+	var wholes memo.Map[string, routes.Served]
+	whole := func(request chat.Request) (routes.Served, error) {
+		return wholes.Get(request.Value().String(), func() (routes.Served, error) { return r.Chat(request) })
+	}
+	answer := s.Corpus.Opening(routes.AnswerQuestion, false)
+	jobs := []pass.Job{
+		{Name: "chat/answer", Run: func(t *pass.Trial) error {
+			a, err := whole(answer)
+			if err != nil {
+				return err
+			}
+			return r.judgeWhole(t, answer, a)
+		}},
+		{Name: "batch/answers", Tier: corpus.Default, Run: func(t *pass.Trial) error {
+			return r.judgeBatch(t, whole, answer, s.Corpus.Opening("Name one port.", false))
+		}},
+	}
+	for _, way := range []struct {
+		name string
+		ask  func(chat.Request) (routes.Served, error)
+	}{
+		{"chat-stream", r.ChatStream},
+		{"responses", func(request chat.Request) (routes.Served, error) {
+			a, _, err := r.Respond(routes.ResponsesBody(request))
+			return a, err
+		}},
+		{"responses-stream", func(request chat.Request) (routes.Served, error) {
+			a, _, err := r.Respond(routes.ResponsesBody(request).With("stream", chat.Bool(true)))
+			return a, err
+		}},
+	} {
+		for i, request := range []chat.Request{answer, s.Corpus.Opening(routes.CallQuestion, true)} {
+			jobs = append(jobs, pass.Job{Name: way.name + []string{"/answer", "/call"}[i], Run: func(t *pass.Trial) error {
+				want, err := whole(request)
+				if err != nil {
+					return err
+				}
+				got, err := way.ask(request)
+				if err != nil {
+					return err
+				}
+				return r.judgeParity(t, way.name, want, got)
+			}})
+		}
+	}
+	return append(jobs, r.playedParity()...), nil
+}
+
+// judgeWhole looks for stripped markers on the route that the others are compared with.
+func (r checker) judgeWhole(t *pass.Trial, request chat.Request, a routes.Served) error {
+	if len(a.IDs) == 0 {
+		return outcome.Skipf("the server does not return token IDs")
+	}
+	ours, err := frontend.Builtin{Model: r.Model}.Derender(r.Ctx, frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs})
+	if err != nil {
+		return outcome.Skipf("%v", err)
+	}
+	if r.ReasoningInContent(ours.Message, a.Message) && !r.HoldsMarker(a.Message.ContentText()) && r.HoldsMarker(r.Vocab.Decode(a.IDs)) {
+		r.ReportOn(t, a, strippedMarkers("chat", ours.Message, a.Message))
+	}
+	return nil
+}
+
+func (r checker) judgeBatch(t *pass.Trial, whole func(chat.Request) (routes.Served, error), requests ...chat.Request) error {
+	body := routes.Greedy(requests[0]).With("messages", chat.ArrayOf(requests, func(request chat.Request) chat.Value {
+		return request.Value().Get("messages")
+	}))
+	answers, err := r.Post(openai.BatchRoute, body)
+	if err != nil {
+		return err
+	}
+	var alone, together []routes.Served
+	for i, request := range requests {
+		want, err := whole(request)
+		if err != nil {
+			return err
+		}
+		got, err := r.ReadChoice(openai.BatchRoute, body, i, answers[0])
+		if err != nil {
+			return err
+		}
+		alone, together = append(alone, want), append(together, got)
+	}
+	same := func(a, b routes.Served) bool { return compare.Show(a.Message) == compare.Show(b.Message) }
+	if !same(alone[0], alone[1]) && same(alone[0], together[1]) && same(alone[1], together[0]) {
+		r.ReportOn(t, together[0], routes.RouteFails.With("batch").Newf("choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"))
+		return nil
+	}
+	for i := range requests {
+		if err := r.judgeParity(t, "batch", alone[i], together[i]); err != nil || len(t.Result.Findings) > 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// judgeParity blames a difference on the route only if the model is known to have written the same.
+func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served) error {
+	found := compare.Messages(want.Message, got.Message)
+	if len(found) == 0 {
+		return nil
+	}
+	if want.Cut() && got.Route == openai.ResponsesRoute {
+		return outcome.Skipf("the answer was cut off, and Responses may rightly divide that otherwise")
+	}
+	switch fused := r.ReasoningInContent(want.Message, got.Message); {
+	case fused && r.HoldsMarker(got.Message.ContentText()):
+		f := cause.ContentAdded.With("other-route").Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
+		f.Expected, f.Actual = compare.Show(want.Message), compare.Show(got.Message)
+		found = outcome.One(f)
+	case fused:
+		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
+	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
+		return outcome.Undecidedf("the message differs, but the model may have written other tokens for %s", way)
+	default:
+		for i := range found {
+			found[i].Message = "against whole chat, in " + way + " " + found[i].Message
+		}
+	}
+	for _, f := range found {
+		r.ReportOn(t, got, f)
+	}
+	return nil
+}
+
+// sameTokens reports whether two answers come from one generation. Without IDs, equal
+// counts may hide another word, but not the loss of a whole part.
+func sameTokens(a, b routes.Served, difference finding.Finding) bool {
+	if len(a.IDs) > 0 && len(b.IDs) > 0 {
+		return slices.Equal(a.IDs, b.IDs)
+	}
+	return !a.Cut() && a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens &&
+		slices.Contains([]*cause.Cause{cause.CallLost, cause.CallAdded, cause.ReasoningLost, cause.ContentLost, cause.ArgumentsBroken}, cause.Of(difference.Cause))
+}
+
+func (r checker) HoldsMarker(text string) bool {
+	return slices.ContainsFunc(r.Markup.Markers, func(marker string) bool {
+		marker = strings.TrimSpace(marker)
+		return strings.HasPrefix(marker, "<") && strings.Contains(text, marker)
+	})
+}
+
+func strippedMarkers(way string, want, got chat.Message) finding.Finding {
+	f := cause.MarkerStripped.With("other-route").Newf("%s fuses the reasoning with the answer, with no marker between them: "+
+		"special tokens were skipped before the parser saw them, as when a route does not adjust the request", way)
+	f.Expected, f.Actual = compare.Show(want), compare.Show(got)
+	return f
+}

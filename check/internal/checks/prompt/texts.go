@@ -1,0 +1,87 @@
+package prompt
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/corpus"
+)
+
+// typesWithOtherNames are those that a prompt in TypeScript or Python spells otherwise, as number, {…}, […] or bool.
+var typesWithOtherNames = []string{"integer", "object", "array", "boolean"}
+
+// textsOf returns what a request says that the model must get to see, line by line:
+// messages, earlier calls, and each tool's name, description and schema.
+func textsOf(request chat.Request) (lines []string) {
+	var texts []string
+	for _, m := range request.Messages {
+		texts = append(texts, m.ContentText())
+		for _, call := range m.ToolCalls {
+			arguments, _ := chat.Parse([]byte(call.Arguments))
+			texts = append(append(texts, call.Name), corpus.Texts(arguments)...)
+		}
+	}
+	for _, tool := range request.Tools {
+		// Servers may leave out the tools that the model must not call.
+		if named := request.ToolChoice.Name; request.Mode() != chat.None && (named == "" || named == tool.Name) {
+			inSchema := slices.DeleteFunc(corpus.Texts(tool.Parameters.Without("$schema")), func(text string) bool { return slices.Contains(typesWithOtherNames, text) })
+			texts = append(append(texts, tool.Name, tool.Description), inSchema...)
+		}
+	}
+	for _, text := range texts {
+		lines = append(lines, linesOf(text)...)
+	}
+	return lines
+}
+
+// linesOf leaves out the whitespace around each line, which a prompt may change without harm.
+func linesOf(text string) (lines []string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// shown is a prompt as the model can read it: raw, and with JSON's escapes undone.
+type shown struct{ raw, unescaped string }
+
+var escapes = regexp.MustCompile(`(\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+`)
+
+func read(prompt string) shown {
+	return shown{prompt, escapes.ReplaceAllStringFunc(prompt, func(run string) string {
+		v, _ := chat.Parse([]byte(`"` + run + `"`))
+		return v.Text()
+	})}
+}
+
+func (p shown) has(text string) bool {
+	return strings.Contains(p.raw, text) || strings.Contains(p.unescaped, text)
+}
+
+// placeholder matches what programs print for a missing value, with the key before it if there is one.
+var placeholder = regexp.MustCompile(`(?:["']?\w+["']?: ?)?\b(?:null|None|undefined|nil)\b`)
+
+// addedPlaceholders returns those that the front end's prompt has beyond the template's, such as `"description": null`.
+func addedPlaceholders(request chat.Request, want, got string) (added []string) {
+	inTemplate, all := placeholder.FindAllString(want, -1), placeholder.FindAllString(got, -1)
+	if slices.ContainsFunc(request.Tools, func(t chat.Tool) bool { return slices.Contains(corpus.Texts(t.Parameters), "null") }) {
+		// The schema has the type null, which a prompt may write as in "port: string | null".
+		notJSON := func(found string) bool { return found[0] != '"' }
+		inTemplate, all = slices.DeleteFunc(inTemplate, notJSON), slices.DeleteFunc(all, notJSON)
+	}
+	if len(all) <= len(inTemplate) { // the same ones, perhaps with other spacing
+		return nil
+	}
+	for _, found := range all {
+		if i := slices.Index(inTemplate, found); i >= 0 {
+			inTemplate = slices.Delete(inTemplate, i, i+1)
+		} else if !slices.Contains(added, found) {
+			added = append(added, found)
+		}
+	}
+	return added
+}

@@ -1,0 +1,179 @@
+package sample
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/check/internal/judge"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/replay"
+)
+
+const (
+	walksPerFork = 3
+	maxShrinks   = 3   // of one case, for each cause
+	maxWalks     = 150 // of one case, as a rule
+
+	// Many tools are split into parts, which share their walks.
+	walksOfAllParts = 640
+	minPartWalks    = 8
+)
+
+// samplingPhrases are written into free text, beside the format's markers.
+var samplingPhrases = []string{" ", "\n", "\t", `"`, `\`, `\"`, `\u00e9`, "}", "]", ",", "a < b & c", "潮🦭", "77", "null", `{"x": 3}`}
+
+// sampler is one case of the sample check while it runs.
+type sampler struct {
+	*pass.Trial
+	*grammarwalk.Walker
+	base     *generation.Generation
+	shape    walkShape // of the base
+	lead     string    // the markup before a tool's name
+	unparsed error     // why walks cannot be parsed
+	// keepsContent says that the base's own content comes back. If not, the values check reports it.
+	keepsContent bool
+
+	shrunk     map[string]int // walks, by the cause that they first seemed to have
+	validators memo.Map[string, *schema.Validator]
+}
+
+func sampleFrom(t *pass.Trial, c samplingCase) error {
+	g, err := t.Writer.WriteMessage(c.request, c.message)
+	if err != nil {
+		return err
+	}
+	if verdict, err := t.Judge.Verdict(g); err != nil {
+		return err
+	} else if verdict.Outcome == judge.NoGrammar {
+		return judge.Absent(g)
+	} else if verdict.Outcome != replay.Accepted {
+		return outcome.Coveredf("the front end's own grammar forbids the template's output, or never applies to it")
+	}
+	return t.Masks.WithCursor(g, func(cursor *grammarwalk.Cursor) error {
+		s := &sampler{Trial: t, base: g, shrunk: map[string]int{}}
+		s.Walker = &grammarwalk.Walker{Cursor: cursor, Vocab: t.Vocab, Encode: t.Model.Encode, Random: t.Random(), Base: g.IDs}
+		for _, phrase := range slices.Concat(samplingPhrases, t.Markup.Markers) {
+			if ids, err := t.Model.Encode(phrase); err == nil && len(ids) > 0 {
+				s.Phrases = append(s.Phrases, ids)
+			}
+		}
+		s.lead = s.nameLead()
+		if s.shape, err = s.shapeOf(g.IDs); err != nil {
+			return err
+		}
+		switch f, err := s.judge(g.IDs); {
+		case outcome.IsSkip(err):
+			s.unparsed = err
+		case err != nil:
+			return err
+		case len(c.message.ToolCalls) > 0 && s.shape.calls == 0:
+			s.unparsed = outcome.Coveredf("the grammar does not constrain the template's call")
+		case f.Cause != "":
+			s.unparsed = outcome.Coveredf("the parser fails on the template's own output")
+		}
+		return s.run(c)
+	})
+}
+
+func (s *sampler) run(c samplingCase) error {
+	forks, err := s.Survey()
+	if err != nil {
+		return err
+	}
+	for _, message := range c.forbidden {
+		g, err := s.Writer.WriteMessage(s.base.Request, message)
+		admitted := false
+		if err == nil {
+			admitted, err = s.Cursor.Admits(g.IDs)
+		}
+		if admitted {
+			at := tokens.CommonPrefix(g.IDs, s.base.IDs)
+			err = s.examine(grammarwalk.Walk{IDs: g.IDs, From: at, To: len(g.IDs) - 1, End: grammarwalk.Finished})
+		}
+		if err != nil && !outcome.IsSkip(err) {
+			return err
+		}
+	}
+	s.Walker.Random.Shuffle(len(forks), func(i, j int) { forks[i], forks[j] = forks[j], forks[i] })
+	walks, finished := s.Tries(target.AnyParser, min(walksPerFork*len(forks), cmp.Or(c.walks, maxWalks))), 0
+	for i := range walks {
+		walk, err := s.Wander(forks[i%len(forks)])
+		if err == nil {
+			err = s.examine(walk)
+		}
+		if err != nil {
+			return err
+		}
+		if walk.End == grammarwalk.Finished {
+			finished++
+		}
+	}
+	s.Detailf("%d of %s finished, with seed %d", finished, outcome.Count(walks, "walk"), s.Seed)
+	switch {
+	case s.unparsed != nil:
+		return outcome.Because("walks were checked only for dead ends", s.unparsed)
+	case finished == 0 && walks > 0:
+		return outcome.Undecidedf("no walk could be steered to an end")
+	}
+	return nil
+}
+
+// examine judges a walk, and reports the first failure of each cause, shrunk.
+func (s *sampler) examine(walk grammarwalk.Walk) error {
+	examine := s.judge
+	switch {
+	case walk.End == grammarwalk.DeadEnd:
+		examine = s.judgeDeadEnd
+	case walk.End == grammarwalk.Abandoned, s.unparsed != nil:
+		return nil
+	}
+	f, err := examine(walk.IDs)
+	if err != nil || f.Cause == "" || s.reported(f) || s.shrunk[f.Kind().String()] >= maxShrinks {
+		return err
+	}
+	s.shrunk[f.Kind().String()]++
+	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
+		smaller, err := examine(ids)
+		// A walk may meet two limits, and the one that is left in the end is the one that it fails on.
+		fails := smaller.Kind() == f.Kind() || smaller.Severity == finding.Warning && f.Severity == finding.Warning
+		if fails {
+			f = smaller
+		}
+		return fails, err
+	})
+	if err != nil || s.reported(f) {
+		return err
+	}
+	g := s.base.With(walk.IDs)
+	if at := min(walk.From, len(walk.IDs)-1); at >= 0 {
+		f = f.At(at, walk.IDs[at])
+	}
+	f.Message = fmt.Sprintf("the grammar admits %q (seed %d), and %s", safetext.Tail(g.Text(), 240), s.Seed, f.Message)
+	f.Repro = &finding.Repro{Seed: &s.Seed}
+	if walk.End == grammarwalk.Finished {
+		g = g.Parsed()
+	}
+	s.Report(g, f)
+	return nil
+}
+
+func (s *sampler) reported(f finding.Finding) bool {
+	return slices.ContainsFunc(s.Result.Findings, func(old finding.Finding) bool { return old.Kind() == f.Kind() })
+}
+
+func (s *sampler) judgeDeadEnd(ids []int) (finding.Finding, error) {
+	if stuck, err := s.Stuck(ids); !stuck {
+		return finding.Finding{}, err
+	}
+	return DeadEnd.Newf("no token may follow, not even a stop token"), nil
+}

@@ -1,0 +1,141 @@
+// Package readback compares the message that a client got with the one that an output means.
+package readback
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/outcome"
+	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/check/internal/writer"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
+	"github.com/tokenzero/tokenzero/vocab"
+)
+
+// Differences returns how got departs from what g means. A fault in a call does not hide one in the text,
+// unless the one explains the other: a call that is lost, or cut short at a marker, often turns up as content.
+func Differences(s *pass.Pass, g *generation.Generation, got chat.Message) []finding.Finding {
+	want := meaning(g, got)
+	found := compare.Messages(want, got)
+	if !outcome.HasError(found) {
+		return found
+	}
+	if g.Example.Marker == "" && len(got.ToolCalls) == len(want.ToolCalls) {
+		texts := want
+		texts.ToolCalls = got.ToolCalls
+		if more := compare.Messages(texts, got); outcome.HasError(more) && more[0].Kind() != found[0].Kind() {
+			more[0].Expected = found[0].Expected
+			found = append(found, more[0])
+		}
+	}
+	for i, f := range found {
+		found[i] = Classify(s, g, got, f)
+	}
+	return found
+}
+
+// meaning returns the message that the client of g should get. Where there is more than one fair reading, it is the nearest to got.
+func meaning(g *generation.Generation, got chat.Message) chat.Message {
+	want, e := g.Expected(), g.Example
+	switch {
+	case e.Ending == corpus.StopInReasoning && strings.TrimSpace(got.ReasoningText()) == "" && got.ContentText() != "":
+		want.Content, want.Reasoning = want.Reasoning, nil // with no closer, the text may as well be the answer
+	case e.Ending == corpus.DraftInReasoning && strings.Contains(got.ReasoningText(), corpus.Reasoning):
+		want.Reasoning = got.Reasoning // the draft's special tokens may be dropped
+	}
+	return want
+}
+
+// Classify gives an error a closer cause, or turns it into a limit where the format or JSON is to blame.
+func Classify(s *pass.Pass, g *generation.Generation, got chat.Message, f finding.Finding) finding.Finding {
+	switch e := g.Example; {
+	case CannotCarry(s, e):
+		f = cause.FormatCannotCarryValue.Recast(f)
+		f.Message = "the format has no escape for " + outcome.Quoted(e.Marker) + ", so " + f.Message
+	case cause.ContentLost.Is(f) && writer.ContentFollowsCalls(g):
+		f = cause.ContentLost.With("text-after-call").Recast(f)
+		f.Message += "; it follows the call"
+	case cause.ValueChanged.Is(f) && beyond64Bits(e.Text):
+		f = cause.JSONOutOfRange.Recast(f)
+		f.Message += "; JSON lets a reader round an integer beyond 64 bits"
+	case g.TemplateIDs && writtenAlike(s, g, got):
+		f = cause.FormatAmbiguous.Recast(f)
+		f.Message += "; both fit the schema, and the template writes them alike"
+	}
+	return f
+}
+
+func beyond64Bits(number string) bool {
+	_, err := strconv.ParseInt(number, 10, 64)
+	return errors.Is(err, strconv.ErrRange)
+}
+
+// CannotCarry reports whether e quotes what the format takes for markup: a special
+// token, or the very marker that the template writes after a raw value.
+func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
+	if e.Marker == "" {
+		return false
+	}
+	if slices.ContainsFunc(s.Vocab.Added(), func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) }) {
+		return true
+	}
+	// A nested value ends where the plain one does, so that one shows it.
+	return slices.ContainsFunc(append(e.Ancestors(), e), func(a *corpus.Example) bool {
+		if a.Marker != e.Marker || a.Place == corpus.InText {
+			return false
+		}
+		g, err := s.Writer.Write(a)
+		if err != nil {
+			return false
+		}
+		_, after, raw := strings.Cut(g.Text(), corpus.AroundMarker(a.Marker))
+		return raw && strings.HasPrefix(strings.TrimSpace(after), strings.TrimSpace(a.Marker))
+	})
+}
+
+// CallIDs demands distinct IDs, and the model's own where it writes them. A bare parser may give none.
+func CallIDs(g *generation.Generation, got chat.Message) []finding.Finding {
+	for i, call := range got.ToolCalls {
+		if call.ID == "" {
+			continue
+		}
+		if slices.ContainsFunc(got.ToolCalls[:i], func(earlier chat.ToolCall) bool { return earlier.ID == call.ID }) {
+			return outcome.One(CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1))
+		}
+		// The server's ID is left out of the message, since it is often random.
+		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" && written[i].ID != call.ID && strings.Contains(g.Text(), written[i].ID) {
+			return outcome.One(CallIDChanged.Newf("the model wrote the id %s, and the client gets another", outcome.Quoted(written[i].ID)))
+		}
+	}
+	return nil
+}
+
+// writtenAlike reports whether got is a second legitimate reading of g.
+func writtenAlike(s *pass.Pass, g *generation.Generation, got chat.Message) bool {
+	if len(got.ToolCalls) != len(g.Message.ToolCalls) || len(got.ToolCalls) == 0 {
+		return false
+	}
+	other := *g.Message
+	other.ToolCalls = slices.Clone(other.ToolCalls)
+	for i, call := range got.ToolCalls {
+		tool, _ := g.Request.Tool(call.Name)
+		arguments, err := chat.Parse([]byte(call.Arguments))
+		if err != nil || !schema.Admits(tool.Parameters, arguments) {
+			return false
+		}
+		other.ToolCalls[i].Name, other.ToolCalls[i].Arguments = call.Name, arguments.Spaced()
+	}
+	if !outcome.HasError(compare.Calls(g.Message.ToolCalls, other.ToolCalls)) {
+		return false // the difference lies in the texts
+	}
+	completion, err := s.Model.Completion(g.Request, other)
+	return err == nil && completion.Text == g.Text()
+}

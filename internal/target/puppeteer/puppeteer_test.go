@@ -1,0 +1,149 @@
+package puppeteer_test
+
+import (
+	"maps"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
+)
+
+// run returns the results of the cases whose "CHECK CASE" matches, and their errors by "CHECK CAUSE".
+func run(t *testing.T, s *server, cases string, tools ...chat.Tool) ([]finding.Result, map[string]finding.Finding) {
+	t.Helper()
+	m, keep := testmodel.Tiny(t), regexp.MustCompile(cases)
+	results, err := check.Run(t.Context(), check.Options{
+		Model: m, FrontEnd: s.start(t, m), Tools: tools, Keep: func(check, name string) bool { return keep.MatchString(check + " " + name) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	errors := map[string]finding.Finding{}
+	for _, r := range results {
+		for _, f := range r.Findings {
+			if f.Severity == finding.Error {
+				errors[f.Check+" "+f.Kind().String()] = f
+			}
+		}
+	}
+	return results, errors
+}
+
+func TestASoundServerIsJudgedAndHasNoError(t *testing.T) {
+	results, errors := run(t, &server{}, "")
+	for cause, f := range errors {
+		t.Errorf("%s in %s: %s", cause, f.Case, f.Message)
+	}
+	judged := map[string]int{}
+	for _, r := range results {
+		if r.Skipped == "" {
+			judged[r.Check]++
+		}
+	}
+	for check, least := range map[string]int{"engaged": 8, "template": 50, "values": 50, "chunking": 50, "tokenizations": 1, "schema": 4, "prompt": 6} {
+		if judged[check] < least {
+			t.Errorf("%s judged %d cases, want at least %d", check, judged[check], least)
+		}
+	}
+}
+
+func eachCall(change func(call *chat.ToolCall, reply *frontend.Reply, streamed bool)) func(*frontend.Reply, bool) {
+	return func(reply *frontend.Reply, streamed bool) {
+		for i := range reply.Message.ToolCalls {
+			change(&reply.Message.ToolCalls[i], reply, streamed)
+		}
+	}
+}
+
+func TestEachFaultIsBlamedOnItsPart(t *testing.T) {
+	noDigits := func(before, token string) bool { return strings.HasSuffix(before, `"port": `) && token == "7" }
+	const integer = `(template|values) .*/auto/(one-call|integer)$`
+	for name, c := range map[string]struct {
+		server *server
+		cases  string
+		want   []string
+		says   string
+	}{
+		"a named choice is ignored": {
+			&server{alterRequest: func(r *chat.Request) { r.ToolChoice = chat.ToolChoice{} }}, `engaged .*/named/one-call`,
+			[]string{"engaged no-call (required-choice)"}, "a turn without a call",
+		},
+		"the grammar refuses a token": {&server{forbids: noDigits}, integer, []string{"template rejected (number)"}, `"7"`},
+		"the parser fails on what the grammar bent": {
+			&server{forbids: noDigits, crashes: func(text string) bool { return strings.Contains(text, "8}}\n</tool_call>") }}, integer,
+			[]string{"template rejected (number)"}, `"7"`,
+		},
+		"the parser fails on the script": {
+			&server{crashes: func(text string) bool { return strings.Contains(text, "7}}\n</tool_call>") }}, integer,
+			[]string{"values derender-fails (number)"}, "the parser gave up",
+		},
+		"the parser changes a value": {
+			&server{hidesTokens: true, alterReply: eachCall(func(call *chat.ToolCall, _ *frontend.Reply, _ bool) {
+				call.Arguments = strings.Replace(call.Arguments, "7", `"7"`, 1)
+			})}, integer, []string{"values type-changed (number)"}, "7",
+		},
+		"a stream closes a cut call": {
+			&server{alterReply: func(reply *frontend.Reply, streamed bool) {
+				if streamed && reply.FinishReason == "length" {
+					reply.Message.ToolCalls = []chat.ToolCall{{ID: "1", Name: "tide", Arguments: `{"port": "Co"}`}}
+				}
+			}}, `chunking .*/auto/one-call-cut-off`, []string{"chunking truncation-hidden (unfinished-call, cut-off)"}, "as if it were whole",
+		},
+		"the grammar drops a keyword": {
+			&server{alterRequest: func(r *chat.Request) {
+				for i, tool := range r.Tools {
+					if tool.Parameters.Get("properties").Get("port").Get("enum").Given() {
+						r.Tools[i].Parameters = chat.MustParse(`{"type":"object"}`)
+					}
+				}
+			}}, `schema .*/enum`, []string{"schema keyword-dropped"}, "is not enforced",
+		},
+		"the prompt loses the system message": {
+			&server{alterRequest: func(r *chat.Request) {
+				r.Messages = slices.DeleteFunc(r.Messages, func(m chat.Message) bool { return m.Role == "system" })
+			}}, `^prompt `, []string{"prompt prompt-loses-text (long-text-in-system-message)"}, "system message",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, errors := run(t, c.server, c.cases)
+			if got := slices.Sorted(maps.Keys(errors)); !slices.Equal(got, c.want) {
+				t.Fatalf("got %q, want %q", got, c.want)
+			}
+			if f := errors[c.want[0]]; !strings.Contains(f.Message, c.says) || !strings.Contains(f.Repro.Command, "curl ") {
+				t.Errorf("%q does not say %q, or %.40q is no curl line", f.Message, c.says, f.Repro.Command)
+			}
+		})
+	}
+}
+
+func TestTheCurlLineShowsTheFault(t *testing.T) {
+	_, errors := run(t, &server{alterRequest: func(r *chat.Request) { r.ToolChoice = chat.ToolChoice{} }}, `engaged .*/required/one-call`)
+	answer, err := exec.Command("sh", "-c", errors["engaged no-call (required-choice)"].Repro.Command).Output()
+	if err != nil || !strings.Contains(string(answer), `"content":"Let me look."`) {
+		t.Errorf("%v: %s", err, answer)
+	}
+}
+
+func TestWhatCannotBePlayedIsSkippedWithTheReason(t *testing.T) {
+	long := chat.Tool{Name: "long", Parameters: chat.MustParse(`{"type":"object","properties":{"text":{"type":"string","minLength":3000}},"required":["text"]}`)}
+	for reason, c := range map[string]struct {
+		server *server
+		cases  string
+	}{
+		"a puppet writes 1 to": {&server{}, `values .*/auto/tool-long`},
+		"no standard form":     {&server{}, `values .*/required/hidden-reasoning`},
+		"tokenzero puppet":     {&server{realModel: true}, `values .*/auto/one-call`},
+	} {
+		results, errors := run(t, c.server, c.cases, long)
+		if len(errors) > 0 || !strings.Contains(results[0].Skipped, reason) {
+			t.Errorf("errors %v and the skip %q, want only a skip that says %q", errors, results[0].Skipped, reason)
+		}
+	}
+}
