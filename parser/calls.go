@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
@@ -11,10 +12,16 @@ import (
 // wrong, so that no byte is read more than a few times.
 func (t *turn) readCalls(marker string, content func(from, to int)) bool {
 	start := t.pos
-	if marker == t.calls.Lead+t.calls.Trigger {
-		t.pos += len(t.calls.Lead)
+	loose := slices.Contains(t.loose, marker)
+	if loose || marker == t.calls.Lead+t.calls.Trigger {
+		t.accept(t.calls.Lead)
 	}
-	if t.calls.Section != nil && t.at(t.calls.Trigger) {
+	atTrigger, opener := t.at(t.calls.Trigger), t.pos
+	t.slip = ""
+	if loose && !atTrigger && strings.Join(strings.Fields(marker), "") != strings.TrimSpace(t.calls.Trigger) {
+		t.slip = "it begins otherwise than the template's calls"
+	}
+	if t.calls.Section != nil && (atTrigger || loose) {
 		return t.readSection(start, content)
 	}
 	call, ok := t.readCall()
@@ -23,7 +30,7 @@ func (t *turn) readCalls(marker string, content func(from, to int)) bool {
 		return true
 	}
 	if !t.dropUnfinished(start) {
-		t.pos = max(t.pos, start+len(marker))
+		t.pos = max(t.pos, opener+len(firstPiece(strings.TrimPrefix(marker, t.calls.Lead))))
 		content(start, t.pos)
 	}
 	return false
@@ -31,7 +38,9 @@ func (t *turn) readCalls(marker string, content func(from, to int)) bool {
 
 func (t *turn) emitCalls(calls ...*parsedCall) {
 	for _, call := range calls {
-		t.events = append(t.events, Event{Kind: Call, Call: call.ToolCall, spans: &call.spans})
+		if !t.trying {
+			t.events = append(t.events, Event{Kind: Call, Call: call.ToolCall, spans: &call.spans, slip: call.slip})
+		}
 		t.emitted, t.lastCall = t.emitted+1, call
 	}
 }
@@ -53,9 +62,13 @@ func (t *turn) readSection(start int, content func(from, to int)) bool {
 			call.spans.Section = Span{opener, t.pos}
 		}
 	}(t.pos)
-	t.pos += min(len(t.calls.Trigger), len(section.Open))
+	certain := section.Open[:min(len(t.calls.Trigger), len(section.Open))]
+	if !t.accept(certain) { // a loose trigger matched
+		certain = firstPiece(certain)
+		t.pos += len(certain)
+	}
 	t.starved = false
-	opened := t.acceptPunctuated(strings.TrimPrefix(section.Open, t.calls.Trigger[:min(len(t.calls.Trigger), len(section.Open))]))
+	opened := t.acceptPunctuated(section.Open[len(certain):])
 	if !opened {
 		if !t.dropUnfinished(start) {
 			content(start, t.pos)
@@ -129,7 +142,10 @@ func (t *turn) callOpener() string {
 	return opener
 }
 
-func (t *turn) atCall() bool { return t.calls.Open == "" || t.atMarkup(t.callOpener()) }
+func (t *turn) atCall() bool {
+	before, after, hasID := strings.Cut(t.calls.Open, syntax.ID)
+	return t.calls.Open == "" || t.atMarkup(before) || hasID && t.atMarkup(withoutID(before, after))
+}
 
 // skipBrokenCall moves to the next call of a section or to its end, if either comes.
 func (t *turn) skipBrokenCall() bool {
@@ -144,7 +160,7 @@ func (t *turn) skipBrokenCall() bool {
 // readCall reads one call. After a failure the scanner stands at the mismatch.
 func (t *turn) readCall() (call *parsedCall, ok bool) {
 	t.starved = false
-	call, start := &parsedCall{}, t.pos
+	call, start := &parsedCall{slip: t.slip}, t.pos
 	if !t.acceptWithID(t.calls.Open, call) {
 		return call, false
 	}
@@ -169,8 +185,12 @@ func (t *turn) readCall() (call *parsedCall, ok bool) {
 // acceptWithID is acceptMarkup for a literal in which the model may write the call's ID.
 func (t *turn) acceptWithID(literal string, call *parsedCall) bool {
 	before, after, hasID := strings.Cut(literal, syntax.ID)
-	if ok := t.acceptMarkup(before); !ok || !hasID {
+	switch ok := t.acceptMarkup(before); {
+	case !hasID:
 		return ok
+	case !ok:
+		call.slip = "it leaves out the call's id"
+		return t.acceptMarkup(withoutID(before, after))
 	}
 	call.ID, _ = t.readUntil(newMarkers(firstPiece(after), t.calls.Trigger, "{", "\n"))
 	return t.acceptMarkup(after)
@@ -186,12 +206,12 @@ func (t *turn) mayCall(name string) bool {
 // readHeader reads a call's name, and what comes between it and the arguments.
 func (t *turn) readHeader(call *parsedCall) bool {
 	c := t.calls
-	nameEnd, _, _ := strings.Cut(c.NameEnd, syntax.ID)
+	nameEnd, afterID, _ := strings.Cut(c.NameEnd, syntax.ID)
 	if firstPiece(nameEnd) == "" {
 		t.skipSpace()
 	}
 	// A name holds no markup, so a broken call does not swallow the next one.
-	ends := []string{firstPiece(nameEnd), c.Trigger, "<", "{", "\n"}
+	ends := []string{firstPiece(nameEnd), firstPiece(afterID), c.Trigger, "<", "{", "\n"}
 	if c.Open == "" { // this may be prose in brackets, which must not be held back to the end of its line
 		ends = append(ends, " ", ",", "]")
 	}
@@ -222,7 +242,7 @@ func (t *turn) readArguments(call *parsedCall) (ok bool) {
 	case pairs != nil && t.atAfterSpace([]string{pairs.RawOpen}):
 		return t.readRawPairs(call)
 	case pairs != nil:
-		call.Arguments, ok = t.readPairs(call.Name)
+		call.Arguments, ok = t.readPairs(call)
 	case t.calls.Python != nil:
 		call.Arguments, ok = t.readKeywords(call.Name)
 	case t.calls.Elements != nil:

@@ -24,16 +24,29 @@ func (t *turn) readMessages() {
 			}
 			header += rest
 		}
-		switch tool, isCall := t.recipient(header); {
-		case isCall, c.CallHeader != "" && strings.Contains(header, c.CallHeader):
-			t.readCallBody(tool, start, ends, content.begin())
-		case c.IsReasoning(header):
-			t.readPlainBody(ends, reasoning.begin())
-		default:
-			t.readVisibleBody(start, ends, content.begin())
+		if _, isCall := t.callOf(header); !isCall && c.IsReasoning(header) {
+			t.readReasoningBody(ends, reasoning.begin())
+		} else {
+			t.readVisibleMessage(header, start, ends, content.begin())
 		}
 		_ = slices.ContainsFunc(c.Ends, t.accept)
 		header, inBody = "", false
+	}
+}
+
+// callOf reports whether a header marks its body as one call, and returns the tool if it names one.
+func (t *turn) callOf(header string) (tool string, isCall bool) {
+	c := t.Format.Channels
+	tool, isCall = t.recipient(header)
+	return tool, isCall || c.CallHeader != "" && strings.Contains(header, c.CallHeader)
+}
+
+// readVisibleMessage reads a body that is no reasoning.
+func (t *turn) readVisibleMessage(header string, start int, ends []string, content func(from, to int)) {
+	if tool, isCall := t.callOf(header); isCall {
+		t.readCallBody(tool, start, ends, content)
+	} else {
+		t.readVisibleBody(start, ends, content)
 	}
 }
 

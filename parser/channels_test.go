@@ -32,7 +32,7 @@ func TestMuseGlimmer(t *testing.T) {
 		example{"no header", `C "no header"`},
 		example{call + next + call + "<|eot|>", `tide{"days":2} tide{"days":2}`},
 		example{" to=other<|message|>" + block(invoke("tide", "2")+invoke("tide", "soon")), `tide{"days":2} tide{"days":"soon"}`},
-		example{" to=self<|message|>" + block(invoke("tide", "2")) + "<|eot|>", fmt.Sprintf("R %q", block(invoke("tide", "2")))},
+		example{" to=self<|message|>" + block(invoke("tide", "2")) + "<|eom|>", fmt.Sprintf("R %q", block(invoke("tide", "2")))},
 		example{" to=zzz<|message|>" + block(invoke("zzz", "2")), fmt.Sprintf("C %q", block(invoke("zzz", "2")))},
 		example{" to=user<|message|>Wait.<atem:function_calls>\n<atem:invoke name=\"tide\">\n", `C "Wait."`},
 	)

@@ -58,6 +58,10 @@ func (t *turn) readElement(depth int) (element values.Raw, ok bool) {
 	} else {
 		t.pos = start
 		element.Text, _ = t.readUntil(newMarkers(fixedStart(e.Close)))
+		keyOpen, afterKey, _ := strings.Cut(e.Open, syntax.Key)
+		if _, at := lastOpener(element.Text, keyOpen, fixedStart(afterKey)); at >= 0 { // its own closer is missing
+			return element, false
+		}
 	}
 	if depth == 0 {
 		key := t.find(opener+len(fixedStart(open)), element.Key)

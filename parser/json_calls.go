@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -15,7 +16,7 @@ func (t *turn) readJSONCall(layout syntax.Layout, call *parsedCall) bool {
 	ok := t.readShape(layout.Shape(), call)
 	call.spans.Call = Span{from, t.pos}
 	// With no marker around it, an object that only has a name is more likely an answer than a call.
-	if call.Arguments == "" && (t.calls.Open != "" || t.calls.Section != nil && !t.calls.DeclaredOnly) {
+	if call.Arguments == "" && !call.strayKey && (t.calls.Open != "" || t.calls.Section != nil && !t.calls.DeclaredOnly) {
 		call.Arguments = "{}"
 	}
 	return ok && call.Arguments != ""
@@ -33,6 +34,9 @@ func (t *turn) readShape(shape chat.Value, call *parsedCall) bool {
 		if named := shape.Get(syntax.Name); part.IsZero() && named.Given() && call.Name == "" {
 			part, call.Name, call.spans.Name = named, key, quoted.inner(1)
 		}
+		if part.IsZero() && call.Arguments == "" && slices.Contains(argumentKeys, key) && holdsArguments(shape) {
+			part, call.slip = chat.String(syntax.Arguments), fmt.Sprintf("it has its arguments under %q", key)
+		}
 		switch {
 		case part.Kind() == chat.KindObject:
 			return t.readShape(part, call)
@@ -47,9 +51,15 @@ func (t *turn) readShape(shape chat.Value, call *parsedCall) bool {
 			call.Name, call.spans.Name = jsonString(value), Span{from, t.pos}.inner(1)
 		case syntax.ID:
 			call.ID = jsonString(value)
+		default:
+			call.strayKey = call.strayKey || part.IsZero() && key != "type" && key != "id"
 		}
 		return ok
 	})
+}
+
+func holdsArguments(shape chat.Value) bool {
+	return slices.ContainsFunc(shape.Members(), func(m chat.Member) bool { return m.Value.Text() == syntax.Arguments })
 }
 
 // readObject reads arguments that are one value, and returns them as JSON.

@@ -18,7 +18,7 @@ func (t *turn) readRawPairs(call *parsedCall) bool {
 }
 
 // readPairs reads one tag per argument, and returns them as a JSON object.
-func (t *turn) readPairs(tool string) (string, bool) {
+func (t *turn) readPairs(call *parsedCall) (string, bool) {
 	pairs := t.calls.Pairs
 	t.skipSpace()
 	var raw []values.Raw
@@ -31,6 +31,9 @@ func (t *turn) readPairs(tool string) (string, bool) {
 		keyAt := t.find(from, strings.Trim(key, whitespace))
 		from = t.pos
 		text, ok := t.readPairValue()
+		if ok && (!pairs.CDATA || !strings.HasPrefix(text, pairs.Padding+syntax.CDATAOpen)) {
+			text, ok = t.mendValue(call, text)
+		}
 		if !ok {
 			return "", false
 		}
@@ -42,7 +45,7 @@ func (t *turn) readPairs(tool string) (string, bool) {
 		t.members = append(t.members, MemberSpans{keyAt, valueAt, valueAt})
 		raw = append(raw, values.Raw{Key: t.unescape(key), Type: wireType, Text: text})
 	}
-	return t.typed(tool, raw)
+	return t.typed(call.Name, raw)
 }
 
 // typed returns the JSON object of arguments that were written as raw text. Of a repeated key the last value counts.

@@ -41,6 +41,7 @@ type Event struct {
 
 	from, to int // the text's bytes in the output; equal if it is no such run
 	spans    *CallSpans
+	slip     string
 }
 
 // Config is what a parser knows before the output begins. It is low level:
@@ -67,6 +68,7 @@ type Parser struct {
 	reader  reader
 	done    bool
 	dropped string
+	slip    string
 
 	reasoning, content strings.Builder
 	calls              []chat.ToolCall
@@ -152,7 +154,7 @@ func (p *Parser) record(events []Event) []Event {
 			p.content.WriteString(e.Text)
 		case Call:
 			e.Call.ID = cmp.Or(e.Call.ID, newCallID(p.config.Format.Calls.ID.Length))
-			p.calls = append(p.calls, e.Call)
+			p.calls, p.slip = append(p.calls, e.Call), cmp.Or(p.slip, e.slip)
 			if e.spans != nil {
 				p.spans = append(p.spans, e.spans)
 			}

@@ -49,9 +49,19 @@ func (t *turn) readKeyword() (string, bool) {
 	return key, key != "" && t.accept("=")
 }
 
-// readRawKeywordValue reads a value whose strings have no escapes. It ends where the next key or the call's end follows.
+// readRawKeywordValue reads a value where the template writes strings without escapes. Models still write Python, so
+// a whole Python string is read as one. Any other value ends where the next key or the call's end follows.
 func (t *turn) readRawKeywordValue(key string) (values.Raw, bool) {
 	quote, start := t.calls.Python.Quote, t.pos
+	if t.atAny([]string{"'", `"`}) {
+		if literal := t.readPythonString(); literal.Given() && t.atKeywordEnd() {
+			if t.calls.QuoteAll {
+				return values.Raw{Key: key, Text: literal.Text()}, true
+			}
+			return values.Raw{Key: key, Value: literal}, true
+		}
+		t.pos = start
+	}
 	if quoted := t.accept(quote); !quoted {
 		// A container's own commas and brackets end nothing.
 		if t.atAny([]string{"[", "{"}) && t.readPython(0).Given() && t.atKeywordEnd() {
@@ -184,9 +194,20 @@ func (s *scanner) readPythonString() chat.Value {
 // readPythonEscape reads what follows a backslash. As in Python, one that begins no escape stays in the text.
 func (s *scanner) readPythonEscape(out *strings.Builder) bool {
 	b, ok := s.peek()
-	if i := strings.IndexByte(`\'"/abfnrtv0`, b); ok && i >= 0 {
+	if i := strings.IndexByte(`\'"/abfnrtv`, b); ok && i >= 0 {
 		s.pos++
-		out.WriteByte("\\'\"/\a\b\f\n\r\t\v\x00"[i])
+		out.WriteByte("\\'\"/\a\b\f\n\r\t\v"[i])
+		return true
+	}
+	if s.accept("\n") { // the string goes on in the next line
+		return true
+	}
+	if from := s.pos; ok && '0' <= b && b <= '7' {
+		var octal rune
+		for ; ok && '0' <= b && b <= '7' && s.pos < from+3; b, ok = s.peek() {
+			octal, s.pos = octal<<3|rune(b-'0'), s.pos+1
+		}
+		out.WriteRune(octal)
 		return true
 	}
 	size := map[byte]int{'x': 2, 'u': 4, 'U': 8}[b]

@@ -26,12 +26,12 @@ func (t *turn) readReasoning() {
 	reasoning := t.emitter(Reasoning)
 	closers := append([]string{r.BeforeClose + r.Close, r.Close}, r.EndsAt...)
 	calls := withLead(t.calls.Lead, t.triggers())
-	closer := t.until(newMarkers(slices.Concat(closers, calls)...), reasoning)
+	closer := t.until(newMarkers(slices.Concat(closers, calls)...).orLoosely(t.calls.Lead, t.loose), reasoning)
 	if closer != "" && !slices.Contains(closers, closer) {
 		// This is a call only if the turn ends and reasoning never does. Until that is known, the text is held back.
 		start := t.pos
 		unclosed := t.until(newMarkers(closers...), nil) == "" && !t.cut
-		if t.pos = start; unclosed && t.skipToCall(newMarkers(calls...), reasoning) {
+		if t.pos = start; unclosed && t.skipToCall(newMarkers(calls...).orLoosely(t.calls.Lead, t.loose), reasoning) {
 			return
 		}
 		closer = t.until(newMarkers(closers...), reasoning)

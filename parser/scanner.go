@@ -119,6 +119,30 @@ func (s *scanner) skipAny(set string) bool {
 type markers struct {
 	literals []string
 	starts   [256]bool
+
+	// These come after the literals. Each may follow lead, and its newlines stand for optional whitespace.
+	loose []string
+	lead  string
+}
+
+// orLoosely adds markers that are matched as [scanner.atMarkup] does.
+func (m *markers) orLoosely(lead string, loose []string) *markers {
+	m.lead, m.loose = lead, loose
+	for _, literal := range loose {
+		m.starts[literal[0]], m.starts[(lead + literal)[0]] = true, true
+	}
+	return m
+}
+
+// atLoose returns the loose marker that comes next, or "".
+func (s *scanner) atLoose(m *markers) string {
+	start := s.pos
+	s.accept(m.lead)
+	i := slices.IndexFunc(m.loose, s.atMarkup)
+	if s.pos = start; i < 0 {
+		return ""
+	}
+	return m.loose[i]
 }
 
 func newMarkers(literals ...string) *markers {
@@ -155,6 +179,11 @@ func (s *scanner) until(m *markers, pass func(from, to int)) string {
 		s.starved = false
 		if i := slices.IndexFunc(m.literals, s.at); i >= 0 && !s.runsOn(m.literals[i]) {
 			return m.literals[i]
+		}
+		if m.loose != nil {
+			if marker := s.atLoose(m); marker != "" {
+				return marker
+			}
 		}
 		if s.starved {
 			return ""

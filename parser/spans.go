@@ -42,6 +42,9 @@ func (p *Parser) Spans() []CallSpans {
 type parsedCall struct {
 	chat.ToolCall
 	spans CallSpans
+	slip  string
+	// strayKey says that its JSON has a key that was passed over, which may hold the arguments.
+	strayKey bool
 }
 
 // inner returns s without n bytes at each end.
@@ -73,6 +76,9 @@ func (t *turn) readBraced(call *parsedCall, read func() (string, bool)) (ok bool
 	call.spans.Body, call.spans.Members = Span{from, t.pos}, t.members
 	if ok && t.text[from] == '{' {
 		call.spans.Body, call.spans.Braces = call.spans.Body.inner(1), true
+	} else if ok {
+		call.Arguments, ok = asObject(call.Arguments)
+		call.slip = "its arguments are a string or null, and no object"
 	}
 	return ok
 }

@@ -25,6 +25,9 @@ func convertEvents(from []responsetemplate.Event) []Event {
 	events := make([]Event, len(from))
 	for i, e := range from {
 		events[i] = Event{Kind: kinds[e.Kind], Text: e.Text, Call: e.Call}
+		if object, ok := asObject(e.Call.Arguments); ok && e.Kind == responsetemplate.Call {
+			events[i].Call.Arguments = object
+		}
 	}
 	return events
 }

@@ -16,6 +16,7 @@ type turn struct {
 	scanner
 	Config
 	calls syntax.Calls // the zero value if markup is to stay in the content
+	loose []string     // further triggers; see looseTriggers
 	typer values.Typer
 
 	events  []Event
@@ -23,6 +24,8 @@ type turn struct {
 
 	emitted  int // calls so far
 	lastCall *parsedCall
+	trying   bool   // calls are counted, and not reported
+	slip     string // of the trigger that was read last
 }
 
 // turnReader runs a turn as a coroutine, which pauses whenever its scanner needs more output.
@@ -34,7 +37,7 @@ type turnReader struct {
 func newTurnReader(config Config) *turnReader {
 	t := &turn{Config: config}
 	if config.AnyTool || config.Request.Mode() != chat.None {
-		t.calls = config.Format.Calls
+		t.calls, t.loose = config.Format.Calls, looseTriggers(config.Format.Calls)
 	}
 	t.typer = values.Typer{Calls: t.calls, Decode: t.decode}
 	return &turnReader{turn: t}
@@ -120,7 +123,7 @@ func (t *turn) readVisible(ends []string, content func(from, to int)) {
 		t.acceptFraming(wrapper.Open)
 	}
 	withCalls := newMarkers(slices.Concat(ends, t.Format.Framing, withLead(t.calls.Lead, triggers), []string{wrapper.Close})...)
-	next := withCalls
+	next := withCalls.orLoosely(t.calls.Lead, t.loose)
 	if t.Request.ResponseSchema().Given() && !t.atAfterSpace(withLead(t.calls.Lead, triggers)) {
 		// The content is JSON, and a marker inside its strings is text.
 		next = newMarkers(slices.Concat(ends, t.Format.Framing, []string{wrapper.Close})...)
@@ -200,7 +203,7 @@ func (t *turn) skipGap(next []string) {
 		t.skipSpace()
 	}
 	t.starved = false
-	if !t.atAny(next) && !t.atEnd() && (!t.starved || !t.cut) {
+	if !t.atAny(next) && !slices.ContainsFunc(t.loose, t.atMarkup) && !t.atEnd() && (!t.starved || !t.cut) {
 		t.pos = start
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,7 +23,7 @@ type parseCommand struct {
 	modelFlags
 	Request      string `placeholder:"FILE" help:"The request. Its tools type the arguments, and its prompt says whether the output starts in reasoning."`
 	Text         bool   `help:"Read the output as text, even if it is a JSON array of numbers."`
-	FinishReason string `enum:",stop,length" default:"" placeholder:"REASON" help:"Why the generation ended: stop or length. By default, output without a stop token may have been cut off."`
+	FinishReason string `enum:",stop,length" default:"" placeholder:"REASON" help:"Why the generation ended: stop or length. By default, text is a finished turn, and token IDs without a stop token were cut off."`
 	Output       string `arg:"" help:"The completion, as text or as a JSON array of token IDs; - for stdin."`
 }
 
@@ -53,6 +54,7 @@ func (c *parseCommand) Run(ctx context.Context) error {
 			reader.Feed(ids...)
 			return struct{}{}, err
 		}
+		c.FinishReason = cmp.Or(c.FinishReason, "stop") // pasted text never has its stop token
 		text := withoutFileFraming(string(data), m)
 		if strings.Contains(text, "\r") {
 			fmt.Fprintln(os.Stderr, "the output has carriage returns, which are read as the model's; if an editor added them, save it with LF")
@@ -66,6 +68,9 @@ func (c *parseCommand) Run(ctx context.Context) error {
 	reader.Finish(c.FinishReason)
 	if dropped := reader.Dropped(); strings.TrimSpace(dropped) != "" {
 		fmt.Fprintf(os.Stderr, "the output ends inside markup, which is left out: %q\n", safetext.Head(dropped, 200))
+	}
+	if slip := reader.Slip(); slip != "" {
+		fmt.Fprintln(os.Stderr, "a server may not read this call, since", safetext.Line(slip))
 	}
 	message, err := reader.Message().MarshalJSON()
 	if err == nil {

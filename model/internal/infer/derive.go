@@ -36,6 +36,7 @@ func (w *witness) derive() (*family.Family, error) {
 	}
 	d.readLimits()
 	d.excludeMarkers()
+	d.frameBareCalls()
 
 	// The grammar insists on whitespace unless the template's own turns differ in it.
 	f, err := d.prove()
@@ -102,6 +103,19 @@ func (d *draft) excludeMarkers() {
 	for _, marker := range []string{d.Reasoning.Open, d.Reasoning.Close} {
 		if marker != "" && !strings.Contains(cmp.Or(d.Calls.BareLead, d.Calls.Trigger), marker) {
 			d.Grammar.Excludes = append(d.Grammar.Excludes, marker)
+		}
+	}
+}
+
+// callFrames are tokens that Llama models write around calls, and that their templates leave out of history.
+var callFrames = []string{"<|python_tag|>", "<|python_start|>", "<|python_end|>"}
+
+// frameBareCalls keeps such tokens out of the content, in a format whose calls have no marker of their own.
+func (d *draft) frameBareCalls() {
+	known := strings.Join(d.Markup(), "\n")
+	for _, frame := range callFrames {
+		if _, has := d.alphabet.byText[frame]; has && d.Calls.DeclaredOnly && !strings.Contains(known, frame) {
+			d.Framing = append(d.Framing, frame)
 		}
 	}
 }
