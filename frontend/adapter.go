@@ -72,7 +72,7 @@ func (a *Adapter) Close() {
 		defer grace.Stop()
 		for range cap(a.slots) {
 			if c := <-a.slots; c != nil {
-				c.stop()
+				c.dismiss()
 			}
 		}
 		a.cancel()
@@ -101,7 +101,7 @@ func (a *Adapter) start(ctx context.Context) (*child, []string, error) {
 		err = fmt.Errorf(`want "ops" with any of render, derender and stream, got %s`, quote(answer.String()))
 	}
 	if err != nil {
-		c.kill()
+		c.Stop()
 		return nil, nil, cmp.Or(ctx.Err(), a.unavailable(fmt.Errorf("hello: %w", err)))
 	}
 	return c, ops, nil
@@ -130,7 +130,7 @@ func (a *Adapter) ask(ctx context.Context, question chat.Value) (answer chat.Val
 	if answer, err = c.ask(ctx, question, a.options.Timeout); err == nil {
 		return answer, failure(answer)
 	}
-	c.kill()
+	c.Stop()
 	c = nil
 	switch {
 	case ctx.Err() != nil:

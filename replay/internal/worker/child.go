@@ -3,7 +3,6 @@ package worker
 import (
 	"encoding/gob"
 	"fmt"
-	"io"
 	"os"
 	"strconv"
 	"sync/atomic"
@@ -26,11 +25,6 @@ func init() {
 	memory, _ := strconv.ParseInt(os.Args[1], 10, 64)
 	timeout, _ := time.ParseDuration(os.Args[2])
 	go watchLimits(memory)
-	go func() {
-		// The parent never writes here. Its end closes however it dies.
-		_, _ = io.Copy(io.Discard, os.NewFile(3, "lifeline"))
-		os.Exit(1)
-	}()
 	serve(gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout), timeout)
 	os.Exit(1)
 }

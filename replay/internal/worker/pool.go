@@ -1,7 +1,7 @@
 package worker
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"fmt"
@@ -9,10 +9,10 @@ import (
 	"os/exec"
 	"strconv"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
+	"github.com/tokenzero/tokenzero/internal/base/proc"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -59,7 +59,7 @@ func (p *Pool) take() (*child, error) {
 		c := p.idle[n-1]
 		p.idle = p.idle[:n-1]
 		select {
-		case <-c.gone: // Its death is not the next grammar's fault.
+		case <-c.Exited(): // Its death is not the next grammar's fault.
 		default:
 			return c, nil
 		}
@@ -72,12 +72,10 @@ func (p *Pool) take() (*child, error) {
 }
 
 type child struct {
-	pool   *Pool
-	cmd    *exec.Cmd
-	in     *gob.Encoder
-	out    *gob.Decoder
-	stderr firstLine
-	gone   chan struct{}
+	*proc.Process
+	pool *Pool
+	in   *gob.Encoder
+	out  *gob.Decoder
 }
 
 // mallocTuning has glibc keep freed memory at hand: a fifth of XGrammar's compile goes to small allocations.
@@ -89,49 +87,25 @@ func (p *Pool) start() (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &child{pool: p, cmd: exec.CommandContext(p.ctx, self, strconv.FormatInt(p.memory, 10), p.timeout.String()), gone: make(chan struct{})}
-	c.cmd.Args[0] = childName
-	c.cmd.Env = append([]string{mallocTuning}, os.Environ()...) // the user's own setting wins
-	c.cmd.Stderr = &c.stderr
-	// In a group of its own, the child misses Ctrl-C, which would look like a crash.
-	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	theirLifeline, lifeline, err := os.Pipe()
+	cmd := exec.Command(self, strconv.FormatInt(p.memory, 10), p.timeout.String())
+	cmd.Args[0] = childName
+	cmd.Env = append([]string{mallocTuning}, os.Environ()...) // the user's own setting wins
+	process, err := proc.StartPiped(p.ctx, cmd)
 	if err != nil {
-		return nil, err
-	}
-	defer theirLifeline.Close()
-	c.cmd.ExtraFiles = []*os.File{theirLifeline}
-	if err := c.connect(); err != nil {
-		lifeline.Close()
 		return nil, err
 	}
 	p.running.Go(func() {
-		_ = c.cmd.Wait() // death reads the status.
-		lifeline.Close()
-		close(c.gone)
+		<-process.Exited()
+		process.Stop() // for its pipes
 	})
-	return c, nil
-}
-
-func (c *child) connect() error {
-	in, err := c.cmd.StdinPipe()
-	if err != nil {
-		return err
-	}
-	out, err := c.cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	c.in, c.out = gob.NewEncoder(in), gob.NewDecoder(out)
-	return c.cmd.Start()
+	return &child{process, p, gob.NewEncoder(process.Stdin), gob.NewDecoder(process.Stdout)}, nil
 }
 
 // call runs one request. After an error the child is gone.
 func (c *child) call(req Request) (resp Response, err error) {
 	// The child ends itself when its CPU time is up. This is for one that is stopped or deadlocked.
 	timeout := time.Minute + 30*min(req.Op.limit(c.pool.timeout), 24*time.Hour)
-	kill := func() { _ = c.cmd.Process.Kill() }
-	timer := time.AfterFunc(timeout, kill)
+	timer := time.AfterFunc(timeout, c.Stop)
 	if err = c.in.Encode(req); err == nil {
 		err = c.out.Decode(&resp)
 	}
@@ -140,8 +114,8 @@ func (c *child) call(req Request) (resp Response, err error) {
 		return resp, nil
 	}
 	// A dying child closes its pipes before it has a status, so let it finish.
-	defer time.AfterFunc(time.Second, kill).Stop()
-	<-c.gone
+	c.EndsWithin(time.Second)
+	c.Stop()
 	if !inTime && c.pool.ctx.Err() == nil {
 		return resp, &Failure{cause.Timeout.Name, fmt.Sprintf("XGrammar was still %s after %v", req.Op.doing(), timeout)}
 	}
@@ -152,23 +126,12 @@ func (c *child) death(op Op) error {
 	if c.pool.ctx.Err() != nil {
 		return context.Cause(c.pool.ctx)
 	}
-	switch c.cmd.ProcessState.ExitCode() {
+	switch c.State().ExitCode() {
 	case exitTime:
 		return &Failure{cause.Timeout.Name, fmt.Sprintf("XGrammar was still %s after %v of CPU time", op.doing(), op.limit(c.pool.timeout))}
 	case exitMemory:
 		return &Failure{cause.OutOfMemory.Name, fmt.Sprintf("XGrammar needed more than %d MB while %s", c.pool.memory>>20, op.doing())}
 	}
-	reason, _, _ := bytes.Cut(c.stderr, []byte("\n"))
-	if len(reason) == 0 {
-		reason = []byte(c.cmd.ProcessState.String())
-	}
+	reason := cmp.Or(c.Log.FirstLine(), c.State().String())
 	return &Failure{cause.Crash.Name, fmt.Sprintf("XGrammar crashed while %s: %s", op.doing(), reason)}
-}
-
-// firstLine keeps the start of what is written to it.
-type firstLine []byte
-
-func (f *firstLine) Write(p []byte) (int, error) {
-	*f = append(*f, p[:min(len(p), 200-len(*f))]...)
-	return len(p), nil
 }
