@@ -2,8 +2,10 @@
 package atomicfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -17,20 +19,79 @@ var writing sync.RWMutex
 // Stop waits for the writes in progress and blocks all later ones, so that the process can exit and leave no temporary file.
 func Stop() { writing.Lock() }
 
-// Write replaces the file at path, and makes its folder if needed. After a
-// failure or an interrupt, the old file is still whole.
-func Write(path string, data []byte) error {
-	writing.RLock()
-	defer writing.RUnlock()
-	dir := filepath.Dir(path)
-	err := os.MkdirAll(dir, 0o777)
-	if err == nil {
-		err = renameio.WriteFile(path, data, 0o666, renameio.WithTempDir(dir))
+// Write replaces the file at path, and makes its folder if needed. After a failure or an interrupt, the old
+// file is still whole. A symbolic link, a FIFO or a device stays what it is, and is written through.
+func Write(path string, data []byte) error { return write(path, data, 0o777) }
+
+// WritePrivate is [Write] for a file that only its owner may read, such as one that holds a user's requests.
+func WritePrivate(path string, data []byte) error { return write(path, data, 0o700) }
+
+// write gives the file no permission outside allowed.
+func write(path string, data []byte, allowed fs.FileMode) error {
+	old, err := os.Stat(path)
+	stdout, _ := os.Stdout.Stat()
+	switch {
+	case err == nil && os.SameFile(old, stdout): // /dev/stdout, where the shell has opened a file
+		_, err = os.Stdout.Write(data)
+	case err == nil && !old.Mode().IsRegular():
+		err = os.WriteFile(path, data, 0)
+	default:
+		err = replace(path, data, old, allowed)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// replace keeps the permissions of old, which is nil for a new file.
+func replace(path string, data []byte, old fs.FileInfo, allowed fs.FileMode) error {
+	writing.RLock()
+	defer writing.RUnlock()
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	path, err := followLinks(path)
+	if err != nil {
+		return err
+	}
+	partial, err := createPartial(path, 0o666&allowed)
+	if err != nil {
+		return err
+	}
+	defer partial.Close()
+	if old != nil {
+		err = partial.Chmod(old.Mode().Perm() & allowed)
+	}
+	if err == nil {
+		_, err = partial.Write(data)
+	}
+	if err = cmp.Or(err, partial.Sync()); err == nil {
+		err = os.Rename(partial.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(partial.Name())
+	}
+	return err
+}
+
+// followLinks returns the file that path leads to, which need not exist yet.
+func followLinks(path string) (string, error) {
+	for range 40 {
+		dir, name := filepath.Split(path) // not Dir, which would read LINK/.. as the system does not
+		dir, err := filepath.EvalSymlinks(cmp.Or(dir, "."))
+		if err != nil {
+			return "", err
+		}
+		target, notLink := os.Readlink(path)
+		if notLink != nil {
+			return filepath.Join(dir, name), nil //nolint:nilerr // the end of the links
+		}
+		if path = target; !filepath.IsAbs(target) {
+			path = dir + string(filepath.Separator) + target
+		}
+	}
+	return "", syscall.ELOOP
 }
 
 // Link makes path a relative symbolic link to target, in place of what was there, and makes its folder if needed.
@@ -53,6 +114,9 @@ func Link(target, path string) error {
 // Lock makes processes take turns at reading, changing and writing the file at path.
 // It locks the folder, which it makes if needed, since [Write] replaces the file itself.
 func Lock(path string) (unlock func(), err error) {
+	if target, err := followLinks(path); err == nil {
+		path = target
+	}
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", path, err)
