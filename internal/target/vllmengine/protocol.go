@@ -101,7 +101,12 @@ func decodeRequest(frames [][]byte) (r request, err error) {
 }
 
 // decodePrompt reads [dtype, shape, data], where data holds 32-bit IDs or is the number of the frame that does.
+// Older releases send a plain list of IDs.
 func decodePrompt(raw msgpack.RawMessage, frames [][]byte) ([]int, error) {
+	var plain []int
+	if msgpack.Unmarshal(raw, &plain) == nil && len(plain) > 0 {
+		return plain, nil
+	}
 	var array []msgpack.RawMessage
 	var dtype string
 	if msgpack.Unmarshal(raw, &array) != nil || len(array) != 3 || msgpack.Unmarshal(array[0], &dtype) != nil ||

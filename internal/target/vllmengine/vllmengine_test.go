@@ -150,7 +150,7 @@ func TestAFrontEndThatNeverConnects(t *testing.T) {
 func TestAnotherVersionOfTheProtocol(t *testing.T) {
 	for cause, m := range map[string]*mock{
 		"names no input and output addresses": {invitation: map[string]any{"input_address": "unknown"}},
-		"not an array of 32-bit token IDs":    {edit: func(fields []any) { fields[fieldPrompt] = []int{7, 8, 9, 10} }},
+		"not an array of 32-bit token IDs":    {edit: func(fields []any) { fields[fieldPrompt] = "seven" }},
 		"neither in the request nor":          {edit: func(fields []any) { fields[fieldPrompt] = []any{"uint32", []int{1}, 9} }},
 		"are not a map":                       {edit: func(fields []any) { fields[fieldSampling] = msgpack.RawMessage{0x90} }},
 		"API server 3 of 1":                   {edit: func(fields []any) { fields[fieldClient] = 3 }},

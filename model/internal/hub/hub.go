@@ -14,6 +14,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 )
@@ -105,15 +106,19 @@ func (r repository) cached() (dir string, lacking []string) {
 	if ref, err := os.ReadFile(r.refPath()); err == nil {
 		commit = strings.TrimSpace(string(ref))
 	}
+	var ours listing
+	listed := readJSON(r.listingPath(), &ours)
+	if listed && !modified(r.refPath()).After(modified(r.listingPath())) && exists(r.snapshot(ours.Commit)) {
+		commit = ours.Commit // we have seen the hub since Python's client did
+	}
 	if dir = r.snapshot(commit); !safeName.MatchString(commit) || !exists(dir) {
 		return "", nil
 	}
-	var ours listing
 	var pythons struct{ Files map[string]any }
 	expected := func(name string) bool {
 		return slices.Contains(r.Usual, name) && !exists(filepath.Join(r.dir, ".no_exist", commit, name))
 	}
-	if readJSON(r.listingPath(), &ours) && ours.Commit == commit {
+	if listed && ours.Commit == commit {
 		expected = ours.has
 	} else if readJSON(filepath.Join(r.dir, "trees", commit+".json"), &pythons) {
 		expected = func(name string) bool { return pythons.Files[name] != nil }
@@ -126,7 +131,7 @@ func (r repository) cached() (dir string, lacking []string) {
 	return dir, lacking
 }
 
-// download fetches what the cache lacks, and only then points the revision at its commit.
+// download fetches what the cache lacks, and only then notes the revision's commit.
 func (r repository) download(ctx context.Context) (string, error) {
 	listed, err := r.send(ctx, http.MethodGet, "/api/models/"+r.Name+"/revision/"+url.PathEscape(r.Revision))
 	if status, ok := errors.AsType[*statusError](err); ok && status.hidesModel() {
@@ -149,9 +154,11 @@ func (r repository) download(ctx context.Context) (string, error) {
 		}
 	}
 	// A cache that is whole may be read-only. Without these two files, only offline use suffers.
-	if _ = atomicfile.Write(r.listingPath(), listed.body); r.Revision != l.Commit {
+	// A ref that exists is never moved: a server finds its weights by it, and our snapshot has none.
+	if r.Revision != l.Commit && !exists(r.refPath()) {
 		_ = atomicfile.Write(r.refPath(), []byte(l.Commit))
 	}
+	_ = atomicfile.Write(r.listingPath(), listed.body)
 	return r.snapshot(l.Commit), nil
 }
 
@@ -194,6 +201,14 @@ func (r repository) fetch(ctx context.Context, commit, name string) error {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// modified returns the zero time for a file that is not there.
+func modified(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
 
 func readJSON(path string, v any) bool {

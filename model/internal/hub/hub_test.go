@@ -86,6 +86,21 @@ func TestRevisionsAreCachedInPythonsLayout(t *testing.T) {
 	}
 }
 
+func TestAServersRefStaysOnItsWeights(t *testing.T) {
+	ref := filepath.Join(serveHub(t, nil), "refs/main")
+	wantSnapshot(t, "c1", "c1")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(ref), 0o777), os.WriteFile(ref, []byte("c1"), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	for _, offline := range []string{"0", "1"} {
+		t.Setenv("HF_HUB_OFFLINE", offline)
+		wantSnapshot(t, "", "c2")
+	}
+	if commit, _ := os.ReadFile(ref); string(commit) != "c1" {
+		t.Errorf("refs/main has moved to %q", commit)
+	}
+}
+
 func TestABrokenDownloadIsNeverKept(t *testing.T) {
 	for name, breakOff := range map[string]func(http.ResponseWriter, *http.Request){
 		"short of its own length": func(w http.ResponseWriter, _ *http.Request) {
