@@ -205,7 +205,9 @@ func (e knownEntry) moved(results []finding.Result, matched bool) func(finding.F
 		case judged:
 			return own[f.Kind()] && (inOwnCase || f.Trigger != "" || f.Check != e.Check)
 		}
-		return f.Check == e.Check // its case is gone
+		// Its case is gone, and another with the same change stands in for it.
+		example := cmp.Or(e.former.example, "strict")
+		return f.Check == e.Check && (f.Trigger == "" || f.Trigger == example || word == example)
 	}
 }
 

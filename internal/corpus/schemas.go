@@ -40,7 +40,7 @@ var types = []schemaRow{
 	value(Core, "true", "boolean", aBoolean, `true`),
 	value(Core, "false", "boolean", aBoolean, `false`),
 	value(Default, "null", "null", aNull, `null`),
-	value(Default, "nullable-null", "null", `{"type":["integer","null"]}`, `null`),
+	value(Core, "nullable-null", "null", `{"type":["integer","null"]}`, `null`),
 	value(Core, "optional-null", "null", `{"anyOf":[`+aString+`,`+aNull+`]}`, `null`),
 	value(Core, "nullable-integer", "union", `{"type":["integer","null"]}`, `7`),
 	value(Core, "optional-string", "union", `{"anyOf":[`+aString+`,`+aNull+`]}`, `"Cork"`),
