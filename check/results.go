@@ -82,7 +82,7 @@ func home(f *outcome.Fault) string {
 func setReach(trials []*planned) {
 	everyday := map[finding.Kind]bool{}
 	for _, t := range trials {
-		if t.Tier != corpus.Core && len(t.Tools) == 0 {
+		if t.Tier != corpus.Core && !t.callsUserTool() {
 			continue
 		}
 		for _, kind := range t.Result.SharedCauses {
@@ -100,4 +100,9 @@ func setReach(trials []*planned) {
 			}
 		}
 	}
+}
+
+// callsUserTool tells a case that calls one of the user's tools from one that only stands for its free text.
+func (t *planned) callsUserTool() bool {
+	return len(t.Tools) > 0 && (t.Example == nil || t.Example.Varies == corpus.UserTool)
 }

@@ -104,7 +104,7 @@ func TestRunCannotRun(t *testing.T) {
 		"never up":                {Model: m, FrontEnd: failing(fmt.Errorf("%w: never up", frontend.ErrUnavailable), 0)},
 		"went down":               {Model: m, FrontEnd: failing(fmt.Errorf("%w: went down", frontend.ErrUnavailable), 10)},
 		"the simplest request":    {Model: m, FrontEnd: failing(frontend.ErrRefused, 0)},
-		"neither renders nor parses": {Model: m, FrontEnd: struct{ frontend.Derenderer }{rig.FrontEnd{Model: m, Reply: func(frontend.Output, *frontend.Reply) error {
+		"offers nothing that can be checked": {Model: m, FrontEnd: struct{ frontend.Derenderer }{rig.FrontEnd{Model: m, Reply: func(frontend.Output, *frontend.Reply) error {
 			return errors.ErrUnsupported
 		}}}},
 		"does not use the tokenizer": {Model: m, FrontEnd: rig.FrontEnd{Model: m, Rendered: func(_ chat.Request, r *frontend.Rendered) error {

@@ -84,8 +84,9 @@ func (a *Adapter) DerenderStream(ctx context.Context, output Output, chunkLength
 		return Stream{}, a.nonsense("stream", fmt.Errorf("want a list of deltas, got %s", answer))
 	}
 	var stream Stream
+	deltas := openai.DeltaReader{Bare: true}
 	for i, item := range answer.Get("deltas").Items() {
-		delta, err := openai.Delta(item)
+		delta, err := deltas.Read(item)
 		if err != nil {
 			return Stream{}, a.nonsense("stream", fmt.Errorf("deltas[%d]: %w", i, err))
 		}
@@ -94,7 +95,7 @@ func (a *Adapter) DerenderStream(ctx context.Context, output Output, chunkLength
 	if len(stream.Deltas) > 0 { // the role is the server's to send, and an adapter is often a bare parser
 		stream.Deltas[0].Role = cmp.Or(stream.Deltas[0].Role, "assistant")
 	}
-	stream.FinishReason = clientReason(answer, output, chat.Join(stream.Deltas))
+	stream.FinishReason, stream.Problems = clientReason(answer, output, chat.Join(stream.Deltas)), deltas.Problems
 	return stream, nil
 }
 

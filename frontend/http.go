@@ -20,12 +20,13 @@ const defaultTimeout = 30 * time.Second
 
 // HTTP is a server that speaks vLLM's render and derender protocol, or either half of it.
 type HTTP struct {
-	server  httpjson.Server
-	timeout time.Duration
-	slots   chan struct{}
-	served  string // the server's name for the model
-	stopIDs []int
-	missing sync.Map // the routes that it lacks, which are asked for only once; true for one that is only switched off
+	server   httpjson.Server
+	timeout  time.Duration
+	slots    chan struct{}
+	served   string // the server's name for the model
+	stopIDs  []int
+	missing  sync.Map // the routes that it lacks; true for one that is only switched off
+	answered sync.Map // the routes that have answered, and so cannot be missing
 }
 
 // HTTPOptions say how to reach a server. Only URL is required.
@@ -77,17 +78,27 @@ func (h *HTTP) named(request chat.Request) chat.Value {
 
 // post returns a route's JSON answer.
 func (h *HTTP) post(ctx context.Context, route string, body chat.Value) (answer chat.Value, err error) {
-	err = h.exchange(ctx, route, func(ctx context.Context) (err error) {
+	err = h.exchange(ctx, usage(route, body), func(ctx context.Context) (err error) {
 		answer, err = h.server.Call(ctx, route, body)
 		return err
 	})
 	return answer, err
 }
 
+// usage names a way to use a route. A server may offer one and answer 404 or 501 to another.
+func usage(route string, body chat.Value) string {
+	for _, member := range []string{"previous_response_id", "stream"} {
+		if v := body.Get(member); v.Given() && !v.Equal(chat.Bool(false)) {
+			return route + " with " + member
+		}
+	}
+	return route
+}
+
 // events returns the data of a route's server-sent events.
 func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all []chat.Value, err error) {
 	const maxEvents = 1 << 20
-	err = h.exchange(ctx, route, func(ctx context.Context) error {
+	err = h.exchange(ctx, usage(route, body), func(ctx context.Context) error {
 		all = nil
 		for event, err := range h.server.Stream(ctx, route, body) {
 			if err != nil {
@@ -128,6 +139,12 @@ func (h *HTTP) exchange(ctx context.Context, route string, send func(context.Con
 		return drops < 3 || h.down(ctx)
 	}
 	err := h.patiently(ctx, passing, send)
+	if missingRoute(err) && !h.hasAnswered(route) { // one stray 404 must not switch a route off for the whole run
+		err = h.patiently(ctx, passing, send)
+	}
+	if err == nil {
+		h.answered.Store(route, true)
+	}
 	if err == nil || ctx.Err() != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
@@ -149,6 +166,8 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	switch code := status(err); {
 	case httpjson.Refused(err):
 		return fmt.Errorf("%w: %w", ErrRefused, err)
+	case missingRoute(err) && h.hasAnswered(route):
+		return fmt.Errorf("%s, though the route has answered other requests", err.Error())
 	case missingRoute(err):
 		h.missing.Store(route, httpjson.Disabled(err))
 		return h.noRoute(route)
@@ -169,6 +188,11 @@ func (h *HTTP) down(ctx context.Context) bool {
 	defer cancel()
 	_, err := h.server.Model(ctx, h.served, "")
 	return err != nil && !missingRoute(err)
+}
+
+func (h *HTTP) hasAnswered(route string) bool {
+	_, answered := h.answered.Load(route)
+	return answered
 }
 
 func (h *HTTP) lacks(route string) bool {

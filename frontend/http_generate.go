@@ -15,15 +15,7 @@ func (h *HTTP) Post(ctx context.Context, route string, body chat.Value) ([]chat.
 	if body.Get("stream").True() {
 		return h.events(ctx, route, body)
 	}
-	name := route
-	if body.Get("previous_response_id").Given() { // a 404 for that must not count against the whole route
-		name += " with previous_response_id"
-	}
-	var answer chat.Value
-	err := h.exchange(ctx, name, func(ctx context.Context) (err error) {
-		answer, err = h.server.Call(ctx, route, body)
-		return err
-	})
+	answer, err := h.post(ctx, route, body)
 	return []chat.Value{answer}, err
 }
 

@@ -72,7 +72,7 @@ func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths [
 	if err != nil && !errors.Is(err, openai.ErrNoChoice) { // a parser that never speaks is for a check to report
 		return Stream{}, h.nonsense(derenderRoute, err.Error())
 	}
-	return Stream{a.Deltas, a.FinishReason}, nil
+	return Stream{a.Deltas, a.FinishReason, a.Problems}, nil
 }
 
 // RenderCommand returns the curl line that does what Render does.

@@ -75,8 +75,8 @@ func (s *Suite) walkGrammar(c cases.Case) ([]finding.Result, error) {
 	replayed := s.result("replay", c)
 	closer, known := s.Gate(c)
 	if !known {
-		replayed.Notes = append(replayed.Notes, "final_output_only: only compiled, as the end of reasoning is not known")
-		return []finding.Result{replayed}, nil
+		why := "the grammar compiles, but it starts when reasoning ends, and the file names no family that says where that is"
+		return []finding.Result{s.skipped("replay", c, why)}, nil
 	}
 	if c.Grammar.Coverage == grammar.FinalOutputOnly {
 		replayed.Notes = append(replayed.Notes, "final_output_only: compiled, and replayed only after reasoning closes")

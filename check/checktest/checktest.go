@@ -16,6 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/replay"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -37,6 +38,10 @@ func RunKnown(t *testing.T, options check.Options, knownFile string) {
 
 func run(t *testing.T, options check.Options, known *report.Known) {
 	t.Helper()
+	if options.Worker == nil { // nothing else can stop a grammar that compiles for ever
+		options.Worker = replay.NewWorker(t.Context(), replay.Limits{})
+		defer options.Worker.Close()
+	}
 	results, err := check.Run(t.Context(), options)
 	if len(results) == 0 {
 		must(t, err)

@@ -85,7 +85,7 @@ func TestRunHasASubtestForEachCheck(t *testing.T) {
 }
 
 func TestRunThatChecksNothingFails(t *testing.T) {
-	expect(t, []string{"USERS_TEST=run", "FAULT=unsupported"}, false, "neither renders nor parses")
+	expect(t, []string{"USERS_TEST=run", "FAULT=unsupported"}, false, "offers nothing that can be checked")
 	expect(t, []string{"USERS_TEST=other half"}, false, "--- SKIP: TestUser/template", "no tool call was checked")
 	expect(t, []string{"USERS_TEST=run", "FAULT=down"}, false, "unavailable")
 }

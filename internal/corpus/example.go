@@ -38,6 +38,9 @@ type Example struct {
 	Text   string // the awkward text or number
 	Marker string // a marker of the format that Text holds
 
+	// Refusable says that the request is not quite valid, so that a server may turn it down. It must not crash on it.
+	Refusable bool
+
 	// These say how the answer is written as tokens.
 	Lenient  bool        // parts that the template drops are left out, and no reason to skip
 	InBytes  bool        // characters outside ASCII are written one byte to a token

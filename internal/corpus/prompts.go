@@ -114,6 +114,14 @@ func (b *builder) addAgentRequests() {
 	add("earlier-call-without-arguments", b.afterResult, func(e *Example) {
 		e.follow(b.exchange(e, "At dawn.", chat.ToolCall{Name: "tide", Arguments: `{}`})...)
 	})
+	// Agents send back whatever a model once wrote.
+	for _, odd := range [][2]string{{"empty", ""}, {"listed", `["Ayr"]`}, {"broken", `{"port": "Ay`}} {
+		name := "earlier-" + odd[0] + "-arguments"
+		b.add(vary(b.afterResult, Text, row{Default, name, name, ""}, func(e *Example) {
+			e.Place, e.Refusable = InPrompt, odd[1] != ""
+			e.follow(b.exchange(e, "Try again.", chat.ToolCall{Name: "tide", Arguments: odd[1]})...)
+		}))
+	}
 	for _, c := range []struct {
 		role string
 		base *Example

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 )
@@ -24,21 +25,33 @@ func (b *builder) addSettings() {
 		r.IncludeReasoning = new(false)
 	}), Required)
 
-	byDefault := oneCall
-	if b.ThinksByDefault(oneCall.Request) {
-		byDefault = reasoning
+	// Most clients send no chat_template_kwargs. A parser must then go by the prompt, which may open or close reasoning.
+	for _, answer := range []struct {
+		name    string
+		turn    Turn
+		choices []Choice
+	}{{"default-thinking", Calls, []Choice{Required}}, {"default-thinking-answer", Says, nil}} {
+		base := b.Basic(Auto, answer.turn)
+		if b.ThinksByDefault(base.Request) {
+			base = b.Basic(Auto, Thinks|answer.turn)
+		}
+		b.repeat(add(base, Core, answer.name, "default-thinking", func(r *chat.Request) {
+			r.TemplateArgs = chat.Value{}
+		}), answer.choices...)
 	}
-	b.repeat(add(byDefault, Core, "default-thinking", "default-thinking", func(r *chat.Request) {
-		r.TemplateArgs = chat.Value{}
-	}), Required)
 }
 
-// ThinksByDefault reports whether the request has the same prompt without chat_template_kwargs as with thinking on.
+// ThinksByDefault reports whether the model reasons when the request has no chat_template_kwargs.
 func (c *Corpus) ThinksByDefault(request chat.Request) bool {
 	request.TemplateArgs = chat.Value{}
 	byDefault, defaultErr := c.Model.Render(request)
 	thinking, thinkingErr := c.Model.Render(c.Thinking(request, true))
-	return defaultErr == nil && thinkingErr == nil && byDefault == thinking
+	if defaultErr != nil || thinkingErr != nil || byDefault != thinking {
+		return false
+	}
+	// A template without a switch may close reasoning by itself.
+	turn, err := c.Model.Completion(request, chat.Message{Role: "assistant", Reasoning: new(Reasoning), Content: new(Content)})
+	return err == nil && strings.Contains(turn.Text, Reasoning)
 }
 
 // addHistories puts earlier turns before the answer. Their markers stay in the prompt, where a parser may trip on them.

@@ -40,6 +40,8 @@ var awkwardTexts = []awkward{
 	{InArgument, "json-file", "string-like-json", "{\n  \"port\": \"Cobh\",\n  \"open\": true\n}", InArgument},
 
 	{InArgument | InText, "non-ascii", "non-ascii", "Côte 항구 🦭🦭🦭", anyText | InKey},
+	// The last bytes of these letters are a space and a line break in Latin-1.
+	{0, "latin-letters", "latin-letters", "Voilà à Åland, déjà", InArgument | InText},
 	{0, "replacement-character", "replacement-character", "Co\uFFFDrk", InArgument},
 	{0, "control-characters", "control-characters", "Cobh \x1b[0m\x00 Ayr", InValue | InText | InPrompt},
 	{InArgument, "ampersand", "xml-characters", "Trinidad & Tobago, draft < 9m > 2", InArgument},
@@ -62,6 +64,7 @@ var awkwardTexts = []awkward{
 
 	{InName, "server-prefix", "awkward-name", "mcp__tides__get-table", InName},
 	{0, "dot", "dot", "tides.look_up", InName},
+	{0, "colon", "colon", "harbour:tides-v2.look", InName},
 	{0, "leading-digit", "awkward-name", "7tides", InName},
 	{0, "64-characters", "awkward-name", strings.Repeat("tide_", 12) + "last", InName},
 	{0, "markup-word", "markup-word", "functions_tool_call", InName},
@@ -70,4 +73,4 @@ var awkwardTexts = []awkward{
 }
 
 // splitCharacters is written one byte to a token, as a model may write any character.
-var splitCharacters = awkward{0, "split-characters", "split-characters", "Côte 항구 🦭", anyString | InText | InKey}
+var splitCharacters = awkward{0, "split-characters", "split-characters", "Côte à 항구 🦭", anyString | InText | InKey}

@@ -64,6 +64,10 @@ func (b *builder) addLayouts() {
 		return b.add(vary(b.Basic(Auto, base), Layout, row{tier, name, name, ""}, func(e *Example) { e.Ending = ending }))
 	}
 	add(Default, "stop-in-reasoning", Thinks|Calls, StopInReasoning)
+	// Without tools no grammar keeps this one from the parser.
+	b.add(vary(b.Basic(NoTools, Thinks|Says), Layout, row{Default, "stop-in-reasoning", "stop-in-reasoning", ""}, func(e *Example) {
+		e.Ending, e.Kind = StopInReasoning, "stop-in-reasoning without tools"
+	})).also(b.Examples[len(b.Examples)-2])
 	add(Default, "call-in-reasoning", Thinks|Calls, CallInReasoning)
 	add(Default, "call-drafted-in-reasoning", Thinks|Calls, DraftInReasoning)
 	b.textAfterCall = add(Core, "text-after-call", Says|Calls, TextAfterCall)

@@ -14,10 +14,12 @@ func (c *Corpus) AddUserTools(set *usertools.Set) {
 		reason := "found no arguments that fit the tool: " + u.Reason
 		c.Unusable = append(c.Unusable, Unusable{"auto/tool-" + u.Tool.Name, reason, []string{u.Tool.Name}})
 	}
+	c.lendTexts(set)
 	b := newBuilder(c)
+	texts := c.Where(func(e *Example) bool { return e.Place == InArgument && e.Tier == Core })
 	var called []*Example
 	for _, tool := range set.Tools {
-		called = append(called, b.addCallsOf(tool))
+		called = append(called, b.addCallsOf(tool, texts))
 	}
 	if len(called) > 1 {
 		all := vary(called[len(called)-1], UserTool, row{Core, "all-tools", "all-user-tools", ""}, func(e *Example) {
@@ -29,7 +31,8 @@ func (c *Corpus) AddUserTools(set *usertools.Set) {
 
 // addCallsOf adds the calls of one tool, and returns the last. Among many tools, one whose
 // shapes have all been met gets one call, for the sake of its own names and listed values.
-func (b *builder) addCallsOf(tool usertools.Tool) *Example {
+// texts are the simpler examples of what its strings hold.
+func (b *builder) addCallsOf(tool usertools.Tool, texts []*Example) *Example {
 	calls := []struct {
 		name      string
 		arguments chat.Value
@@ -53,7 +56,23 @@ func (b *builder) addCallsOf(tool usertools.Tool) *Example {
 			e.Tools, e.Kind = []string{tool.Name}, "tool "+tool.Name
 			e.Repeats = b.User.Split && (!tool.NewTypes || r.tier != Core)
 		}))
+		last.also(texts...)
 		b.addForced(last, choices)
 	}
 	return last
+}
+
+// lendTexts lets each example of an awkward text in a value stand for the tools that take free text.
+func (c *Corpus) lendTexts(set *usertools.Set) {
+	var names []string
+	for _, tool := range set.Tools {
+		if !tool.Arguments.Awkward.Equal(tool.Arguments.Full) {
+			names = append(names, tool.Name)
+		}
+	}
+	for _, e := range c.Examples {
+		if e.Place == InArgument && !e.Strict() {
+			e.Tools = names
+		}
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -32,10 +33,14 @@ func (p *Pass) Diagnose(
 ) []Job {
 	d := &diagnosis{examine: func(e *corpus.Example) ([]outcome.Symptom, error) {
 		g, err := source(e)
-		if err != nil {
-			return nil, err
+		var found []outcome.Symptom
+		if err == nil {
+			found, err = examine(p, g)
 		}
-		return examine(p, g)
+		if e.Refusable && errors.Is(err, frontend.ErrRefused) {
+			err = outcome.Skipf("the front end turns down this request, which is not quite valid")
+		}
+		return found, err
 	}}
 	jobs := make([]Job, len(examples))
 	for i, e := range examples {

@@ -1,6 +1,7 @@
 package readback
 
 import (
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -10,5 +11,10 @@ var (
 		Name: "call-id-changed", Impact: cause.Changed,
 		Summary: "A call comes back with another id than the model wrote, or with the id of an earlier call.",
 		Remedy:  "Fix the server: keep the id that the model wrote, or else give each call an id of its own.",
+	})
+	StreamMalformed = cause.Declare(cause.Cause{
+		Name: "stream-malformed", Impact: cause.Lost, Delivery: finding.Streamed,
+		Summary: "A chat stream breaks OpenAI's format, so client libraries lose the call or fail.",
+		Remedy:  "Fix how the server, or a gateway before it, sends chat streams. Until then, use stream: false.",
 	})
 )

@@ -139,3 +139,11 @@ func writtenAlike(s *pass.Pass, g *generation.Generation, got chat.Message) bool
 	completion, err := s.Model.Completion(g.Request, other)
 	return err == nil && completion.Text == g.Text()
 }
+
+// Malformed returns a finding for the problems of a stream, if it has any.
+func Malformed(problems []string) []finding.Finding {
+	if len(problems) == 0 {
+		return nil
+	}
+	return outcome.One(StreamMalformed.Newf("%s", strings.Join(problems, "; ")))
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 // The questions for a real model.
@@ -67,18 +68,23 @@ func (r Client) Post(route string, body chat.Value) ([]chat.Value, error) {
 	return answers, r.Blame(route, body, err)
 }
 
-// Blame says what a route's error means for a case. Servers differ in what they
-// take, and real models are slow, so a refusal and a timeout are skips.
+// Blame says what a route's error means for a case. Servers differ in what their further routes take,
+// so a refusal there is only a skip. A server that does not answer a plain chat request cannot pass.
 func (r Client) Blame(route string, body chat.Value, err error) error {
 	if err == nil || errors.Is(err, frontend.ErrUnavailable) || outcome.IsSkip(err) {
 		return err
 	}
 	text := safetext.Head(err.Error(), 400)
 	switch {
+	case errors.Is(err, script.ErrUndecided) && route == openai.ChatRoute,
+		errors.Is(err, errors.ErrUnsupported) && route == openai.ChatRoute && r.Target.OnlyGenerates():
+		return outcome.Undecidedf("%s", text)
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("%s", text)
 	case errors.Is(err, context.DeadlineExceeded):
 		return outcome.Undecidedf("%s did not finish generating: %s", route, text)
+	case errors.Is(err, frontend.ErrRefused) && route == openai.ChatRoute && !body.Get("session_id").Given():
+		return refusal{outcome.Skip{Kind: finding.Undecided, Reason: text}}
 	case errors.Is(err, frontend.ErrRefused):
 		return refusal{outcome.Skip{Kind: finding.Unsupported, Reason: text}}
 	}

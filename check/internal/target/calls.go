@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
@@ -88,7 +89,20 @@ func (t *Target) Parse(g *generation.Generation) (frontend.Reply, *generation.Ge
 }
 
 // call runs someone else's code, and turns its panic or hang into an error.
+// A slow answer may only have queued behind others, so it is asked for again, alone, before it counts as a hang.
 func call[T any](t *Target, f func(context.Context) (T, error)) (T, error) {
+	t.alone.RLock()
+	value, err := attempt(t, f)
+	t.alone.RUnlock()
+	if !errors.Is(err, context.DeadlineExceeded) || t.hangs.Load() >= maxHangs/2 {
+		return value, err
+	}
+	t.alone.Lock()
+	defer t.alone.Unlock()
+	return attempt(t, f)
+}
+
+func attempt[T any](t *Target, f func(context.Context) (T, error)) (T, error) {
 	type answer struct {
 		value T
 		err   error
@@ -141,10 +155,12 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 		what = "the chat route"
 	}
 	switch {
+	case errors.Is(err, script.ErrUndecided):
+		return outcome.Undecidedf("%s", text)
 	case errors.Is(err, errors.ErrUnsupported) && t.player != nil:
 		return outcome.Skipf("%s", strings.TrimPrefix(text, errors.ErrUnsupported.Error()+": "))
 	case errors.Is(err, errors.ErrUnsupported):
-		return outcome.Skipf("the front end does not %s: %s", step, text)
+		return outcome.Skipf("%s", unsupportedStep(step, text))
 	case errors.Is(err, script.ErrNotFollowed):
 		return fmt.Errorf("%w: %w", outcome.Coveredf("%v", script.ErrNotFollowed), err)
 	case hung:
@@ -158,4 +174,12 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 		f = fails[step].Newf("%s fails on valid input: %s", what, text)
 	}
 	return &outcome.Fault{Finding: f, Generation: g, Err: err}
+}
+
+// unsupportedStep says that a step is not offered. A grammar that we cannot read is our limit, and not the front end's.
+func unsupportedStep(step, why string) string {
+	if strings.HasPrefix(why, rendering.Unreadable) {
+		return why
+	}
+	return fmt.Sprintf("the front end does not %s: %s", step, why)
 }

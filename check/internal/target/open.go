@@ -88,7 +88,7 @@ func (t *Target) openServer(server *frontend.HTTP, c *corpus.Corpus) error {
 	if err := t.openParts(server, c); err != nil {
 		return err
 	}
-	if t.can&^SetsPrompt == Generates {
+	if t.OnlyGenerates() {
 		for _, w := range words {
 			t.whyNot[w.ability] = errRealModel
 		}

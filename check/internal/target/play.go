@@ -16,6 +16,7 @@ import (
 // usePlayer has a player's chat route stand for the parser. Its prompt is always the request's own.
 func (t *Target) usePlayer(player script.Player) {
 	parser := &chatRoute{player: player}
+	parser.wholes.RetriesTimeouts = true
 	t.player, t.derenderer, t.streamer = player, parser, parser
 	t.can |= AnyParser | Plays
 	if player.SetsChunks() {
@@ -65,7 +66,7 @@ func (c *chatRoute) DerenderStream(ctx context.Context, output frontend.Output, 
 	if err == nil && c.player.SetsChunks() && !played.Chunked {
 		err = fmt.Errorf("%w: the stream does not show that the server read the chunks one by one", errors.ErrUnsupported)
 	}
-	return frontend.Stream{Deltas: played.Deltas, FinishReason: played.FinishReason}, err
+	return frontend.Stream{Deltas: played.Deltas, FinishReason: played.FinishReason, Problems: played.Problems}, err
 }
 
 func (c *chatRoute) play(ctx context.Context, s script.Script) (script.Played, error) {

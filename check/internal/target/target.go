@@ -3,10 +3,11 @@
 package target
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -57,6 +58,7 @@ type frontEnd struct {
 	model   *model.Model
 	renders memo.Map[string, frontend.Rendered]
 	hangs   atomic.Int32 // calls in a row
+	alone   sync.RWMutex // calls share it, but for one that is asked again after a hang
 }
 
 // commander is a front end that can spell its calls as shell lines, as a server does with curl.
@@ -108,9 +110,17 @@ func (t *Target) Idle() error {
 	if t.can&(SeesPrompt|TriesGrammar|AnyParser|Generates) != 0 {
 		return nil
 	}
-	why := cmp.Or(t.whyNot[Parses], t.whyNot[SeesPrompt], t.Need(Parses))
-	return fmt.Errorf("the front end neither renders nor parses: %w", why)
+	var reasons []string
+	for _, part := range []Ability{SeesGrammar, Parses} {
+		if why := t.whyNot[part]; why != nil {
+			reasons = append(reasons, why.Error())
+		}
+	}
+	return fmt.Errorf("the front end offers nothing that can be checked: %s", strings.Join(reasons, "; "))
 }
+
+// OnlyGenerates reports whether all that the front end offers is its own model's answers.
+func (t *Target) OnlyGenerates() bool { return t.can&^SetsPrompt == Generates }
 
 // Command returns the shell line that repeats g's call to the front end, or "" if it has none.
 func (t *Target) Command(g *generation.Generation) string {

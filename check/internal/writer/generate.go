@@ -64,5 +64,9 @@ func (w *Writer) WriteAdmitted(e *corpus.Example) (*generation.Generation, error
 	if err != nil {
 		return nil, err
 	}
-	return w.Admissible(g)
+	g, err = w.Admissible(g)
+	if e.Edited() && errors.Is(err, ErrForbidden) { // a grammar is free to forbid these
+		err = outcome.Skipf("%v", err)
+	}
+	return g, err
 }

@@ -45,12 +45,15 @@ func (w *Writer) Steer(g *generation.Generation) (*generation.Generation, []Reje
 	return nil, rejections, nil
 }
 
+// ErrForbidden skips an output that the model cannot write.
+var ErrForbidden = outcome.Coveredf("the front end's own grammar forbids this output")
+
 // Allowed returns a skip if the model cannot write g under the front end's
 // grammar. A parser is not to blame for what it will never be given.
 func (w *Writer) Allowed(g *generation.Generation) error {
 	verdict, err := w.Target.Judge.Verdict(g)
 	if err == nil && judge.Forbids(verdict) {
-		return outcome.Coveredf("the front end's own grammar forbids this output")
+		return ErrForbidden
 	}
 	return err
 }

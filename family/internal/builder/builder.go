@@ -24,7 +24,7 @@ func (b Builder) forced() bool { return requests.ForcesCall(b.Request) }
 // answer returns the grammar of the content that response_format asks for, if it does.
 func (b Builder) answer() (grammar.Format, bool) {
 	s := b.Request.ResponseSchema()
-	answer, wrapper := grammar.Schema(s, "json"), b.Spec.Content
+	answer, wrapper := schemaNode(s, "json"), b.Spec.Content
 	if b.Spec.Grammar.Blocks == nil {
 		answer = sequence(withOptional(append(withOptional(nil, wrapper.Open), answer), wrapper.Close))
 	}
@@ -150,5 +150,8 @@ func (b Builder) arguments(tool chat.Tool) grammar.Format {
 	if pairs := b.Spec.Calls.Pairs; pairs != nil {
 		s = boundedBefore(pairs.ValueClose, s)
 	}
-	return grammar.Schema(s, g.Arguments)
+	if b.Spec.Calls.StringQuote != "" { // such strings have no escapes, so no pattern can say where their free text ends
+		s = rewritePatterns(s, func(string) chat.Value { return chat.Value{} })
+	}
+	return schemaNode(s, g.Arguments)
 }

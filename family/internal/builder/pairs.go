@@ -18,7 +18,7 @@ func (b Builder) spelledPairs(tool chat.Tool) grammar.Format {
 		options = append(options, b.pairsOf(branch))
 	}
 	if pairs.RawOpen != "" {
-		options = append(options, grammar.Tag(pairs.RawOpen, grammar.Schema(root, "json"), pairs.RawClose))
+		options = append(options, grammar.Tag(pairs.RawOpen, schemaNode(root, "json"), pairs.RawClose))
 	}
 	return oneOf(options)
 }

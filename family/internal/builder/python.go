@@ -164,7 +164,7 @@ func rawKeywordString(root, s chat.Value, quote string) grammar.Format {
 
 // literal is a value that is no string, in the family's notation or in JSON.
 func (b Builder) literal(root chat.Value, option schema.Typed) grammar.Format {
-	c, inJSON := b.Spec.Calls, grammar.Schema(schema.Detach(root, option.Schema), "json")
+	c, inJSON := b.Spec.Calls, schemaNode(schema.Detach(root, option.Schema), "json")
 	isScalar := option.Type == "boolean" || option.Type == "null"
 	isContainer := option.Type == "array" || option.Type == "object"
 	if isScalar && (c.Values != "" || c.Python != nil) || isContainer && c.Values == syntax.PythonValues {
@@ -193,7 +193,7 @@ func pythonLiteral(root chat.Value, option schema.Typed, depth int) grammar.Form
 	case option.Type == "string":
 		return pythonString(root, s)
 	case option.Type == "number" || option.Type == "integer":
-		return grammar.Schema(schema.Detach(root, s), "json")
+		return schemaNode(schema.Detach(root, s), "json")
 	case option.Type == "null":
 		return grammar.Const("None")
 	case len(literals) > 0:

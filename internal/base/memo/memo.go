@@ -1,10 +1,17 @@
 // Package memo shares work between the cases of a run.
 package memo
 
-import "sync"
+import (
+	"context"
+	"errors"
+	"sync"
+)
 
 // Map computes each key's value once, however many goroutines ask. The zero value is ready.
 type Map[K comparable, V any] struct {
+	// RetriesTimeouts has a value that took too long computed again for the next caller.
+	RetriesTimeouts bool
+
 	mu      sync.Mutex
 	entries map[K]func() (V, error)
 }
@@ -21,7 +28,13 @@ func (m *Map[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 		m.entries[key] = entry
 	}
 	m.mu.Unlock()
-	return entry()
+	value, err := entry()
+	if errors.Is(err, context.DeadlineExceeded) && m.RetriesTimeouts {
+		m.mu.Lock()
+		delete(m.entries, key)
+		m.mu.Unlock()
+	}
+	return value, err
 }
 
 // Each visits the values that were computed without an error. Nothing may call get meanwhile.

@@ -23,10 +23,13 @@ type Result struct {
 	SkipSpecialTokens bool
 }
 
+// Unreadable starts the error for a grammar in a language or with an option that we do not read.
+const Unreadable = "tokenzero cannot read the language of the front end's grammar: it is "
+
 // inexpressible is [errors.ErrUnsupported] for a constraint that is no structural tag.
 type inexpressible string
 
-func (e inexpressible) Error() string { return "a structural tag cannot express " + string(e) }
+func (e inexpressible) Error() string { return Unreadable + string(e) }
 func (inexpressible) Unwrap() error   { return errors.ErrUnsupported }
 
 // DecodeVLLM reads the answer of vLLM's render route.
@@ -83,7 +86,7 @@ func decodeFormat(outputs chat.Value) (grammar.Format, error) {
 	case outputs.Get("structural_tag").Given():
 		return decodeStructuralTag(outputs.Get("structural_tag"))
 	case schema.Given() && outputs.Get("disable_any_whitespace").True():
-		return grammar.Format{}, inexpressible("disable_any_whitespace")
+		return grammar.Format{}, inexpressible("a schema with disable_any_whitespace")
 	case schema.Given():
 		schema, err := embedded("json", schema)
 		return grammar.Schema(schema, "json"), err

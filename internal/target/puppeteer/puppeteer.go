@@ -50,6 +50,7 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 	}
 	design, noPuppet := puppet.New(m)
 	p := &Player{server: server, model: m, puppet: design, commands: map[string]string{}}
+	p.stages.RetriesTimeouts, p.measured.RetriesTimeouts, p.plays.RetriesTimeouts = true, true, true
 	if noPuppet != nil {
 		return nil, ctx.Err()
 	}

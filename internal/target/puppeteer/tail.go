@@ -62,7 +62,7 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 			return stage{}, cannot("the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), so the template does not show what follows it",
 				m.tail-1, m.templateTail-1)
 		}
-		return stage{}, cannot("the puppet could not measure how many tokens follow the last message on %s", route)
+		return stage{}, fmt.Errorf("%w: %w", script.ErrUndecided, cannot("it did not show how many tokens follow the last message on %s", route))
 	})
 }
 
@@ -105,7 +105,7 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 		m := measurement{tail: len(own), templateTail: len(own)}
 		tail, err := p.countTail(ctx, route, sent, len(own))
 		switch {
-		case errors.Is(err, frontend.ErrUnavailable), errors.Is(err, errors.ErrUnsupported):
+		case errors.Is(err, frontend.ErrUnavailable), errors.Is(err, errors.ErrUnsupported), errors.Is(err, context.DeadlineExceeded):
 			return m, err
 		case errors.Is(err, frontend.ErrRefused):
 			m.refused = true
@@ -149,7 +149,9 @@ func (p *Player) countTail(ctx context.Context, route string, request chat.Reque
 		return -1, err
 	}
 	played, err := s.Send(ctx, p.server, body.With("temperature", chat.Int(0)))
-	got := strings.TrimSpace(played.Message.ReasoningText() + played.Message.ContentText())
+	got := played.Message.ReasoningText() + played.Message.ContentText()
+	// A server that does not parse reasoning puts the prompt's own <think> before what the model wrote.
+	got = strings.TrimSpace(got[strings.LastIndexAny(got, ">]\n")+1:])
 	for i := range count { // a small vocabulary counts in circles, so begin around the likely tail
 		tail := (max(0, likely-len(p.puppet.Words())/2) + i) % (len(count) - countLength)
 		if strings.HasPrefix(" "+got, p.model.Vocab().Decode(count[tail:tail+countLength])) {

@@ -52,6 +52,9 @@ type Player interface {
 	SetsChunks() bool
 }
 
+// ErrUndecided is wrapped by the error for a script that was played, if nobody can tell what came of it.
+var ErrUndecided = errors.New("the puppet could not be steered")
+
 // ErrNotFollowed is what a [NotFollowed] wraps.
 var ErrNotFollowed = errors.New("the server's grammar kept the model from writing this output")
 

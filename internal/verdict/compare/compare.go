@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
@@ -151,10 +152,25 @@ func Values(path string, want, got chat.Value) []finding.Finding {
 		return one(cause.NumberRespelled.Newf("%s, %s, comes back as %s", name, wanted, actual))
 	case kind == chat.KindString && framed(want.Text(), got.Text()):
 		return one(cause.FramingKept.Newf("%s keeps a newline of its framing: %s for %s", name, actual, wanted))
+	case kind == chat.KindString && strings.TrimSpace(want.Text()) == strings.TrimSpace(got.Text()):
+		change := outerWhitespace(want.Text(), got.Text())
+		return one(cause.ValueChanged.Newf("%s %s: %s comes back as %s", name, change, wanted, actual))
 	default:
 		return one(cause.ValueChanged.Newf("%s, %s, comes back as %s", name, wanted, actual))
 	}
 	return found
+}
+
+// outerWhitespace says how two texts differ that are the same but for the whitespace around them.
+func outerWhitespace(want, got string) string {
+	leading := func(text string) int { return len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace)) }
+	switch {
+	case leading(got) < leading(want):
+		return "loses leading whitespace"
+	case len(got) < len(want):
+		return "loses trailing whitespace"
+	}
+	return "has other whitespace around it"
 }
 
 func withKind(v chat.Value) string {

@@ -15,6 +15,7 @@ var ErrNoChoice = errors.New("the answer has no such choice")
 // With [ErrNoChoice] the rest of the answer is still read.
 func ReadChat(index int, chunks ...chat.Value) (Answer, error) {
 	var a Answer
+	var deltas DeltaReader
 	missing, streamed := ErrNoChoice, false
 	for _, chunk := range chunks {
 		a.readUsage(chunk.Get("usage"))
@@ -25,7 +26,7 @@ func ReadChat(index int, chunks ...chat.Value) (Answer, error) {
 			if count(choice.Get("index")) != index {
 				continue
 			}
-			if err := a.readChoice(choice); err != nil {
+			if err := a.readChoice(choice, &deltas); err != nil {
 				return a, err
 			}
 			missing, streamed = nil, streamed || choice.Get("delta").Given()
@@ -35,12 +36,16 @@ func ReadChat(index int, chunks ...chat.Value) (Answer, error) {
 		}
 	}
 	if streamed {
-		a.Message, a.HasMessage = chat.Join(a.Deltas), true
+		if a.FinishReason == "" {
+			deltas.note("the stream ends without a finish_reason")
+		}
+		a.Message, a.HasMessage, a.Problems = chat.Join(a.Deltas), true, deltas.Problems
 	}
 	return a, missing
 }
 
-func (a *Answer) readChoice(choice chat.Value) error {
+func (a *Answer) readChoice(choice chat.Value, deltas *DeltaReader) error {
+	finished := a.FinishReason != ""
 	a.FinishReason = cmp.Or(choice.Get("finish_reason").Text(), a.FinishReason)
 	member := "token_ids"
 	if choice.Get("response_token_ids").Given() { // SGLang's name
@@ -57,12 +62,15 @@ func (a *Answer) readChoice(choice chat.Value) error {
 		}
 		a.HasMessage = true
 	} else if given := choice.Get("delta"); given.Given() {
-		delta, err := Delta(given)
+		delta, err := deltas.Read(given)
 		if err != nil {
 			return fmt.Errorf("delta: %w", err)
 		}
 		if delta.Role != "" || delta.Reasoning != nil || delta.Content != nil || delta.ToolCalls != nil {
 			a.Deltas = append(a.Deltas, delta)
+		}
+		if m := chat.Join([]chat.Delta{delta}); finished && (m.ReasoningText()+m.ContentText() != "" || m.ToolCalls != nil) {
+			deltas.note("the stream goes on after its finish_reason")
 		}
 	}
 	return nil
@@ -117,10 +125,4 @@ func Message(v chat.Value) (chat.Message, error) {
 func WellFormed(message chat.Message) error {
 	_, err := chat.DecodeMessage(message.Value())
 	return err
-}
-
-// Delta reads the delta of a chunk.
-func Delta(v chat.Value) (delta chat.Delta, err error) {
-	err = delta.UnmarshalJSON([]byte(v.String()))
-	return delta, err
 }

@@ -25,6 +25,7 @@ type Answer struct {
 	HasMessage   bool         // false for an answer of token IDs alone
 	Deltas       []chat.Delta // of a stream: those that are not empty
 	FinishReason string       // in chat's words: "stop", "length" or "tool_calls"
+	Problems     []string     // of a chat stream: what would break a client, whatever the model wrote
 
 	PromptIDs, IDs                           []int // nil if the server does not return them
 	PromptTokens, OutputTokens, CachedTokens int   // 0 if it does not count them

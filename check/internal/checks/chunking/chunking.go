@@ -109,7 +109,7 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 		if err != nil {
 			return nil, err
 		}
-		for _, f := range compareStream(s, g, whole, stream.Reply()) {
+		for _, f := range append(compareStream(s, g, whole, stream.Reply()), readback.Malformed(stream.Problems)...) {
 			f.Message = "streamed " + describeChunks(s, g, lengths) + ", " + f.Message
 			found = outcome.AppendNew(found, outcome.Symptoms(g.Streamed(lengths), f)...)
 			failed = failed || f.Severity == finding.Error

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 func TestUnfinishedReasoningComesBackAsTheAnswer(t *testing.T) {
@@ -139,4 +140,27 @@ func TestChunksAreDecodedOneByOne(t *testing.T) {
 
 func TestChunkingLeavesAWrongWholeParseToTheValuesCheck(t *testing.T) {
 	rig.WantSound(t, rig.FrontEnd{Model: rig.Tiny(t), Cases: "calls?$|answer$", Reply: rig.ChangingStrings(strings.ToUpper)}.Run(t, "chunking"))
+}
+
+func TestACallWhoseIDChangesWhileItStreams(t *testing.T) {
+	var deltas openai.DeltaReader
+	for _, piece := range []string{`"id":"a","type":"function","function":{"name":"tide"}`, `"id":"b","function":{"arguments":"{}"}`} {
+		if _, err := deltas.Read(chat.MustParse(`{"tool_calls":[{"index":0,` + piece + `}]}`)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	f := rig.FrontEnd{Model: rig.Tiny(t), Cases: "auto/one-call$", Stream: func(_ frontend.Output, _ []int, stream *frontend.Stream) error {
+		stream.Problems = deltas.Problems
+		return nil
+	}}.Catches(t, "stream-malformed", "chunking")
+	rig.WantInMessage(t, f, "id changes")
+}
+
+func TestAStreamThatTrimsTheLastByteOfALetter(t *testing.T) {
+	rig.FrontEnd{Model: rig.Tiny(t), Cases: "answer-holds-latin", Stream: func(_ frontend.Output, _ []int, stream *frontend.Stream) error {
+		if content := stream.Reply().Message.Content; content != nil {
+			stream.Deltas = []chat.Delta{{Content: new(strings.TrimSuffix(*content, "\xa0"))}}
+		}
+		return nil
+	}}.Catches(t, "content-changed (latin-letters-in-answer)", "chunking")
 }

@@ -31,7 +31,7 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 			jobs[i].Tier = corpus.Default
 		}
 	}
-	return slices.Concat(jobs, planOverruns(), planRoutes(p)), nil
+	return slices.Concat(jobs, planOverruns(), planRoutes(p), []pass.Job{{Name: "none/call", Run: examineNone}}), nil
 }
 
 func canBeBroken(e *corpus.Example) bool {

@@ -86,3 +86,9 @@ func TestASecondCallIsOnlyALimitWithoutAParserToAsk(t *testing.T) {
 	rig.WantSound(t, results)
 	rig.WantFinding(t, results, finding.Warning, "calls-unconfirmed (two-calls)")
 }
+
+func TestACallUnderToolChoiceNone(t *testing.T) {
+	rig.FrontEnd{Model: rig.Tiny(t), Cases: "none/call", Output: func(output *frontend.Output) {
+		output.Request.ToolChoice = chat.ToolChoice{}
+	}}.Catches(t, "wrong-tool (none-choice)", "engaged")
+}

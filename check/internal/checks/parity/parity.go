@@ -7,6 +7,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/check/internal/readback"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -60,6 +61,9 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 				if err != nil {
 					return err
 				}
+				if r.judgeAlone(t, got) {
+					return nil
+				}
 				return r.judgeParity(t, way.name, want, got)
 			}})
 		}
@@ -67,8 +71,32 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 	return append(jobs, r.playedParity()...), nil
 }
 
+// judgeAlone reports what is wrong with a chat answer whatever the model wrote, and whether there is any such thing.
+func (r checker) judgeAlone(t *pass.Trial, a routes.Served) bool {
+	if a.Route != openai.ChatRoute {
+		return false
+	}
+	found := readback.Malformed(a.Problems)
+	switch calls := len(a.Message.ToolCalls); {
+	case a.FinishReason == "tool_calls" && calls == 0:
+		found = append(found, cause.CallLost.Newf(`finish_reason is "tool_calls", and the client gets no call`))
+	case a.FinishReason == "stop" && calls > 0: // these requests name no tool, under which "stop" would be right
+		found = append(found, cause.FinishReasonChanged.Newf(`finish_reason is "stop" after a call, so an agent does not run it`))
+	}
+	for _, f := range found {
+		if a.Body.Get("stream").True() {
+			f.Delivery = finding.Streamed
+		}
+		r.ReportOn(t, a, f)
+	}
+	return len(found) > 0
+}
+
 // judgeWhole looks for stripped markers on the route that the others are compared with.
 func (r checker) judgeWhole(t *pass.Trial, request chat.Request, a routes.Served) error {
+	if r.judgeAlone(t, a) {
+		return nil
+	}
 	if len(a.IDs) == 0 {
 		return outcome.Skipf("the server does not return token IDs")
 	}
@@ -132,7 +160,7 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 	case fused:
 		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
 	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
-		return outcome.Undecidedf("the message differs, but the model may have written other tokens for %s", way)
+		return outcome.Undecidedf("the message differs on %s, but the model may have written other tokens there: check a puppet", way)
 	default:
 		for i := range found {
 			found[i].Message = "against whole chat, in " + way + " " + found[i].Message
@@ -148,7 +176,9 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 // counts may hide another word, but not the loss of a whole part.
 func sameTokens(a, b routes.Served, difference finding.Finding) bool {
 	if len(a.IDs) > 0 && len(b.IDs) > 0 {
-		return slices.Equal(a.IDs, b.IDs)
+		// By the server's own count, events were lost or repeated on the way.
+		damaged := a.OutputTokens == len(a.IDs) && b.OutputTokens == len(a.IDs) && len(b.IDs) != len(a.IDs)
+		return damaged || slices.Equal(a.IDs, b.IDs)
 	}
 	return !a.Cut() && a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens &&
 		slices.Contains([]*cause.Cause{cause.CallLost, cause.CallAdded, cause.ReasoningLost, cause.ContentLost, cause.ArgumentsBroken}, cause.Of(difference.Cause))

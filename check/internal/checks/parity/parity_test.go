@@ -105,3 +105,43 @@ func TestParityDoesNotBlameARouteForOtherTokens(t *testing.T) {
 func eachChoice(answer chat.Value, change func(chat.Value) chat.Value) chat.Value {
 	return answer.With("choices", chat.ArrayOf(answer.Get("choices").Items(), change))
 }
+
+func TestAStreamThatIsWrongWhateverTheModelWrote(t *testing.T) {
+	holds := func(text string) func(chat.Value) bool {
+		return func(event chat.Value) bool { return strings.Contains(event.String(), text) }
+	}
+	rewriting := func(pattern, with string) func([]chat.Value) []chat.Value {
+		return func(events []chat.Value) []chat.Value {
+			return chat.MustParse(rig.Replacing(pattern, with)(chat.Array(events...).String())).Items()
+		}
+	}
+	for want, damage := range map[string]func([]chat.Value) []chat.Value{
+		"call-lost: no call":                        rewriting(`"tool_calls":\[`, `"lost":[`),
+		"stream-malformed: without a finish_reason": func(events []chat.Value) []chat.Value { return events[:len(events)/2] },
+		"stream-malformed: goes on after":           func(events []chat.Value) []chat.Value { return slices.Concat(events, events) },
+		"reasoning-changed: comes back as": func(events []chat.Value) []chat.Value {
+			at := slices.IndexFunc(events, holds("table"))
+			return slices.Insert(events, at, events[at])
+		},
+		"stream-malformed: no id":             rewriting(`"id":"[^"]*","type"`, `"type"`),
+		`stream-malformed: no "type"`:         rewriting(`"type":"function",`, ``),
+		"stream-malformed: no function.name":  rewriting(`"name":"tide",?`, ``),
+		"stream-malformed: no index":          rewriting(`"tool_calls":\[\{"index":0,`, `"tool_calls":[{`),
+		"finish-reason-changed: after a call": rewriting(`"finish_reason":"tool_calls"`, `"finish_reason":"stop"`),
+		"route-fails: out of memory": func(events []chat.Value) []chat.Value {
+			return append(events[:2], chat.MustParse(`{"error": {"message": "out of memory"}}`))
+		},
+	} {
+		t.Run(want, func(t *testing.T) {
+			results := rig.Server{Model: rig.Tiny(t), Around: func(route string, body chat.Value, sound rig.Forward) ([]chat.Value, error) {
+				events, err := sound(route, body)
+				if route == openai.ChatRoute && body.Get("stream").True() {
+					events = damage(events)
+				}
+				return events, err
+			}}.Run(t, parity)
+			_, says, _ := strings.Cut(want, ": ")
+			rig.WantInMessage(t, rig.WantFinding(t, results, finding.Error, want), says)
+		})
+	}
+}

@@ -40,7 +40,7 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 		request := e.Request.Value().String()
 		first := !seen[request]
 		seen[request] = true
-		return first && (e.HasPlainValues() || !e.Strict() && !e.Choice.Forces())
+		return first && !e.Refusable && (e.HasPlainValues() || !e.Strict() && !e.Choice.Forces())
 	}), begin, examine), nil
 }
 

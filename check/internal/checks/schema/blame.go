@@ -69,6 +69,10 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
 		f = cause.ValidRefused.With("escape").Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
+	if v.Name == argumentgen.AroundMatch { // a server can mend this by rewriting the pattern, as ours does
+		return cause.ValidRefused.With("unanchored-pattern").Newf("at %s, the pattern %s may match a part of the string, yet %s is refused",
+			pointerOf(v), v.Schema.Get("pattern"), v.Leaf), nil
+	}
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {
 		f = cause.Blame(f, finding.Engine)

@@ -20,6 +20,7 @@ var keywordSchemas = []struct {
 	{corpus.Default, "length", "maxLength", corpus.ObjectOf(`{"type":"string","maxLength":40}`)},
 	{corpus.Default, "length", "minLength", corpus.ObjectOf(`{"type":"string","minLength":3}`)},
 	{corpus.Default, "pattern", "pattern", corpus.ObjectOf(`{"type":"string","pattern":"^[A-Z]{2}[0-9]+$"}`)},
+	{corpus.Default, "unanchored", "pattern-unanchored", corpus.ObjectOf(`{"type":"string","pattern":"^berth"}`)},
 	{corpus.Default, "pattern", "pattern-and-length",
 		corpus.ObjectOf(`{"type":"string","pattern":"^[a-z]+$","maxLength":6}`)},
 	{corpus.Default, "pattern", "format-date-time", corpus.ObjectOf(`{"type":"string","format":"date-time"}`)},

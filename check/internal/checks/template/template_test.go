@@ -2,6 +2,7 @@ package template_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/model"
 )
 
 func TestAStopSetWithAnIDBeyondTheVocabulary(t *testing.T) {
@@ -179,4 +181,37 @@ func TestTemplateCallsTheUsersTools(t *testing.T) {
 	results := rig.Run(t, check.Options{Model: m, FrontEnd: lowered, Only: only, Tools: tools, Keep: rig.Matching("/tool-")})
 	rig.WantText(t, rig.WantFinding(t, results, finding.Error, "rejected (user-tool)").Case, "tool-book")
 	rig.WantText(t, rig.ResultOf(t, results, "template", "auto/tool-never").Skipped, "found no arguments")
+}
+
+func TestAPatternMayMatchAPartOfAString(t *testing.T) {
+	for _, m := range []*model.Model{rig.Tiny(t), rig.TinyAs(t, "qwen3_5")} {
+		var tools []chat.Tool
+		for i, pattern := range []string{`^pier`, `pier$`, `^a[|(]|b[0-9]$`} {
+			nested := corpus.ObjectOf(corpus.ObjectOf(`{"type":"string","pattern":` + chat.String(pattern).String() + `}`))
+			tools = append(tools, corpus.Tool(fmt.Sprint("moor", i), nested))
+		}
+		options := check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m}, Tools: tools, Only: []string{"schema", "sample"}, Keep: rig.Matching("tool.moor")}
+		rig.WantNoFinding(t, rig.Run(t, options), "valid-refused (unanchored-pattern)")
+	}
+	asWritten := rig.FrontEnd{Model: rig.Tiny(t), Cases: "text-after-pattern|pattern-unanchored", Node: rig.SwapNodes("json_schema", func(node grammar.Format) grammar.Format {
+		if strings.Contains(node.Value().String(), "berth") {
+			return node.With("json_schema", chat.MustParse(corpus.ObjectOf(`{"type":"string","pattern":"^berth"}`)))
+		}
+		return node
+	})}
+	asWritten.Catches(t, "rejected (unanchored-pattern)", "template")
+	asWritten.Catches(t, "valid-refused (unanchored-pattern)", "schema")
+}
+
+func TestOddArgumentsInHistoryMayBeRefusedButNotCrashOn(t *testing.T) {
+	failing := func(err error) rig.FrontEnd {
+		return rig.FrontEnd{Model: rig.Tiny(t), Cases: "one-call$|earlier-(listed|broken)", Rendered: func(request chat.Request, _ *frontend.Rendered) error {
+			if strings.Contains(request.Value().String(), "Try again.") {
+				return err
+			}
+			return nil
+		}}
+	}
+	rig.WantSound(t, failing(frontend.ErrRefused).Run(t, "template", "values"))
+	failing(errors.New("answered 500")).Catches(t, "render-fails (earlier-listed-arguments)", "template")
 }

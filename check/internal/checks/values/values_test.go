@@ -183,3 +183,23 @@ func TestValuesTellsContentBeforeCallsFromContentAfter(t *testing.T) {
 	results := dropping(rig.RealModel(t, "google/gemma-4-E2B-it")).Run(t, "values")
 	rig.WantFinding(t, results, finding.Error, "content-lost (text-after-call)")
 }
+
+func TestAParserThatGoesByEnableThinkingAndNotByThePrompt(t *testing.T) {
+	alwaysClosed := rig.TinyWithTemplate(t, "enable_thinking is false", "true")
+	rig.FrontEnd{Model: alwaysClosed, Cases: "auto/(answer|default-thinking.*)$", Reply: func(output frontend.Output, reply *frontend.Reply) error {
+		if !output.Request.TemplateArgs.Given() {
+			reply.Message.Reasoning, reply.Message.Content = reply.Message.Content, nil
+		}
+		return nil
+	}}.Catches(t, "reasoning-changed (default-thinking)", "values")
+}
+
+func TestAStopTokenLeaksFromReasoningThatNeverCloses(t *testing.T) {
+	m := rig.TinyAs(t, "qwen3_5")
+	rig.FrontEnd{Model: m, Cases: "stop-in-reasoning", Reply: func(output frontend.Output, reply *frontend.Reply) error {
+		if text := m.Vocab().Decode(output.IDs); strings.HasSuffix(text, "table.<|im_end|>") {
+			reply.Message.Reasoning = &text
+		}
+		return nil
+	}}.Catches(t, "reasoning-changed (stop-in-reasoning)", "values")
+}

@@ -10,9 +10,13 @@ import (
 // maxText is the longest string that is built, in characters.
 const maxText = 5001
 
+// AroundMatch names the variants that have more text before or after what a pattern matches.
+const AroundMatch = "text around a match of the pattern"
+
 var words = []string{"Cork", "Brest", "Oslo", "Vigo", "Riga", "Bari", "Kiel", "Split"}
 
-const awkwardText = "a \"b\" \\ <c> & é 海 🦭\n\td"
+// awkwardText is shaped like a file that an agent writes: indented, of several lines, and with a final newline.
+const awkwardText = "\ta \"b\" \\ <c> & é 海 🦭\n\td"
 
 // formats holds values of each format: a plain one, then less usual ones.
 var formats = map[string][]string{
@@ -40,7 +44,7 @@ func (b *builder) text(branch chat.Value, nth int) string {
 	case pattern != "":
 		return b.matching(pattern, max(least, min(1+nth, most)), most)
 	case b.style == awkward && least == 0 && most == maxText:
-		return awkwardText + strings.Repeat("!", nth)
+		return awkwardText + strings.Repeat("!", nth) + "\n"
 	}
 	word := words[b.random.IntN(len(words))]
 	if nth > 0 {
@@ -79,6 +83,8 @@ func (b *builder) textChanges(n node) []change {
 		sized("one character too many", "maxLength", most+1)
 	}
 	if n.branch.Get("pattern").Given() {
+		add(AroundMatch, "pattern", text+"-42")
+		add(AroundMatch, "pattern", "my-"+text)
 		add("a string that does not match", "pattern", resize("!~", max(length, 1)))
 		add("a string that does not match", "pattern", resize("q7", max(length, 1)))
 	}
