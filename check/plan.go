@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/corpus"
 )
 
 // planned is a trial with what the runner knows about it.
@@ -32,6 +34,7 @@ func (r *runner) plan(checks []*pass.Check) []*planned {
 		selected := map[string]bool{}
 		for _, j := range jobs {
 			result := finding.Result{Check: c.Name, Model: model, Case: model + "/" + j.Name, Tools: j.Tools}
+			result.Private = strings.Contains(j.Name, string(corpus.Recorded)+"/")
 			selected[j.Name] = o.Keep == nil || o.Keep(c.Name, result.Case)
 			if !selected[j.Name] {
 				continue

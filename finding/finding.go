@@ -152,6 +152,8 @@ type Result struct {
 	// SharedCauses are faults that this case meets too, but that a simpler case reports.
 	SharedCauses []Kind    `json:"shared_causes,omitempty"`
 	Findings     []Finding `json:"-"` // reports list them apart
+	// Private says that the case is a request of the user's, whose prompt a report shows only if it is asked to.
+	Private bool `json:"-"`
 }
 
 // Failed reports whether the result has a finding at [Error].

@@ -17,7 +17,7 @@ func (t *turn) readCalls(marker string, content func(from, to int)) bool {
 		t.accept(t.calls.Lead)
 	}
 	atTrigger, opener := t.at(t.calls.Trigger), t.pos
-	t.slip = ""
+	t.slip, t.gapSlip = t.gapSlip, ""
 	if loose && !atTrigger && strings.Join(strings.Fields(marker), "") != strings.TrimSpace(t.calls.Trigger) {
 		t.slip = "it begins otherwise than the template's calls"
 	}

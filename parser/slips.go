@@ -36,6 +36,19 @@ func looseTriggers(c syntax.Calls) (triggers []string) {
 	return append(triggers, open+"\"type\"\n:\n\"function\"")
 }
 
+// skipComma skips a comma between two calls of a format that has none there.
+func (t *turn) skipComma() {
+	start := t.pos
+	if !t.accept(",") {
+		return
+	}
+	if t.skipSpace(); t.atAny(t.triggers()) || slices.ContainsFunc(t.loose, t.atMarkup) {
+		t.gapSlip = "a comma joins it to the call before"
+	} else {
+		t.pos = start
+	}
+}
+
 // argumentKeys are the names that models give to a call's arguments, whichever their template uses.
 var argumentKeys = []string{"arguments", "parameters", "args"}
 

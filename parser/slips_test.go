@@ -37,6 +37,7 @@ func TestACallWithoutAMarkerMayBeginWithAnyKey(t *testing.T) {
 	const typed = `{"type": "function", "name": "tide", "parameters": {"days": 3}}`
 	for _, name := range []string{"llama3_json", "llama4"} {
 		scene{family: name}.expect(t, "stop",
+			example{typed + ", " + typed + ", so", `C ", so" tide{"days": 3} tide{"days": 3}`},
 			example{typed + " " + typed, `tide{"days": 3} tide{"days": 3}`},
 			example{"{\n  \"name\":\"tide\",\n  \"arguments\": {\"days\": 3}\n}", `tide{"days": 3}`},
 			example{`{"parameters": {"days": 3}, "name": "tide"}`, `tide{"days": 3}`},

@@ -26,6 +26,7 @@ type turn struct {
 	lastCall *parsedCall
 	trying   bool   // calls are counted, and not reported
 	slip     string // of the trigger that was read last
+	gapSlip  string // of what joins the next call to the last
 }
 
 // turnReader runs a turn as a coroutine, which pauses whenever its scanner needs more output.
@@ -201,6 +202,8 @@ func (t *turn) skipGap(next []string) {
 	t.skipSpace()
 	if t.accept(strings.Trim(t.calls.Joiner, whitespace)) || t.accept(strings.Trim(t.calls.Trail, whitespace)) {
 		t.skipSpace()
+	} else {
+		t.skipComma()
 	}
 	t.starved = false
 	if !t.atAny(next) && !slices.ContainsFunc(t.loose, t.atMarkup) && !t.atEnd() && (!t.starved || !t.cut) {

@@ -57,6 +57,9 @@ func readComparison(paths ...string) (comparison, error) {
 }
 
 func (c comparison) boards() (boards []board) {
+	if b, ofTraffic := c.trafficBoard(); ofTraffic {
+		return []board{b}
+	}
 	for i, g := range groupBy(c.columns, func(c column) string { return c.model }) {
 		boards = append(boards, newBoard(i, g.items, c.stored))
 	}

@@ -44,7 +44,11 @@ func (p *page) board(b board) {
 	printRow := func(name string, word func(column int) string) {
 		var cells painted
 		for i, c := range b.Columns {
-			cells += "  " + p.label(word(i), max(width(c.Name), len(cellNotChecked)))
+			cellWidth := max(width(c.Name), len(cellNotChecked))
+			for _, row := range b.Rows() {
+				cellWidth = max(cellWidth, width(row.Cells[i].Word))
+			}
+			cells += "  " + p.label(word(i), cellWidth)
 		}
 		p.printf("%-*s%s", nameWidth, name, cells)
 	}

@@ -96,6 +96,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 	if r.Command == checkCommand {
 		page.Coverage = append([]string{asked(r.FrontEnd)}, page.Coverage...)
 	}
+	page.Coverage = append(page.Coverage, r.Traffic.lines(r.Command)...)
 	cellOf := map[[2]string]int{}
 	for _, model := range groupBy(outcomes, byModel) {
 		row := htmlRow{model.key, notesOf(model.items, r.unit()), make([]*htmlCell, len(page.Checks))}

@@ -26,6 +26,7 @@ type document struct {
 	XGrammar      string            `json:"xgrammar_version"`
 	Verdict       string            `json:"verdict"`
 	Summary       Summary           `json:"summary"`
+	Traffic       *Traffic          `json:"traffic,omitempty"`
 	Coverage      map[string]int    `json:"coverage,omitempty"`
 	NotChecked    map[string]string `json:"not_checked,omitempty"`
 	Errors        []string          `json:"errors,omitempty"`
@@ -62,6 +63,7 @@ func (r *Report) document() document {
 		Summary:       r.Summary(),
 		Errors:        errorLines(r.Incomplete()),
 		Notes:         r.Notes,
+		Traffic:       r.Traffic,
 		Operators:     r.Operators,
 		Tools:         r.toolRows(outcomes),
 		Findings:      []finding.Finding{},

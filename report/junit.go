@@ -67,7 +67,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 		engine := []junitProperty{{"xgrammar_version", r.XGrammar}}
 		suite := junitSuite{junitCounts{Name: safetext.Line(name)}, engine, cases}
 		numberRepeats(cases)
-		for _, note := range slices.Concat(r.Notes, r.coverage().Lines(), notes) {
+		for _, note := range slices.Concat(r.Notes, r.Traffic.lines(r.Command), r.coverage().Lines(), notes) {
 			suite.Properties = append(suite.Properties, junitProperty{"note", safetext.Line(note)})
 		}
 		suite.count(cases)

@@ -42,6 +42,10 @@ type Report struct {
 	Verbose bool
 	// Times says how long each of Results took, for JUnit. It may be shorter than Results, or nil.
 	Times []time.Duration
+	// Traffic is set for a run on a log, whose Results are those of [Traffic.Results].
+	Traffic *Traffic
+	// ShowPrompts lets the report hold the requests of private results.
+	ShowPrompts bool
 
 	accepted map[int][]acceptedFinding // by index in Results; see [Report.Accept]
 	stored   glossary                  // of the reports that this one was made from
@@ -93,8 +97,12 @@ const Markdown Format = "markdown"
 
 // Write writes the report. Text is coloured if w is a terminal and NO_COLOR is unset.
 func (r *Report) Write(w io.Writer, format Format) error {
+	r = r.withoutPrompts()
 	switch format {
 	case Text:
+		if r.Traffic != nil {
+			return r.writeTraffic(w)
+		}
 		return r.writeText(w)
 	case JSON:
 		return writeIndented(w, r.document())

@@ -119,6 +119,9 @@ func (r *Report) headline() string {
 	if s != (Summary{}) {
 		parts[0] += ": " + s.String()
 	}
+	if r.Traffic != nil {
+		parts[0] = r.Traffic.headline(r.Command)
+	}
 	for _, g := range groupBy(r.Causes(), func(c Cause) string { return string(c[0].Severity) }) {
 		parts = append(parts, count(len(g.items), g.key))
 	}

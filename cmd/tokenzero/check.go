@@ -28,6 +28,7 @@ type checkCommand struct {
 	frontendFlags
 	engineFlags
 	corpusFlags
+	trafficFlags
 
 	List   listChecks     `help:"Name the checks and exit."`
 	Only   []string       `placeholder:"CHECK" help:"Run only these checks."`
@@ -66,6 +67,9 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if c.Jobs < 0 {
 		return errors.New("--jobs cannot be negative")
 	}
+	if err := c.validateTraffic(); err != nil {
+		return err
+	}
 	options := check.Options{
 		Only: c.Only, Shard: c.Shard.index, Shards: c.Shard.count, Tier: c.Tier, Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
 		// A stream is many requests, and they queue.
@@ -103,20 +107,23 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	options.FrontEnd, options.Progress = frontEnd, bar.update
 	var times []time.Duration
 	options.Timed = func(took time.Duration) { times = append(times, took) }
-	results, err := check.Run(ctx, options)
+	results, counts, err := c.runChecks(ctx, options)
 	bar.clear()
-	c.addCommands(results, os.Args[1:])
 	if len(results) == 0 {
 		return err
 	}
-	c.commandLine = os.Args
+	if counts == nil { // an answer of a log cannot be run again by its name
+		c.addCommands(results, os.Args[1:])
+		c.commandLine = os.Args
+	}
 	family := "unknown"
 	if f := options.Model.Family(); f != nil {
 		family = f.Name
 	}
 	return c.print(report.Report{
 		Command: "check", FrontEnd: c.asked(), Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
-		Partial: c.Shard.partial() || len(c.Only) > 0 || c.Match != nil || c.Tier == "core",
+		Traffic: counts,
+		Partial: counts != nil || c.Shard.partial() || len(c.Only) > 0 || c.Match != nil || c.Tier == "core",
 		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)}, tools.Notes...),
 	})
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/toolfile"
-	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -19,7 +18,7 @@ type corpusFlags struct {
 func (f corpusFlags) readTools() (toolfile.Set, error) {
 	var set toolfile.Set
 	for _, path := range f.Tools {
-		if _, err := inputfile.Decode(path, func(data []byte) (any, error) { return nil, set.Add(data) }); err != nil {
+		if err := set.Add(path); err != nil {
 			return set, err
 		}
 	}

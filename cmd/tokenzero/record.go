@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -17,11 +15,10 @@ import (
 	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/record"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
-	"github.com/tokenzero/tokenzero/internal/format/syntax"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
+	"github.com/tokenzero/tokenzero/internal/traffic"
+	"github.com/tokenzero/tokenzero/internal/traffic/written"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -30,17 +27,21 @@ func init() { register("record", "Save a server's generation as a case.", &recor
 
 type recordCommand struct {
 	modelFlags
-	URL         string        `xor:"source" required:"" placeholder:"U" help:"A vLLM, SGLang or llama.cpp server. An API key is read from TOKENZERO_API_KEY."`
-	Import      string        `xor:"source" required:"" placeholder:"FILE" help:"A saved answer to the request, whole or as server-sent events; - for stdin."`
-	Server      string        `enum:"auto,vllm,sglang,llama.cpp" default:"auto" help:"The kind of server: ${enum}. auto asks /v1/models."`
-	ServedModel string        `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
-	Timeout     time.Duration `default:"10m" help:"Time that the server may take."`
+	URL          string        `xor:"source" required:"" placeholder:"U" help:"A vLLM, SGLang or llama.cpp server. An API key is read from TOKENZERO_API_KEY."`
+	Import       string        `xor:"source" required:"" placeholder:"FILE" help:"A saved answer to the request, whole or as server-sent events; - for stdin."`
+	Text         string        `xor:"source" required:"" placeholder:"FILE" help:"The model's raw output, with its markers, as a bug report holds it; - for stdin."`
+	Log          []string      `xor:"source" required:"" placeholder:"LOG" sep:"none" help:"A log in a format of audit, which holds the request too. Needs --line."`
+	Line         int           `placeholder:"N" help:"The line of --log, as audit names it."`
+	FinishReason string        `enum:"stop,length" default:"stop" help:"Why the output of --text ended: ${enum}."`
+	Server       string        `enum:"auto,vllm,sglang,llama.cpp" default:"auto" help:"The kind of server: ${enum}. auto asks /v1/models."`
+	ServedModel  string        `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
+	Timeout      time.Duration `default:"10m" help:"Time that the server may take."`
 
 	Grammar         string             `enum:"auto,builtin,none" default:"auto" help:"The case's grammar: ${enum}. auto is the server's if it has a render route, and else the built-in one."`
 	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"The level of the case's grammar: auto, function or parameter."`
 	Name            string             `help:"The case's name. The default is the request file's."`
-	Output          string             `short:"o" placeholder:"FILE" help:"The case file to make or add to. The default is stdout."`
-	Request         string             `arg:"" help:"An OpenAI chat request, as JSON; - for stdin."`
+	Output          string             `short:"o" placeholder:"FILE" help:"The case file to make or add to, which only you can read. The default is stdout."`
+	Request         string             `arg:"" optional:"" help:"An OpenAI chat request, as JSON; - for stdin."`
 }
 
 func (c *recordCommand) Help() string {
@@ -51,11 +52,18 @@ func (c *recordCommand) Run(ctx context.Context) error {
 	switch {
 	case c.Timeout <= 0:
 		return errors.New("--timeout must be above zero")
-	case c.Request == "-" && c.Import == "-":
+	case c.Request == "-" && c.Import+c.Text == "-":
 		return errors.New("only one of the request and the answer can come from stdin")
+	case (c.Log != nil) != (c.Line > 0):
+		return errors.New("--log and --line go together")
+	case (c.Log != nil) != (c.Request == ""):
+		return errors.New("expected a request file, or else --log, which holds its own")
 	}
-	request, err := readRequest(c.Request)
-	if err != nil {
+	var request chat.Request
+	var err error
+	if c.Log != nil {
+		c.Name = cmp.Or(c.Name, record.NameOf(traffic.Place{File: inputfile.Name(c.Log[len(c.Log)-1]), Line: c.Line}))
+	} else if request, err = readRequest(c.Request); err != nil {
 		return err
 	}
 	m, err := c.open(ctx)
@@ -64,73 +72,69 @@ func (c *recordCommand) Run(ctx context.Context) error {
 	}
 	defer m.Close()
 	c.Name = cmp.Or(c.Name, strings.TrimSuffix(filepath.Base(inputfile.Name(c.Request)), ".json"))
-	if _, err := c.destination(m); err != nil { // first, so that no generation is wasted
-		return err
+	if c.Output == "-" {
+		c.Output = ""
 	}
-	generation, err := c.generation(ctx, m, request)
+	file, err := record.Destination(m, c.Output) // first, so that no generation is wasted
+	if err != nil {
+		return err
+	} else if err := record.Free(file, c.Name); err != nil {
+		return inputfile.Error(c.Output, err)
+	}
+	recording, err := c.take(ctx, m, request)
 	if err != nil {
 		return err
 	}
-	recorded, ended, err := record.Case(ctx, m, request, generation)
-	if err != nil {
-		return err
-	}
-	recorded.Variant = c.Name
-	about := "no grammar, because it was cut off before a stop token"
-	if ended {
+	recorded, about := recording.Case, "no grammar, because it was cut off before a stop token"
+	if recorded.Variant = c.Name; recording.Ended {
 		if about, err = c.addGrammar(ctx, m, &recorded); err != nil {
 			return err
 		}
 	}
-	return c.save(m, recorded, about)
-}
-
-// save adds the case to the file as it is now: another run may have added its own since this one began.
-func (c *recordCommand) save(m *model.Model, recorded cases.Case, about string) error {
-	if !c.toStdout() {
-		unlock, err := atomicfile.Lock(c.Output)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-	}
-	file, err := c.destination(m)
-	if err != nil {
+	if err := c.save(m, file, recorded); err != nil {
 		return err
 	}
-	if file.Cases = append(file.Cases, recorded); m.Family() == nil {
-		file.Family = plainOrUnknown(file.Cases)
+	fmt.Fprintf(os.Stderr, "recorded %s: %d tokens, with %s\n", safetext.Line(file.Name(recorded)), len(recorded.IDs), about)
+	if difference := recording.Difference(); difference != "" {
+		fmt.Fprintln(os.Stderr, "the server's answer differs from what the model wrote, which the case holds:", safetext.Line(difference))
 	}
-	file.Embed(m.Vocab())
-	if c.toStdout() {
-		_, err = os.Stdout.WriteString(safetext.JSON(string(file.Encode())))
-	} else {
-		err = file.Write(c.Output)
-	}
-	if err == nil {
-		fmt.Fprintf(os.Stderr, "recorded %s: %d tokens, with %s\n", safetext.Line(file.Name(recorded)), len(recorded.IDs), about)
-	}
-	return err
+	return nil
 }
 
-func (c *recordCommand) toStdout() bool { return c.Output == "" || c.Output == "-" }
+// take gets the generation from the source that the flags name.
+func (c *recordCommand) take(ctx context.Context, m *model.Model, request chat.Request) (record.Recording, error) {
+	if c.Log != nil {
+		return record.FromLog(ctx, m, c.Log, c.Line)
+	}
+	if c.Text != "" {
+		return inputfile.Decode(c.Text, func(text []byte) (record.Recording, error) {
+			if len(text) == 0 {
+				return record.Recording{}, errors.New("is empty")
+			}
+			output, err := written.NewFinder(m).FromText(request, withoutFileFraming(string(text), m), c.FinishReason == "length")
+			return record.Recording{Output: output}, err
+		})
+	}
+	generation, err := c.generation(ctx, m, request)
+	if err != nil {
+		return record.Recording{}, err
+	}
+	return record.FromGeneration(m, request, generation)
+}
 
-// destination returns the file that the case joins.
-func (c *recordCommand) destination(m *model.Model) (*cases.File, error) {
-	fresh := snapshot.NewFile(m)
-	if c.toStdout() {
-		return fresh, nil
+// save adds the case to the output file, or prints it in a fresh one.
+func (c *recordCommand) save(m *model.Model, fresh *cases.File, recorded cases.Case) error {
+	add := func(file *cases.File) error {
+		err := record.Free(file, recorded.Variant)
+		file.Cases = append(file.Cases, recorded)
+		return err
 	}
-	stored, err := cases.Read(c.Output)
-	if errors.Is(err, fs.ErrNotExist) {
-		return fresh, nil
-	} else if err != nil {
-		return nil, err
+	if c.Output != "" {
+		return record.Update(m, c.Output, add)
 	}
-	if err := record.CanJoin(stored, fresh, c.Name); err != nil {
-		return nil, inputfile.Error(c.Output, err)
-	}
-	return stored, nil
+	_ = add(fresh) // it has no case yet
+	_, err := os.Stdout.WriteString(safetext.JSON(string(record.Encode(m, fresh))))
+	return err
 }
 
 func (c *recordCommand) generation(ctx context.Context, m *model.Model, request chat.Request) (record.Generation, error) {
@@ -172,7 +176,7 @@ func (c *recordCommand) addGrammar(ctx context.Context, m *model.Model, recorded
 	}
 	var rendered frontend.Rendered
 	about, err = "the server's grammar", errors.ErrUnsupported
-	if c.Grammar == "auto" && c.Import == "" && c.Server == record.VLLM {
+	if c.Grammar == "auto" && c.URL != "" && c.Server == record.VLLM {
 		var server *frontend.HTTP
 		options := frontend.HTTPOptions{URL: c.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: c.ServedModel}
 		if server, err = frontend.NewHTTP(ctx, m, options); err == nil {
@@ -193,14 +197,4 @@ func (c *recordCommand) addGrammar(ctx context.Context, m *model.Model, recorded
 	}
 	recorded.Grammar = rendered.Grammar
 	return about, nil
-}
-
-// plainOrUnknown returns the family under which replay can parse the cases of a model that has none.
-func plainOrUnknown(list []cases.Case) string {
-	if slices.ContainsFunc(list, func(c cases.Case) bool {
-		return c.Message != nil && (len(c.Message.ToolCalls) > 0 || c.Message.ReasoningText() != "")
-	}) {
-		return ""
-	}
-	return syntax.Plain
 }

@@ -21,6 +21,8 @@ type reportFlags struct {
 	Known  string        `placeholder:"FILE" help:"Accept the findings that this file lists, each with a reason. An entry that no longer matches fails."`
 	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each fault here: a case file, and for check a script that fails while the fault is there."`
 
+	ShowPrompts bool `help:"Let the report hold your own requests, from --cases, --traffic or a recording."`
+
 	WriteKnown string `placeholder:"FILE" help:"Write this run's errors as a known-findings file. Entries of FILE and of --known that still apply are kept."`
 
 	known, replaced *report.Known // from --known, and the file that --write-known replaces
@@ -45,7 +47,7 @@ func (f *reportFlags) AfterApply() (err error) {
 
 // print writes the report to stdout, and returns what the command should return.
 func (f *reportFlags) print(r report.Report) error {
-	r.XGrammar = xgrammar.Version()
+	r.XGrammar, r.ShowPrompts = xgrammar.Version(), f.ShowPrompts
 	written := f.writeKnown(&r)
 	r.Accept(f.known)
 	err := errors.Join(f.saveReproductions(&r), written, r.Write(os.Stdout, f.Format), r.Incomplete())

@@ -63,6 +63,7 @@ const (
 	Layout                  // a turn that real models write and no template does
 	UserTool                // a call of one of the user's tools
 	Recording               // a real generation
+	Logged                  // one of the many in a log, which is played only in the plainest ways
 )
 
 // Turn is the set of parts that an answer has.

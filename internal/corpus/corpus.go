@@ -88,3 +88,17 @@ func (c *Corpus) AddRecordings(recordings []cases.Case) {
 		c.Examples = append(c.Examples, e)
 	}
 }
+
+// WithLogged returns the corpus with outputs from a log, each with its request and its message.
+// No other example is simpler than they are: each is counted by itself.
+func (c *Corpus) WithLogged(outputs []cases.Case) *Corpus {
+	with := *c
+	with.Examples = slices.Clip(c.Examples)
+	for _, output := range outputs {
+		with.Examples = append(with.Examples, &Example{
+			Name: string(Recorded) + "/" + output.Variant, Request: *output.Request, Message: *output.Message,
+			Recorded: &output, Tier: Core, Choice: Recorded, Varies: Logged,
+		})
+	}
+	return &with
+}

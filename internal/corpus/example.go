@@ -22,6 +22,8 @@ type Example struct {
 	Place  Place // of Text
 	// Repeats says that a simpler example has much the same text or types in the same sort of place.
 	Repeats bool
+	// Habit says that real models write such arguments, although a grammar may refuse them on every server.
+	Habit bool
 
 	// Trigger names the change, such as "two-calls", for a finding that needs it.
 	Trigger string

@@ -36,6 +36,13 @@ type XGrammar struct {
 // Close frees every grammar.
 func (c *XGrammar) Close() { c.compilers.Each((*replay.Compiler).Close) }
 
+// Forget frees the grammars and verdicts so far. Nothing may use them meanwhile.
+func (c *XGrammar) Forget() {
+	c.grammars.Each((*replay.Grammar).Close)
+	c.grammars.Clear()
+	c.verdicts.Clear()
+}
+
 // Compile returns the grammar of a rendered request, with its stop set and
 // without the reasoning gate. Do not close it.
 func (c *XGrammar) Compile(rendered frontend.Rendered) (*replay.Grammar, error) {

@@ -108,11 +108,11 @@ func CallIDs(g *generation.Generation, got chat.Message) []finding.Finding {
 			continue
 		}
 		if slices.ContainsFunc(got.ToolCalls[:i], func(earlier chat.ToolCall) bool { return earlier.ID == call.ID }) {
-			return outcome.One(CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1))
+			return outcome.One(cause.CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1))
 		}
 		// The server's ID is left out of the message, since it is often random.
 		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" && written[i].ID != call.ID && strings.Contains(g.Text(), written[i].ID) {
-			return outcome.One(CallIDChanged.Newf("the model wrote the id %s, and the client gets another", outcome.Quoted(written[i].ID)))
+			return outcome.One(cause.CallIDChanged.Newf("the model wrote the id %s, and the client gets another", outcome.Quoted(written[i].ID)))
 		}
 	}
 	return nil

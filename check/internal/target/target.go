@@ -71,6 +71,15 @@ type commander interface {
 // Close frees the grammars.
 func (t *Target) Close() { t.XGrammar.Close() }
 
+// Forget frees what was kept of the calls so far. Nothing may call the front end meanwhile.
+func (t *Target) Forget() {
+	t.renders.Clear()
+	t.XGrammar.Forget()
+	if route, ok := t.derenderer.(*chatRoute); ok {
+		route.wholes.Clear()
+	}
+}
+
 // Only returns the target as a check sees it that declares these abilities.
 func (t *Target) Only(declared Ability) *Target { return &Target{t.frontEnd, declared} }
 

@@ -45,3 +45,10 @@ func (m *Map[K, V]) Each(visit func(V)) {
 		}
 	}
 }
+
+// Clear forgets every value.
+func (m *Map[K, V]) Clear() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.entries = nil
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -106,4 +107,22 @@ var annotations = []string{"title", "description", "default", "examples", "examp
 // WithoutAnnotations returns s without descriptions, defaults and the like, at every depth.
 func WithoutAnnotations(s chat.Value) chat.Value {
 	return Rewrite(s, func(s chat.Value, _ string) chat.Value { return s.Without(annotations...) })
+}
+
+// countKeywords take an integer, which JSON Schema lets be written as 200.0 or 2e2.
+var countKeywords = []string{
+	"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains",
+}
+
+// WithWholeCounts returns s with each such count spelled as an integer.
+func WithWholeCounts(s chat.Value) chat.Value {
+	return Rewrite(s, func(s chat.Value, _ string) chat.Value {
+		for _, keyword := range countKeywords {
+			n, err := strconv.ParseFloat(s.Get(keyword).String(), 64)
+			if err == nil && 0 <= n && n < 1<<53 && n == float64(int(n)) {
+				s = s.With(keyword, chat.Int(int(n)))
+			}
+		}
+		return s
+	})
 }

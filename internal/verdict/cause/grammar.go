@@ -34,7 +34,8 @@ var (
 		Name: "key-order-fixed", Impact: Limit, Blame: finding.Engine,
 		Summary: "The grammar takes keys only in the schema's order, so a model that writes a later one first " +
 			"loses the earlier ones.",
-		Remedy: "List the properties in the order in which the model tends to write them, or make them required.",
+		Remedy: "List the properties in the order in which the model tends to write them, or make them required. " +
+			"XGrammar's any_order takes every order, but then no longer enforces required or keeps a key from repeating.",
 	})
 	NoGrammar = Declare(Cause{
 		Name: "no-grammar", Impact: Unenforced,
@@ -87,14 +88,13 @@ var (
 	})
 	NotJSON = Declare(Cause{
 		Name: "not-json", Impact: Unenforced,
-		Summary:    "Output that the grammar allows is broken JSON.",
+		Summary:    "Arguments, or an answer under response_format, reach the client as broken JSON.",
 		Remedy:     "Make the server's grammar and its tool parser agree on how arguments are written.",
 		Workaround: "Remove pattern, format and length bounds from the string.",
 	})
 	SchemaViolated = Declare(Cause{
 		Name: "schema-violated", Impact: Unenforced,
-		Summary: "Output that the grammar allows reaches the client as arguments that break the strict tool's " +
-			"schema.",
+		Summary: "Arguments reach the client that break the tool's schema.",
 		Remedy: "Make the server's grammar and its tool parser agree on where a value ends. Until then, validate " +
 			"in the client.",
 		Workaround: "Set additionalProperties to false, and validate the arguments in the client.",

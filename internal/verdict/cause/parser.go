@@ -28,6 +28,11 @@ var (
 		Summary: "The parser reads other tool calls than the case file holds.",
 		Remedy:  "Record the case again if its message is wrong. Otherwise fix the family's parser.",
 	})
+	CallIDChanged = Declare(Cause{
+		Name: "call-id-changed", Impact: Changed,
+		Summary: "A call comes back with another id than the model wrote, or with the id of an earlier call.",
+		Remedy:  "Fix the server: keep the id that the model wrote, or else give each call an id of its own.",
+	})
 	NameChanged = Declare(Cause{
 		Name: "name-changed", Impact: Changed,
 		Summary: "A call comes back under another tool's name.",

@@ -1,7 +1,6 @@
 package sample
 
 import (
-	"encoding/json"
 	"errors"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/traffic/answer"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
@@ -96,58 +96,30 @@ func (s *sampler) boundsStrings() bool {
 	})
 }
 
-// judgeMessage holds a message against its request.
+// judgeMessage returns the first way in which a message breaks what its request had the grammar enforce.
 func (s *sampler) judgeMessage(m chat.Message) (finding.Finding, error) {
-	request := s.base.Request
-	switch n := len(m.ToolCalls); {
-	case n == 0 && requests.ForcesCall(request):
-		return cause.NoCall.Newf("there is no call, though tool_choice is %s", request.Mode()), nil
-	case n > 1 && !request.Parallel():
-		return cause.TooManyCalls.Newf("there are %d calls, though parallel_tool_calls is false", n), nil
-	case n == 0 && request.ResponseSchema().Given():
-		return s.judgeJSON("the content", m.ContentText(), chat.Tool{Parameters: request.ResponseSchema(), Strict: new(true)})
-	}
-	for _, call := range m.ToolCalls {
-		tool, _ := request.Tool(call.Name)
-		if !slices.ContainsFunc(request.CallableTools(), func(t chat.Tool) bool { return t.Name == call.Name }) {
-			return cause.WrongTool.Newf("it calls %q, which the request does not allow", call.Name), nil
-		}
-		if f, err := s.judgeJSON("the arguments", call.Arguments, tool); f.Cause != "" || err != nil {
-			return f, err
+	for _, fault := range s.answers.Message(s.base.Request, m) {
+		switch {
+		case fault.Value.IsZero():
+			return cause.Blame(fault.Finding, finding.Server), nil // the grammar let it out
+		case requests.IsStrict(fault.Tool):
+			return s.blameViolation(fault)
 		}
 	}
 	return finding.Finding{}, nil
 }
 
-// judgeJSON holds text against a tool's schema, if that is to be enforced.
-func (s *sampler) judgeJSON(what, text string, tool chat.Tool) (finding.Finding, error) {
-	if !json.Valid([]byte(text)) {
-		return cause.NotJSON.Newf("%s, %s, cannot be read as JSON", what, outcome.Quoted(text)), nil
-	}
-	value, err := chat.Parse([]byte(text))
-	if err != nil || !requests.IsStrict(tool) {
-		return finding.Finding{}, nil //nolint:nilerr // JSON that only a lenient reader takes, such as half a surrogate pair, is legal
-	}
-	validator, err := s.validators.Get(tool.Parameters.String(), func() (*schema.Validator, error) { return schema.Compile(tool.Parameters) })
-	if err != nil {
-		return finding.Finding{}, outcome.Skipf("%v", err)
-	}
-	violations := validator.Violations(value)
-	if schema.Uses(tool.Parameters, "nullable") { // OpenAPI's word, which a validator does not know
-		violations = slices.DeleteFunc(violations, func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") })
-	}
-	if len(violations) == 0 {
-		return finding.Finding{}, nil
-	}
-	broken := violations[0]
-	f := cause.SchemaViolated.Newf("the schema fails on %s %s", what, broken)
-	bare, err := s.XGrammar.BareAdmits(s.base, tool, value.Spaced())
+// blameViolation says who let out a value that breaks a strict schema.
+func (s *sampler) blameViolation(fault answer.Fault) (finding.Finding, error) {
+	tool, broken := fault.Tool, fault.Violation
+	f := cause.SchemaViolated.Recast(fault.Finding)
+	bare, err := s.XGrammar.BareAdmits(s.base, tool, fault.Value.Spaced())
 	switch {
 	case broken.Path != "" && s.Family != nil && s.Family.Limits.UntypedValues:
 		f = cause.UntypedValues.Blaming(finding.Format).Newf("%s, as the grammar takes any text for a value", f.Message)
 	case bare || !schema.IsBasic(tool.Parameters, broken.Keyword, broken.Path):
 		f = cause.KeywordDropped.Blaming(finding.Engine).Newf("%s, which the grammar cannot enforce", f.Message)
-	case validator.Violations(trimStrings(value)) == nil:
+	case s.answers.Violations(tool, trimStrings(fault.Value)) == nil:
 		f = cause.FramingKept.With("padded-value").Newf("%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
 	}
 	return f, err

@@ -12,10 +12,9 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
-	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
-	"github.com/tokenzero/tokenzero/internal/format/schema"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/traffic/answer"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -43,8 +42,8 @@ type sampler struct {
 	// keepsContent says that the base's own content comes back. If not, the values check reports it.
 	keepsContent bool
 
-	shrunk     map[string]int // walks, by the cause that they first seemed to have
-	validators memo.Map[string, *schema.Validator]
+	shrunk  map[string]int // walks, by the cause that they first seemed to have
+	answers answer.Judge
 }
 
 func sampleFrom(t *pass.Trial, c samplingCase) error {

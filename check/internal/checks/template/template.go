@@ -74,6 +74,12 @@ func explainRejection(s *pass.Pass, e *corpus.Example, r writer.Rejection) (outc
 		symptom.Message = "the model cannot quote " + outcome.Quoted(e.Marker) + ": " + f.Message
 		return symptom, nil
 	}
+	if e.Recorded != nil || e.Habit {
+		if limit, shared := sharedLimit(s, g, before, f); shared {
+			symptom.Finding = limit
+			return symptom, nil
+		}
+	}
 	if whole, err := s.Writer.Write(e); err == nil && e.Recorded == nil && beyondXGrammar(s, whole) {
 		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).Prefixed("XGrammar refuses these valid arguments on any server: ", f)
 		return symptom, nil

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/readback"
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -85,9 +84,9 @@ func TestCallIDsAreDistinctAndSurvive(t *testing.T) {
 		}
 		return nil
 	}
-	rig.FrontEnd{Model: rig.Tiny(t), Cases: "auto/two-calls$", Reply: sameID}.Fires(t, readback.CallIDChanged.With("two-calls"), "values")
+	rig.FrontEnd{Model: rig.Tiny(t), Cases: "auto/two-calls$", Reply: sameID}.Fires(t, cause.CallIDChanged.With("two-calls"), "values")
 	rig.WantSound(t, rig.FrontEnd{Model: rig.Tiny(t), Cases: "auto/one-call$", Reply: sameID}.Run(t, "values")) // this model writes no ID
-	rig.FrontEnd{Model: rig.RealModel(t, "moonshotai/Kimi-K2.5"), Cases: "auto/one-call$", Reply: sameID}.Fires(t, readback.CallIDChanged, "values")
+	rig.FrontEnd{Model: rig.RealModel(t, "moonshotai/Kimi-K2.5"), Cases: "auto/one-call$", Reply: sameID}.Fires(t, cause.CallIDChanged, "values")
 }
 
 func TestOneFaultHidesNoOther(t *testing.T) {

@@ -3,18 +3,16 @@
 package record
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/traffic"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
-	"github.com/tokenzero/tokenzero/internal/wire/sse"
 )
 
 // Generation is what a server told of the first choice of its answer.
@@ -27,31 +25,18 @@ type Generation struct {
 	StopString   bool          // a stop string ended it, and not a stop token
 }
 
-// savedHeaders matches what curl -i saves before the body: a block for the answer, and one for each 100 Continue,
-// redirect or proxy before it. Package http cannot read these, since curl has already undone the chunks and gzip.
-var savedHeaders = regexp.MustCompile(`^(?:HTTP/.*\n(?:[^\r\n].*\n)*\r?\n)+`)
-
 // Import reads a saved answer, whole or as an event stream: a chat completion
 // of vLLM, SGLang or llama.cpp, or the answer of /inference/v1/generate or /completion.
 func Import(data []byte) (Generation, error) {
+	events, err := traffic.Events(data)
+	if err != nil {
+		return Generation{}, err
+	}
 	var r reading
-	data = data[len(savedHeaders.Find(data)):]
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		if err := r.addJSON(data); err != nil {
+	for _, event := range events {
+		if err := r.add(event); err != nil {
 			return Generation{}, err
 		}
-		return r.generation()
-	}
-	for event, err := range sse.Read(bytes.NewReader(data)) {
-		if err == nil && string(event.Data) != sse.Done {
-			err = r.addJSON(event.Data)
-		}
-		if err != nil {
-			return Generation{}, fmt.Errorf("event %d: %w", len(r.answers)+1, err)
-		}
-	}
-	if r.answers == nil {
-		return Generation{}, errors.New("is neither a JSON answer nor a stream of server-sent events")
 	}
 	return r.generation()
 }
@@ -64,14 +49,6 @@ type reading struct {
 	several    bool // there are other choices, which a count includes
 	bare       bool // a chunk had text and no IDs
 	complete   bool // IDs came all at once
-}
-
-func (r *reading) addJSON(data []byte) error {
-	v, err := chat.Parse(data)
-	if err != nil {
-		return err
-	}
-	return r.add(v)
 }
 
 func (r *reading) add(v chat.Value) error {
@@ -101,11 +78,12 @@ func (r *reading) add(v chat.Value) error {
 
 // addLlamaCpp reads the members of /completion, which the chat route repeats under __verbose.
 func (r *reading) addLlamaCpp(v chat.Value) error {
-	stopType := v.Get("stop_type").Text()
+	own := first(v.Get("__verbose"), v)
+	stopType := own.Get("stop_type").Text()
 	r.FinishReason = cmp.Or(map[string]string{"eos": "stop", "word": "stop", "limit": "length"}[stopType], r.FinishReason)
 	r.StopString = r.StopString || stopType == "word"
 	r.Text += v.Get("content").Text()
-	ids, err := openai.TokenIDs(first(v.Get("__verbose"), v), "tokens")
+	ids, err := openai.TokenIDs(own, "tokens")
 	r.IDs = append(r.IDs, ids...)
 	return err
 }
@@ -128,7 +106,7 @@ func (r *reading) generation() (Generation, error) {
 	switch {
 	case len(r.IDs) == 0:
 		return Generation{}, errors.New("the answer has no token IDs: vLLM needs return_token_ids and include_reasoning, " +
-			"SGLang return_output_ids_in_sglext, and llama.cpp return_tokens without streaming")
+			"SGLang return_output_ids_in_sglext, and llama.cpp return_tokens without streaming; for raw text, use --text")
 	case !slices.Contains([]string{"stop", "length", "tool_calls"}, r.FinishReason):
 		return Generation{}, fmt.Errorf("the token IDs are incomplete: the generation did not finish (finish reason %q)", r.FinishReason)
 	case r.bare && !r.complete && r.counted == nil:

@@ -35,11 +35,12 @@ func TestImportReadsEachServersAnswer(t *testing.T) {
 		}
 	}
 	for name, answer := range map[string]string{
-		"llama.cpp":           `{"content": "Hi", "tokens": [7, 1], "tokens_predicted": 2, "stop_type": "eos"}`,
-		"llama.cpp --verbose": `{"choices": [{` + message + `}], "__verbose": {"tokens": [7, 1]}}`,
-		"vLLM's generate":     `{"choices": [{"token_ids": [7, 1], "finish_reason": "stop"}]}`,
+		"llama.cpp":                             `{"content": "Hi", "tokens": [7, 1], "tokens_predicted": 2, "stop_type": "eos"}`,
+		"llama.cpp --verbose":                   `{"choices": [{` + message + `}], "__verbose": {"tokens": [7, 1]}}`,
+		"llama.cpp --verbose, on a stop string": `{"choices": [{` + message + `}], "__verbose": {"tokens": [7, 1], "stop_type": "word"}}`,
+		"vLLM's generate":                       `{"choices": [{"token_ids": [7, 1], "finish_reason": "stop"}]}`,
 	} {
-		if g, err := record.Import([]byte(answer)); err != nil || fmt.Sprint(g.IDs, g.FinishReason) != "[7 1]stop" {
+		if g, err := record.Import([]byte(answer)); err != nil || fmt.Sprint(g.IDs, g.FinishReason) != "[7 1]stop" || g.StopString != strings.Contains(name, "stop string") {
 			t.Errorf("%s: got %+v, %v", name, g, err)
 		}
 	}

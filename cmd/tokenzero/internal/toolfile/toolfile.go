@@ -3,18 +3,16 @@
 package toolfile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/traffic"
 )
 
 const forms = "the forms that are read are OpenAI's (chat, Responses and legacy functions), Anthropic's, Gemini's, Bedrock's and MCP's: " +
@@ -29,52 +27,78 @@ type Set struct {
 	names map[string]bool
 }
 
-// Add reads a file. One without any function tool is an error.
-func (s *Set) Add(data []byte) error {
+// Add reads the file at path. One without any function tool is an error.
+func (s *Set) Add(path string) error {
 	if s.seen == nil {
 		s.seen, s.names = map[string]bool{}, map[string]bool{}
 	}
 	f := &file{Set: s}
-	if err := eachValue(data, f.document); err != nil {
-		return err
+	for record, err := range traffic.Records(path) {
+		if err != nil {
+			return err
+		}
+		if err := f.record(record); err != nil && record.Line > 1 && !record.Entry {
+			return inputfile.Error(path, fmt.Errorf("line %d: %w", record.Line, err))
+		} else if err != nil {
+			return inputfile.Error(path, err)
+		}
 	}
-	if f.found == 0 {
-		return errors.New("there is no function tool in it; " + forms)
+	err := f.document(chat.Array(f.entries...))
+	if err == nil && f.found == 0 {
+		err = errors.New(cmp.Or(f.damage, "there is no function tool in it") + "; " + forms)
+	} else if err == nil && f.damage != "" && f.entries != nil { // a list of tools is whole or it is wrong
+		err = errors.New(f.damage)
+	}
+	if err != nil {
+		return inputfile.Error(path, err)
+	}
+	if f.damage != "" {
+		s.note("%s: lines that could not be read: %d (%s)", inputfile.Name(path), f.unreadable, f.damage)
+	}
+	if f.answers > 0 {
+		s.note("%s: only its tools were checked, and its answers (%d) were not judged: run tokenzero audit on it",
+			inputfile.Name(path), f.answers)
 	}
 	return nil
 }
 
-// eachValue visits the JSON values of a file. If there are several, an error names the line.
-func eachValue(data []byte, visit func(chat.Value) error) error {
-	whole, wholeErr := chat.Parse(data)
-	if wholeErr == nil {
-		return visit(whole)
-	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for first := true; ; first = false {
-		start := len(data) - len(bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n"))
-		text, err := decoder.ReadValue()
-		switch {
-		case err != nil && first:
-			return fmt.Errorf("%w; %s", wholeErr, forms)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err == nil:
-			var v chat.Value
-			if v, err = chat.Parse(text); err == nil {
-				err = visit(v)
-			}
+// record reads the tools of an exchange, or else those that any other JSON value holds.
+func (f *file) record(r traffic.Record) error {
+	hasTools := false
+	for _, e := range f.decoder.Exchanges(r) {
+		if e.HasMessage || e.Output != nil || e.IDs != nil {
+			f.answers++
 		}
-		if err != nil {
-			return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:start], []byte("\n")), err)
+		hasTools = hasTools || e.Tools.Given()
+		if err := f.list(e.Tools.Items()); err != nil {
+			return err
 		}
 	}
+	if hasTools {
+		return nil
+	}
+	v, err := chat.Parse([]byte(r.JSON))
+	switch {
+	case r.Problem != "" || err != nil:
+		f.unreadable++
+		f.damage = cmp.Or(f.damage, fmt.Sprintf("line %d: %s", r.Line, cmp.Or(r.Problem, "it is not valid JSON")))
+		return nil
+	case r.InList && (f.entries != nil || !v.Get("messages").Given() && f.answers == 0):
+		f.entries = append(f.entries, v)
+		return nil
+	}
+	return f.document(v)
 }
 
 // file is one file while it is read.
 type file struct {
 	*Set
-	found int // function tools, with those that were seen before
+	decoder traffic.Decoder
+	entries []chat.Value // of a list at the top, which may be one of tools
+
+	found               int // function tools, with those that were seen before
+	answers, unreadable int
+	damage              string // the first line that cannot be read
 }
 
 var (
@@ -190,7 +214,7 @@ func builtIn(v chat.Value) string {
 // add keeps a tool unless it was seen before. A description that changes between requests makes no new tool.
 func (f *file) add(tool chat.Tool) error {
 	f.found++
-	tool.Parameters = fromGemini(tool.Parameters)
+	tool.Parameters = schema.WithWholeCounts(fromGemini(tool.Parameters))
 	identity := chat.Tool{Name: tool.Name, Strict: tool.Strict, Parameters: schema.WithoutAnnotations(tool.Parameters)}.Value().String()
 	if f.seen[identity] {
 		return nil

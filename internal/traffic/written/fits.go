@@ -1,0 +1,42 @@
+package written
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/model"
+)
+
+// Fits returns an error if token IDs are another tokenizer's, going by the text or the message that came with them.
+// A parser may have changed those, and that may be the very bug, so half of their words are enough.
+func Fits(m *model.Model, ids []int, text *string, message chat.Message) error {
+	for _, id := range ids {
+		if id >= m.Vocab().Size() {
+			return fmt.Errorf("token ID %d is outside the vocabulary of %s: is that the server's model?", id, m.Name())
+		}
+	}
+	said := message.ReasoningText() + " " + message.ContentText()
+	if text != nil {
+		said = *text + " " + said
+	}
+	for _, call := range message.ToolCalls {
+		said += " " + call.Name
+	}
+	decoded := m.Vocab().Decode(ids)
+	words := strings.FieldsFunc(said, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words = words[:min(len(words), 200)]
+	found := 0
+	for _, word := range words {
+		if strings.Contains(decoded, word) {
+			found++
+		}
+	}
+	if 2*found < len(words) {
+		return fmt.Errorf("the token IDs do not spell the server's text with the tokenizer of %s: they read %q for %q",
+			m.Name(), safetext.Head(decoded, 60), safetext.Head(strings.TrimSpace(said), 60))
+	}
+	return nil
+}

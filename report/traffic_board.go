@@ -1,0 +1,74 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tokenzero/tokenzero/finding"
+)
+
+// trafficBoard sets the rates of runs on a log side by side. It reports false unless every report is of such a run.
+func (c comparison) trafficBoard() (board, bool) {
+	if len(c.columns) == 0 || slices.ContainsFunc(c.columns, func(c column) bool { return c.doc.Traffic == nil }) {
+		return board{}, false
+	}
+	b := board{Model: c.columns[0].model}
+	row := func(name string, word func(*document) string) boardRow {
+		r := boardRow{Name: name}
+		for _, column := range c.columns {
+			r.Cells = append(r.Cells, boardCell{Word: word(column.doc)})
+		}
+		return r
+	}
+	rate := func(name string, count func(*Traffic) int) boardRow {
+		return row(name, func(doc *document) string {
+			n := count(doc.Traffic)
+			return fmt.Sprintf("%s (%s)", thousands(n), share(n, doc.Traffic.Judged))
+		})
+	}
+	b.Head = []boardRow{
+		row("verdict", func(doc *document) string { return cmp.Or(verdictWord(doc.Verdict), "unknown") }),
+		row("answers judged", func(doc *document) string { return thousands(doc.Traffic.Judged) }),
+		rate("whole", func(t *Traffic) int { return t.Whole }),
+	}
+	var faults []fault
+	sampled := false
+	for _, column := range c.columns {
+		notes := slices.Concat(column.doc.Notes, column.doc.Errors)
+		if column.doc.FrontEnd != "" {
+			notes = append([]string{column.model, asked(column.doc.FrontEnd)}, notes...)
+		}
+		for _, layer := range slices.Sorted(maps.Keys(column.doc.NotChecked)) {
+			notes = append(notes, "not checked: "+layer)
+		}
+		b.Columns = append(b.Columns, boardColumn{column.title(c.columns), notes})
+		sampled = sampled || column.doc.Traffic.Sample != nil
+		for _, cause := range column.doc.Traffic.Causes {
+			if cause != nil && !slices.Contains(faults, cause.fault) {
+				faults = append(faults, cause.fault)
+			}
+		}
+	}
+	if sampled {
+		b.Head = append(b.Head, row("whole, of all (95% interval)", func(doc *document) string {
+			if s := doc.Traffic.Sample; s != nil {
+				return fmt.Sprintf("%.1f to %.1f%%", 100*s.Low, 100*s.High)
+			}
+			return share(doc.Traffic.Whole, doc.Traffic.Judged)
+		}))
+	}
+	slices.SortStableFunc(faults, func(a, b fault) int { return slices.Index(blameOrder, a.Blame) - slices.Index(blameOrder, b.Blame) })
+	for _, f := range faults {
+		r := rate(finding.Kind{Cause: f.Cause, Blame: f.Blame}.String(), func(t *Traffic) int {
+			if at := slices.IndexFunc(t.Causes, func(c *TrafficCause) bool { return c != nil && c.fault == f }); at >= 0 {
+				return t.Causes[at].Count
+			}
+			return 0
+		})
+		r.About = c.stored[f]
+		b.Faults = append(b.Faults, r)
+	}
+	return b, true
+}
