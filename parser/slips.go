@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
@@ -93,7 +94,9 @@ func (t *turn) mendValue(call *parsedCall, text string) (value string, ok bool) 
 	key, at := lastOpener(text, pairs.KeyOpen, firstPiece(cmp.Or(pairs.TypeOpen, pairs.ValueOpen)))
 	if at >= 0 {
 		tool, _ := t.Request.Tool(call.Name)
-		asMarkup := strings.HasSuffix(text[:at], pairs.Padding) || tool.Parameters.Get("properties").Get(key).Given()
+		mayBeKey := !tool.Parameters.Get("additionalProperties").Equal(chat.Bool(false)) ||
+			strings.Contains(text[:at], firstPiece(t.calls.Close)) // then it is one of the next call
+		asMarkup := tool.Parameters.Get("properties").Get(key).Given() || mayBeKey && strings.HasSuffix(text[:at], pairs.Padding)
 		return text, !asMarkup || strings.Contains(text[at:], pairs.ValueClose) // if so, the value quotes a whole pair
 	}
 	tag, _, _ := strings.Cut(strings.TrimPrefix(pairs.ValueClose, "</"), ">")

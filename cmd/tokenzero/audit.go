@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime/debug"
 
 	"github.com/alecthomas/kong"
 
@@ -57,6 +58,7 @@ func (c *auditCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
+	debug.SetGCPercent(200) // little is alive at a time, so the usual pace would collect all the time
 	result, err := audit.Run(ctx, traffic.Log{Paths: c.Logs, Prompts: c.SaveCases != ""}, m)
 	if err != nil && (ctx.Err() != nil || result.Counts.Read+result.Counts.Unreadable == 0 && errors.Is(err, fs.ErrNotExist)) {
 		return err

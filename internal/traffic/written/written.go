@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/traffic"
@@ -72,12 +73,22 @@ func (f *Finder) FromText(request chat.Request, text string, cut bool) (Output, 
 }
 
 func (f *Finder) fromIDs(request chat.Request, ids []int, cut bool) (Output, error) {
-	prompt, err := f.model.Prompt(request)
+	prompt, err := f.model.Render(request)
 	if err != nil {
 		return Output{}, errors.New("the chat template refuses the request")
 	}
-	return f.Read(request, prompt.IDs, ids, cut)
+	if !request.ContinueFinalMessage { // the end of the prompt tells the parser all, and encoding is most of the work
+		prompt = safetext.Tail(prompt, tailBytes)
+	}
+	promptIDs, err := f.model.Encode(prompt)
+	if err != nil {
+		return Output{}, errors.New("the tokenizer cannot encode the prompt")
+	}
+	return f.Read(request, promptIDs, ids, cut)
 }
+
+// tailBytes holds the header of any family's turn, and the tokens of a case's prompt tail.
+const tailBytes = 320
 
 // Read returns the output of these tokens, which need not end in their stop token.
 func (f *Finder) Read(request chat.Request, promptIDs, ids []int, cut bool) (Output, error) {
