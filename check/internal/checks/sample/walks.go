@@ -144,7 +144,8 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
 		smaller, err := examine(ids)
 		// A walk may meet two limits, and the one that is left in the end is the one that it fails on.
-		fails := smaller.Kind() == f.Kind() || smaller.Severity == finding.Warning && f.Severity == finding.Warning
+		bothLimits := smaller.Severity == finding.Warning && f.Severity == finding.Warning
+		fails := smaller.Kind() == f.Kind() || bothLimits && !s.reported(smaller)
 		if fails {
 			f = smaller
 		}
