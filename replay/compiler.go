@@ -103,6 +103,11 @@ func (c *Compiler) compile(f grammar.Format, eager bool) (*Grammar, time.Duratio
 	} else if tokens.MasksSpecial(f) {
 		ids = c.plain
 	}
+	text, _ := tokens.GBNF(f)
+	prefill, err := c.vocab.SpellBytes(text)
+	if err != nil {
+		return nil, 0, err
+	}
 	lane, err := c.lane()
 	if err != nil {
 		return nil, 0, err
@@ -114,7 +119,8 @@ func (c *Compiler) compile(f grammar.Format, eager bool) (*Grammar, time.Duratio
 	if err != nil {
 		return nil, 0, public(err)
 	}
-	return &Grammar{vocab: c.vocab, format: f, stops: c.stops, ids: ids, lane: lane, object: object}, resp.CPU, nil
+	g := &Grammar{vocab: c.vocab, format: f, stops: c.stops, prefill: prefill, ids: ids, lane: lane, object: object}
+	return g, resp.CPU, nil
 }
 
 // lane returns the least busy lane, and opens another if that would use an idle core.

@@ -47,6 +47,7 @@ type Grammar struct {
 	vocab   *vocab.Vocab
 	format  grammar.Format
 	stops   []int
+	prefill []int // what the engine feeds it before token zero
 	closer  string
 	openers map[int]bool // tokens that end reasoning without the closer
 	ids     *numbering
@@ -93,7 +94,13 @@ func (g *Grammar) walk(generations [][]int, timed bool) ([]Verdict, time.Duratio
 			verdicts[i] = Verdict{Unconstrained, len(ids)}
 		}
 	}
-	cpu, err := g.run(g.object, worker.Request{Op: worker.Walk, Stops: g.native(g.stops), Timed: timed}, walks, verdicts)
+	from := g.object
+	if len(g.prefill) > 0 {
+		m := g.NewMatcher()
+		defer m.Close()
+		from = m.object
+	}
+	cpu, err := g.run(from, worker.Request{Op: worker.Walk, Stops: g.native(g.stops), Timed: timed}, walks, verdicts)
 	if err != nil {
 		return nil, 0, err
 	}

@@ -19,7 +19,7 @@ type Matcher struct {
 
 // NewMatcher returns a matcher at token zero.
 func (g *Grammar) NewMatcher() *Matcher {
-	m := &Matcher{g: g}
+	m := &Matcher{g: g, accepted: g.native(g.prefill)}
 	m.object = worker.NewObject(g.object, func() worker.Request {
 		return worker.Request{Op: worker.NewMatcher, Stops: g.native(g.stops), IDs: m.accepted}
 	})
@@ -95,8 +95,8 @@ func (m *Matcher) judge(op worker.Op, continuations [][]int) ([]Verdict, error) 
 
 // Rollback takes back the last n accepted tokens.
 func (m *Matcher) Rollback(n int) error {
-	if n < 0 || n > len(m.accepted) {
-		return fmt.Errorf("cannot roll back %d of %d tokens", n, len(m.accepted))
+	if taken := len(m.accepted) - len(m.g.prefill); n < 0 || n > taken {
+		return fmt.Errorf("cannot roll back %d of %d tokens", n, taken)
 	}
 	_, err := m.call(worker.Request{Op: worker.Rollback, N: n})
 	if err == nil {

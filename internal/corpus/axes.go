@@ -61,6 +61,7 @@ const (
 	Schema                  // the types of the arguments, and how the schema gives them
 	Text                    // an awkward text, in the example's Place
 	Layout                  // a turn that real models write and no template does
+	Neighbour               // the schema of another tool than the one that is called
 	UserTool                // a call of one of the user's tools
 	Recording               // a real generation
 	Logged                  // one of the many in a log, which is played only in the plainest ways

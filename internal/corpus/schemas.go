@@ -121,6 +121,16 @@ func (b *builder) addSchemas() {
 		e.call(Tool("Sea-level_2", ObjectOf(aString)), TideCall(Value).Arguments)
 	})), Required)
 
+	// A server that cannot build the grammar of one tool may go on without one for any.
+	for _, r := range []schemaRow{
+		{Default, "beside-digit-class", "digit-class-in-pattern", `{"type":"string","pattern":"^\\d{4}$"}`, ""},
+		{Default, "beside-large-max-length", "large-max-length", `{"type":"string","maxLength":2000}`, ""},
+	} {
+		b.add(vary(b.Basic(Required, Calls), Neighbour, row{r.tier, r.name, r.trigger, ""}, func(e *Example) {
+			e.Request.Tools, e.Kind = []chat.Tool{Tide(), Tool("log", ObjectOf(r.schema))}, r.name
+		}))
+	}
+
 	// Each tool has its own Pt, and each is called in turn, as not every template takes two calls.
 	first := b.add(vary(ref, Schema, row{Default, "ref-clash-first", "clashing-refs", ""}, func(e *Example) {
 		depth := Tool("depth", WithDefinition("$defs", `{"type":"array","items":`+anInteger+`}`))

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/vocab"
 )
@@ -140,4 +141,14 @@ func (g *Generation) After(n int) string {
 		return "at the start"
 	}
 	return fmt.Sprintf("after %q", safetext.Tail(g.Vocab.Decode(g.IDs[:n]), 48))
+}
+
+// OnXGrammar reports whether g's grammar is one that XGrammar runs on the server too, so that what XGrammar makes
+// of it needs no confirmation. Any other grammar is hidden, or only a guide to what the server may do.
+func (g *Generation) OnXGrammar() bool {
+	if g.Rendered.Grammar == nil {
+		return false
+	}
+	_, gbnf := tokens.GBNF(g.Rendered.Grammar.Format)
+	return !gbnf
 }

@@ -129,7 +129,7 @@ func (c *XGrammar) Admits(g, _ *generation.Generation) (admitted bool, err error
 }
 
 func (c *XGrammar) skipsMasks(g *generation.Generation) bool {
-	return c.SkipsMasks != nil && c.SkipsMasks(g.Request)
+	return !g.OnXGrammar() || c.SkipsMasks != nil && c.SkipsMasks(g.Request)
 }
 
 // WalkAll replays other generations through g's grammar.

@@ -24,7 +24,8 @@ type Pass struct {
 	Corpus *corpus.Corpus
 	Writer *writer.Writer
 	Judge  judge.Judge
-	// Masks runs the front end's grammars. It is nil unless the check declares target.SeesGrammar and the front end has it.
+	// Masks runs the front end's grammars. It is nil unless the check declares
+	// target.SeesGrammar or target.RunsXGrammar, and the front end has it.
 	Masks *judge.XGrammar
 	// XGrammar shows what XGrammar makes of a schema alone, whatever the front end does.
 	XGrammar *judge.XGrammar
@@ -61,7 +62,7 @@ func New(ctx context.Context, t *target.Target, c *corpus.Corpus, seed uint64, b
 func (p *Pass) For(c *Check) *Pass {
 	view := *p
 	view.Target = p.Target.Only(c.Declared())
-	if view.Target.Can(target.SeesGrammar) {
+	if view.Target.Can(target.SeesGrammar | target.RunsXGrammar) {
 		view.Masks = p.XGrammar
 	}
 	return &view

@@ -49,7 +49,7 @@ func (p *Pass) evidence(g *generation.Generation, f finding.Finding) chat.Value 
 	switch c := cause.Of(f.Cause); {
 	case g == nil || f.Severity != finding.Error:
 		return chat.Value{}
-	case g.Rendered.Grammar != nil && g.Step == generation.RenderStep && slices.Contains(wronglyAdmitted, c):
+	case g.OnXGrammar() && g.Step == generation.RenderStep && slices.Contains(wronglyAdmitted, c):
 		return chat.Object().With("forbidden", chat.String(c.Name))
 	}
 	return chat.Object().With("delivered", p.delivered(g))

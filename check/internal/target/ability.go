@@ -13,6 +13,7 @@ const (
 	CountsPrompt                     // it shows only how many they are
 	TriesGrammar                     // its grammar can be asked whether it lets some tokens out
 	SeesGrammar                      // it shows the grammar too, so that there are masks
+	RunsXGrammar                     // its engine is XGrammar, so those masks are the server's own
 	Parses                           // it parses token IDs of our choice, whole
 	Streams                          // it parses them as a stream
 	SetsChunks                       // a stream's chunk borders are ours to choose
@@ -23,8 +24,9 @@ const (
 
 // Sets of abilities of which a check often needs any one.
 const (
-	AnyParser = Parses | Streams
-	AnyRoute  = Generates | Plays
+	AnyGrammar = TriesGrammar | SeesGrammar | RunsXGrammar
+	AnyParser  = Parses | Streams
+	AnyRoute   = Generates | Plays
 )
 
 // abilityWords names an ability in a listing, and says in a skip that it is missing.
@@ -38,6 +40,7 @@ var words = []abilityWords{
 	{CountsPrompt, "prompt_tokens", "does not count its prompt's tokens"},
 	{TriesGrammar, "grammar", "does not show its grammar"},
 	{SeesGrammar, "the grammar's text", "does not show its grammar"},
+	{RunsXGrammar, "a grammar for XGrammar", "shows no grammar for XGrammar"},
 	{Parses, "parser", "does not derender"},
 	{Streams, "stream", "does not stream"},
 	{SetsChunks, "chunk borders", "chooses its own chunk borders"},

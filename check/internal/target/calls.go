@@ -41,6 +41,11 @@ func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
 		if len(rendered.StopIDs) == 0 {
 			rendered.StopIDs = t.model.StopIDs()
 		}
+		if rendered.Grammar != nil && t.can&RunsXGrammar == 0 {
+			if _, unread := t.XGrammar.Compile(rendered); unread != nil { // that is no fault of another engine's grammar
+				rendered.Grammar = nil
+			}
+		}
 		if errors.Is(err, frontend.ErrRefused) {
 			if _, own := t.model.Render(request); errors.Is(own, model.ErrRefused) { // no fault of the front end's
 				return rendered, outcome.Skipf("%v", own)

@@ -48,7 +48,7 @@ func (t *Target) openParts(value any, c *corpus.Corpus) error {
 	var ok bool
 	t.commands, _ = value.(commander)
 	if t.renderer, ok = value.(frontend.Renderer); ok {
-		t.can |= SeesPrompt | TriesGrammar | SeesGrammar
+		t.can |= SeesPrompt | AnyGrammar
 	}
 	if t.derenderer, ok = value.(frontend.Derenderer); ok {
 		t.can |= Parses | SetsPrompt
@@ -99,8 +99,11 @@ func (t *Target) openServer(server *frontend.HTTP, c *corpus.Corpus) error {
 // openPuppet is the way in for a server that runs a puppet. Its own grammar holds the puppet's script to the request.
 func (t *Target) openPuppet(puppet *puppeteer.Player, c *corpus.Corpus) error {
 	t.usePlayer(puppet)
-	t.renderer, t.commands, t.Judge = puppet, puppet, puppetJudge{t}
+	t.renderer, t.commands, t.Judge = puppet, puppet, &puppetJudge{t: t}
 	t.can |= SeesPrompt | TriesGrammar
+	if puppet.ShowsGrammar() {
+		t.can |= SeesGrammar
+	}
 	t.runsModel = CountsPrompt | TriesGrammar | AnyParser | Plays
 	err := t.settle(c)
 	if t.can&SeesPrompt == 0 {
@@ -115,7 +118,7 @@ func (t *Target) openEngine(player script.Player, c *corpus.Corpus) error {
 	t.commands, _ = player.(commander)
 	var ok bool
 	if t.renderer, ok = player.(frontend.Renderer); ok {
-		t.can |= SeesPrompt | TriesGrammar | SeesGrammar
+		t.can |= SeesPrompt | AnyGrammar
 	}
 	if host, ok := player.(script.Host); ok {
 		t.can |= Generates

@@ -43,7 +43,7 @@ func (t *Target) settleRenderer(c *corpus.Corpus) error {
 		// A grammar builder may serve only requests with tools.
 		_, toolsErr := t.Render(call.Request)
 		if outcome.IsSkip(toolsErr) || errors.Is(toolsErr, frontend.ErrUnavailable) {
-			t.withdraw((SeesPrompt|SeesGrammar|TriesGrammar)&^t.runsModel, err)
+			t.withdraw((SeesPrompt|AnyGrammar)&^t.runsModel, err)
 		}
 		return nil
 	case errors.Is(err, frontend.ErrUnavailable):

@@ -106,9 +106,9 @@ func (t *Target) Need(anyOf Ability) error {
 // modelRunCost is about how many times longer a server takes to generate an output than to parse one.
 const modelRunCost = 25
 
-// Cost returns what it costs to try one output by any of these abilities. A plain call costs 1.
+// Cost returns what it costs to try one output by the cheapest of these abilities. A plain call costs 1.
 func (t *Target) Cost(anyOf Ability) int {
-	if anyOf&t.can&t.runsModel != 0 {
+	if offered := anyOf & t.can; offered != 0 && offered&^t.runsModel == 0 {
 		return modelRunCost
 	}
 	return 1

@@ -16,7 +16,7 @@ const (
 	tokenizeRoute = "/tokenize"
 )
 
-// Render returns the prompt of a request without a script, where the server has a route for it. It never has a grammar.
+// Render returns the prompt of a request without a script, where the server has a route for it.
 func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Rendered, error) {
 	body, err := templateBody(request)
 	if err != nil {
@@ -34,7 +34,7 @@ func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Ren
 		return frontend.Rendered{}, err
 	}
 	ids, err := openai.TokenIDs(encoded[0], "tokens")
-	return frontend.Rendered{PromptIDs: ids}, err
+	return frontend.Rendered{PromptIDs: ids, Grammar: p.grammarOf(ctx, request, ids)}, err
 }
 
 func templateBody(request chat.Request) (chat.Value, error) {

@@ -1,5 +1,5 @@
 // Package puppeteer finds out that a server runs a puppet, and plays scripts on it.
-// It sends only the fields that each API documents, and chat_template_kwargs.
+// It sends only the fields that each API documents, chat_template_kwargs, and to llama.cpp a few of its own.
 package puppeteer
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/target/puppet"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -30,11 +31,15 @@ type Player struct {
 	puppet *puppet.Puppet
 	// takesLogprobs says that the chat route does not refuse them. They show which tokens were written.
 	takesLogprobs bool
+	dialect       openai.Dialect
+	llamaCpp      bool // it can show tokens without the cost of logprobs
+	verbose       bool // it runs with -v, and so shows its grammar and the very tokens
 
 	stages   memo.Map[string, stage]       // by route and request
 	measured memo.Map[string, measurement] // by route and how a request ends
 	plays    memo.Map[string, script.Played]
 
+	grammars memo.Map[string, *grammar.Grammar]
 	evidence evidence
 
 	mu       sync.Mutex
@@ -65,6 +70,7 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 		return nil, fmt.Errorf("the server runs a puppet, but not that of %s: told to write %q, it wrote %q",
 			m.Name(), p.sample(), answer.ReasoningText()+answer.ContentText())
 	}
+	p.recognise(ctx, request)
 	_, err := p.send(ctx, script.Script{Request: request, IDs: p.count()[:1], Cut: true, Route: openai.ChatRoute}, found.tail, true)
 	p.takesLogprobs = err == nil
 	return p, ctx.Err()
@@ -108,7 +114,7 @@ func (p *Player) play(ctx context.Context, s script.Script) (script.Played, erro
 // playWhole asks for logprobs, which triple the time, only if the answer alone does not show that the script came out.
 func (p *Player) playWhole(ctx context.Context, s script.Script, stage stage) (script.Played, error) {
 	known := p.evidence.hasFollowed(s)
-	if known || !p.takesLogprobs || !s.Cut && p.evidence.hasSeen(s.Request) {
+	if known || !p.takesLogprobs || !s.Cut && !p.llamaCpp && p.evidence.hasSeen(s.Request) {
 		played, err := p.perform(ctx, s, stage, false)
 		if known || err == nil && p.evidence.explains(p.model, s, played) {
 			played.Followed, played.Written = true, s.IDs
@@ -124,7 +130,10 @@ func (p *Player) playWhole(ctx context.Context, s script.Script, stage stage) (s
 
 // judge fills in whether an answer followed its script.
 func (p *Player) judge(ctx context.Context, s script.Script, stage stage, played script.Played, err error) (script.Played, error) {
-	if isCrash(err) {
+	if isCrash(err) && quotesScript(p.model, s, err) {
+		played.Followed, played.Written = true, s.IDs
+		return played, err
+	} else if isCrash(err) {
 		return p.lookBeforeCrash(ctx, s, stage, played, err)
 	} else if err != nil {
 		played.Followed = errors.Is(err, frontend.ErrRefused) // no grammar had a say
@@ -170,7 +179,7 @@ func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logp
 	played, err := p.send(ctx, s, stage.tail, logprobs)
 	if played.Body.Given() {
 		p.mu.Lock()
-		p.commands[key] = p.server.PostCommand(s.Route, played.Body.Without("logprobs", "top_logprobs"))
+		p.commands[key] = p.server.PostCommand(s.Route, played.Body.Without("logprobs", "top_logprobs", "post_sampling_probs"))
 		p.mu.Unlock()
 	}
 	if errors.Is(err, frontend.ErrRefused) {
@@ -194,12 +203,13 @@ func (p *Player) send(ctx context.Context, s script.Script, tail int, logprobs b
 	if !s.Cut {
 		limit += spareTokens
 	}
-	body, err := s.Body(openai.Standard, limit)
+	body, err := s.Body(p.dialect, limit)
 	if err != nil {
 		return script.Played{}, err
 	}
-	if body = body.With("temperature", chat.Int(0)); logprobs {
-		body = body.With("logprobs", chat.Bool(true)).With("top_logprobs", chat.Int(1))
+	body = body.With("temperature", chat.Int(0))
+	if logprobs {
+		body = p.showingTokens(body)
 	}
 	return s.Send(ctx, p.server, body)
 }
@@ -207,7 +217,7 @@ func (p *Player) send(ctx context.Context, s script.Script, tail int, logprobs b
 // sendPlain posts a request without a script, for one token.
 func (p *Player) sendPlain(ctx context.Context, route string, request chat.Request) (script.Played, error) {
 	s := script.Script{Request: request, Route: route}
-	body, err := s.Body(openai.Standard, 1)
+	body, err := s.Body(p.dialect, 1)
 	if err != nil {
 		return script.Played{}, err
 	}

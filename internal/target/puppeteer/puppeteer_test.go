@@ -147,3 +147,25 @@ func TestWhatCannotBePlayedIsSkippedWithTheReason(t *testing.T) {
 		}
 	}
 }
+
+func TestAGrammarThatIsOnlyShownMakesNoFinding(t *testing.T) {
+	for name, gbnf := range map[string]string{"it refuses all": `root ::= "no"`, "it admits all": `root ::= [^\x00]*`} {
+		results, errors := run(t, &server{shows: gbnf}, `(engaged|template) .*/required/one-call$`)
+		if len(errors) > 0 || len(results) != 2 || results[0].Skipped+results[1].Skipped != "" {
+			t.Errorf("%s, and the server applies a sound one: got %v", name, results)
+		}
+	}
+}
+
+func TestTheKeywordThatRemovesTheGrammarIsNamed(t *testing.T) {
+	drops := func(r chat.Request) bool { return strings.Contains(r.Value().Get("tools").String(), `\\d`) }
+	for _, shows := range []string{"", `root ::= "<tool_call>" [^z]*`} {
+		_, errors := run(t, &server{dropsGrammar: drops, shows: shows}, `engaged .*/required/(one-call|beside-)`)
+		found := slices.Collect(maps.Values(errors))
+		if !slices.ContainsFunc(found, func(f finding.Finding) bool {
+			return f.Cause == "call-unconstrained" && strings.Contains(f.Message, `because of "pattern"`)
+		}) {
+			t.Errorf("with the GBNF %q: got %v", shows, found)
+		}
+	}
+}

@@ -28,6 +28,10 @@ type server struct {
 	crashes     func(text string) bool
 	hidesTokens bool
 	realModel   bool
+	// shows is a GBNF that the server says it applies, as llama-server does with -v.
+	shows string
+	// dropsGrammar says of a request that it gets no grammar after all.
+	dropsGrammar func(chat.Request) bool
 
 	model    *model.Model
 	words    []vocab.Token
@@ -41,6 +45,10 @@ func (s *server) start(t *testing.T, m *model.Model) *frontend.HTTP {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/v1/models", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"m"}]}`) })
 	mux.HandleFunc(openai.ChatRoute, s.answer)
+	if s.shows != "" {
+		mux.HandleFunc("/apply-template", s.applyTemplate)
+		mux.HandleFunc("/tokenize", s.tokenize)
+	}
 	listening := httptest.NewServer(mux)
 	t.Cleanup(listening.Close)
 	return must(frontend.NewHTTP(t.Context(), m, frontend.HTTPOptions{URL: listening.URL}))
@@ -107,6 +115,9 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	if s.dropsGrammar != nil && s.dropsGrammar(request) {
+		rendered.Grammar = nil
+	}
 	limit, _ := body.Get("max_tokens").Int()
 	ids, finish := s.generate(rendered, min(max(limit, 1), 600))
 	if s.crashes != nil && s.crashes(s.model.Vocab().Decode(ids)) {
@@ -135,5 +146,25 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
 	}
 	usage := chat.Object().With("prompt_tokens", chat.Int(len(rendered.PromptIDs))).With("completion_tokens", chat.Int(len(ids)))
-	fmt.Fprintf(w, format, chat.Object().With("choices", chat.Array(choice.With(part, message))).With("usage", usage))
+	answer := chat.Object().With("choices", chat.Array(choice.With(part, message))).With("usage", usage)
+	if s.shows != "" {
+		verbose := chat.Object().With("generation_settings", chat.Object().With("grammar", chat.String(s.shows)))
+		answer = answer.With("__verbose", verbose.With("tokens", chat.ArrayOf(ids, chat.Int)))
+	}
+	fmt.Fprintf(w, format, answer)
+}
+
+func (s *server) applyTemplate(w http.ResponseWriter, r *http.Request) {
+	request := must(chat.DecodeRequest(must(chat.Parse(must(io.ReadAll(r.Body))))))
+	prompt, err := s.model.Prompt(request)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	fmt.Fprint(w, chat.Object().With("prompt", chat.String(prompt.Text)))
+}
+
+func (s *server) tokenize(w http.ResponseWriter, r *http.Request) {
+	text := must(chat.Parse(must(io.ReadAll(r.Body)))).Get("content").Text()
+	fmt.Fprint(w, chat.Object().With("tokens", chat.ArrayOf(must(s.model.Encode(text)), chat.Int)))
 }

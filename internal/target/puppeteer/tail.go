@@ -12,7 +12,6 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/target/puppet"
 	"github.com/tokenzero/tokenzero/internal/target/script"
-	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 // The tail is the tokens that the server's template puts after a script. The puppet
@@ -35,7 +34,7 @@ type measurement struct {
 // stage returns how to send a request. It is a skip unless the server's prompt leaves the model where the template's does.
 func (p *Player) stage(ctx context.Context, route string, request chat.Request) (stage, error) {
 	return p.stages.Get(route+request.Value().String(), func() (stage, error) {
-		if _, err := (script.Script{Request: request, Route: route}).Body(openai.Standard, 1); err != nil {
+		if _, err := (script.Script{Request: request, Route: route}).Body(p.dialect, 1); err != nil {
 			return stage{}, err
 		}
 		own, err := p.templateTail(request)
@@ -144,7 +143,7 @@ func (p *Player) countTail(ctx context.Context, route string, request chat.Reque
 		return -1, err
 	}
 	s := script.Script{Request: request, Route: route}
-	body, err := s.Body(openai.Standard, 4*countLength) // Responses takes no lower limit
+	body, err := s.Body(p.dialect, 4*countLength) // Responses takes no lower limit
 	if err != nil {
 		return -1, err
 	}

@@ -1,12 +1,17 @@
 package puppeteer
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
+	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -19,6 +24,10 @@ type shown struct {
 
 func shownTokens(played script.Played) (all []shown) {
 	for _, event := range played.Events {
+		ids, _ := openai.TokenIDs(event.Get("__verbose"), "tokens")
+		for _, id := range ids {
+			all = append(all, shown{id: id})
+		}
 		for _, choice := range event.Get("choices").Items() {
 			for _, entry := range choice.Get("logprobs").Get("content").Items() {
 				id, given := entry.Get("id").Int()
@@ -105,4 +114,19 @@ func matches(v *vocab.Vocab, ids []int, token shown) int {
 		return 1
 	}
 	return 0
+}
+
+// quotesScript reports whether an error ends in the end of the script, as llama.cpp's "Failed to parse input at
+// pos 41: <tool_call>…" does. The parser then failed on our text, and not on what a grammar made of it.
+func quotesScript(m *model.Model, s script.Script, failure error) bool {
+	var status *httpjson.StatusError
+	if !errors.As(failure, &status) {
+		return false
+	}
+	const shortest = 8 // bytes; less could be chance
+	_, quote, _ := strings.Cut(status.Message, ": ")
+	text := m.Vocab().Decode(slices.DeleteFunc(slices.Clone(s.IDs), func(id int) bool {
+		return slices.Contains(m.StopIDs(), id)
+	}))
+	return len(quote) >= shortest && strings.HasSuffix(safetext.Line(strings.TrimSpace(text)), quote)
 }

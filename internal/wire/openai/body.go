@@ -17,6 +17,8 @@ const (
 	Standard Dialect = iota
 	// VLLM adds vLLM's members, such as include_reasoning.
 	VLLM
+	// Ollama is Standard, but for the reasoning of earlier turns, which it reads only under the name "reasoning".
+	Ollama
 )
 
 // Delivery says how a request is to be answered.

@@ -18,7 +18,7 @@ var Check = &pass.Check{
 	Doc:    "The grammar refuses what the request rules out, such as an unknown tool.",
 	Manual: manual,
 	Needs:  []target.Ability{target.TriesGrammar},
-	Uses:   target.SeesGrammar | target.AnyParser | target.Plays,
+	Uses:   target.RunsXGrammar | target.AnyParser | target.Plays,
 	Layer:  layer.Grammar,
 	Plan:   plan,
 }

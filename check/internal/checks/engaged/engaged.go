@@ -27,6 +27,9 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 		// Only these decide whether there is a grammar, and when it starts.
 		jobs[i].Kind = fmt.Sprint(e.Choice, e.Strict(), e.Request.Parallel(), e.Choice == corpus.Named && len(e.Request.Tools) > 1,
 			e.Choice == corpus.Required && !e.Strict() && e.Turn().Has(corpus.Thinks))
+		if e.Varies >= corpus.Neighbour {
+			jobs[i].Kind = e.Kind + string(e.Choice)
+		}
 		if slices.ContainsFunc(jobs[:i], func(earlier pass.Job) bool { return earlier.Kind == jobs[i].Kind }) {
 			jobs[i].Tier = corpus.Default
 		}
@@ -36,10 +39,10 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 
 func canBeBroken(e *corpus.Example) bool {
 	switch e.Varies {
-	case corpus.Recording:
+	case corpus.Neighbour, corpus.Recording:
 		return true
 	case corpus.UserTool:
-		return !e.Repeats
+		return !e.Repeats || e.Choice == corpus.Required && !e.Base.Repeats
 	}
 	return e.HasPlainValues() && (e.Turn().Has(corpus.Calls) || e.Choice == corpus.JSONAnswer)
 }
@@ -62,7 +65,7 @@ func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	var found []outcome.Symptom
 	judged := false
 	inOwnFormat := p.Family != nil && !p.Writer.ForcesJSON(g.Request.Mode()) || g.Example.Recorded != nil
-	if inOwnFormat && g.Rendered.Grammar != nil {
+	if inOwnFormat && g.OnXGrammar() {
 		result, err := renameCalls(p, g)
 		if err != nil {
 			return nil, err
@@ -172,6 +175,11 @@ func controlsOf(g *generation.Generation) []control {
 func admittedControl(s *pass.Pass, c control, broken *generation.Generation) []outcome.Symptom {
 	f := c.cause.Newf("the grammar accepts %s: %s", c.what, outcome.Quoted(broken.Text()))
 	f.Expected, f.Actual = "rejected", string(replay.Accepted)
+	if c.cause == cause.CallUnconstrained {
+		if culprit := keywordThatUnconstrains(s, broken); culprit != "" {
+			f.Message = "calls are not constrained, because of " + culprit + ": " + f.Message
+		}
+	}
 	if c.cause == cause.TooManyCalls {
 		// A front end may instead drop the second call when it parses.
 		if reply, _, err := s.Target.Parse(broken); err != nil {

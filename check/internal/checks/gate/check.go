@@ -17,7 +17,7 @@ var Check = &pass.Check{
 	Name:   "gate",
 	Doc:    "The model is free to think, and its call is constrained once it has.",
 	Manual: manual,
-	Needs:  []target.Ability{target.SeesGrammar | target.SetsChunks},
+	Needs:  []target.Ability{target.RunsXGrammar | target.SetsChunks},
 	Uses:   target.Streams,
 	Layer:  layer.Grammar,
 	Plan:   plan,

@@ -64,7 +64,7 @@ func reasoningEnd(s *pass.Pass, g *generation.Generation) int {
 // checkOwner replays g as the engine would, and where that fails, in the other way too.
 func checkOwner(t *pass.Trial, g *generation.Generation) error {
 	if t.Masks == nil {
-		return t.Target.Need(target.SeesGrammar)
+		return t.Target.Need(target.RunsXGrammar)
 	}
 	verdict, err := t.Judge.Verdict(g)
 	if err != nil {

@@ -36,16 +36,19 @@ func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Var
 			untyped = untyped.Blaming(finding.Format)
 		}
 		return untyped.Newf("%s, as it takes a value of the wrong type or any other text", what), nil
-	case g.Rendered.Grammar == nil && !schema.IsBasic(p.tool.Parameters, v.Keyword, v.Path):
+	case !g.OnXGrammar() && !schema.IsBasic(p.tool.Parameters, v.Keyword, v.Path):
 		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (which few grammar engines can do)", what), nil
-	case bare:
+	case bare && g.OnXGrammar():
 		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (a limit of XGrammar)", what), nil
 	case p.handsOver(g, v):
 		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (in XGrammar's style for this format)", what), nil
 	case p.spelledOut(g, v) && !schema.IsBasic(p.tool.Parameters, v.Keyword, v.Path):
 		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (a limit of a format that is not JSON)", what), nil
 	}
-	return cause.KeywordDropped.Newf("%s, which XGrammar would refuse if it were given the schema", what), nil
+	if g.OnXGrammar() {
+		what += ", which XGrammar would refuse if it were given the schema"
+	}
+	return cause.KeywordDropped.Newf("%s", what), nil
 }
 
 // blameRefusal returns the finding for a valid instance that the grammar refuses.
@@ -76,7 +79,7 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {
 		f = cause.Blame(f, finding.Engine)
-		f.Message += ", which is a limit of XGrammar"
+		f.Message += ", which XGrammar refuses on any server"
 	} else if p.handsOver(g, v) {
 		f = cause.Blame(f, finding.Engine)
 		f.Message += ", in XGrammar's style for this format"
@@ -99,7 +102,7 @@ func requiredFirst(root, arguments chat.Value) chat.Value {
 
 // handsOver reports whether the grammar gives the schema around v, unchanged, to a style of XGrammar other than JSON.
 func (p *schemaProbe) handsOver(g *generation.Generation, v argumentgen.Variant) bool {
-	if g.Rendered.Grammar == nil {
+	if !g.OnXGrammar() {
 		return false
 	}
 	root := p.tool.Parameters

@@ -18,7 +18,7 @@ var Check = &pass.Check{
 	Doc:       "The grammar enforces each keyword of a strict tool's schema, and takes all valid arguments.",
 	Manual:    manual,
 	Needs:     []target.Ability{target.TriesGrammar},
-	Uses:      target.SeesGrammar | target.AnyParser,
+	Uses:      target.RunsXGrammar | target.AnyParser,
 	Layer:     layer.Grammar,
 	OnlyCalls: true,
 	Plan:      plan,

@@ -37,6 +37,7 @@ type schemaProbe struct {
 	*pass.Trial
 	shared  *schemaProbes
 	tool    chat.Tool
+	full    chat.Value // valid arguments
 	request chat.Request
 	written map[string]*generation.Generation // by their arguments
 	seen    map[string]bool                   // findings, by cause, keyword and path
@@ -52,7 +53,7 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 		return scope != usertools.Whole && (v.Path == "") != (scope == usertools.Outline)
 	}
 	set.Valid, set.Broken = slices.DeleteFunc(set.Valid, outOfScope), slices.DeleteFunc(set.Broken, outOfScope)
-	p := &schemaProbe{Trial: t, shared: s, tool: tool, written: map[string]*generation.Generation{}, seen: map[string]bool{}}
+	p := &schemaProbe{Trial: t, shared: s, tool: tool, full: set.Full, written: map[string]*generation.Generation{}, seen: map[string]bool{}}
 	if p.request, err = s.requestFor(tool); err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 		if i >= len(valid) {
 			examine = p.judgeBroken
 		}
-		if err := examine(v); err != nil && !outcome.IsSkip(err) {
+		if err := examine(v); errors.Is(err, errAnyCall) || err != nil && !outcome.IsSkip(err) {
 			return judge.Blame(g, err)
 		}
 	}
@@ -88,7 +89,7 @@ func someVariants(t *pass.Trial, all []argumentgen.Variant, least int) []argumen
 	}
 	some, others := all[:least:least], all[least:]
 	usual := min(len(others), max(minVariants, variantBytes/len(all[0].Value.String())))
-	for _, i := range slices.Sorted(slices.Values(pass.Afford(t.Pass, target.TriesGrammar, t.Random().Perm(len(others)), usual))) {
+	for _, i := range slices.Sorted(slices.Values(pass.Afford(t.Pass, target.AnyGrammar, t.Random().Perm(len(others)), usual))) {
 		some = append(some, others[i])
 	}
 	return some
@@ -183,6 +184,9 @@ func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
 }
 
 func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
+	if p.seen[v.Keyword+" "+v.Path] {
+		return nil
+	}
 	g, admitted, err := p.try(v)
 	if !admitted {
 		return err
@@ -196,8 +200,11 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	if p.readsAsString(g, v) || v.Keyword == "required" && p.leavesOutNull(g, v) {
 		return nil
 	}
-	if g.Rendered.Grammar == nil && !p.reachesClient(g) {
+	if !g.OnXGrammar() && !p.reachesClient(g) {
 		return nil
+	}
+	if p.admitsAnyCall() {
+		return errAnyCall
 	}
 	f, err := p.blameAdmission(g, v)
 	if err != nil {
@@ -207,7 +214,21 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	at := tokens.CommonPrefix(g.IDs, twin.IDs)
 	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
 	p.reportOnce(g, v, f.At(at, g.IDs[min(at, len(g.IDs)-1)]))
+	p.seen[v.Keyword+" "+v.Path] = true
 	return nil
+}
+
+var errAnyCall = outcome.Coveredf("with this tool the server constrains no call at all, which the engaged check reports")
+
+// admitsAnyCall reports whether the tool's schema has cost the request its whole grammar.
+func (p *schemaProbe) admitsAnyCall() bool {
+	valid, _ := p.calling(p.full)
+	unknown, err := p.Writer.WriteMessage(p.request, corpus.Calling(chat.ToolCall{Name: corpus.UnknownTool, Arguments: p.full.Spaced()}))
+	if err != nil || slices.Equal(unknown.IDs, valid.IDs) {
+		return false
+	}
+	admitted, _ := p.shared.admits(unknown, valid)
+	return admitted
 }
 
 // reachesClient reports whether the client gets arguments that break the schema.
@@ -273,7 +294,7 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	f := cause.NotJSON.With("control-character").Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
 	if limit, err := p.XGrammar.BareAdmits(g, p.tool, unescape.Replace(v.Value.Spaced())); err != nil {
 		return err
-	} else if limit && g.Rendered.Grammar != nil || p.handsOver(g, v) || p.shared.untyped() {
+	} else if limit && g.OnXGrammar() || p.handsOver(g, v) || p.shared.untyped() {
 		f = cause.Blame(f, finding.Engine)
 	}
 	at := tokens.CommonPrefix(raw.IDs, g.IDs)

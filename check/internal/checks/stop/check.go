@@ -18,7 +18,7 @@ var Check = &pass.Check{
 	Doc:    "A stop token ends a whole turn and never half a call.",
 	Manual: manual,
 	Needs:  []target.Ability{target.TriesGrammar | target.AnyParser},
-	Uses:   target.SeesGrammar | target.SetsPrompt,
+	Uses:   target.RunsXGrammar | target.SetsPrompt,
 	Layer:  layer.Grammar,
 	Plan:   plan,
 }

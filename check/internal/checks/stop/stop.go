@@ -38,12 +38,12 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	}{
 		{"sets", corpus.Core, 0, examples{plain, auto}, checkStopSets},
 		{"every-step", corpus.Default, target.TriesGrammar, examples{autoReasoning, forcedReasoning, named, answer, inJSON}, checkStopSteps},
-		{"grammar-text", corpus.Default, target.SeesGrammar, examples{autoReasoning, forcedReasoning}, checkStopText},
-		{"mask", corpus.Default, target.SeesGrammar, examples{autoReasoning, named}, checkMasks},
-		{"control", corpus.Default, target.SeesGrammar, examples{forced}, checkControlTokens},
-		{"stripped", corpus.Core, target.SeesGrammar, examples{plainReasoning, auto, forced}, checkStripping},
+		{"grammar-text", corpus.Default, target.RunsXGrammar, examples{autoReasoning, forcedReasoning}, checkStopText},
+		{"mask", corpus.Default, target.RunsXGrammar, examples{autoReasoning, named}, checkMasks},
+		{"control", corpus.Default, target.RunsXGrammar, examples{forced}, checkControlTokens},
+		{"stripped", corpus.Core, target.RunsXGrammar, examples{plainReasoning, auto, forced}, checkStripping},
 		{"sizes", corpus.Core, 0, examples{autoReasoning}, checkSizes},
-		{"padding", corpus.Default, target.SeesGrammar | target.SetsPrompt, examples{plain, autoReasoning}, checkPadding},
+		{"padding", corpus.Default, target.RunsXGrammar | target.SetsPrompt, examples{plain, autoReasoning}, checkPadding},
 	} {
 		for _, e := range part.examples {
 			jobs = append(jobs, pass.Job{Name: part.name + "/" + e.Name, Tier: part.tier, Run: func(t *pass.Trial) error {
@@ -97,11 +97,11 @@ func findEarlyStop(t *pass.Trial, g *generation.Generation) error {
 	}
 	stopsAt := func(at, stop int) (*generation.Generation, bool, error) {
 		cut := g.With(slices.Concat(g.IDs[:at], []int{stop}))
-		admitted, err := t.Judge.Admits(cut, nil)
+		admitted, err := t.Judge.Admits(cut, g)
 		return cut, admitted, err
 	}
 	stop := g.IDs[len(g.IDs)-1]
-	if g.Rendered.Grammar == nil { // a grammar that we do not see must first show that it is there
+	if !g.OnXGrammar() { // a grammar that we do not run ourselves must first show that it is there
 		if _, unenforced, err := stopsAt(0, stop); err != nil || unenforced {
 			return cmp.Or(err, outcome.Skipf("the request's grammar, if it has one, lets a turn end before it begins"))
 		}
@@ -113,7 +113,7 @@ func findEarlyStop(t *pass.Trial, g *generation.Generation) error {
 			everywhere = append(everywhere, [2]int{at, stop})
 		}
 	}
-	places := slices.Clip(pass.Afford(t.Pass, target.TriesGrammar, everywhere, len(everywhere)))
+	places := slices.Clip(pass.Afford(t.Pass, target.AnyGrammar, everywhere, len(everywhere)))
 	for _, place := range append(places, [2]int{inArguments, stop}) {
 		at, stop := place[0], place[1]
 		cut, admitted, err := stopsAt(at, stop)

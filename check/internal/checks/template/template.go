@@ -2,6 +2,7 @@ package template
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,8 +13,10 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -34,7 +37,7 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 // examine returns where the grammar refuses what the template writes.
 func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
 	e := g.Example
-	_, rejections, err := s.Writer.Steer(g)
+	admitted, rejections, err := s.Writer.Steer(g)
 	if errors.Is(err, judge.ErrNoGrammar) {
 		return missingGrammar(e)
 	} else if err != nil {
@@ -52,6 +55,10 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 		symptom, err := explainRejection(s, e, r)
 		if err != nil {
 			return nil, err
+		}
+		if admitted != nil && symptom.Expected == "" && len(rejections) == 1 { // a hidden grammar has shown what it takes
+			symptom.Expected = safetext.Head(s.Vocab.Decode(admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]), 16)
+			symptom.Message += fmt.Sprintf("; it allows %q", symptom.Expected)
 		}
 		if !slices.ContainsFunc(found, symptom.Resembles) {
 			found = append(found, symptom)
@@ -119,7 +126,7 @@ func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {
 // beyondXGrammar reports whether g calls one of the user's tools with arguments
 // that XGrammar refuses even when it is given the schema alone.
 func beyondXGrammar(p *pass.Pass, g *generation.Generation) bool {
-	if g.Rendered.Grammar == nil || g.Example.Varies != corpus.UserTool {
+	if !g.OnXGrammar() || g.Example.Varies != corpus.UserTool {
 		return false
 	}
 	call := g.Message.ToolCalls[0]

@@ -17,6 +17,6 @@ var Check = &pass.Check{
 	Doc:    "The same text in other tokens gives the same answer.",
 	Manual: manual,
 	Needs:  []target.Ability{target.TriesGrammar | target.AnyParser},
-	Uses:   target.SeesGrammar,
+	Uses:   target.RunsXGrammar,
 	Plan:   plan,
 }

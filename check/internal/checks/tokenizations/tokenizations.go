@@ -83,7 +83,7 @@ func judgeSpelling(s *pass.Pass, original *generation.Generation, sp spelling, a
 	case judge.Forbids(verdict):
 		f, err := s.Judge.Explain(sp.Generation, verdict)
 		return outcome.Symptoms(sp.Generation, f), err
-	case verdict.Outcome == replay.Accepted && sp.marker != nil && sp.Rendered.Grammar != nil:
+	case verdict.Outcome == replay.Accepted && sp.marker != nil && sp.OnXGrammar():
 		if meant, err = readsAsMarker(s, original, *sp.marker); err != nil {
 			return nil, err
 		}
