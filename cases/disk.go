@@ -61,6 +61,8 @@ func find(path string) ([]string, error) {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
+		case name != "." && entry.IsDir() && isReproduction(filepath.Join(path, name)):
+			return fs.SkipDir
 		case !entry.IsDir() && filepath.Ext(name) == ".json":
 			found = append(found, filepath.Join(path, name))
 		}
@@ -71,6 +73,12 @@ func find(path string) ([]string, error) {
 		err = fmt.Errorf("%s: no case file (*.json) in this folder", path)
 	}
 	return found, err
+}
+
+// isReproduction reports whether --repro wrote the folder. Its JSON files are requests, and its case file lies beside it.
+func isReproduction(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "run.sh"))
+	return err == nil && (strings.HasPrefix(filepath.Base(dir), "error.") || strings.HasPrefix(filepath.Base(dir), "warning."))
 }
 
 // Write replaces the file at path atomically, and makes its folder if needed.

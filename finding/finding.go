@@ -68,6 +68,8 @@ type Finding struct {
 	TokenID    *int     `json:"token_id,omitempty"`
 	Expected   string   `json:"expected,omitempty"`
 	Actual     string   `json:"actual,omitempty"`
+	// Text is the awkward text, in the request or the output, that the case is about.
+	Text string `json:"text,omitempty"`
 	// Witness is an output that one of two grammars admits and the other refuses.
 	Witness string `json:"witness,omitempty"`
 	// Layer is "parser" or "stream" if it took an answer of that part of the front end to see the fault.

@@ -23,6 +23,7 @@ type HTTP struct {
 	server   httpjson.Server
 	timeout  time.Duration
 	slots    chan struct{}
+	guard    Guard
 	served   string // the server's name for the model
 	stopIDs  []int
 	missing  sync.Map // the routes that it lacks; true for one that is only switched off
@@ -36,6 +37,18 @@ type HTTPOptions struct {
 	ServedModel string        // the server's name for the model; "" takes it from /v1/models
 	Timeout     time.Duration // for each HTTP request; 0 means 30 seconds
 	Concurrency int           // HTTP requests at once; 0 means 8
+	Guard       Guard         // set by whoever has started the server
+}
+
+// A Guard runs one exchange with a server. It may start the server again, and repeat the exchange.
+type Guard func(ctx context.Context, exchange func() error) error
+
+// Do runs the exchange under g, which may be nil.
+func (g Guard) Do(ctx context.Context, exchange func() error) error {
+	if g == nil {
+		return exchange()
+	}
+	return g(ctx, exchange)
 }
 
 // NewHTTP returns the front end of a server that serves m, after making sure that it is up.
@@ -44,6 +57,7 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 		server:  httpjson.Server{URL: options.URL, APIKey: options.APIKey},
 		timeout: cmp.Or(max(options.Timeout, 0), defaultTimeout),
 		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)),
+		guard:   options.Guard,
 		stopIDs: rendering.VLLMStopIDs(m),
 	}
 	if err := h.server.Check(); err != nil {
@@ -156,9 +170,11 @@ func (h *HTTP) patiently(ctx context.Context, passing func(error) bool, send fun
 	retry := httpjson.Patient
 	retry.Passing = passing
 	return retry.Do(ctx, func() error {
-		attempt, cancel := context.WithTimeout(ctx, h.timeout)
-		defer cancel()
-		return send(attempt)
+		return h.guard.Do(ctx, func() error {
+			attempt, cancel := context.WithTimeout(ctx, h.timeout)
+			defer cancel()
+			return send(attempt)
+		})
 	})
 }
 

@@ -119,6 +119,7 @@ const (
 type board struct {
 	Model   string
 	Columns []boardColumn
+	Move    []section  // from the first column to the second, if there are just two
 	Head    []boardRow // the verdict and the coverage
 	Faults  []boardRow // each followed by its ways, if it has several
 }
@@ -154,6 +155,9 @@ func newBoard(number int, columns []column, stored glossary) board {
 		all = append(all, c.findings...)
 	}
 	if columns[0].doc.Command == checkCommand {
+		if len(columns) == 2 {
+			b.Move = move(columns[0], columns[1], b.Columns[0].Name, b.Columns[1].Name, stored)
+		}
 		for _, name := range layer.All {
 			row := boardRow{Name: name + " layer"}
 			for _, c := range columns {
@@ -173,7 +177,7 @@ func newBoard(number int, columns []column, stored glossary) board {
 	}
 	faults := stored.causes(all)
 	slices.SortStableFunc(faults, func(a, b Cause) int {
-		return cmp.Or(worseFirst(stored.explain(a[0]), stored.explain(b[0])), strings.Compare(a.name(), b.name()))
+		return cmp.Or(stored.weightierFirst(a, b), strings.Compare(a.name(), b.name()))
 	})
 	for _, fault := range faults {
 		ways := fault.Ways()

@@ -20,6 +20,7 @@ func (c comparison) write(w io.Writer, format Format) error {
 	switch format {
 	case Text:
 		for _, b := range c.boards() {
+			p.sections(b.Move)
 			p.board(b)
 		}
 	case Markdown:
@@ -33,6 +34,16 @@ func (c comparison) write(w io.Writer, format Format) error {
 		return fmt.Errorf("reports cannot be compared as %q", format)
 	}
 	return p.flush(w)
+}
+
+func (p *page) sections(sections []section) {
+	for _, s := range sections {
+		p.gap()
+		p.printf("%s:", s.Title)
+		for _, line := range s.Lines {
+			p.printf("  %s", line)
+		}
+	}
 }
 
 func (p *page) board(b board) {
@@ -72,7 +83,15 @@ func plain(text string) string {
 
 func (p *page) markdownBoard(b board) {
 	p.gap()
-	fmt.Fprintf(p, "## %s\n\n| |", plain(b.Model))
+	fmt.Fprintf(p, "## %s\n\n", plain(b.Model))
+	for _, s := range b.Move {
+		fmt.Fprintf(p, "%s:\n\n", plain(s.Title))
+		for _, line := range s.Lines {
+			fmt.Fprintf(p, "- %s\n", plain(line))
+		}
+		p.gap()
+	}
+	p.WriteString("| |")
 	for _, c := range b.Columns {
 		fmt.Fprintf(p, " %s |", plain(c.Name))
 	}

@@ -15,7 +15,7 @@ import (
 // come first, and then those with the smallest reproduction.
 type Cause []finding.Finding
 
-// Causes returns the run's faults: the worst harm first, then the one with more findings.
+// Causes returns the run's faults: errors first, and of those the everyday ones, the worst harm, and the most findings.
 func (r *Report) Causes() []Cause { return r.stored.causes(findingsOf(r.outcomes())) }
 
 // Ways splits a fault by trigger and delivery. Each way may need a fix of its own.
@@ -79,9 +79,15 @@ func (g glossary) causes(findings []finding.Finding) (causes []Cause) {
 		causes = append(causes, same.items)
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int {
-		return cmp.Or(worseFirst(g.explain(a[0]), g.explain(b[0])), cmp.Compare(len(b), len(a)))
+		return cmp.Or(g.weightierFirst(a, b), cmp.Compare(len(b), len(a)))
 	})
 	return causes
+}
+
+func (g glossary) weightierFirst(a, b Cause) int {
+	rarity := map[bool]int{true: 1}
+	return cmp.Or(cmp.Compare(a[0].Severity, b[0].Severity), cmp.Compare(rarity[a.rare()], rarity[b.rare()]),
+		worseFirst(g.explain(a[0]), g.explain(b[0])))
 }
 
 func findingsOf(outcomes []outcome) (all []finding.Finding) {

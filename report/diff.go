@@ -49,9 +49,10 @@ type difference struct {
 	// Unchecked ran in the old report and not in the new, so their findings do not count as fixed.
 	Unchecked []finding.Result `json:"unchecked"`
 
-	now         *document
-	added, same []finding.Finding
-	compared    int // the results that ran in both
+	now           *document
+	serverChanges string
+	added, same   []finding.Finding
+	compared      int // the results that ran in both
 }
 
 // change is a finding that moved to another token or case, or says something else.
@@ -62,6 +63,7 @@ type change struct {
 
 func newDifference(old, now *document) *difference {
 	d := &difference{OldXGrammar: old.XGrammar, Changed: []change{}, Unchecked: []finding.Result{}, now: now}
+	d.serverChanges = changes(old.Server, now.Server)
 	ran, skippedFor := map[site]bool{}, map[site]string{}
 	for _, r := range now.Results {
 		at := site{r.Check, r.Case}
@@ -193,6 +195,9 @@ func (d *difference) headline() string {
 		n["new"], n["fixed"], n["changed"], n["same"])
 	if len(d.Unchecked) > 0 {
 		text += "; " + count(len(d.Unchecked), "result") + " no longer checked"
+	}
+	if d.serverChanges != "" {
+		text += "; " + d.serverChanges
 	}
 	if d.OldXGrammar != d.now.XGrammar {
 		return text + "; XGrammar " + d.OldXGrammar + " to " + d.now.XGrammar

@@ -75,6 +75,7 @@ type htmlCase struct{ Name, Status, Why string }
 type htmlProblem struct {
 	Title, Count string
 	Ways         []htmlWay
+	About        explanation
 	finding.Finding
 }
 
@@ -94,7 +95,7 @@ func (r *Report) writeHTML(w io.Writer) error {
 		Coverage: r.coverage().Lines(), Tools: r.toolRows(outcomes), Checks: distinct(outcomes, byCheck),
 	}
 	if r.Command == checkCommand {
-		page.Coverage = append([]string{asked(r.FrontEnd)}, page.Coverage...)
+		page.Coverage = append([]string{asked(r.FrontEnd)}, slices.Concat(r.opening(outcomes), page.Coverage)...)
 	}
 	page.Coverage = append(page.Coverage, r.Traffic.lines(r.Command)...)
 	cellOf := map[[2]string]int{}
@@ -113,6 +114,9 @@ func (r *Report) writeHTML(w io.Writer) error {
 	}
 	for _, c := range r.Causes() {
 		problem := htmlProblem{Title: c.name(), Count: count(len(c.byCase()), r.unit()), Finding: c[0]}
+		about := r.stored.explain(c[0])
+		about.Remedy = r.Server.remedy(about)
+		problem.About = about
 		for _, way := range c.Ways() {
 			anchor := way.anchor(cellOf[[2]string{way[0].Check, way[0].Case}])
 			problem.Ways = append(problem.Ways, htmlWay{anchor, example(way[0], brief)})

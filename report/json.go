@@ -23,10 +23,12 @@ type document struct {
 	FormatVersion int               `json:"format_version"`
 	Command       string            `json:"command"`
 	FrontEnd      string            `json:"front_end,omitempty"`
+	Server        *Server           `json:"server,omitempty"`
 	XGrammar      string            `json:"xgrammar_version"`
 	Verdict       string            `json:"verdict"`
 	Summary       Summary           `json:"summary"`
 	Traffic       *Traffic          `json:"traffic,omitempty"`
+	Features      []featureRow      `json:"features,omitempty"`
 	Coverage      map[string]int    `json:"coverage,omitempty"`
 	NotChecked    map[string]string `json:"not_checked,omitempty"`
 	Errors        []string          `json:"errors,omitempty"`
@@ -58,6 +60,8 @@ func (r *Report) document() document {
 	doc := document{
 		FormatVersion: formatVersion,
 		Command:       r.Command,
+		Server:        r.Server,
+		Features:      r.featureRows(outcomes),
 		XGrammar:      r.XGrammar,
 		Verdict:       r.verdict(),
 		Summary:       r.Summary(),
@@ -77,6 +81,12 @@ func (r *Report) document() document {
 	doc.KnownCauses = r.stored.entries(r.stored.causes(doc.allFindings())) // so far only the known ones
 	causes := r.Causes()
 	doc.Causes = r.stored.entries(causes)
+	for i, entry := range doc.Causes {
+		doc.Causes[i].Remedy = r.Server.remedy(entry.explanation)
+	}
+	if changed := r.whatChanged(); changed != "" {
+		doc.Notes = append(slices.Clone(doc.Notes), changed)
+	}
 	for _, c := range causes {
 		for _, way := range c.Ways() {
 			for i := 1; i < len(way); i++ {

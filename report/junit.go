@@ -65,6 +65,9 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	all := junitSuites{junitCounts: junitCounts{Name: strings.TrimSpace("tokenzero " + r.Command)}}
 	add := func(name string, notes []string, cases []junitCase) {
 		engine := []junitProperty{{"xgrammar_version", r.XGrammar}}
+		if r.Server != nil {
+			engine = append(engine, junitProperty{"server", safetext.Line(r.Server.String())})
+		}
 		suite := junitSuite{junitCounts{Name: safetext.Line(name)}, engine, cases}
 		numberRepeats(cases)
 		for _, note := range slices.Concat(r.Notes, r.Traffic.lines(r.Command), r.coverage().Lines(), notes) {

@@ -21,6 +21,7 @@ const knownCheck = "known-findings"
 // Known is a known-findings file: findings that a user has read and accepts, each with a reason.
 type Known struct {
 	path    string
+	server  *Server // that the file was written for; may be nil
 	entries []knownEntry
 }
 
@@ -62,6 +63,11 @@ func ReadKnown(path string) (*Known, error) {
 			}
 		}
 		k := &Known{path: path}
+		if server := root.Get("server"); server.Kind() == chat.KindObject {
+			if err := unmarshal(server, &k.server); err != nil {
+				return nil, fmt.Errorf("server: %w", err)
+			}
+		}
 		for i, item := range root.Get("findings").Items() {
 			e, err := decodeKnownEntry(item)
 			if err != nil {
@@ -197,7 +203,7 @@ func (e knownEntry) selectedIn(results []finding.Result) bool {
 // timing or about a check, model or case that this run left out, or the run is incomplete.
 // Call it once, after the results are in. A nil k accepts nothing.
 func (r *Report) Accept(k *Known) {
-	if k == nil {
+	if r.known = k; k == nil {
 		return
 	}
 	all, finished := findingsOf(r.outcomes()), r.Incomplete() == nil
@@ -295,8 +301,9 @@ func (r *Report) WriteKnown(w io.Writer, earlier ...*Known) error {
 	}
 	return writeIndented(w, struct {
 		FormatVersion int          `json:"format_version"`
+		Server        *Server      `json:"server,omitempty"`
 		Findings      []knownEntry `json:"findings"`
-	}{formatVersion, entries})
+	}{formatVersion, r.Server, entries})
 }
 
 func acceptedOf(outcomes []outcome) (all []acceptedFinding) {

@@ -16,6 +16,7 @@ import (
 type page struct {
 	strings.Builder
 	colour bool
+	server *Server // whose cures the remedies name; may be nil
 }
 
 // painted is our own text with its terminal colour, which printf does not escape.

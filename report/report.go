@@ -25,6 +25,8 @@ type Report struct {
 	XGrammar string // the engine's version
 	// FrontEnd says whose front end a check asked, such as "the server at URL". Empty means tokenzero's own.
 	FrontEnd string
+	// Server is set if the run has started that front end itself.
+	Server *Server
 	// Notes describe the whole run, such as its seed. Each result's
 	// own notes, which name its vocabulary tier and fidelity, are shown too.
 	Notes   []string
@@ -38,6 +40,8 @@ type Report struct {
 	Operators []Operator
 	// Require names the layers, such as "parser", that must have been checked on a tool call. See [finding.Result].
 	Require []string
+	// FailOn is [finding.Everyday] if rare errors are not to fail the run.
+	FailOn finding.Reach
 	// Verbose makes the text report list every check, finding and skip.
 	Verbose bool
 	// Times says how long each of Results took, for JUnit. It may be shorter than Results, or nil.
@@ -48,7 +52,8 @@ type Report struct {
 	ShowPrompts bool
 
 	accepted map[int][]acceptedFinding // by index in Results; see [Report.Accept]
-	stored   glossary                  // of the reports that this one was made from
+	known    *Known
+	stored   glossary // of the reports that this one was made from
 }
 
 // Operator counts the mutants of one mutation operator.
@@ -231,12 +236,19 @@ func summarize(outcomes []outcome) Summary {
 	return Summary{Passed: n[passed], Failed: n[failed], Skipped: n[skipped], Known: n[known]}
 }
 
+// Fails reports whether the run has an error that counts under FailOn.
+func (r *Report) Fails() bool {
+	return slices.ContainsFunc(findingsOf(r.outcomes()), func(f finding.Finding) bool {
+		return f.Severity == finding.Error && (r.FailOn != finding.Everyday || f.Reach != finding.Rare)
+	})
+}
+
 // verdict is the run in one word.
 func (r *Report) verdict() string {
 	switch {
 	case r.Incomplete() != nil:
 		return "incomplete"
-	case r.Summary().Failed > 0:
+	case r.Fails():
 		return "failed"
 	}
 	return "passed"

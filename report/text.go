@@ -26,11 +26,12 @@ func (r *Report) writeText(w io.Writer) error {
 		most = brief
 	}
 	p, outcomes, notes := newPage(w), r.outcomes(), slices.Clone(r.Notes)
+	p.server = r.Server
 	verdict := p.label(verdictWord(r.verdict()), 0)
 	if r.Command == checkCommand {
 		p.printf("%s  %s", verdict, r.subject(outcomes))
 	}
-	for _, line := range r.coverage().Lines() {
+	for _, line := range append(r.opening(outcomes), r.coverage().Lines()...) {
 		p.printf("%s", line)
 	}
 	if most.details {
@@ -90,7 +91,15 @@ func (p *page) causes(causes []Cause, outcomes []outcome, unit string, most limi
 		}
 	}
 	var names []string
+	var rare []Cause
+	if !most.details {
+		causes, rare = splitByReach(causes)
+	}
 	for _, c := range causes {
+		if c[0].Severity != finding.Error {
+			p.rareFaults(rare)
+			rare = nil
+		}
 		if !most.details && explain(c[0].Kind()).Impact == cause.Limit {
 			at := slices.IndexFunc(c, func(f finding.Finding) bool { return aboutTools[site{f.Check, f.Case}] })
 			if at < 0 && !shared[faultOf(c[0])] {
@@ -102,7 +111,7 @@ func (p *page) causes(causes []Cause, outcomes []outcome, unit string, most limi
 		p.gap()
 		p.cause(c, unit, most)
 	}
-	if len(names) > 0 {
+	if p.rareFaults(rare); len(names) > 0 {
 		p.gap()
 		p.printf("%s  limits that every server shares: %s", p.label("warning", 0), strings.Join(names, ", "))
 	}
@@ -124,6 +133,9 @@ func (r *Report) headline() string {
 	}
 	for _, g := range groupBy(r.Causes(), func(c Cause) string { return string(c[0].Severity) }) {
 		parts = append(parts, count(len(g.items), g.key))
+	}
+	if s.Failed > 0 && !r.Fails() {
+		parts = append(parts, "every error is rare, and --fail-on is everyday")
 	}
 	if n := len(errorLines(r.Err)); n > 0 && r.Command == checkCommand {
 		parts = append(parts, "the run ended early")

@@ -60,8 +60,8 @@ func (p *page) cause(c Cause, unit string, most limits) {
 	if others := distinct(slices.Concat(c.Ways()[len(ways):]...), circumstances); len(others) > 0 {
 		p.printf("  also with %s", some(others, maxNames))
 	}
-	if about.Remedy != "" {
-		p.printf("  What to do: %s", about.Remedy)
+	if remedy := p.server.remedy(about); remedy != "" {
+		p.printf("  What to do: %s", remedy)
 	}
 }
 
@@ -90,13 +90,17 @@ func example(f finding.Finding, most limits) string {
 	if !most.details && f.Check != knownCheck {
 		where = strings.TrimPrefix(f.Case, modelOf(f)+"/")
 	}
-	// The end of a long message often says the most: what the grammar allows instead, or a traceback's last line.
-	message := f.Message
-	if half := most.messageBytes / 2; len(message) > most.messageBytes {
-		message = strings.TrimSuffix(safetext.Head(message, half), "…") + safetext.Tail(message, half)
-	}
 	lead := strings.TrimPrefix("["+circumstances(f)+"] ", "[] ")
-	return lead + f.Check + ", " + where + ": " + strings.ReplaceAll(message, "\n", " ")
+	return lead + f.Check + ", " + where + ": " + strings.ReplaceAll(shortened(f.Message, most.messageBytes), "\n", " ")
+}
+
+// shortened keeps the end of a long message too, which often says the most: what the grammar
+// allows instead, or a traceback's last line.
+func shortened(message string, limit int) string {
+	if len(message) <= limit {
+		return message
+	}
+	return strings.TrimSuffix(safetext.Head(message, limit/2), "…") + safetext.Tail(message, limit/2)
 }
 
 func (p *page) details(f finding.Finding) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,10 +16,16 @@ type toolRow struct {
 	Name   string   `json:"name"`
 	Status string   `json:"status"` // "fine", "error", "warning" or "skipped"
 	Causes []string `json:"causes,omitempty"`
+	// Faults are all that its values can meet, the worst first.
+	Faults []toolFault `json:"faults,omitempty"`
 	// NotChecked says what this tool missed, beyond the layers that the whole run did not see.
 	NotChecked string `json:"not_checked,omitempty"`
+}
 
-	worst explanation
+type toolFault struct {
+	finding.Kind
+	Severity finding.Severity `json:"severity"`
+	Message  string           `json:"message"`
 }
 
 func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
@@ -32,11 +39,17 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 			uses = append(uses, use{tool, o})
 		}
 	}
+	examples := map[finding.Kind]string{} // for a fault that a simpler case reports
+	for _, o := range slices.Backward(outcomes) {
+		for _, f := range o.faults() {
+			examples[f.Kind()] = cmp.Or(f.Message, examples[f.Kind()])
+		}
+	}
 	checked := r.coverage().Checked().Names()
 	for _, g := range groupBy(uses, func(u use) string { return u.tool }) {
 		row, judged := toolRow{Name: g.key, Status: "fine"}, false
 		var results []finding.Result
-		var met []explanation
+		var met []finding.Finding
 		for _, u := range g.items {
 			met = append(met, u.faults()...)
 			results, judged = append(results, u.Result), judged || u.status != skipped
@@ -47,9 +60,9 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 		}
 		switch {
 		case len(met) > 0:
-			slices.SortStableFunc(met, worseFirst)
-			row.Causes = distinct(met, func(e explanation) string { return e.Cause })
-			row.worst, row.Status = met[0], string(met[0].Severity)
+			row.Faults = toolFaults(met, examples)
+			row.Causes = distinct(row.Faults, func(f toolFault) string { return f.Cause })
+			row.Status = string(row.Faults[0].Severity)
 		case !judged || row.NotChecked != "":
 			row.Status = skipped.String()
 		}
@@ -58,29 +71,47 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 	return rows
 }
 
-// faults returns all that goes wrong in a case, even what a known-findings file accepts or a simpler case reports.
-func (o outcome) faults() (met []explanation) {
-	for _, kind := range o.SharedCauses {
-		met = append(met, explain(kind))
+// toolFaults returns each kind once, in the words of the tool's own finding, or else in those of the example.
+func toolFaults(met []finding.Finding, examples map[finding.Kind]string) (faults []toolFault) {
+	slices.SortStableFunc(met, func(a, b finding.Finding) int {
+		return worseFirst(glossary{}.explain(a), glossary{}.explain(b))
+	})
+	for _, g := range groupBy(met, finding.Finding.Kind) {
+		words := explain(g.key).Summary
+		if own := distinct(g.items, func(f finding.Finding) string { return f.Message }); len(own) > 0 {
+			words = own[0]
+		} else if example := examples[g.key]; example != "" {
+			words = "as for any tool, " + example
+		}
+		faults = append(faults, toolFault{g.key, g.items[0].Severity, shortened(words, brief.messageBytes)})
 	}
-	for _, f := range o.Findings {
-		met = append(met, glossary{}.explain(f))
-	}
+	return faults
+}
+
+// faults returns all that goes wrong in a case, even what a known-findings file accepts.
+// One that a simpler case reports has only its kind and severity.
+func (o outcome) faults() []finding.Finding {
+	met := slices.Clone(o.Findings)
 	for _, known := range o.accepted {
-		met = append(met, glossary{}.explain(known.Finding))
+		met = append(met, known.Finding)
+	}
+	for _, k := range o.SharedCauses {
+		met = append(met, finding.Finding{
+			Cause: k.Cause, Trigger: k.Trigger, Delivery: k.Delivery, Blame: k.Blame, Severity: explain(k).Severity,
+		})
 	}
 	return met
 }
 
-// Comment says in words what goes wrong with the tool. page.html calls it.
-func (row toolRow) Comment() string {
-	switch {
-	case len(row.Causes) > 0:
-		return strings.Join(row.Causes, ", ") + ": " + row.worst.Summary
-	case row.NotChecked != "":
-		return "not checked: " + row.NotChecked
+// Comments say in words what goes wrong with the tool, a line for each fault. page.html calls it.
+func (row toolRow) Comments() (lines []string) {
+	for _, f := range row.Faults {
+		lines = append(lines, f.Kind.String()+": "+f.Message)
 	}
-	return ""
+	if row.NotChecked != "" {
+		lines = append(lines, "not checked: "+row.NotChecked)
+	}
+	return lines
 }
 
 func (p *page) tools(rows []toolRow) {
@@ -94,6 +125,16 @@ func (p *page) tools(rows []toolRow) {
 	p.gap()
 	p.printf("your tools")
 	for _, row := range rows {
-		p.printf("  %-*s  %s  %s", width, row.Name, p.label(row.Status, 7), row.Comment())
+		name, comments := row.Name, row.Comments()
+		for i := range max(len(comments), 1) {
+			status := row.Status
+			if i < len(row.Faults) {
+				status = string(row.Faults[i].Severity)
+			} else if i > 0 {
+				status = ""
+			}
+			p.printf("  %-*s  %s  %s", width, name, p.label(status, 7), append(comments, "")[i])
+			name = ""
+		}
 	}
 }

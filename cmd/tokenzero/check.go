@@ -2,10 +2,10 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"runtime"
 	"text/tabwriter"
@@ -14,8 +14,12 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/repro"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/target/launch"
+	"github.com/tokenzero/tokenzero/internal/target/vllmengine"
+	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -26,7 +30,6 @@ func init() {
 type checkCommand struct {
 	modelFlags
 	frontendFlags
-	engineFlags
 	corpusFlags
 	trafficFlags
 
@@ -39,6 +42,7 @@ type checkCommand struct {
 	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
 
 	Require []string `placeholder:"LAYER" enum:"prompt,grammar,parser,stream" help:"End INCOMPLETE unless each of these was checked on a tool call: ${enum}."`
+	FailOn  string   `enum:"any,everyday" default:"any" help:"Which errors give exit status 1: any, or only those that agents meet every day."`
 	Verbose bool     `help:"Show every check, finding and skip."`
 
 	ResponsesStream savedStream `placeholder:"FILE" help:"Check only this saved Responses event stream, which needs no model."`
@@ -49,7 +53,8 @@ type checkCommand struct {
 }
 
 func (*checkCommand) Help() string {
-	return "Example:\n\n" +
+	return "After --, give the command that you start your server with. It is run with a stand-in for the model.\n\nExample:\n\n" +
+		"\ttokenzero check --model Qwen/Qwen3-0.6B -- llama-server -m qwen3.gguf --jinja\n" +
 		"\ttokenzero check --model Qwen/Qwen3-0.6B\n" +
 		"\ttokenzero check --model Qwen/Qwen3-0.6B --url http://localhost:8000 --tools tools.json"
 }
@@ -78,7 +83,10 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if c.Match != nil {
 		options.Keep = func(_, name string) bool { return c.Match.MatchString(name) }
 	}
-	if c.URL != nil && c.Jobs == 0 {
+	if c.line.server != nil { // a call may have to wait until the server has started again, twice
+		options.Timeout += 2 * launch.StartTimeout
+	}
+	if c.asksServer() && c.Jobs == 0 {
 		options.Jobs = max(runtime.GOMAXPROCS(0), c.Concurrency, 8)
 	}
 	tools, err := c.readTools()
@@ -86,25 +94,23 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	options.Tools = tools.Tools
-	if options.Model, err = c.open(ctx); err != nil {
+	t, err := c.openTarget(ctx, c.modelFlags, func(m *model.Model) (err error) {
+		options.Cases, err = c.readCases(m)
+		return err
+	})
+	if errors.As(err, new(notStarted)) {
+		return c.print(report.Report{Command: "check", FrontEnd: "a server that did not start", Err: err})
+	} else if err != nil {
 		return err
 	}
-	defer options.Model.Close()
-	if options.Cases, err = c.readCases(options.Model); err != nil {
-		return err
-	}
-	frontEnd, closeFrontend, err := c.openEngine(ctx, c.frontendFlags, options.Model)
-	if err != nil {
-		return err
-	}
-	defer closeFrontend()
+	defer t.close()
 	if options.Worker, err = c.start(ctx); err != nil {
 		return err
 	}
 	defer options.Worker.Close()
 
-	bar := newProgressBar()
-	options.FrontEnd, options.Progress = frontEnd, bar.update
+	bar := newProgress()
+	options.Model, options.FrontEnd, options.Progress = t.model, t.frontEnd, bar.update
 	var times []time.Duration
 	options.Timed = func(took time.Duration) { times = append(times, took) }
 	results, counts, err := c.runChecks(ctx, options)
@@ -112,27 +118,47 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if len(results) == 0 {
 		return err
 	}
-	if counts == nil { // an answer of a log cannot be run again by its name
-		c.addCommands(results, os.Args[1:])
-		c.commandLine = os.Args
+	c.reproduced = repro.Run{
+		Context: ctx, Args: c.line.own, Command: t.command, Model: t.model.Name(), URL: t.url, Server: t.server,
+		Traffic: counts != nil,
+	}
+	if _, isEngine := t.frontEnd.(*vllmengine.FrontEnd); isEngine {
+		c.addCommands(results)
+	}
+	if t.server != nil {
+		tools.Notes = append(tools.Notes, t.server.Notes()...)
 	}
 	family := "unknown"
 	if f := options.Model.Family(); f != nil {
 		family = f.Name
 	}
 	return c.print(report.Report{
-		Command: "check", FrontEnd: c.asked(), Results: results, Err: err, Times: times, Require: c.Require, Verbose: c.Verbose,
+		Command: "check", FrontEnd: c.asked(t), Server: t.about(), Results: results, Err: err, Times: times,
+		FailOn: finding.Reach(c.FailOn), Require: c.Require, Verbose: c.Verbose,
 		Traffic: counts,
 		Partial: counts != nil || c.Shard.partial() || len(c.Only) > 0 || c.Match != nil || c.Tier == "core",
 		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)}, tools.Notes...),
 	})
 }
 
+// addCommands gives each finding the line that plays its case alone, since curl cannot script an engine.
+func (c *checkCommand) addCommands(results []finding.Result) {
+	for _, result := range results {
+		for i, f := range result.Findings {
+			repro := *cmp.Or(f.Repro, &finding.Repro{})
+			repro.Command = c.reproduced.Line(f)
+			result.Findings[i].Repro = &repro
+		}
+	}
+}
+
 // asked says whose front end the run asked. It is empty for our own.
-func (c *checkCommand) asked() string {
+func (c *checkCommand) asked(t *target) string {
 	switch {
+	case t.server != nil:
+		return t.name
 	case c.URL != nil:
-		return "the server at " + c.frontendName()
+		return "the server at " + t.name
 	case c.Adapter != nil:
 		return "your adapter"
 	}
@@ -140,8 +166,8 @@ func (c *checkCommand) asked() string {
 }
 
 func (c *checkCommand) runOnStream() error {
-	if c.URL != nil || c.Adapter != nil {
-		return errors.New("--responses-stream checks a file, and takes no --url or --adapter")
+	if c.asksServer() || c.Adapter != nil {
+		return errors.New("--responses-stream checks a file, and takes no --url, --adapter or command")
 	}
 	path := string(c.ResponsesStream)
 	result, err := inputfile.Decode(path, func(data []byte) (finding.Result, error) {

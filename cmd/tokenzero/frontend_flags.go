@@ -1,73 +1,191 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"os/signal"
+	"slices"
+	"syscall"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/target/launch"
+	"github.com/tokenzero/tokenzero/internal/target/vllmengine"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/report"
 )
 
-// frontendFlags choose the front end under test: a server, a child process, or by default ours.
+// frontendFlags choose the front end under test: a server's command or URL, a child process, or by default ours.
 type frontendFlags struct {
 	// These are pointers so that an empty one, as from an unset shell variable, does not test our own front end and pass.
-	URL     *string `xor:"frontend" placeholder:"U" help:"Your server: one that runs a puppet, or has vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
-	Adapter *string `xor:"frontend" placeholder:"CMD" help:"A shell command that speaks the adapter protocol on stdin and stdout."`
+	URL        *string `xor:"frontend" placeholder:"U" help:"A server that is running: one that runs a puppet, or has vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
+	Adapter    *string `xor:"frontend" placeholder:"CMD" help:"A shell command that speaks the adapter protocol on stdin and stdout."`
+	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"Stand in for the engine of the vLLM front end at --url, which waits for one at this handshake address."`
 
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
 	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much the front end constrains tools that are not strict: auto, function or parameter. A server has its own setting, which this only notes in a snapshot."`
 	Timeout         time.Duration      `default:"30s" help:"Time that a server or an adapter may take for one answer."`
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
+
+	line commandLine
 }
 
-func (f frontendFlags) validate() error {
+// BeforeApply is kong's hook. A server's command may name the model.
+func (f *frontendFlags) BeforeApply(ctx *kong.Context, line commandLine) error {
+	f.line = line
+	for _, flag := range ctx.Flags() {
+		if flag.Name == "model" && line.server != nil {
+			flag.Required = false
+		}
+	}
+	return nil
+}
+
+// asksServer reports whether the front end is reached over HTTP.
+func (f *frontendFlags) asksServer() bool { return f.URL != nil || f.line.server != nil }
+
+func (f *frontendFlags) validate() error {
 	switch {
 	case f.Timeout <= 0:
 		return errors.New("--timeout must be above zero")
 	case f.Concurrency < 0 || f.Concurrency > 1024:
 		return errors.New("--concurrency must be from 1 to 1024")
+	case f.line.server != nil && (f.URL != nil || f.Adapter != nil || f.VLLMEngine != nil):
+		return errors.New("a server's command takes no --url, --adapter or --vllm-engine")
+	case f.VLLMEngine != nil && f.URL == nil:
+		return errors.New("--vllm-engine needs --url, where the same front end serves its routes")
+	case f.ServedModel != "" && !f.asksServer():
+		return errors.New("--served-model needs --url")
+	case f.Adapter != nil && *f.Adapter == "":
+		return errors.New("--adapter is empty")
 	}
 	return nil
 }
 
-func (f frontendFlags) httpOptions() frontend.HTTPOptions {
-	return frontend.HTTPOptions{
-		URL: *f.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
-	}
+// A target is a model, and the front end that is asked about it.
+type target struct {
+	model       *model.Model
+	frontEnd    any
+	strictLevel family.StrictLevel
+	name        string // for a report; never an adapter's command, which may hold a secret
+	url         string // of a server
+
+	command *launch.Command // nil without one
+	server  *launch.Server  // set once that has started
+	closers []func()
 }
 
-// openFrontend returns the front end, and the function that the caller closes it with.
-func (f frontendFlags) openFrontend(ctx context.Context, m *model.Model) (frontEnd any, closeFrontend func(), err error) {
-	switch err := f.validate(); {
-	case err != nil:
-		return nil, nil, err
+// openTarget opens the model and then the front end, which it starts if there is a command. The caller
+// closes the target. Between the two it calls ready, if that is not nil, so that bad input is refused early.
+// A server that does not start is a [notStarted].
+func (f *frontendFlags) openTarget(ctx context.Context, mf modelFlags, ready func(*model.Model) error) (*target, error) {
+	if err := f.validate(); err != nil {
+		return nil, err
+	}
+	t := &target{strictLevel: f.ToolStrictLevel}
+	err := t.readCommand(f.line.server, &mf)
+	if err == nil {
+		t.model, err = mf.open(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t.closers = append(t.closers, t.model.Close)
+	if ready != nil {
+		err = ready(t.model)
+	}
+	if err == nil {
+		err = f.connect(ctx, t)
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// readCommand takes from a server's command what the flags leave open.
+func (t *target) readCommand(words []string, mf *modelFlags) (err error) {
+	if words == nil {
+		return nil
+	}
+	if t.command, err = launch.Parse(words); err != nil {
+		return err
+	}
+	if mf.Model = cmp.Or(mf.Model, t.command.Model); mf.Model == "" {
+		return errors.New("the command does not say which model on the hub it serves; name that, or its folder, with --model")
+	}
+	if mf.template = t.command.Template; mf.ChatTemplate != "" {
+		t.command.UseTemplate(mf.ChatTemplate)
+	}
+	t.strictLevel = cmp.Or(t.command.StrictLevel, t.strictLevel)
+	return nil
+}
+
+// notStarted is the error of a server's command that did not come to serve.
+type notStarted struct{ error }
+
+func (e notStarted) Unwrap() error { return e.error }
+
+func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
+	options := frontend.HTTPOptions{
+		APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
+	}
+	if f.URL != nil {
+		options.URL, t.url, t.name = *f.URL, *f.URL, *f.URL
+	}
+	switch {
+	case t.command != nil:
+		return t.start(ctx, options)
+	case f.VLLMEngine != nil:
+		engine, err := vllmengine.Open(ctx, t.model, *f.VLLMEngine, options)
+		if err != nil {
+			return err
+		}
+		t.frontEnd, t.closers = engine, append(t.closers, func() { fmt.Fprintln(os.Stderr, engine.Farewell) }, engine.Close)
 	case f.URL != nil:
-		server, err := frontend.NewHTTP(ctx, m, f.httpOptions())
-		return server, func() {}, err
-	case f.ServedModel != "":
-		return nil, nil, errors.New("--served-model needs --url")
-	case f.Adapter != nil && *f.Adapter == "":
-		return nil, nil, errors.New("--adapter is empty")
+		t.frontEnd, err = frontend.NewHTTP(ctx, t.model, options)
 	case f.Adapter != nil:
-		adapter, err := frontend.NewAdapter(ctx, m, frontend.AdapterOptions{
+		adapter, err := frontend.NewAdapter(ctx, t.model, frontend.AdapterOptions{
 			Command: *f.Adapter, StrictLevel: f.ToolStrictLevel, Timeout: f.Timeout, Concurrency: f.Concurrency,
 		})
-		return adapter, adapter.Close, err
+		if err != nil {
+			return err
+		}
+		t.frontEnd, t.name, t.closers = adapter, "adapter", append(t.closers, adapter.Close)
+	default:
+		t.frontEnd, t.name = frontend.Builtin{Model: t.model, StrictLevel: f.ToolStrictLevel}, "built-in"
 	}
-	return frontend.Builtin{Model: m, StrictLevel: f.ToolStrictLevel}, func() {}, nil
+	return err
 }
 
-// frontendName is how a report names the front end. It leaves out an adapter's command, which may hold a secret.
-func (f frontendFlags) frontendName() string {
-	switch {
-	case f.URL != nil:
-		return *f.URL
-	case f.Adapter != nil:
-		return "adapter"
+func (t *target) start(ctx context.Context, options frontend.HTTPOptions) (err error) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a reader that leaves, as head does, would skip our cleanup
+	if t.server, err = t.command.Start(ctx, t.model, launch.Options{HTTP: options, Log: os.Stderr}); err != nil {
+		return notStarted{err}
 	}
-	return "built-in"
+	t.frontEnd, t.url, t.name = t.server.FrontEnd, t.server.URL, t.about().String()
+	t.closers = append(t.closers, t.server.Close)
+	return nil
+}
+
+// about returns nil unless we have started the server.
+func (t *target) about() *report.Server {
+	if t.server == nil {
+		return nil
+	}
+	return t.server.About()
+}
+
+func (t *target) close() {
+	for _, closer := range slices.Backward(t.closers) {
+		closer()
+	}
 }

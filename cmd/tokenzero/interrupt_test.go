@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tokenzero/tokenzero/cases"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 func eventually(t *testing.T, what string, holds func() bool) {
@@ -119,6 +123,43 @@ func TestInterruptLeavesNoHalfWrittenFile(t *testing.T) {
 	for _, entry := range entries {
 		if _, err := cases.Read(filepath.Join(dir, entry.Name())); err != nil || !strings.HasSuffix(entry.Name(), ".mutants.json") {
 			t.Errorf("%s is left: %v", entry.Name(), err)
+		}
+	}
+}
+
+func TestAStartedServerIsGoneAfterEveryEnd(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{0, syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
+		dir, temporary, tiny := t.TempDir(), t.TempDir(), testenv.TinyModel()
+		args := []string{"check", "--model", tiny, "--tier", "full", "--effort", "100"}
+		if signal == 0 {
+			args = append(args, "--only", "values", "--run", "/auto/one-call$")
+		}
+		server := `tokenzero serve --model "$0" --port {port} & echo $$ $! > pids; wait`
+		cmd := exec.CommandContext(t.Context(), "tokenzero", append(args, "--", "sh", "-c", server, tiny)...)
+		var report strings.Builder
+		cmd.Dir, cmd.Env, cmd.Stdout = dir, append(os.Environ(), "TMPDIR="+temporary), &report
+		stderr, err := cmd.StderrPipe()
+		if err = cmp.Or(err, cmd.Start()); err != nil {
+			t.Fatal(err)
+		}
+		for lines := bufio.NewScanner(stderr); lines.Scan() && !strings.Contains(lines.Text(), " of "); {
+			t.Log(lines.Text()) // until the first line of progress, or the end
+		}
+		got, want := signalled(t, cmd, signal), map[syscall.Signal]int{syscall.SIGINT: 2, syscall.SIGTERM: 2, syscall.SIGKILL: -1}[signal]
+		if got != want || want == 2 && !regexp.MustCompile(`(?m)^INCOMPLETE .* \d+ passed`).MatchString(report.String()) {
+			t.Errorf("%v: exit status %d, want %d, after:\n%s", signal, got, want, &report)
+		}
+		pids, err := os.ReadFile(filepath.Join(dir, "pids"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for word := range strings.FieldsSeq(string(pids)) {
+			pid, _ := strconv.Atoi(word)
+			eventually(t, "the server ends", func() bool { _, lives := living(t)[pid]; return !lives })
+		}
+		if left, _ := os.ReadDir(temporary); len(left) > 0 && signal != syscall.SIGKILL {
+			t.Errorf("%v leaves %v", signal, left)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/target/launch"
 )
 
 // errFindings is what a command returns after it has reported findings at error.
@@ -36,14 +38,16 @@ func main() { os.Exit(run(os.Args[1:])) }
 
 // run returns the exit status: 0 for nothing at error, 1 for findings, 2 if the command could not run.
 func run(args []string) int {
-	app := kong.Must(&struct{}{}, append(commands,
-		kong.Name("tokenzero"),
-		kong.Description("Prove that a model's chat template, tokenizer, output grammar and parser agree."),
-	)...)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	command, err := app.Parse(args)
+	line := splitCommandLine(args)
+	app := kong.Must(&struct{}{}, append(commands,
+		kong.Bind(line),
+		kong.Name("tokenzero"),
+		kong.Description("Prove that a model's chat template, tokenizer, output grammar and parser agree."),
+	)...)
+	command, err := app.Parse(line.own)
 	if err == nil {
 		err = runInterruptibly(command)
 	}
@@ -57,6 +61,16 @@ func run(args []string) int {
 	return 2
 }
 
+// commandLine is our own arguments, and the server's command that follows them after --. That is nil without a --.
+type commandLine struct{ own, server []string }
+
+func splitCommandLine(args []string) commandLine {
+	if at := slices.Index(args, "--"); at > 0 && (args[0] == "check" || args[0] == "snapshot") {
+		return commandLine{args[:at], args[at+1:]}
+	}
+	return commandLine{own: args}
+}
+
 var errInterrupted = errors.New("interrupted")
 
 // runInterruptibly cancels the command's context at Ctrl-C. After a grace or a second
@@ -64,6 +78,9 @@ var errInterrupted = errors.New("interrupted")
 func runInterruptibly(command *kong.Context) error {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	command.BindTo(ctx, (*context.Context)(nil))
@@ -91,5 +108,6 @@ func runInterruptibly(command *kong.Context) error {
 	case <-time.After(grace):
 	}
 	atomicfile.Stop()
+	launch.CloseAll()
 	return errInterrupted
 }

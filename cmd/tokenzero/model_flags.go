@@ -18,11 +18,13 @@ type modelFlags struct {
 	Family          string `placeholder:"NAME|FILE" aliases:"tool-call-parser" help:"The model's family, vLLM's or SGLang's name for its tool parser, or a family file. By default it is found from the chat template, and with 'infer' without the shipped families."`
 	ReasoningParser string `placeholder:"NAME|FILE" help:"Take reasoning from another family than --family, as in --family hermes --reasoning-parser deepseek_r1."`
 	ChatTemplate    string `placeholder:"FILE" help:"A Jinja template to use in place of the model's."`
+
+	template string // the source of the one that a server's command names
 }
 
 // open returns the model, which the caller closes.
 func (f modelFlags) open(ctx context.Context) (*model.Model, error) {
-	options := model.Options{Dir: f.Models, Family: f.Family}
+	options := model.Options{Dir: f.Models, Family: f.Family, Template: f.template}
 	if f.ReasoningParser != "" {
 		if f.Family == "" {
 			return nil, errors.New("--reasoning-parser needs --family, for the calls")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestProgressBarKeepsUpOnOneLineAndClearsIt(t *testing.T) {
@@ -28,4 +30,17 @@ func TestProgressBarKeepsUpOnOneLineAndClearsIt(t *testing.T) {
 	if strings.Contains(out.String(), "\n") || !strings.HasSuffix(out.String(), "\r\x1b[K") {
 		t.Error("it leaves something on the screen")
 	}
+}
+
+func TestProgressLinesComeAlsoWhileNoCaseEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		lines := newProgressLines(&out, 5*time.Second)
+		lines.update(3, 8)
+		time.Sleep(11 * time.Second)
+		lines.clear()
+		if want := "progress: 3 of 8, after 5s\nprogress: 3 of 8, after 10s\n"; out.String() != want {
+			t.Errorf("got %q", out.String())
+		}
+	})
 }

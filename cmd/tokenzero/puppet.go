@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/internal/base/shell"
+	"github.com/tokenzero/tokenzero/internal/target/launch"
 	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -18,12 +20,14 @@ func init() {
 type puppetCommand struct {
 	modelFlags
 
-	Out  string `required:"" placeholder:"PATH" help:"A GGUF file if it ends in .gguf, and otherwise a folder in the hub's layout."`
-	Like string `placeholder:"FILE.gguf" help:"Take the tokenizer and the chat template from this file's header."`
+	Out    string `required:"" placeholder:"PATH" help:"A GGUF file if it ends in .gguf, and otherwise a folder in the hub's layout."`
+	Like   string `placeholder:"FILE.gguf" help:"Take the tokenizer and the chat template from this file's header."`
+	Ollama bool   `help:"Write the GGUF file for Ollama, with the stop tokens of Ollama's converter and a tokenizer that its Llama loads."`
 }
 
 func (*puppetCommand) Help() string {
-	return "A puppet has the model's tokenizer and chat template, and writes the tokens that tokenzero check tells it to.\n\nExample:\n\n" +
+	return "A puppet has the model's tokenizer and chat template, and writes the tokens that tokenzero check tells it to.\n" +
+		"`tokenzero check -- COMMAND` writes one by itself; this is for a server that you start by hand.\n\nExample:\n\n" +
 		"\ttokenzero puppet --model Qwen/Qwen3-0.6B --out puppet.gguf"
 }
 
@@ -34,6 +38,8 @@ func (c *puppetCommand) Run(ctx context.Context) error {
 		return errors.New("--out is empty")
 	case c.Like != "" && !asGGUF:
 		return errors.New("--like writes a GGUF file, so --out must end in .gguf")
+	case c.Ollama && !asGGUF:
+		return errors.New("--ollama writes a GGUF file, so --out must end in .gguf")
 	case c.Like != "" && c.ChatTemplate != "":
 		return errors.New("--like and --chat-template both give the template; choose one")
 	}
@@ -43,7 +49,9 @@ func (c *puppetCommand) Run(ctx context.Context) error {
 	}
 	defer m.Close()
 	write := c.writeFolder
-	if asGGUF {
+	if c.Ollama {
+		write = c.writeForOllama
+	} else if asGGUF {
 		write = c.writeGGUF
 	}
 	steps, err := write(m)
@@ -57,33 +65,40 @@ func (c *puppetCommand) Run(ctx context.Context) error {
 // writeGGUF writes the file, and returns how to serve and check it.
 func (c *puppetCommand) writeGGUF(m *model.Model) (string, error) {
 	hasTemplate, err := puppetfile.WriteGGUF(m, c.Out, c.Like)
-	template := ""
-	if !hasTemplate {
-		template = " --chat-template-file TEMPLATE   # the model has no Jinja template of its own"
+	var flags []string
+	if !hasTemplate { // the model has no Jinja template of its own
+		flags = []string{"--chat-template-file", "YOUR_TEMPLATE"}
 	}
-	return "With llama.cpp:\n\n" +
-		"llama-server -m " + shellWord(c.Out) + " --host 127.0.0.1 --port 8080 -c 65536 -np 2 -t 1 --jinja" + template + "\n" +
-		c.checkLine(8080) + "\nWith Ollama:\n\n" +
-		"cat > Modelfile.puppet <<'END'\n" + puppetfile.ParsersOf(m).Modelfile(c.Out) + "END\n" +
-		"ollama create puppet -f Modelfile.puppet\n" + c.checkLine(11434, "--served-model", "puppet:latest"), err
+	forOllama := strings.TrimSuffix(c.Out, filepath.Ext(c.Out)) + ".ollama.gguf"
+	again := []string{"--ollama", "--out", forOllama}
+	if c.Like != "" {
+		again = append(again, "--like", c.Like)
+	}
+	return "With llama.cpp:\n\n" + c.serveAndCheck(launch.LlamaCppSteps(m, c.Out, flags...)) +
+		"\nWith Ollama:\n\n" + c.line("puppet", again...) + c.serveAndCheck(launch.OllamaSteps(m, forOllama)), err
+}
+
+func (c *puppetCommand) writeForOllama(m *model.Model) (string, error) {
+	return "With Ollama:\n\n" + c.serveAndCheck(launch.OllamaSteps(m, c.Out)), puppetfile.WriteForOllama(m, c.Out, c.Like)
 }
 
 // writeFolder writes the folder, and returns how to serve and check it.
 func (c *puppetCommand) writeFolder(m *model.Model) (string, error) {
 	return "With SGLang, or any server that loads a Llama. Use the parsers that you use in production:\n\n" +
-		"python -m sglang.launch_server --model-path " + shellWord(c.Out) + " --host 127.0.0.1 --port 30000 \\\n" +
-		"  --device cpu --dtype bfloat16 --skip-server-warmup --max-total-tokens 65536 --disable-radix-cache --sleep-on-idle \\\n  " +
-		strings.Join(puppetfile.ParsersOf(m).SGLangFlags(), " ") + "\n" + c.checkLine(30000), puppetfile.WriteFolder(m, c.Out)
+		c.serveAndCheck(launch.SGLangSteps(m, c.Out)), puppetfile.WriteFolder(m, c.Out)
 }
 
-// checkLine returns the command that checks a local server, for the same model.
-func (c *puppetCommand) checkLine(port int, more ...string) string {
-	words := []string{"tokenzero check --model", shellWord(c.Model)}
+func (c *puppetCommand) serveAndCheck(steps launch.Steps) string {
+	return steps.Lines + c.line("check", "--served-model", steps.Name, "--url", steps.URL)
+}
+
+// line returns another command of ours, for the same model.
+func (c *puppetCommand) line(command string, more ...string) string {
+	words := []string{"tokenzero", command, "--model", c.Model}
 	for _, flag := range [][2]string{{"--models", c.Models}, {"--family", c.Family}, {"--chat-template", c.ChatTemplate}} {
 		if flag[1] != "" {
-			words = append(words, flag[0], shellWord(flag[1]))
+			words = append(words, flag[:]...)
 		}
 	}
-	words = append(words, fmt.Sprintf("--url http://127.0.0.1:%d", port))
-	return strings.Join(append(words, more...), " ") + "\n"
+	return shell.Line(append(words, more...)) + "\n"
 }

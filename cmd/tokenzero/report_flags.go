@@ -5,12 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
+	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/repro"
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/report"
 )
@@ -19,18 +22,25 @@ import (
 type reportFlags struct {
 	Format report.Format `enum:"text,json,junit,html" default:"text" help:"Report format: ${enum}."`
 	Known  string        `placeholder:"FILE" help:"Accept the findings that this file lists, each with a reason. An entry that no longer matches fails."`
-	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each fault here: a case file, and for check a script that fails while the fault is there."`
+	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each fault here: a case file, and for check a folder with a script that fails while the fault is there."`
+
+	Report []string `placeholder:"FILE" sep:"none" help:"Also save the report, in the format of FILE's extension: .json, .xml (JUnit) or .html. May be repeated."`
 
 	ShowPrompts bool `help:"Let the report hold your own requests, from --cases, --traffic or a recording."`
 
 	WriteKnown string `placeholder:"FILE" help:"Write this run's errors as a known-findings file. Entries of FILE and of --known that still apply are kept."`
 
 	known, replaced *report.Known // from --known, and the file that --write-known replaces
-	commandLine     []string      // set by a command that can run one case again
+	reproduced      repro.Run     // set by a command that can run one case again
 }
 
-// AfterApply is kong's hook. It refuses a bad known-findings file before the run, not after it.
+// AfterApply is kong's hook. It refuses a bad file before the run, not after it.
 func (f *reportFlags) AfterApply() (err error) {
+	for _, path := range f.Report {
+		if err := checkReportFile(path); err != nil {
+			return fmt.Errorf("--report %s: %w", path, err)
+		}
+	}
 	if f.Known != "" && f.known == nil {
 		if f.known, err = report.ReadKnown(f.Known); err != nil {
 			return err
@@ -50,10 +60,54 @@ func (f *reportFlags) print(r report.Report) error {
 	r.XGrammar, r.ShowPrompts = xgrammar.Version(), f.ShowPrompts
 	written := f.writeKnown(&r)
 	r.Accept(f.known)
-	err := errors.Join(f.saveReproductions(&r), written, r.Write(os.Stdout, f.Format), r.Incomplete())
-	if err == nil && r.Summary().Failed > 0 {
+	err := errors.Join(f.saveReproductions(&r), written, f.saveReports(&r), r.Write(os.Stdout, f.Format), r.Incomplete())
+	if err == nil && r.Fails() {
 		return errFindings
 	}
+	return err
+}
+
+var reportFormats = map[string]report.Format{".json": report.JSON, ".xml": report.JUnit, ".html": report.HTML}
+
+func formatOf(path string) report.Format { return reportFormats[strings.ToLower(filepath.Ext(path))] }
+
+// ourReport matches the start of a report in any of those formats.
+var ourReport = regexp.MustCompile(`(?s)"format_version": ?\d+,\s*"command"|<testsuites name="tokenzero|<title>tokenzero`)
+
+// checkReportFile refuses to replace anything but an earlier report, such as the user's tools.json.
+func checkReportFile(path string) error {
+	if formatOf(path) == "" {
+		return errors.New("the name must end in .json, .xml or .html")
+	}
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 && !info.IsDir() {
+		return nil //nolint:nilerr // there is nothing to lose
+	}
+	old, err := os.ReadFile(path)
+	if err == nil && !ourReport.Match(old[:min(len(old), 64<<10)]) {
+		return errors.New("this file exists, and is no report of tokenzero's")
+	}
+	return err
+}
+
+// saveReports writes files that only their owner can read, since a finding may hold a user's request.
+func (f *reportFlags) saveReports(r *report.Report) (err error) {
+	for _, path := range f.Report {
+		var file bytes.Buffer
+		failed := r.Write(&file, formatOf(path))
+		if failed == nil {
+			failed = atomicfile.WritePrivate(path, file.Bytes())
+		}
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+func (f *reportFlags) saveReproductions(r *report.Report) error {
+	if f.Repro == "" {
+		return nil
+	}
+	saved, err := f.reproduced.Save(f.Repro, r.Causes())
+	r.Notes = append(r.Notes, fmt.Sprintf("reproductions saved in %s: %d", f.Repro, saved))
 	return err
 }
 

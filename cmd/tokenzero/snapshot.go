@@ -28,26 +28,21 @@ func (c *snapshotCommand) Run(ctx context.Context) error {
 	if c.Dir == "" {
 		return errors.New("the folder's name is empty")
 	}
-	m, err := c.open(ctx)
+	t, err := c.openTarget(ctx, c.modelFlags, nil)
 	if err != nil {
 		return err
 	}
-	defer m.Close()
-	frontEnd, closeFrontend, err := c.openFrontend(ctx, m)
-	if err != nil {
-		return err
-	}
-	defer closeFrontend()
+	defer t.close()
 	take := snapshot.Take
 	if !c.Update {
 		take = snapshot.TakeLike(c.Dir)
 	}
-	fresh, err := take(ctx, m, frontEnd, c.ToolStrictLevel)
+	fresh, err := take(ctx, t.model, t.frontEnd, t.strictLevel)
 	if err != nil {
 		return err
 	}
 
-	r := report.Report{Command: "snapshot", Notes: []string{"front end: " + c.frontendName()}}
+	r := report.Report{Command: "snapshot", Server: t.about(), Notes: []string{"front end: " + t.name}}
 	if c.Update {
 		r.Results, err = fresh.Update(c.Dir)
 		r.Notes = append(r.Notes, "wrote "+fresh.Path(c.Dir)+"; nothing was compared")

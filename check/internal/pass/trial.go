@@ -55,6 +55,9 @@ func (t *Trial) ReportFault() {
 
 func (t *Trial) record(g *generation.Generation, f finding.Finding, evidence chat.Value) {
 	f.Check, f.Case = t.Result.Check, t.Result.Case
+	if t.Example != nil {
+		f.Text = t.Example.Text
+	}
 	if g != nil {
 		f = g.Mark(f)
 		f.Repro = t.reproduce(t.Name, g, f.Repro, evidence)

@@ -26,12 +26,15 @@ import (
 
 // FrontEnd is a vLLM server whose engine we are. It is a [frontend.Renderer], a [script.Player] and a [script.Host].
 type FrontEnd struct {
-	model  *model.Model
-	link   *link
-	server *frontend.HTTP
-	keys   atomic.Int64
-	merges bool // the front end joins outputs that wait in its queue, as Python's does
+	model   *model.Model
+	link    atomic.Pointer[link]
+	options frontend.HTTPOptions
+	server  *frontend.HTTP
+	keys    atomic.Int64
+	merges  bool // the front end joins outputs that wait in its queue, as Python's does
 
+	// Guard, if it is set before the first request, watches over each one.
+	Guard frontend.Guard
 	// Farewell tells the user what becomes of the server after [FrontEnd.Close], and how to start it again.
 	Farewell string
 }
@@ -47,8 +50,9 @@ func Open(ctx context.Context, m *model.Model, address string, options frontend.
 	if err != nil {
 		return nil, err
 	}
-	f := &FrontEnd{model: m, link: l}
-	listed, err := f.awaitServer(server, options)
+	f := &FrontEnd{model: m, options: options}
+	f.link.Store(l)
+	listed, err := f.awaitServer(l)
 	if err == nil {
 		f.server, err = frontend.NewHTTP(ctx, m, options)
 	}
@@ -63,12 +67,26 @@ func Open(ctx context.Context, m *model.Model, address string, options frontend.
 	return f, nil
 }
 
+// Rejoin makes us the engine of the same server, after it was started again with a new handshake address.
+func (f *FrontEnd) Rejoin(ctx context.Context, address string) error {
+	f.Close()
+	l, err := connect(ctx, address, 2*f.options.Timeout)
+	if err != nil {
+		return err
+	}
+	f.link.Store(l)
+	_, err = f.awaitServer(l)
+	return err
+}
+
 // Close leaves the front end without an engine.
-func (f *FrontEnd) Close() { f.link.close() }
+func (f *FrontEnd) Close() { f.link.Load().close() }
 
 // awaitServer returns the model's entry in /v1/models, which is served only after the handshake.
-func (f *FrontEnd) awaitServer(server httpjson.Server, options frontend.HTTPOptions) (chat.Value, error) {
-	ctx, cancel := context.WithTimeout(f.link.ctx, 2*options.Timeout)
+func (f *FrontEnd) awaitServer(l *link) (chat.Value, error) {
+	options := f.options
+	server := httpjson.Server{URL: options.URL, APIKey: options.APIKey}
+	ctx, cancel := context.WithTimeout(l.ctx, 2*options.Timeout)
 	defer cancel()
 	for {
 		listed, err := server.Model(ctx, f.model.Name(), options.ServedModel)
@@ -78,8 +96,8 @@ func (f *FrontEnd) awaitServer(server httpjson.Server, options frontend.HTTPOpti
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
-			return listed, cmp.Or(context.Cause(f.link.ctx),
-				f.link.misunderstood(fmt.Errorf("it took the handshake, but %s did not answer within %v", options.URL, 2*options.Timeout)))
+			return listed, cmp.Or(context.Cause(l.ctx),
+				l.misunderstood(fmt.Errorf("it took the handshake, but %s did not answer within %v", options.URL, 2*options.Timeout)))
 		}
 	}
 }
@@ -113,7 +131,7 @@ func (f *FrontEnd) Render(ctx context.Context, chatRequest chat.Request) (fronte
 func (f *FrontEnd) rendered(r request) (frontend.Rendered, error) {
 	rendered, err := rendering.DecodeVLLM(r.rendered, r.stopIDs)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
-		err = f.link.misunderstood(err)
+		err = f.link.Load().misunderstood(err)
 	}
 	return frontend.Rendered(rendered), err
 }
@@ -122,26 +140,35 @@ func (f *FrontEnd) rendered(r request) (frontend.Rendered, error) {
 var keyPattern = regexp.MustCompile(`tokenzero\d+k`)
 
 // post sends a body to a route, and has generate answer each request that this makes of the engine.
-func (f *FrontEnd) post(ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator) ([]chat.Value, error) {
+func (f *FrontEnd) post(ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator) (events []chat.Value, err error) {
+	err = f.Guard.Do(ctx, func() (err error) {
+		events, err = f.postOnce(ctx, route, body, onEvent, generate)
+		return err
+	})
+	return events, err
+}
+
+func (f *FrontEnd) postOnce(ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator) ([]chat.Value, error) {
+	l := f.link.Load()
 	key := fmt.Sprintf("tokenzero%dk", f.keys.Add(1))
 	var reached atomic.Bool
-	f.link.expected.Store(key, generator(func(ctx context.Context, r request, send sender) {
+	l.expected.Store(key, generator(func(ctx context.Context, r request, send sender) {
 		reached.Store(true)
 		generate(ctx, r, send)
 	}))
-	defer f.link.expected.Delete(key)
+	defer l.expected.Delete(key)
 	if route == openai.ResponsesRoute { // Python ignores the header here
 		body = body.With("request_id", chat.String(key))
 	}
 	ctx, cancel := context.WithCancel(httpjson.WithTrace(ctx, httpjson.Trace{RequestID: key, Event: onEvent}))
 	defer cancel()
-	defer context.AfterFunc(f.link.ctx, cancel)()
+	defer context.AfterFunc(l.ctx, cancel)()
 	events, err := f.server.Post(ctx, route, body)
 	generates := slices.Contains([]string{openai.ChatRoute, openai.ResponsesRoute, openai.MessagesRoute}, route)
 	if err == nil && generates && !reached.Load() {
-		err = f.link.misunderstood(fmt.Errorf("%s answered, yet this engine got no request with its ID; is --url the same front end?", route))
+		err = l.misunderstood(fmt.Errorf("%s answered, yet this engine got no request with its ID; is --url the same front end?", route))
 	}
-	return events, cmp.Or(context.Cause(f.link.ctx), err)
+	return events, cmp.Or(context.Cause(l.ctx), err)
 }
 
 var (

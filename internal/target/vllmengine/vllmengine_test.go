@@ -99,8 +99,8 @@ func TestAnAbortEndsAGeneration(t *testing.T) {
 		<-ctx.Done()
 		close(aborted)
 	})
-	if <-aborted; !errors.Is(err, context.Canceled) || f.link.ctx.Err() != nil {
-		t.Errorf("got %v, and the link has %v", err, f.link.ctx.Err())
+	if <-aborted; !errors.Is(err, context.Canceled) || f.link.Load().ctx.Err() != nil {
+		t.Errorf("got %v, and the link has %v", err, f.link.Load().ctx.Err())
 	}
 }
 
@@ -167,7 +167,7 @@ func TestAFrontEndThatExits(t *testing.T) {
 		t.Errorf("the farewell is %q", f.Farewell)
 	}
 	_ = m.input.Close()
-	<-f.link.ctx.Done()
+	<-f.link.Load().ctx.Done()
 	_, err := f.Render(t.Context(), question)
 	wantCannotRun(t, err, "closed the connection")
 }

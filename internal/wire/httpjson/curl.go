@@ -1,10 +1,12 @@
 package httpjson
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/shell"
 )
 
 // Curl returns the shell line that posts body to a route. It names the key's variable, never the key.
@@ -24,5 +26,16 @@ func (s Server) CurlWord(route, body string) string {
 
 // ShellWord quotes JSON text, so that neither a shell nor a terminal acts on any of it.
 func ShellWord(text string) string {
-	return "'" + strings.ReplaceAll(safetext.JSON(text), "'", `'\''`) + "'"
+	return shell.Quoted(safetext.JSON(text))
+}
+
+var curlLine = regexp.MustCompile(`(?s)^printf %s '(.*)' \| curl -sS '([^']*)' -H [^|]* --data-binary @-$`)
+
+// ParseCurl returns the address and the body of a line from [Server.Curl].
+func ParseCurl(line string) (address, body string, ok bool) {
+	parts := curlLine.FindStringSubmatch(line)
+	if parts == nil {
+		return "", "", false
+	}
+	return parts[2], strings.ReplaceAll(parts[1], `'\''`, "'"), true
 }

@@ -118,3 +118,58 @@ func TestTokenTypesAreTheConverters(t *testing.T) {
 		}
 	}
 }
+
+// editedTiny returns the tiny model with one replacement in one of its files.
+func editedTiny(t *testing.T, file, old, now string) *model.Model {
+	dir := filepath.Join(t.TempDir(), "edited")
+	path := filepath.Join(dir, file)
+	if err := os.CopyFS(dir, os.DirFS(testenv.TinyModel())); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, bytes.ReplaceAll(must(os.ReadFile(path)), []byte(old), []byte(now)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return testmodel.Open(t, dir, model.Options{})
+}
+
+func stopsOf(header []entry) (stops []int) {
+	for _, name := range stopNames {
+		stops = append(stops, numbers(header, stopKey(name))...)
+	}
+	return stops
+}
+
+func TestStopTokensAreTheConverters(t *testing.T) {
+	m := testmodel.Tiny(t) // its generation config also names 611
+	header := must(convertTokenizer(m))
+	if got := stopsOf(header); !slices.Equal(got, []int{613}) {
+		t.Errorf("for llama.cpp the stop tokens are %v", got)
+	}
+	if got := stopsOf(forOllama(header, m, true)); !slices.Equal(got, []int{613, 611}) {
+		t.Errorf("for Ollama they are %v", got)
+	}
+	m = testmodel.Real(t, "zai-org/GLM-4.7-Flash")
+	if got := m.Vocab().Decode(stopsOf(convertStops(m))); got != "<|endoftext|><|user|><|observation|>" {
+		t.Errorf("GLM's are %s", got)
+	}
+}
+
+func TestLikeRefusesAFileWithOtherAddedTokens(t *testing.T) {
+	like, out := filepath.Join(t.TempDir(), "like.gguf"), filepath.Join(t.TempDir(), "p.gguf")
+	must(WriteGGUF(editedTiny(t, "tokenizer.json", "</think>", "</ponder>"), like, ""))
+	_, err := WriteGGUF(testmodel.Tiny(t), out, like)
+	wantError(t, err, `is "</think>" there, and "</ponder>" in the file`)
+}
+
+func TestTheGuardSeesThroughDotsAndPartialFiles(t *testing.T) {
+	config := write(t, "config.json", []byte("{}"))
+	real := filepath.Dir(config)
+	around := filepath.Dir(real) + "/nosuch/../" + filepath.Base(real)
+	wantError(t, WriteFolder(testmodel.Tiny(t), around), "is no puppet")
+	_, err := WriteGGUF(testmodel.Tiny(t), around+"/config.json", "")
+	wantError(t, err, "is no puppet")
+
+	if err := WriteFolder(testmodel.Tiny(t), filepath.Dir(write(t, ".tokenzero-partial-0-X", []byte("half")))); err != nil {
+		t.Errorf("after a killed write: %v", err)
+	}
+}

@@ -19,6 +19,7 @@ var tokenizerFile = regexp.MustCompile(`^(tokenizer.*\.(json|model)|special_toke
 
 // WriteFolder writes m's puppet in the hub's layout, with its weights in safetensors.
 func WriteFolder(m *model.Model, dir string) error {
+	dir = filepath.Clean(dir) // so that the guard and the writes mean the same place
 	if err := checkReplaceable(dir, filepath.Join(dir, "config.json")); err != nil {
 		return err
 	}

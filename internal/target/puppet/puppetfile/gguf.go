@@ -1,13 +1,14 @@
-// Package puppetfile writes a model's puppet to disk, as GGUF or in the hub's layout, and says how to serve it.
+// Package puppetfile writes a model's puppet to disk, as GGUF or in the hub's layout.
 package puppetfile
 
 import (
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/target/puppet"
@@ -22,6 +23,17 @@ const tokensKey = "tokenizer.ggml.tokens"
 // WriteGGUF writes m's puppet to path. If like names a GGUF file, the tokenizer and the chat template are that file's.
 // It reports whether the file has a chat template.
 func WriteGGUF(m *model.Model, path, like string) (hasTemplate bool, err error) {
+	return writeGGUF(m, path, like, slices.Clone)
+}
+
+// WriteForOllama is [WriteGGUF] for Ollama, whose own converter writes other headers than llama.cpp's.
+func WriteForOllama(m *model.Model, path, like string) error {
+	_, err := writeGGUF(m, path, like, func(tokenizer []entry) []entry { return forOllama(tokenizer, m, like == "") })
+	return err
+}
+
+func writeGGUF(m *model.Model, path, like string, adapt func([]entry) []entry) (hasTemplate bool, err error) {
+	path = filepath.Clean(path) // so that the guard and the write mean the same place
 	if err := checkReplaceable(path, path); err != nil {
 		return false, err
 	}
@@ -38,6 +50,7 @@ func WriteGGUF(m *model.Model, path, like string) (hasTemplate bool, err error) 
 	if err != nil {
 		return false, err
 	}
+	tokenizer = adapt(tokenizer)
 	size := len(texts(tokenizer, tokensKey))
 	header := []entry{
 		text("general.architecture", "llama"), text("general.name", signature), number("general.file_type", 1), // mostly float16
@@ -54,9 +67,14 @@ func WriteGGUF(m *model.Model, path, like string) (hasTemplate bool, err error) 
 
 // checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the file signed.
 func checkReplaceable(path, signed string) error {
-	entries, notFolder := os.ReadDir(path)
-	if info, err := os.Stat(path); err != nil || notFolder == nil && len(entries) == 0 || info.Mode().IsRegular() && info.Size() == 0 {
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() && info.Size() == 0 && info.Mode().Type() != fs.ModeDevice { // that would be a disk
 		return nil //nolint:nilerr // there is nothing to lose, and writing names any other fault
+	}
+	if info.IsDir() {
+		if entries, err := os.ReadDir(path); err != nil || len(slices.DeleteFunc(entries, atomicfile.IsPartial)) == 0 {
+			return err
+		}
 	}
 	var head []byte
 	if info, err := os.Stat(signed); err == nil && info.Mode().IsRegular() {
@@ -71,33 +89,4 @@ func checkReplaceable(path, signed string) error {
 		return fmt.Errorf("%s exists and is no puppet; choose another --out", path)
 	}
 	return nil
-}
-
-// copyTokenizer returns the tokenizer and the templates in a GGUF file's header, if its IDs are m's.
-func copyTokenizer(path string, m *model.Model) ([]entry, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	header, err := readHeader(file)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read it as GGUF: %w", err)
-	}
-	kept := slices.DeleteFunc(header, func(e entry) bool { return !strings.HasPrefix(e.key, "tokenizer.") })
-	tokens := texts(kept, tokensKey)
-	if len(tokens) == 0 {
-		return nil, fmt.Errorf("it has no %s", tokensKey)
-	}
-	// Both kinds of tokenizer spell a token of letters alike, but for the space before it.
-	spaces := strings.NewReplacer("Ġ", " ", "▁", " ")
-	for token := range m.Vocab().All() {
-		if token.Added || strings.Trim(strings.TrimPrefix(token.Text, " "), "abcdefghijklmnopqrstuvwxyz") != "" || len(token.Text) < 2 {
-			continue
-		}
-		if token.ID >= len(tokens) || spaces.Replace(tokens[token.ID]) != token.Text {
-			return nil, fmt.Errorf("its tokenizer is not that of %s, in which token %d is %q", m.Name(), token.ID, token.Text)
-		}
-	}
-	return kept, nil
 }

@@ -49,15 +49,35 @@ func list(key string, of uint32, items []any) entry {
 
 // texts returns the list of strings under key, or nil if there is none.
 func texts(header []entry, key string) (all []string) {
-	i := slices.IndexFunc(header, func(e entry) bool {
-		return e.key == key && bytes.HasPrefix(e.stored, appendValues(nil, typeArray, typeString))
-	})
-	if i < 0 {
-		return nil
-	}
-	for rest := header[i].stored[16:]; len(rest) > 0; {
+	list := stored(header, key, typeArray, typeString)
+	for rest := list[min(8, len(list)):]; len(rest) > 0; {
 		end := 8 + binary.LittleEndian.Uint64(rest)
 		all, rest = append(all, string(rest[8:end])), rest[end:]
+	}
+	return all
+}
+
+// stored returns the bytes under key that follow these, such as the value's type.
+func stored(header []entry, key string, lead ...any) []byte {
+	for _, e := range header {
+		if rest, ok := bytes.CutPrefix(e.stored, appendValues(nil, lead...)); ok && e.key == key {
+			return rest
+		}
+	}
+	return nil
+}
+
+// textOf returns the string under key, or "".
+func textOf(header []entry, key string) string {
+	rest := stored(header, key, typeString)
+	return string(rest[min(8, len(rest)):])
+}
+
+// numbers returns the number, or the list of them, under key.
+func numbers(header []entry, key string) (all []int) {
+	list := slices.Concat(stored(header, key, typeArray, typeInt32), stored(header, key, typeArray, typeUint32))
+	for word := range slices.Chunk(slices.Concat(stored(header, key, typeUint32), list[min(8, len(list)):]), 4) {
+		all = append(all, int(binary.LittleEndian.Uint32(word)))
 	}
 	return all
 }

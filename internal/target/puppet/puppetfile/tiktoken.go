@@ -8,7 +8,7 @@ import (
 
 // fromRanks converts a tiktoken vocabulary, which lists no merges: a token's ID is the rank of the merge that makes it.
 func fromRanks(v *vocab.Vocab) bpe {
-	t := bpe{kind: "gpt2", pre: servers().LlamaCpp.Tiktoken, spellings: map[int]string{}}
+	t := bpe{kind: "gpt2", pre: converter().Tiktoken, spellings: map[int]string{}}
 	for token := range v.All() {
 		if token.Added {
 			continue

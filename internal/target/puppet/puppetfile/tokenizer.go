@@ -18,7 +18,11 @@ import (
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
-const templateKey = "tokenizer.chat_template"
+const (
+	templateKey = "tokenizer.chat_template"
+	kindKey     = "tokenizer.ggml.model"
+	typesKey    = "tokenizer.ggml.token_type"
+)
 
 // A bpe is a tokenizer in llama.cpp's terms.
 type bpe struct {
@@ -43,21 +47,13 @@ func convertTokenizer(m *model.Model) ([]entry, error) {
 		spellings[id], types[id] = t.entry(m.Vocab(), id)
 	}
 	kvs := []entry{
-		text("tokenizer.ggml.model", t.kind), text("tokenizer.ggml.pre", t.pre),
+		text(kindKey, t.kind), text("tokenizer.ggml.pre", t.pre),
 		list(tokensKey, typeString, spellings),
-		list("tokenizer.ggml.token_type", typeInt32, types),
+		list(typesKey, typeInt32, types),
 		list("tokenizer.ggml.merges", typeString, t.merges),
 		flag("tokenizer.ggml.add_space_prefix", false),
 	}
-	// GGUF has three places for stop tokens. llama.cpp knows further ones by their text.
-	stops := slices.Concat(m.StopSets().Tokenizer, m.StopIDs())
-	for _, name := range []string{"eos", "eot", "eom"} {
-		if len(stops) > 0 {
-			stop := stops[0]
-			kvs = append(kvs, number("tokenizer.ggml."+name+"_token_id", stop))
-			stops = slices.DeleteFunc(stops, func(id int) bool { return id == stop })
-		}
-	}
+	kvs = append(kvs, convertStops(m)...)
 	bos, hasBOS := bosToken(m)
 	if kvs = append(kvs, flag("tokenizer.ggml.add_bos_token", hasBOS && t.addsBOS)); hasBOS {
 		kvs = append(kvs, number("tokenizer.ggml.bos_token_id", bos))
@@ -72,9 +68,40 @@ func convertTokenizer(m *model.Model) ([]entry, error) {
 	return kvs, nil
 }
 
-func bosToken(m *model.Model) (int, bool) {
-	data, _ := os.ReadFile(filepath.Join(m.Folder(), "tokenizer_config.json")) // a model need not have one
+// stopNames are the three places that GGUF has for stop tokens. llama.cpp knows further ones by their text.
+var stopNames = []string{"eos", "eot", "eom"}
+
+func stopKey(name string) string { return "tokenizer.ggml." + name + "_token_id" }
+
+// convertStops returns the stop tokens of a converted file. The converter takes the tokenizer's eos_token or
+// else a lone eos_token_id of config.json. It never reads generation_config.json.
+func convertStops(m *model.Model) (stops []entry) {
+	config := configOf(m, "config.json")
+	if own := m.StopSets().Tokenizer; len(own) > 0 {
+		stops = append(stops, number(stopKey("eos"), own[0]))
+	} else if id, ok := config.Get("eos_token_id").Int(); ok {
+		stops = append(stops, number(stopKey("eos"), id))
+	} else if id, ok := config.Get("text_config").Get("eos_token_id").Int(); ok && !config.Get("eos_token_id").Given() {
+		stops = append(stops, number(stopKey("eos"), id))
+	}
+	for _, name := range stopNames {
+		if text := converter().FurtherStops[config.Get("model_type").Text()][name]; text != "" {
+			if id, ok := m.Vocab().Lookup(text); ok {
+				stops = append(stops, number(stopKey(name), id))
+			}
+		}
+	}
+	return stops
+}
+
+func configOf(m *model.Model, name string) chat.Value {
+	data, _ := os.ReadFile(filepath.Join(m.Folder(), name)) // a model need not have one
 	config, _ := chat.Parse(inputfile.Text(data))
+	return config
+}
+
+func bosToken(m *model.Model) (int, bool) {
+	config := configOf(m, "tokenizer_config.json")
 	name := cmp.Or(config.Get("bos_token").Text(), config.Get("bos_token").Get("content").Text())
 	id, ok := m.Vocab().Lookup(name)
 	return id, ok && name != ""
@@ -98,11 +125,11 @@ var (
 func (t bpe) entry(v *vocab.Vocab, id int) (string, int32) {
 	token, defined := v.Token(id)
 	spelling, ordinary := t.spellings[id]
-	pieces := t.kind == servers().LlamaCpp.PiecesKind
+	pieces := t.kind == converter().PiecesKind
 	switch {
 	case !defined:
 		return fmt.Sprintf("[PAD%d]", id), unused
-	case pieces && slices.Contains(servers().LlamaCpp.VisiblePieces, token.Text):
+	case pieces && slices.Contains(converter().VisiblePieces, token.Text):
 		return token.Text, userDefined
 	case token.Special, token.Added && !pieces && looksSpecial.MatchString(token.Text):
 		return token.Text, control
@@ -157,9 +184,9 @@ func readTokenizerJSON(m *model.Model) (bpe, error) {
 	}
 	t := bpe{kind: "gpt2", spellings: map[int]string{}}
 	if json.Unmarshal(data, &file) == nil { // what does not fit is no BPE tokenizer
-		t.pre = servers().preTokenizer(file.PreTokenizer.splits(), file.Model.IgnoreMerges)
+		t.pre = converter().preTokenizer(file.PreTokenizer.splits(), file.Model.IgnoreMerges)
 		if file.Model.ByteFallback && file.Normalizer.Type == "Replace" {
-			t.kind, t.pre = servers().LlamaCpp.PiecesKind, servers().LlamaCpp.PiecesKind
+			t.kind, t.pre = converter().PiecesKind, converter().PiecesKind
 		}
 	}
 	if t.pre == "" || len(file.Model.Merges) == 0 {
