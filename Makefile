@@ -37,10 +37,10 @@ lint: native ## run golangci-lint, clippy, shellcheck and actionlint
 update: native ## regenerate the shipped cases and their snapshots
 	go test -count=1 -p 1 ./cases ./mutate -update
 
-peers: all ## fetch vLLM's Rust server, llama.cpp and Ollama, and test against them
+peers: all ## fetch vLLM's Rust server and llama.cpp, and test against them
 	scripts/test-peers.sh peers
 
-peers-full: all ## the same, and vLLM's Python server and SGLang too (9 GB)
+peers-full: all ## the same, and Ollama, vLLM's Python server and SGLang too (9 GB)
 	scripts/test-peers.sh peers,peers_full
 
 scoreboard: all ## check six servers on three models, and write docs/scoreboard.md

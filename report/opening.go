@@ -32,9 +32,11 @@ func (r *Report) opening(outcomes []outcome) (lines []string) {
 	lines = append(lines, toolErrors(r.toolRows(outcomes))...)
 	everyday, rare := splitByReach(r.Causes())
 	everyday = slices.DeleteFunc(everyday, func(c Cause) bool { return c[0].Severity != finding.Error })
-	if len(everyday)+len(rare) > 0 {
-		lines = append(lines, fmt.Sprintf("below: %s, then %s",
-			count(len(everyday), "everyday fault"), count(len(rare), "rare one")))
+	switch first, then := count(len(everyday), "everyday fault"), count(len(rare), "rare one"); {
+	case len(rare) > 0:
+		lines = append(lines, "below: "+first+", then "+then)
+	case len(everyday) > 0:
+		lines = append(lines, "below: "+first)
 	}
 	if changed := r.whatChanged(); changed != "" {
 		lines = append(lines, changed)

@@ -80,7 +80,7 @@ func TestTheReportOpensWithWhatWorksAndWeighsItsFaults(t *testing.T) {
 	wantInOrder(t, textOf(t, r, report.Text),
 		"\nworks: one call, parallel calls\n", "does not work: a named tool. ",
 		"\nnot seen in this run: streaming, reasoning, required, strict\n", // required was parsed, but its grammar was not tried
-		"your tools: write_file: as for any tool, port loses leading whitespace\n", "2 everyday faults, then 1 rare one",
+		"your tools: write_file: as in auto/indented, port loses leading whitespace\n", "2 everyday faults, then 1 rare one",
 		"error  value-changed", "error  no-call", "What to do: Start it with --force.",
 		"\n  call-lost (marker-in-value): with the text \"see </call>\", a call is lost\n",
 		"write_file  error    value-changed (outer-whitespace): ")
@@ -126,6 +126,6 @@ func TestCompareSaysWhatAMoveGainsAndLoses(t *testing.T) {
 		}
 		wantInOrder(t, out.String(), "from a to b, you gain", "no more everyday error value-changed",
 			"you lose", "a named tool stops working", "new everyday error no-call", "new rare error call-lost",
-			"file: error before, fine after; no more: as for any tool, port loses leading whitespace")
+			"file: error before, fine after; no more: as in auto/indented, port loses leading whitespace")
 	}
 }

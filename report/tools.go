@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -42,7 +41,9 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 	examples := map[finding.Kind]string{} // for a fault that a simpler case reports
 	for _, o := range slices.Backward(outcomes) {
 		for _, f := range o.faults() {
-			examples[f.Kind()] = cmp.Or(f.Message, examples[f.Kind()])
+			if f.Message != "" {
+				examples[f.Kind()] = "as in " + strings.TrimPrefix(f.Case, o.Model+"/") + ", " + f.Message
+			}
 		}
 	}
 	checked := r.coverage().Checked().Names()
@@ -81,7 +82,7 @@ func toolFaults(met []finding.Finding, examples map[finding.Kind]string) (faults
 		if own := distinct(g.items, func(f finding.Finding) string { return f.Message }); len(own) > 0 {
 			words = own[0]
 		} else if example := examples[g.key]; example != "" {
-			words = "as for any tool, " + example
+			words = example
 		}
 		faults = append(faults, toolFault{g.key, g.items[0].Severity, shortened(words, brief.messageBytes)})
 	}

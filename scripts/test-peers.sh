@@ -7,6 +7,6 @@ set -euo pipefail
 cd "$root"
 
 for script in scripts/peers/*.sh; do
-	[[ ($script == */vllm-python.sh || $script == */sglang.sh) && $1 != *peers_full* ]] || "$script"
+	[[ $script =~ /(ollama|vllm-python|sglang)\.sh$ && $1 != *peers_full* ]] || "$script"
 done
 go test -count=1 -timeout 3h -tags "$1" ./internal/dev/peers/... "${@:2}"

@@ -16,9 +16,9 @@ import (
 )
 
 func TestRecordFromLlamaCpp(t *testing.T) {
-	url := Start(t, nil, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "1024")
+	url := Start(t, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "1024")
 	folder, path := Path(t, "SmolLM2-135M-Instruct"), filepath.Join(t.TempDir(), "cases.json")
-	tokenzero := func(stdin io.Reader, args ...string) (string, error) {
+	command := func(stdin io.Reader, args ...string) (string, error) {
 		cmd := exec.Command(filepath.Join(testenv.Root(), "bin", "tokenzero"), args...)
 		cmd.Dir, cmd.Stdin = testenv.Root(), stdin
 		out, err := cmd.CombinedOutput()
@@ -27,7 +27,7 @@ func TestRecordFromLlamaCpp(t *testing.T) {
 	const request = "examples/record/question.json"
 
 	t.Run("a generation replays", func(t *testing.T) {
-		if out, err := tokenzero(nil, "record", "--model", folder, "--url", url, "-o", path, request); err != nil {
+		if out, err := command(nil, "record", "--model", folder, "--url", url, "-o", path, request); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
 		file, err := cases.Read(path)
@@ -37,7 +37,7 @@ func TestRecordFromLlamaCpp(t *testing.T) {
 		if c := file.Cases[0]; c.Origin != cases.Recorded || c.Grammar == nil || !strings.Contains(c.Completion, `"capital"`) {
 			t.Errorf("got %+v", c)
 		}
-		if out, err := tokenzero(nil, "replay", path); err != nil || strings.Contains(out, "skip") {
+		if out, err := command(nil, "replay", path); err != nil || strings.Contains(out, "skip") {
 			t.Errorf("%v: %s", err, out)
 		}
 	})
@@ -54,7 +54,7 @@ func TestRecordFromLlamaCpp(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if out, err := tokenzero(bytes.NewReader(stream), "record", "--model", folder, "--import", "-", request); err == nil || !strings.Contains(out, "IDs are incomplete") {
+		if out, err := command(bytes.NewReader(stream), "record", "--model", folder, "--import", "-", request); err == nil || !strings.Contains(out, "IDs are incomplete") {
 			t.Errorf("%v: %s", err, out)
 		}
 	})

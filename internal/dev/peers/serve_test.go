@@ -15,12 +15,13 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 func TestServeInFrontOfLlamaCpp(t *testing.T) {
-	llama := Start(t, nil, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "2048", "--threads", "1")
+	llama := Start(t, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "2048", "--threads", "1")
 	tokenzero, folder := filepath.Join(testenv.Root(), "bin", "tokenzero"), Path(t, "SmolLM2-135M-Instruct")
-	url := Start(t, nil, tokenzero, "serve", "--model", folder, "--engine", "llama.cpp", "--engine-url", llama, "--port", "PORT")
+	url := Start(t, tokenzero, "serve", "--model", folder, "--engine", "llama.cpp", "--engine-url", llama, "--port", "PORT")
 	client := openai.NewClient(option.WithBaseURL(url+"/v1"), option.WithAPIKey("none"), option.WithMaxRetries(0))
 	const france, italy = "What is the capital of France?", "What is the capital of Italy?"
 	asking := func(question string) openai.ChatCompletionNewParams {
@@ -88,7 +89,7 @@ func TestServeInFrontOfLlamaCpp(t *testing.T) {
 			causes = append(causes, f.Get("severity").Text()+" "+f.Get("cause").Text())
 		}
 		// It calls a response that max_output_tokens cut off completed, and its events have no indices.
-		if got := strings.Join(causes, ", "); err != nil || got != "error truncation-hidden, warning output-index-missing" {
+		if got := strings.Join(causes, ", "); err != nil || got != "error truncation-hidden, warning event-untidy" {
 			t.Errorf("got %q, %v", got, err)
 		}
 	})

@@ -97,6 +97,9 @@ func withoutBareCalls(f grammar.Format) grammar.Format {
 	})
 }
 
+// comparedLevels gains the other two under the tag peers_full.
+var comparedLevels = []family.StrictLevel{family.StrictParameter}
+
 func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 	met := map[string]int{}
 	compared := 0
@@ -108,9 +111,9 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 			}
 			defer m.Close()
 			excused := map[string]bool{}
-			for _, level := range []family.StrictLevel{family.StrictAuto, family.StrictFunction, family.StrictParameter} {
+			for _, level := range comparedLevels {
 				t.Run(string(level), func(t *testing.T) {
-					server := httpjson.Server{URL: VLLMRust(t, m.Folder(), string(level))}
+					server := httpjson.Server{URL: VLLMRust(t, m, string(level))}
 					for variant, request := range comparedRequests(m.Family()) {
 						compared++
 						r := renderBoth(t, server, frontend.Builtin{Model: m, StrictLevel: level}, request)
@@ -195,7 +198,7 @@ func comparedRequests(f *family.Family) map[string]chat.Request {
 
 func renderBoth(t *testing.T, server httpjson.Server, ours frontend.Builtin, request chat.Request) rendering {
 	got, err := ours.Render(t.Context(), request)
-	request.Model = ours.Model.Folder()
+	request.Model = ours.Model.Name()
 	answer, errServer := server.Call(t.Context(), "/v1/chat/completions/render", request.Value())
 	r := rendering{request: request, ourPrompt: got.PromptIDs}
 	if got.Grammar != nil {

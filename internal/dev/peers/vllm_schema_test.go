@@ -1,4 +1,4 @@
-//go:build peers
+//go:build peers && peers_full
 
 package peers
 
@@ -27,7 +27,7 @@ func TestSchemaProbesFindTheFaultsOfVLLMRust(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer m.Close()
-			server, err := frontend.NewHTTP(t.Context(), m, frontend.HTTPOptions{URL: VLLMRust(t, m.Folder(), "parameter")})
+			server, err := frontend.NewHTTP(t.Context(), m, frontend.HTTPOptions{URL: VLLMRust(t, m, "parameter")})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,0 +1,102 @@
+//go:build peers
+
+package peers
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Every other test is a normal end, and cmd/tokenzero tries each signal on a server of its own.
+func TestAServerStaysOnLoopbackAndEndsWithUs(t *testing.T) {
+	t.Run("SIGINT", func(t *testing.T) { endBy(t, "llama-cpp", qwen3, syscall.SIGINT) })
+	t.Run("SIGKILL", func(t *testing.T) { endBy(t, "llama-cpp", qwen3, syscall.SIGKILL) })
+	t.Run("SIGTERM", func(t *testing.T) { endBy(t, "vllm-rs", qwen3, syscall.SIGTERM) })
+}
+
+// endBy signals tokenzero in the middle of a run.
+func endBy(t *testing.T, server, model string, signal syscall.Signal) {
+	temporary, err := os.MkdirTemp("", "") // the test's own is too long a path for a socket
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(temporary)
+	args := []string{"check", "--model", model, "--tier", "full", "--timeout", "2m", "--"}
+	cmd := tokenzero(t, append(args, serverCommand(t, server, model)...)...)
+	cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
+	stderr, err := cmd.StderrPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	for lines := bufio.NewScanner(stderr); lines.Scan(); {
+		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "progress") && strings.Contains(lines.Text(), " of ") {
+			break
+		}
+	}
+	family := descendants(cmd.Process.Pid)
+	addresses := listening(family)
+	if len(addresses) == 0 || slices.ContainsFunc(addresses, func(a string) bool { return !isLoopback(a) }) {
+		t.Errorf("the server listens at %v", addresses)
+	}
+	_, _ = cmd.Process.Signal(signal), cmd.Wait()
+	for deadline := time.Now().Add(time.Minute); slices.ContainsFunc(family, lives); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("one of %v is left", family)
+		}
+	}
+	if left, _ := os.ReadDir(temporary); signal != syscall.SIGKILL && (len(left) > 0 || cmd.ProcessState.ExitCode() != 2) {
+		t.Errorf("it ends with %v, and leaves %v", cmd.ProcessState, left)
+	}
+}
+
+// stat returns the fields of a process that follow its name: its state, its parent and more.
+func stat(pid int) []string {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return append(strings.Fields(string(data[strings.LastIndex(string(data), ")")+1:])), "Z", "")
+}
+
+func lives(pid int) bool { return stat(pid)[0] != "Z" }
+
+func descendants(parent int) (all []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && stat(pid)[1] == strconv.Itoa(parent) {
+			all = append(append(all, pid), descendants(pid)...)
+		}
+	}
+	return all
+}
+
+// listening returns the TCP addresses at which these processes listen, in the kernel's hexadecimal.
+func listening(pids []int) (addresses []string) {
+	sockets := map[string]bool{}
+	for _, pid := range pids {
+		descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+		for _, descriptor := range descriptors {
+			target, _ := os.Readlink(descriptor)
+			sockets[target] = true
+		}
+	}
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		data, _ := os.ReadFile(table)
+		for line := range strings.Lines(string(data)) {
+			if f := strings.Fields(line); len(f) > 9 && f[3] == "0A" && sockets["socket:["+f[9]+"]"] {
+				addresses = append(addresses, f[1])
+			}
+		}
+	}
+	return addresses
+}
+
+func isLoopback(address string) bool {
+	return strings.Contains(address, "0100007F:") || strings.HasPrefix(address, "00000000000000000000000001000000:")
+}

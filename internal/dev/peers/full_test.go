@@ -1,0 +1,54 @@
+//go:build peers && peers_full
+
+package peers
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/tokenzero/tokenzero/family"
+)
+
+func init() { comparedLevels = append(comparedLevels, family.StrictAuto, family.StrictFunction) }
+
+func TestADefaultRunOnEachFrontEnd(t *testing.T) {
+	lockRuns(t,
+		run{"vllm", qwen3, "default", map[string]string{"values call-lost (marker-in-value)": "1 written, 0 delivered"}},
+		run{"vllm-rs", qwen3, "default", map[string]string{"values call-lost (marker-in-value)": "1 written, 0 delivered"}},
+		run{"sglang", qwen3, "default", nil},
+		run{"sglang-rust", qwen3, "default", nil},
+		run{"llama-cpp", qwen3, "default", map[string]string{"engaged no-call (named-choice)": "a turn without a call"}},
+		run{"ollama", qwen35, "default", nil},
+	)
+}
+
+func TestTheCoreCasesOfFurtherModels(t *testing.T) {
+	lockRuns(t,
+		run{"vllm-render", qwen35, "core", nil},
+		run{"vllm-rs", glm47, "core", nil},
+		run{"vllm-rs", "deepseek-ai/DeepSeek-V4-Flash", "core", nil},
+		run{"vllm-rs", "moonshotai/Kimi-K2.5", "core", nil},
+		run{"vllm-rs", "google/gemma-4-E2B-it", "core", nil},
+		run{"vllm-rs", "openai/gpt-oss-20b", "core", nil},
+	)
+}
+
+// Ollama ignores chat_template_kwargs and prompts again for a response_format, and neither may be blamed on GLM.
+// Gemma's puppet needs another tokenizer there, and the renderer of its size.
+func TestOllamaOnOtherFamilies(t *testing.T) {
+	for model, cases := range map[string]string{
+		glm47: "/(auto/one-call|response-format/reasoning)$", "google/gemma-4-31B-it": "/auto/(one-call|reasoning)$",
+	} {
+		v := checked(t, model, []string{"--only", "template,values", "--run", cases}, serverCommand(t, "ollama", model))
+		if !strings.HasPrefix(v.text, "PASS") || !strings.Contains(v.text, "works: one call") {
+			t.Error(v.text)
+		}
+	}
+}
+
+func TestTheOtherServersStayOnLoopbackAndEnd(t *testing.T) {
+	t.Run("ollama", func(t *testing.T) { endBy(t, "ollama", qwen35, syscall.SIGKILL) })
+	t.Run("vllm", func(t *testing.T) { endBy(t, "vllm", qwen3, syscall.SIGTERM) })
+	t.Run("sglang", func(t *testing.T) { endBy(t, "sglang", qwen3, syscall.SIGKILL) })
+}
