@@ -15,7 +15,6 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
-	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 func TestServeInFrontOfLlamaCpp(t *testing.T) {
