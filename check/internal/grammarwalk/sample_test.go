@@ -115,3 +115,19 @@ func TestStates(t *testing.T) {
 		}
 	}
 }
+
+func TestAFalseEndIsAWalkOnlyWhereTheGrammarLosesItsPlace(t *testing.T) {
+	leaky := grammar.EBNF(`root ::= "[" ([^<] | "<" [^/] | "</" [^>])* "</>" [0-9]`)
+	sound := grammar.Sequence(grammar.Tag("[", grammar.Text(), "</>"), grammar.Regex("[0-9]"))
+	for format, want := range map[*grammar.Format][]string{&leaky: {"[text<</></>7"}, &sound: nil} {
+		w := walker(t, *format, "", "[text</>7")
+		must(w.Survey())
+		var got []string
+		for _, walk := range must(w.FalseEnds()) {
+			got = append(got, w.Vocab.Decode(walk.IDs[:len(walk.IDs)-1]))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

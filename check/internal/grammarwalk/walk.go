@@ -46,6 +46,7 @@ type Walker struct {
 	Phrases [][]int // what a walk writes in free text, beside random tokens
 
 	exits [][]int         // what may end free text
+	ends  [][2]int        // the spans of the base that do
 	taken map[Fork][]byte // the branches that walks have taken, by their first byte
 }
 
@@ -54,7 +55,7 @@ type Fork struct{ Token, Bytes int }
 
 // Survey returns the forks of the base. It also learns how the base gets out of free text.
 func (w *Walker) Survey() (forks []Fork, err error) {
-	w.exits, w.taken = slices.Clone(w.Phrases), map[Fork][]byte{}
+	w.exits, w.ends, w.taken = slices.Clone(w.Phrases), nil, map[Fork][]byte{}
 	start, _ := w.Cursor.Start(w.Base)
 	previous, since := Markup, start
 	for at := start; at < len(w.Base); at++ {
@@ -106,7 +107,7 @@ func (w *Walker) upTo(f Fork) (ids []int, rest string) {
 func (w *Walker) learnExit(from, to int, state State) error {
 	for i := to - 1; i >= max(from, to-maxExitLen); i-- {
 		if ok, err := w.leaves(w.Base[:from], w.Base[i:to], state); ok || err != nil {
-			w.exits = append(w.exits, w.Base[i:to])
+			w.exits, w.ends = append(w.exits, w.Base[i:to]), append(w.ends, [2]int{i, to})
 			return err
 		}
 	}
@@ -121,6 +122,26 @@ func (w *Walker) leaves(ids, phrase []int, state State) (bool, error) {
 	}
 	after, err := w.Cursor.State(ids)
 	return err == nil && after != state, err
+}
+
+// FalseEnds returns the walks that write a closing marker inside the text that it closes, right after a false start
+// of itself, as in "<</arg_value>". A grammar that loses its place there admits them, and a parser sees the text end.
+func (w *Walker) FalseEnds() ([]Walk, error) {
+	var walks []Walk
+	for _, end := range w.ends {
+		closer := w.Base[end[0]:end[1]]
+		start, err := w.Vocab.SpellBytes(w.Vocab.Decode(closer)[:1])
+		if err != nil {
+			continue
+		}
+		walk, err := w.respell(w.Base[:end[0]], slices.Concat(start, closer), w.Base[end[0]:])
+		if err != nil {
+			return nil, err
+		} else if walk.End == Finished {
+			walks = append(walks, walk)
+		}
+	}
+	return walks, nil
 }
 
 // Wander leaves the base at a fork, takes random steps, and finishes.

@@ -169,3 +169,11 @@ func TestTheKeywordThatRemovesTheGrammarIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestWalksOfOurGrammarArePlayedWhereTheServerShowsNone(t *testing.T) {
+	oddSpace := func(text string) bool { return strings.Contains(text, "\t") || strings.Contains(text, "  ") }
+	_, errors := run(t, &server{crashes: oddSpace}, "sample ")
+	if f := errors["sample derender-fails"]; !strings.Contains(f.Message, "the server lets the model write") {
+		t.Errorf("got %v", errors)
+	}
+}

@@ -17,8 +17,8 @@ var Check = &pass.Check{
 	Name:   "sample",
 	Doc:    "Random outputs that the grammar allows reach the client as valid calls.",
 	Manual: manual,
-	Needs:  []target.Ability{target.SeesGrammar},
-	Uses:   target.AnyParser,
+	Needs:  []target.Ability{target.TriesGrammar},
+	Uses:   target.AnyGrammar | target.AnyParser,
 	Layer:  layer.Grammar,
 	Plan:   plan,
 }

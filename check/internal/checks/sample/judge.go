@@ -8,10 +8,13 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
+	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/traffic/answer"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
@@ -20,11 +23,27 @@ import (
 // judge parses a generation that the grammar admits. The finding is zero if all is well.
 func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	g := s.base.With(ids)
+	isBase := slices.Equal(ids, s.base.IDs)
+	if s.ours && !isBase { // a limit of our own grammar is no fault of the server
+		reply, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
+		if f, _ := s.judgeReply(g, reply, nil); err != nil || f.Cause != "" {
+			return finding.Finding{}, s.Ctx.Err()
+		}
+	}
 	reply, _, err := s.Target.Parse(g)
 	failed, isFault := errors.AsType[*outcome.Fault](err)
-	if err != nil && (!isFault || slices.Equal(ids, s.base.IDs)) {
+	switch {
+	case !isBase && errors.Is(err, script.ErrNotFollowed): // the server's own grammar has the last word
+		return finding.Finding{}, nil
+	case err != nil && (!isFault || isBase):
 		return finding.Finding{}, err
 	}
+	return s.judgeReply(g, reply, failed)
+}
+
+// judgeReply judges what a parser made of g: a reply, unless it failed.
+func (s *sampler) judgeReply(g *generation.Generation, reply frontend.Reply, failed *outcome.Fault) (finding.Finding, error) {
+	ids := g.IDs
 	shape, err := s.shapeOf(ids)
 	if err != nil {
 		return finding.Finding{}, err
@@ -35,7 +54,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	}
 	var f finding.Finding
 	switch {
-	case isFault:
+	case failed != nil:
 		f = failed.Finding
 	case calls < written:
 		f = cause.CallLost.Newf("%d of its %s come back", calls, outcome.Count(written, "call"))
@@ -55,6 +74,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 	case f.Severity != finding.Error:
 	case StrainsJSON(g.Text()):
 		f = cause.JSONOutOfRange.Prefixed("JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f)
+	case failed != nil: // however the text is read, the client must get an answer
 	case calls > shape.calls:
 		f = cause.CallUnconstrained.With("call-in-text").Prefixed("the parser reads a call where the grammar saw text, so that ", f)
 	case shape.strays > s.shape.strays:

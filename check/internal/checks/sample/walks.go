@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/traffic/answer"
@@ -21,6 +22,7 @@ import (
 const (
 	walksPerFork = 3
 	maxShrinks   = 3   // of one case, for each cause
+	shrinkTries  = 200 // of one walk, as a rule
 	maxWalks     = 150 // of one case, as a rule
 
 	// Many tools are split into parts, which share their walks.
@@ -38,6 +40,7 @@ type sampler struct {
 	base     *generation.Generation
 	shape    walkShape // of the base
 	lead     string    // the markup before a tool's name
+	ours     bool      // the walks are of our grammar, since the server shows none
 	unparsed error     // why walks cannot be parsed
 	// keepsContent says that the base's own content comes back. If not, the values check reports it.
 	keepsContent bool
@@ -58,8 +61,14 @@ func sampleFrom(t *pass.Trial, c samplingCase) error {
 	} else if verdict.Outcome != replay.Accepted {
 		return outcome.Coveredf("the front end's own grammar forbids the template's output, or never applies to it")
 	}
-	return t.Masks.WithCursor(g, func(cursor *grammarwalk.Cursor) error {
-		s := &sampler{Trial: t, base: g, shrunk: map[string]int{}}
+	guide := g
+	if g.Rendered.Grammar == nil {
+		if guide, err = underOurGrammar(t, g); err != nil {
+			return err
+		}
+	}
+	return t.XGrammar.WithCursor(guide, func(cursor *grammarwalk.Cursor) error {
+		s := &sampler{Trial: t, base: g, ours: guide != g, shrunk: map[string]int{}}
 		s.Walker = &grammarwalk.Walker{Cursor: cursor, Vocab: t.Vocab, Encode: t.Model.Encode, Random: t.Random(), Base: g.IDs}
 		for _, phrase := range slices.Concat(samplingPhrases, t.Markup.Markers) {
 			if ids, err := t.Model.Encode(phrase); err == nil && len(ids) > 0 {
@@ -84,6 +93,19 @@ func sampleFrom(t *pass.Trial, c samplingCase) error {
 	})
 }
 
+// underOurGrammar returns g with the grammar that we build for its request.
+func underOurGrammar(t *pass.Trial, g *generation.Generation) (*generation.Generation, error) {
+	rendered, err := frontend.Builtin{Model: t.Model}.Render(t.Ctx, g.Request)
+	guide := *g
+	guide.Rendered.Grammar, guide.Rendered.ReasoningEnded = rendered.Grammar, rendered.ReasoningEnded
+	if err == nil && rendered.Grammar != nil {
+		if admitted, _ := t.XGrammar.Admits(&guide, nil); admitted {
+			return &guide, nil
+		}
+	}
+	return nil, outcome.Skipf("the server shows no grammar to walk, and we have none for this output")
+}
+
 func (s *sampler) run(c samplingCase) error {
 	forks, err := s.Survey()
 	if err != nil {
@@ -102,6 +124,13 @@ func (s *sampler) run(c samplingCase) error {
 		if err != nil && !outcome.IsSkip(err) {
 			return err
 		}
+	}
+	falseEnds, err := s.FalseEnds()
+	for _, walk := range falseEnds {
+		err = cmp.Or(err, s.examine(walk))
+	}
+	if err != nil {
+		return err
 	}
 	s.Walker.Random.Shuffle(len(forks), func(i, j int) { forks[i], forks[j] = forks[j], forks[i] })
 	walks, finished := s.Tries(target.AnyParser, min(walksPerFork*len(forks), cmp.Or(c.walks, maxWalks))), 0
@@ -131,9 +160,9 @@ func (s *sampler) run(c samplingCase) error {
 func (s *sampler) examine(walk grammarwalk.Walk) error {
 	examine := s.judge
 	switch {
-	case walk.End == grammarwalk.DeadEnd:
+	case walk.End == grammarwalk.DeadEnd && s.base.OnXGrammar(): // no puppet can confirm one
 		examine = s.judgeDeadEnd
-	case walk.End == grammarwalk.Abandoned, s.unparsed != nil:
+	case walk.End != grammarwalk.Finished, s.unparsed != nil:
 		return nil
 	}
 	f, err := examine(walk.IDs)
@@ -141,7 +170,11 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 		return err
 	}
 	s.shrunk[f.Kind().String()]++
+	tries := s.Tries(target.AnyParser, shrinkTries)
 	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
+		if tries--; tries < 0 {
+			return false, nil
+		}
 		smaller, err := examine(ids)
 		// A walk may meet two limits, and the one that is left in the end is the one that it fails on.
 		bothLimits := smaller.Severity == finding.Warning && f.Severity == finding.Warning
@@ -158,7 +191,11 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 	if at := min(walk.From, len(walk.IDs)-1); at >= 0 {
 		f = f.At(at, walk.IDs[at])
 	}
-	f.Message = fmt.Sprintf("the grammar admits %q (seed %d), and %s", safetext.Tail(g.Text(), 240), s.Seed, f.Message)
+	admits := "the grammar admits"
+	if s.ours {
+		admits = "the server lets the model write"
+	}
+	f.Message = fmt.Sprintf("%s %q (seed %d), and %s", admits, safetext.Tail(g.Text(), 240), s.Seed, f.Message)
 	f.Repro = &finding.Repro{Seed: &s.Seed}
 	if walk.End == grammarwalk.Finished {
 		g = g.Parsed()
