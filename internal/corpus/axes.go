@@ -106,4 +106,6 @@ const (
 	CallInReasoning         // a call comes before reasoning has closed, and the turn ends with it
 	DraftInReasoning        // reasoning spells out a call and goes on, so that it is no call
 	TextAfterCall           // the content follows the calls
+	FramedCall              // a token that the template leaves out of history comes before the call
+	JoinedCalls             // several calls stand in a row, in a family whose template writes only one
 )

@@ -44,6 +44,7 @@ func New(m *model.Model) (*Corpus, error) {
 	b.addResponseFormats()
 	b.addSchemas()
 	b.addLayouts()
+	b.addHabits()
 	b.addTexts()
 	b.addTypings()
 	b.addNumbers()

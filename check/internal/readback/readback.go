@@ -56,6 +56,7 @@ func meaning(g *generation.Generation, got chat.Message) chat.Message {
 
 // Classify gives an error a closer cause, or turns it into a limit where the format or JSON is to blame.
 func Classify(s *pass.Pass, g *generation.Generation, got chat.Message, f finding.Finding) finding.Finding {
+	python := s.Syntax.Calls.Python
 	switch e := g.Example; {
 	case CannotCarry(s, e):
 		f = cause.FormatCannotCarryValue.Recast(f)
@@ -66,6 +67,9 @@ func Classify(s *pass.Pass, g *generation.Generation, got chat.Message, f findin
 	case cause.ValueChanged.Is(f) && beyond64Bits(e.Text):
 		f = cause.JSONOutOfRange.Recast(f)
 		f.Message += "; JSON lets a reader round an integer beyond 64 bits"
+	case cause.ValueChanged.Is(f) && python != nil && python.Raw() && strings.ContainsAny(e.Text, `'"\`):
+		f = cause.FormatAmbiguous.Recast(f)
+		f.Message += "; the template writes no escapes, and Python reads the string otherwise"
 	case g.TemplateIDs && writtenAlike(s, g, got):
 		f = cause.FormatAmbiguous.Recast(f)
 		f.Message += "; both fit the schema, and the template writes them alike"

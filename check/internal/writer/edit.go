@@ -15,9 +15,14 @@ import (
 
 // writeExample has the template write an example, and then makes the changes that no template can.
 func (w *Writer) writeExample(e *corpus.Example) (*generation.Generation, error) {
+	if e.Ending == corpus.JoinedCalls {
+		return w.joinCalls(e)
+	}
 	g, err := w.write(e.Request, e.Message, e.Lenient)
 	switch {
 	case err != nil:
+	case e.Ending == corpus.FramedCall:
+		g, err = w.replace(g, 0, 0, corpus.CallFrame)
 	case e.Number != "":
 		g, err = w.keepNumber(e, g)
 	case e.Ending != corpus.AsTemplate:

@@ -41,6 +41,7 @@ var measurements = []measurement{
 	{"scale", bench.scaleRows},
 	{"tools", bench.toolsRows},
 	{"explain", bench.explainRows},
+	{"audit", bench.auditRows},
 }
 
 func main() {
@@ -62,7 +63,7 @@ func run() error {
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
-			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser, scale, tools and explain", name)
+			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain and audit", name)
 		}
 	}
 	fmt.Printf("%s/%s, %d cores, %s, XGrammar %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), replay.XGrammarVersion())

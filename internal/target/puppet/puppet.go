@@ -9,6 +9,7 @@
 package puppet
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 	"regexp"
@@ -21,22 +22,50 @@ import (
 
 // A puppet on a user's disk must keep working, so these and the choice of words never change.
 const (
-	RowLength    = 512 // words in a row, and so the most tokens in a script
 	maxDigitBits = 9
 	maxRows      = 4
+)
+
+// rowLengths are the words in a row of each size of puppet, and so the most tokens in its scripts.
+// Every script fills its rows, so a larger puppet is slower even on short outputs. These never change either.
+var rowLengths = []int{512, 1024, 2048, MaxTokens + 2*tailRoom}
+
+const (
+	// MaxTokens is the longest output for which a puppet can be written.
+	MaxTokens = 4096
+	// tailRoom is enough of a row for the stop token and for what a template puts after the last message.
+	tailRoom = 32
 )
 
 var wordPattern = regexp.MustCompile(`^ [a-z]{3,6}$`)
 
 // A Puppet is the design of one model's puppet. It follows from the tokenizer
-// alone, so whoever writes the weights and whoever writes scripts agree on it.
+// and a size, so whoever writes the weights and whoever writes scripts agree on it.
 type Puppet struct {
 	words     []vocab.Token // by the digit value that they stand for
 	digitBits int
 	rows      int
+	rowLength int
 }
 
-// New returns the design of m's puppet.
+// Sizes returns the same design in each size, the smallest first.
+func (p *Puppet) Sizes() (all []*Puppet) {
+	for _, length := range rowLengths {
+		all = append(all, &Puppet{p.words, p.digitBits, p.rows, length})
+	}
+	return all
+}
+
+// RowLength returns the words in each row of a script.
+func (p *Puppet) RowLength() int { return p.rowLength }
+
+// For returns the same design in the smallest size that writes outputs of so many tokens, or else in the largest.
+func (p *Puppet) For(tokens int) *Puppet {
+	sizes := p.Sizes()
+	return sizes[slices.IndexFunc(rowLengths, func(length int) bool { return min(tokens, MaxTokens)+tailRoom <= length })]
+}
+
+// New returns the design of m's puppet, in the smallest size.
 func New(m *model.Model) (*Puppet, error) {
 	var words []vocab.Token
 	for token := range m.Vocab().All() {
@@ -56,7 +85,7 @@ func New(m *model.Model) (*Puppet, error) {
 	digitBits, idBits := bits.Len(uint(len(words)))-1, bits.Len(uint(m.Vocab().Size()-1))
 	for rows := 2; rows <= maxRows; rows *= 2 { // transformers wants the heads to divide the hidden size
 		if rows*digitBits >= idBits {
-			return &Puppet{words[:1<<digitBits], digitBits, rows}, nil
+			return &Puppet{words[:1<<digitBits], digitBits, rows, rowLengths[0]}, nil
 		}
 	}
 	return nil, fmt.Errorf("%s can have no puppet: its tokenizer has only %d short words that are one token each, too few to spell its IDs", m.Name(), len(words))
@@ -65,15 +94,21 @@ func New(m *model.Model) (*Puppet, error) {
 // Script returns the text that makes the puppet write ids, when it ends the last
 // message and the template adds tail more tokens. After ids it repeats the last one.
 func (p *Puppet) Script(ids []int, tail int) (string, error) {
-	if len(ids) == 0 || len(ids) > RowLength-tail {
-		return "", fmt.Errorf("a puppet writes 1 to %d tokens, and this output has %d", RowLength-tail, len(ids))
+	switch fits := len(ids) <= p.rowLength-tail; {
+	case len(ids) == 0:
+		return "", errors.New("a puppet cannot write an empty output")
+	case !fits && p.rowLength > MaxTokens:
+		return "", fmt.Errorf("the output is longer than the %d tokens that a puppet can write", MaxTokens)
+	case !fits:
+		return "", fmt.Errorf("the output is longer than the %d tokens that this puppet writes; "+
+			"write one with `tokenzero puppet --tokens %d`", p.rowLength-tailRoom, MaxTokens)
 	}
 	// "Go" and the full stop, which counts as tail, keep the words from merging with the text around them.
 	var text strings.Builder
 	text.WriteString("\nGo")
-	for at := range p.rows*RowLength - tail {
-		id := ids[min(at%RowLength, len(ids)-1)]
-		text.WriteString(p.words[id>>(at/RowLength*p.digitBits)%len(p.words)].Text)
+	for at := range p.rows*p.rowLength - tail {
+		id := ids[min(at%p.rowLength, len(ids)-1)]
+		text.WriteString(p.words[id>>(at/p.rowLength*p.digitBits)%len(p.words)].Text)
 	}
 	return text.String() + ".", nil
 }

@@ -62,7 +62,7 @@ func (p *Puppet) Weights(vocabSize int, interleaved bool) []Tensor {
 	unit := math.Sqrt(float64(hidden) / float64(idAt)) // every embedding has one length, so RMSNorm multiplies by this
 	length := math.Sqrt(sharpness*math.Sqrt(HeadSize)) / unit
 	for head := range p.rows {
-		back, at := float64((p.rows-head)*RowLength-1), head*HeadSize
+		back, at := float64((p.rows-head)*p.rowLength-1), head*HeadSize
 		for pair := range HeadSize / 2 {
 			x, y := at+pair, at+pair+HeadSize/2
 			if interleaved {

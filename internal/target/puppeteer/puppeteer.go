@@ -54,14 +54,11 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 		return nil, nil
 	}
 	design, noPuppet := puppet.New(m)
-	p := &Player{server: server, model: m, puppet: design, commands: map[string]string{}}
-	p.stages.RetriesTimeouts, p.measured.RetriesTimeouts, p.plays.RetriesTimeouts = true, true, true
 	if noPuppet != nil {
 		return nil, ctx.Err()
 	}
-	// Whatever goes wrong here, the checks meet it again and say so.
-	found, _ := p.measure(ctx, openai.ChatRoute, request, request)
-	if !found.counted && !found.answers {
+	p, found := findSize(ctx, server, m, design, request)
+	if p == nil {
 		return nil, ctx.Err()
 	}
 	// Tokenizers often share their first tokens, and those are all that counting takes.

@@ -1,6 +1,7 @@
 package puppeteer_test
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -32,6 +33,7 @@ type server struct {
 	shows string
 	// dropsGrammar says of a request that it gets no grammar after all.
 	dropsGrammar func(chat.Request) bool
+	rowLength    int // 512 by default
 
 	model    *model.Model
 	words    []vocab.Token
@@ -72,7 +74,7 @@ func (s *server) wanted(prompt []int, step int) (id int) {
 	}
 	for row := rows - 1; row >= 0; row-- {
 		digit := 0
-		if at := len(prompt) - (rows-row)*puppet.RowLength + step; at >= 0 && at < len(prompt) {
+		if at := len(prompt) - (rows-row)*cmp.Or(s.rowLength, 512) + step; at >= 0 && at < len(prompt) {
 			digit = max(0, slices.IndexFunc(s.words, func(t vocab.Token) bool { return t.ID == prompt[at] }))
 		}
 		id = id*len(s.words) + digit

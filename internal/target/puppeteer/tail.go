@@ -10,7 +10,6 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/target/puppet"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 )
 
@@ -127,7 +126,7 @@ const countLength = 4
 // count returns the IDs of the puppet's words, in order, over and over.
 func (p *Player) count() []int {
 	words := p.puppet.Words()
-	ids := make([]int, puppet.RowLength)
+	ids := make([]int, p.puppet.RowLength())
 	for i := range ids {
 		ids[i] = words[i%len(words)].ID
 	}
