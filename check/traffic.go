@@ -34,17 +34,21 @@ type Traffic struct {
 var trafficChecks = []string{template.Check.Name, values.Check.Name, chunking.Check.Name}
 
 const (
-	// trafficTime leaves room, within four minutes, for starting up and for the last batch.
-	trafficTime = 200 * time.Second
+	// trafficTime leaves room, within four minutes, for starting a server and writing the report.
+	trafficTime = 220 * time.Second
 	sampleBytes = 48 << 20
 	// Answers are played in batches, which grow for as long as they are quick.
-	firstBatch, largestBatch, quickBatch = 4, 256, 2 * time.Second
+	firstBatch, largestBatch, quickBatch = 2, 256, 2 * time.Second
 )
+
+var errTimeIsUp = errors.New("not one answer was played in time; --effort 2 doubles it")
 
 // RunTraffic is [Run] for the answers in a log. It returns one result for each check, with examples of each fault,
 // and the counts. Of the options, those that choose cases have no effect, and Effort multiplies the time.
 func RunTraffic(ctx context.Context, options Options, log Traffic) ([]finding.Result, *report.Traffic, error) {
 	deadline := time.Now().Add(trafficTime * time.Duration(max(options.Effort, 1)))
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	p, err := openTraffic(ctx, options, log)
 	if err != nil {
 		return nil, nil, err
@@ -53,7 +57,7 @@ func RunTraffic(ctx context.Context, options Options, log Traffic) ([]finding.Re
 	if options.Tier == corpus.Full.String() && log.Sample == 0 {
 		err = p.playAll()
 	} else {
-		err = p.playSample(log.Sample, deadline)
+		err = p.playSample(log.Sample, deadline, cancel)
 	}
 	if err == nil {
 		err = p.files.Unanswered()
@@ -150,7 +154,7 @@ func (p *trafficRun) playAll() error {
 }
 
 // playSample plays answers in a seeded order, until it has size of them or, without one, until the time is up.
-func (p *trafficRun) playSample(size int, deadline time.Time) error {
+func (p *trafficRun) playSample(size int, deadline time.Time, cancel context.CancelCauseFunc) error {
 	sampler := traffic.NewSampler(p.Seed, sampleBytes*p.budget.Effort)
 	if err := p.eachPlayable(func(e *traffic.Exchange) error { sampler.Offer(e); return nil }); err != nil {
 		return err
@@ -158,6 +162,9 @@ func (p *trafficRun) playSample(size int, deadline time.Time) error {
 	order := sampler.Order()
 	if size > 0 {
 		order = order[:min(size, len(order))]
+	} else {
+		left := max(time.Until(deadline), trafficTime/4) // reading a huge log may have taken it all
+		defer time.AfterFunc(left, func() { cancel(errTimeIsUp) }).Stop()
 	}
 	var answers []report.Answer
 	var err error
@@ -173,14 +180,16 @@ func (p *trafficRun) playSample(size int, deadline time.Time) error {
 		if p.options.Progress != nil {
 			p.options.Progress(len(answers), len(order))
 		}
-		took := time.Since(start)
-		if size == 0 && time.Until(deadline) < took {
-			break
-		} else if took < quickBatch {
+		if time.Since(start) < quickBatch {
 			n = min(2*n, largestBatch)
+		} else if time.Since(start) > 8*quickBatch { // the batch that the deadline ends is lost
+			n = max(n/2, firstBatch)
 		}
 	}
 	p.countSample(sampler, order[:len(answers)], answers)
+	if answers != nil && errors.Is(context.Cause(p.Ctx), errTimeIsUp) {
+		return nil
+	}
 	return err
 }
 

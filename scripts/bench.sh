@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures bin/tokenzero beside its baselines, and prints the ratios.
-# Usage: bench.sh [ROW...]    Rows: replay token mutate parser scale tools explain. The default is all.
+# Usage: bench.sh [ROW...]    Rows: replay token mutate parser scale tools explain audit. The default is all.
 #
 # TOKENZERO_MODELS  the models, as ORG/NAME
 # VLLM_CASES        vLLM's case files; the default is vllm-cases in TOKENZERO_DATA

@@ -96,6 +96,9 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	options.Tools = tools.Tools
 	t, err := c.openTarget(ctx, c.modelFlags, func(m *model.Model) (err error) {
 		options.Cases, err = c.readCases(m)
+		if c.line.server != nil {
+			c.puppetTokens = c.longestOutput(ctx, m, options.Cases)
+		}
 		return err
 	})
 	if errors.As(err, new(notStarted)) {

@@ -35,6 +35,8 @@ type frontendFlags struct {
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
 
 	line commandLine
+
+	puppetTokens int // the longest output that the puppet of a command must write
 }
 
 // BeforeApply is kong's hook. A server's command may name the model.
@@ -143,7 +145,7 @@ func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 	}
 	switch {
 	case t.command != nil:
-		return t.start(ctx, options)
+		return t.start(ctx, launch.Options{HTTP: options, Tokens: f.puppetTokens, Log: os.Stderr})
 	case f.VLLMEngine != nil:
 		engine, err := vllmengine.Open(ctx, t.model, *f.VLLMEngine, options)
 		if err != nil {
@@ -166,9 +168,9 @@ func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 	return err
 }
 
-func (t *target) start(ctx context.Context, options frontend.HTTPOptions) (err error) {
+func (t *target) start(ctx context.Context, options launch.Options) (err error) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a reader that leaves, as head does, would skip our cleanup
-	if t.server, err = t.command.Start(ctx, t.model, launch.Options{HTTP: options, Log: os.Stderr}); err != nil {
+	if t.server, err = t.command.Start(ctx, t.model, options); err != nil {
 		return notStarted{err}
 	}
 	t.frontEnd, t.url, t.name = t.server.FrontEnd, t.server.URL, t.about().String()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/internal/base/shell"
 	"github.com/tokenzero/tokenzero/internal/target/launch"
+	"github.com/tokenzero/tokenzero/internal/target/puppet"
 	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -22,6 +23,7 @@ type puppetCommand struct {
 
 	Out    string `required:"" placeholder:"PATH" help:"A GGUF file if it ends in .gguf, and otherwise a folder in the hub's layout."`
 	Like   string `placeholder:"FILE.gguf" help:"Take the tokenizer and the chat template from this file's header."`
+	Tokens int    `default:"480" help:"The longest output that it must write, up to 4096, for check --traffic. A larger puppet is slower on every output."`
 	Ollama bool   `help:"Write the GGUF file for Ollama, with the stop tokens of Ollama's converter and a tokenizer that its Llama loads."`
 }
 
@@ -36,6 +38,8 @@ func (c *puppetCommand) Run(ctx context.Context) error {
 	switch {
 	case c.Out == "":
 		return errors.New("--out is empty")
+	case c.Tokens < 1 || c.Tokens > puppet.MaxTokens:
+		return fmt.Errorf("--tokens must be from 1 to %d", puppet.MaxTokens)
 	case c.Like != "" && !asGGUF:
 		return errors.New("--like writes a GGUF file, so --out must end in .gguf")
 	case c.Ollama && !asGGUF:
@@ -64,13 +68,16 @@ func (c *puppetCommand) Run(ctx context.Context) error {
 
 // writeGGUF writes the file, and returns how to serve and check it.
 func (c *puppetCommand) writeGGUF(m *model.Model) (string, error) {
-	hasTemplate, err := puppetfile.WriteGGUF(m, c.Out, c.Like)
+	hasTemplate, err := puppetfile.WriteGGUF(m, c.Out, c.Like, c.Tokens)
 	var flags []string
 	if !hasTemplate { // the model has no Jinja template of its own
 		flags = []string{"--chat-template-file", "YOUR_TEMPLATE"}
 	}
 	forOllama := strings.TrimSuffix(c.Out, filepath.Ext(c.Out)) + ".ollama.gguf"
 	again := []string{"--ollama", "--out", forOllama}
+	if c.Tokens > puppet.UsualTokens {
+		again = append(again, "--tokens", fmt.Sprint(c.Tokens))
+	}
 	if c.Like != "" {
 		again = append(again, "--like", c.Like)
 	}
@@ -79,13 +86,13 @@ func (c *puppetCommand) writeGGUF(m *model.Model) (string, error) {
 }
 
 func (c *puppetCommand) writeForOllama(m *model.Model) (string, error) {
-	return "With Ollama:\n\n" + c.serveAndCheck(launch.OllamaSteps(m, c.Out)), puppetfile.WriteForOllama(m, c.Out, c.Like)
+	return "With Ollama:\n\n" + c.serveAndCheck(launch.OllamaSteps(m, c.Out)), puppetfile.WriteForOllama(m, c.Out, c.Like, c.Tokens)
 }
 
 // writeFolder writes the folder, and returns how to serve and check it.
 func (c *puppetCommand) writeFolder(m *model.Model) (string, error) {
 	return "With SGLang, or any server that loads a Llama. Use the parsers that you use in production:\n\n" +
-		c.serveAndCheck(launch.SGLangSteps(m, c.Out)), puppetfile.WriteFolder(m, c.Out)
+		c.serveAndCheck(launch.SGLangSteps(m, c.Out)), puppetfile.WriteFolder(m, c.Out, c.Tokens)
 }
 
 func (c *puppetCommand) serveAndCheck(steps launch.Steps) string {

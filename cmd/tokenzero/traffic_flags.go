@@ -5,9 +5,14 @@ import (
 	"errors"
 	"os"
 
+	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/target/puppet"
+	"github.com/tokenzero/tokenzero/internal/traffic"
+	"github.com/tokenzero/tokenzero/internal/traffic/written"
+	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -39,4 +44,24 @@ func (f trafficFlags) runChecks(ctx context.Context, options check.Options) ([]f
 		return results, nil, err
 	}
 	return check.RunTraffic(ctx, options, check.Traffic{Logs: f.Traffic, Sample: f.Sample})
+}
+
+// longestOutput returns how many tokens a puppet must write to play the log and the recordings.
+func (f trafficFlags) longestOutput(ctx context.Context, m *model.Model, recordings []cases.Case) (tokens int) {
+	for _, c := range recordings {
+		tokens = max(tokens, len(c.IDs))
+	}
+	for _, path := range f.Traffic {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+			return puppet.MaxTokens
+		}
+	}
+	// Beyond half of the largest size, only the largest will do. The run reports what cannot be read.
+	for e, err := range traffic.Read(ctx, traffic.Log{Paths: f.Traffic}) {
+		if err != nil || tokens > puppet.MaxTokens/2 {
+			break
+		}
+		tokens = max(tokens, written.Length(m, e, tokens))
+	}
+	return tokens
 }

@@ -110,7 +110,7 @@ func TestABadCommandIsRefusedBeforeItRuns(t *testing.T) {
 func TestTheTemplateIsTheOneThatIsDeployed(t *testing.T) {
 	store := t.TempDir()
 	gguf := filepath.Join(store, "blobs", "sha256-1")
-	must(puppetfile.WriteGGUF(testmodel.Open(t, testenv.TinyModel(), model.Options{Template: "{{ 'header' }}"}), gguf, ""))
+	must(puppetfile.WriteGGUF(testmodel.Open(t, testenv.TinyModel(), model.Options{Template: "{{ 'header' }}"}), gguf, "", 0))
 	file := write(t, filepath.Join(store, "own.jinja"), "{{ 'file' }}")
 	for want, flags := range map[string][]string{
 		"{{ 'header' }}": nil, "{{ 'file' }}": {"--chat-template-file", file}, "{{ name }}": {"--chat-template", "{{ name }}"},

@@ -36,6 +36,8 @@ const StartTimeout = 5 * time.Minute
 type Options struct {
 	// HTTP gives the timeout and the concurrency. Its key and served model count only for a server that we do not know.
 	HTTP frontend.HTTPOptions
+	// Tokens is the longest output that a puppet must be able to write. With 0 it is the smallest.
+	Tokens int
 	// Log is told what is run. It may be nil.
 	Log io.Writer
 }
@@ -135,10 +137,10 @@ func (s *Server) writePuppet() (err error) {
 	switch {
 	case s.kind == ollama:
 		s.Puppet = filepath.Join(s.dir, "puppet.gguf")
-		err = puppetfile.WriteForOllama(s.model, s.Puppet, s.like)
+		err = puppetfile.WriteForOllama(s.model, s.Puppet, s.like, s.options.Tokens)
 	case s.kind.way == ggufPuppet:
 		s.Puppet = filepath.Join(s.dir, "puppet.gguf")
-		_, err = puppetfile.WriteGGUF(s.model, s.Puppet, s.like)
+		_, err = puppetfile.WriteGGUF(s.model, s.Puppet, s.like, s.options.Tokens)
 	case s.kind.way == folderPuppet:
 		deployed := s.model
 		if isDir(s.Model) && s.Model != s.model.Folder() { // --model names another copy
@@ -148,7 +150,7 @@ func (s *Server) writePuppet() (err error) {
 			defer deployed.Close()
 		}
 		s.Puppet = filepath.Join(s.dir, "puppet")
-		err = puppetfile.WriteFolder(deployed, s.Puppet)
+		err = puppetfile.WriteFolder(deployed, s.Puppet, s.options.Tokens)
 	}
 	return err
 }

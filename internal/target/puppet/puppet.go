@@ -31,6 +31,8 @@ const (
 var rowLengths = []int{512, 1024, 2048, MaxTokens + 2*tailRoom}
 
 const (
+	// UsualTokens is the longest output of the smallest puppet.
+	UsualTokens = 512 - tailRoom
 	// MaxTokens is the longest output for which a puppet can be written.
 	MaxTokens = 4096
 	// tailRoom is enough of a row for the stop token and for what a template puts after the last message.

@@ -137,9 +137,9 @@ func TestWhatCannotBePlayedIsSkippedWithTheReason(t *testing.T) {
 		server *server
 		cases  string
 	}{
-		"a puppet writes 1 to": {&server{}, `values .*/auto/tool-long`},
-		"no standard form":     {&server{}, `values .*/required/hidden-reasoning`},
-		"tokenzero puppet":     {&server{realModel: true}, `values .*/auto/one-call`},
+		"tokenzero puppet --tokens": {&server{}, `values .*/auto/tool-long`},
+		"no standard form":          {&server{}, `values .*/required/hidden-reasoning`},
+		"tokenzero puppet":          {&server{realModel: true}, `values .*/auto/one-call`},
 	} {
 		results, errors := run(t, c.server, c.cases, long)
 		if len(errors) > 0 || !strings.Contains(results[0].Skipped, reason) {

@@ -15,7 +15,7 @@ import (
 func TestAPuppetsSizeIsFoundOut(t *testing.T) {
 	m := testmodel.Tiny(t)
 	request := chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Tell me all.")}}}
-	answer := strings.Repeat("q z ", 200) + "end"
+	answer := strings.Repeat("q z ", 140) + "end"
 	long := script.Script{Request: request, Route: openai.ChatRoute}
 	long.IDs = must(m.Completion(request, chat.Message{Content: &answer})).IDs
 	for rowLength, wantError := range map[int]string{512: "tokenzero puppet --tokens 4096", 1024: ""} {

@@ -134,9 +134,16 @@ func (j *Judge) findCall(e *traffic.Exchange, text string) *leak {
 // bestLeak returns the most favourable reading among the formats: a call without a slip, any call, or an attempt at one.
 func bestLeak(formats []format, e *traffic.Exchange, text string) (best *leak) {
 	rank := func(l *leak) []int { return []int{l.at, -len(l.calls), len(l.slip), len(l.rest)} }
+	var all []*leak
+	examples := map[int]bool{}
 	for _, f := range formats {
-		found := f.findLeak(e, text)
-		if found != nil && (best == nil || slices.Compare(rank(found), rank(best)) < 0) {
+		all = append(all, f.findLeak(e, text, examples))
+	}
+	for _, found := range all {
+		if found == nil || found.calls == nil && examples[found.at] { // another family reads it, as talk
+			continue
+		}
+		if best == nil || slices.Compare(rank(found), rank(best)) < 0 {
 			best = found
 		}
 	}
@@ -146,7 +153,8 @@ func bestLeak(formats []format, e *traffic.Exchange, text string) (best *leak) {
 // bodyStart matches how the inside of a call begins in any format: JSON, a further tag, or a name and its arguments.
 var bodyStart = regexp.MustCompile(`^\s*(\[?\s*\{\s*["'\w]|<[^/\s]|\[?[\w.:-]+\s*[({<\[]|(commentary|analysis) to=)`)
 
-func (f format) findLeak(e *traffic.Exchange, text string) (attempt *leak) {
+// findLeak returns the first call in a text, or else an attempt at one. It notes where the text has mere examples.
+func (f format) findLeak(e *traffic.Exchange, text string, examples map[int]bool) (attempt *leak) {
 	for _, at := range f.places(text) {
 		found := &leak{f.read(e.Request, text[at:]), at, text[at:]}
 		before := text[:at]
@@ -165,6 +173,7 @@ func (f format) findLeak(e *traffic.Exchange, text string) (attempt *leak) {
 			if !inSentence && (declared || f.marked && unknown || alone && (f.marked || framed || !unknown)) {
 				return found
 			}
+			examples[at] = true
 		} else if attempt == nil && f.isAttempt(e, found.text, strings.TrimSpace(line) == "", declared) {
 			attempt = found
 		}

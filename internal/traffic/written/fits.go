@@ -7,6 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/traffic"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -39,4 +40,27 @@ func Fits(m *model.Model, ids []int, text *string, message chat.Message) error {
 			m.Name(), safetext.Head(decoded, 60), safetext.Head(strings.TrimSpace(said), 60))
 	}
 	return nil
+}
+
+// markupTokens is more than any family writes around one call, or around reasoning.
+const markupTokens = 48
+
+// Length returns about how many tokens an exchange's output has, and no fewer. It saves the work,
+// and returns 0, for one that cannot be longer than a known length.
+func Length(m *model.Model, e *traffic.Exchange, known int) int {
+	text, markup := "", 0
+	if e.Output != nil {
+		text = *e.Output
+	} else {
+		text, markup = e.Message.ReasoningText()+e.Message.ContentText(), markupTokens
+		for _, call := range e.Message.ToolCalls {
+			// Some families put tags around each argument.
+			text, markup = text+call.Name+call.Arguments, markup+markupTokens+8*strings.Count(call.Arguments, `":`)
+		}
+	}
+	if len(e.IDs) > 0 || len(text)+markup <= known {
+		return len(e.IDs)
+	}
+	ids, _ := m.Encode(text) // what cannot be encoded is not played
+	return len(ids) + markup
 }

@@ -36,7 +36,7 @@ func TestLikeCopiesTheTokenizerAndTemplateOfAHeader(t *testing.T) {
 	tokenizer := must(convertTokenizer(testmodel.Open(t, testenv.TinyModel(), model.Options{Template: "{{ 'their own' }}\n"})))
 	like := write(t, "like.gguf", encodeGGUF(append([]entry{text("general.architecture", "other")}, tokenizer...), nil))
 	out := filepath.Join(t.TempDir(), "p.gguf")
-	must(WriteGGUF(m, out, like))
+	must(WriteGGUF(m, out, like, 0))
 	header := must(gguf.ParseGGUFFile(out)).Header.MetadataKV
 	template, _ := header.Get(templateKey)
 	architecture, _ := header.Get("general.architecture")
@@ -57,7 +57,7 @@ func TestLikeCopiesTheTokenizerAndTemplateOfAHeader(t *testing.T) {
 		"its tokenizer is not that of ": encodeGGUF([]entry{list(tokensKey, typeString, []any{"a", "b"})}, nil),
 		"longer than 256 MB":            encodeGGUF([]entry{{"huge", appendValues(nil, typeString, uint64(1<<62))}}, nil),
 	} {
-		_, err := WriteGGUF(m, out, write(t, "like.gguf", data))
+		_, err := WriteGGUF(m, out, write(t, "like.gguf", data), 0)
 		wantError(t, err, part)
 	}
 }
@@ -65,17 +65,17 @@ func TestLikeCopiesTheTokenizerAndTemplateOfAHeader(t *testing.T) {
 func TestOnlyAPuppetIsOverwritten(t *testing.T) {
 	m := testmodel.Tiny(t)
 	weights := write(t, "real.gguf", []byte("GGUF and hours of training"))
-	_, err := WriteGGUF(m, weights, "")
+	_, err := WriteGGUF(m, weights, "", 0)
 	wantError(t, err, "is no puppet")
-	wantError(t, WriteFolder(m, filepath.Dir(weights)), "is no puppet")
+	wantError(t, WriteFolder(m, filepath.Dir(weights), 0), "is no puppet")
 	if !bytes.HasSuffix(must(os.ReadFile(weights)), []byte("training")) {
 		t.Error("the file was changed")
 	}
 
 	dir := t.TempDir()
 	for range 2 {
-		must(WriteGGUF(m, filepath.Join(dir, "p.gguf"), ""))
-		if err := WriteFolder(m, filepath.Join(dir, "p")); err != nil {
+		must(WriteGGUF(m, filepath.Join(dir, "p.gguf"), "", 0))
+		if err := WriteFolder(m, filepath.Join(dir, "p"), 0); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -93,7 +93,7 @@ func TestAnUnknownPreTokenizerIsRefusedByName(t *testing.T) {
 	if err := os.WriteFile(path, bytes.Replace(must(os.ReadFile(path)), []byte("'ll|"), nil, 1), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	_, err := WriteGGUF(testmodel.Open(t, dir, model.Options{}), filepath.Join(dir, "p.gguf"), "")
+	_, err := WriteGGUF(testmodel.Open(t, dir, model.Options{}), filepath.Join(dir, "p.gguf"), "", 0)
 	wantError(t, err, "cannot convert the tokenizer of odd-model")
 }
 
@@ -156,8 +156,8 @@ func TestStopTokensAreTheConverters(t *testing.T) {
 
 func TestLikeRefusesAFileWithOtherAddedTokens(t *testing.T) {
 	like, out := filepath.Join(t.TempDir(), "like.gguf"), filepath.Join(t.TempDir(), "p.gguf")
-	must(WriteGGUF(editedTiny(t, "tokenizer.json", "</think>", "</ponder>"), like, ""))
-	_, err := WriteGGUF(testmodel.Tiny(t), out, like)
+	must(WriteGGUF(editedTiny(t, "tokenizer.json", "</think>", "</ponder>"), like, "", 0))
+	_, err := WriteGGUF(testmodel.Tiny(t), out, like, 0)
 	wantError(t, err, `is "</think>" there, and "</ponder>" in the file`)
 }
 
@@ -165,11 +165,11 @@ func TestTheGuardSeesThroughDotsAndPartialFiles(t *testing.T) {
 	config := write(t, "config.json", []byte("{}"))
 	real := filepath.Dir(config)
 	around := filepath.Dir(real) + "/nosuch/../" + filepath.Base(real)
-	wantError(t, WriteFolder(testmodel.Tiny(t), around), "is no puppet")
-	_, err := WriteGGUF(testmodel.Tiny(t), around+"/config.json", "")
+	wantError(t, WriteFolder(testmodel.Tiny(t), around, 0), "is no puppet")
+	_, err := WriteGGUF(testmodel.Tiny(t), around+"/config.json", "", 0)
 	wantError(t, err, "is no puppet")
 
-	if err := WriteFolder(testmodel.Tiny(t), filepath.Dir(write(t, ".tokenzero-partial-0-X", []byte("half")))); err != nil {
+	if err := WriteFolder(testmodel.Tiny(t), filepath.Dir(write(t, ".tokenzero-partial-0-X", []byte("half"))), 0); err != nil {
 		t.Errorf("after a killed write: %v", err)
 	}
 }

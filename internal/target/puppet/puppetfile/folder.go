@@ -18,7 +18,7 @@ import (
 var tokenizerFile = regexp.MustCompile(`^(tokenizer.*\.(json|model)|special_tokens_map\.json|added_tokens\.json|vocab\.json|merges\.txt|tiktoken\.model|(tokenization_.*|tool_declaration.*)\.py)$`)
 
 // WriteFolder writes m's puppet in the hub's layout, with its weights in safetensors.
-func WriteFolder(m *model.Model, dir string) error {
+func WriteFolder(m *model.Model, dir string, tokens int) error {
 	dir = filepath.Clean(dir) // so that the guard and the writes mean the same place
 	if err := checkReplaceable(dir, filepath.Join(dir, "config.json")); err != nil {
 		return err
@@ -29,7 +29,7 @@ func WriteFolder(m *model.Model, dir string) error {
 	}
 	size := m.Vocab().Size()
 	files := map[string][]byte{}
-	if files["model.safetensors"], err = encodeSafetensors(p.Weights(size, false)); err != nil {
+	if files["model.safetensors"], err = encodeSafetensors(p.For(tokens).Weights(size, false)); err != nil {
 		return err
 	}
 	// The model's own generation config may set a repetition penalty, which would bend a script.

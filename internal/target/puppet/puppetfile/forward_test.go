@@ -118,7 +118,7 @@ func must[T any](value T, err error) T {
 
 func throughGGUF(t *testing.T, m *model.Model) llama {
 	path := filepath.Join(t.TempDir(), "p.gguf")
-	must(WriteGGUF(m, path, ""))
+	must(WriteGGUF(m, path, "", 0))
 	file, data := must(gguf.ParseGGUFFile(path)), must(os.ReadFile(path))
 	get := func(name string) []float64 {
 		info, _ := file.TensorInfos.Get(name + ".weight")
@@ -143,7 +143,7 @@ func throughGGUF(t *testing.T, m *model.Model) llama {
 
 func throughSafetensors(t *testing.T, m *model.Model) llama {
 	dir := t.TempDir()
-	if err := WriteFolder(m, dir); err != nil {
+	if err := WriteFolder(m, dir, 0); err != nil {
 		t.Fatal(err)
 	}
 	file := must(safetensors.Deserialize(must(os.ReadFile(filepath.Join(dir, "model.safetensors")))))

@@ -21,18 +21,19 @@ const signature = "tokenzero puppet"
 const tokensKey = "tokenizer.ggml.tokens"
 
 // WriteGGUF writes m's puppet to path. If like names a GGUF file, the tokenizer and the chat template are that file's.
-// It reports whether the file has a chat template.
-func WriteGGUF(m *model.Model, path, like string) (hasTemplate bool, err error) {
-	return writeGGUF(m, path, like, slices.Clone)
+// It is large enough for outputs of so many tokens. It reports whether the file has a chat template.
+func WriteGGUF(m *model.Model, path, like string, tokens int) (hasTemplate bool, err error) {
+	return writeGGUF(m, path, like, tokens, slices.Clone)
 }
 
 // WriteForOllama is [WriteGGUF] for Ollama, whose own converter writes other headers than llama.cpp's.
-func WriteForOllama(m *model.Model, path, like string) error {
-	_, err := writeGGUF(m, path, like, func(tokenizer []entry) []entry { return forOllama(tokenizer, m, like == "") })
+func WriteForOllama(m *model.Model, path, like string, tokens int) error {
+	adapt := func(tokenizer []entry) []entry { return forOllama(tokenizer, m, like == "") }
+	_, err := writeGGUF(m, path, like, tokens, adapt)
 	return err
 }
 
-func writeGGUF(m *model.Model, path, like string, adapt func([]entry) []entry) (hasTemplate bool, err error) {
+func writeGGUF(m *model.Model, path, like string, tokens int, adapt func([]entry) []entry) (hasTemplate bool, err error) {
 	path = filepath.Clean(path) // so that the guard and the write mean the same place
 	if err := checkReplaceable(path, path); err != nil {
 		return false, err
@@ -62,7 +63,7 @@ func writeGGUF(m *model.Model, path, like string, adapt func([]entry) []entry) (
 		float("llama.rope.freq_base", puppet.RopeTheta), float("llama.attention.layer_norm_rms_epsilon", puppet.NormEps),
 	}
 	hasTemplate = slices.ContainsFunc(tokenizer, func(e entry) bool { return e.key == templateKey })
-	return hasTemplate, atomicfile.Write(path, encodeGGUF(append(header, tokenizer...), p.Weights(size, true)))
+	return hasTemplate, atomicfile.Write(path, encodeGGUF(append(header, tokenizer...), p.For(tokens).Weights(size, true)))
 }
 
 // checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the file signed.
