@@ -86,7 +86,8 @@ func checkNames(t *testing.T, commands string) {
 	}
 	for _, m := range regexp.MustCompile(`(?m)^(?:bin/)?tokenzero (\w+)(.*)`).FindAllStringSubmatch(strings.ReplaceAll(commands, "\\\n", " "), -1) {
 		help, err := exec.Command("tokenzero", m[1], "--help").Output()
-		for _, flag := range regexp.MustCompile(` --[a-z-]+`).FindAllString(m[2], -1) {
+		own, _, _ := strings.Cut(m[2], " -- ") // a server's command follows
+		for _, flag := range regexp.MustCompile(` --[a-z-]+`).FindAllString(own, -1) {
 			if err != nil || !strings.Contains(string(help), flag) {
 				t.Errorf("%s has no flag%s: %v", m[1], flag, err)
 			}
