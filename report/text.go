@@ -12,7 +12,10 @@ import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
-const maxSkipReasons = 12
+const (
+	maxSkipReasons = 12
+	maxSubjectNote = 60 // a longer note would bury the rest of the first line, and goes to the end
+)
 
 // builtIn is the front_end of a check that asked no server.
 const builtIn = "built-in"
@@ -46,6 +49,10 @@ func (r *Report) writeText(w io.Writer) error {
 	if most.details {
 		p.skips(r.Results, r.unit())
 	} else {
+		long := slices.DeleteFunc(notesOf(outcomes, r.unit()), func(note string) bool {
+			return len(note) <= maxSubjectNote || strings.HasSuffix(note, ")") // those hold for only some cases
+		})
+		notes = append(notes, long...)
 		notes = []string{strings.Join(append(notes, "--verbose shows every finding and skip"), "; ")}
 	}
 	if err := r.undecided(); err != nil {
@@ -64,7 +71,8 @@ func (r *Report) subject(outcomes []outcome) string {
 	var parts []string
 	for _, g := range groupBy(outcomes, byModel) {
 		notes := slices.DeleteFunc(slices.Clone(g.items[0].Notes), func(note string) bool {
-			return slices.ContainsFunc(g.items, func(o outcome) bool { return !slices.Contains(o.Notes, note) })
+			lacks := func(o outcome) bool { return !slices.Contains(o.Notes, note) }
+			return len(note) > maxSubjectNote || slices.ContainsFunc(g.items, lacks)
 		})
 		if g.items[0].Check != knownCheck {
 			parts = append(parts, strings.Join(append([]string{g.key}, notes...), ", "))

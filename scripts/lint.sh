@@ -35,7 +35,7 @@ done
 say "Linting Rust"
 scripts/build-rust.sh clippy || status=1
 say "Linting scripts"
-find .ci scripts examples -type f \( -name '*.sh' -o -path '.ci/*' \) -exec shellcheck -x {} + || status=1
+find .ci cmd scripts examples -type f \( -name '*.sh' -o -path '.ci/*' \) -exec shellcheck -x {} + || status=1
 say "Linting workflows"
 "$entry/env/bin/actionlint" || status=1
 exit $status

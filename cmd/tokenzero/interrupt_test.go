@@ -163,3 +163,16 @@ func TestAStartedServerIsGoneAfterEveryEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAdapterThatIsNotReadingEndsWhenWeAreKilled(t *testing.T) {
+	t.Parallel()
+	dir, pid := t.TempDir(), 0
+	cmd := started(t, dir, nil, "check", "--model", testenv.TinyModel(), "--adapter", "read hello; sleep 300 & echo $! > pid; wait")
+	eventually(t, "the adapter starts", func() bool {
+		text, _ := os.ReadFile(filepath.Join(dir, "pid"))
+		pid, _ = strconv.Atoi(strings.TrimSpace(string(text)))
+		return pid != 0
+	})
+	signalled(t, cmd, syscall.SIGKILL)
+	eventually(t, "its child ends", func() bool { _, lives := living(t)[pid]; return !lives })
+}

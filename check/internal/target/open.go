@@ -3,9 +3,12 @@ package target
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -14,6 +17,8 @@ import (
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/target/puppeteer"
 	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -92,6 +97,16 @@ func (t *Target) openServer(server *frontend.HTTP, c *corpus.Corpus) error {
 		for _, w := range words {
 			t.whyNot[w.ability] = errRealModel
 		}
+		return t.failsToGenerate(server, c)
+	}
+	return nil
+}
+
+// failsToGenerate returns the error of a server that cannot run its model at all, which may well be a puppet.
+func (t *Target) failsToGenerate(server *frontend.HTTP, c *corpus.Corpus) error {
+	_, err := t.Post(server, openai.ChatRoute, c.Simplest().Value().With("max_tokens", chat.Int(1)))
+	if status, ok := errors.AsType[*httpjson.StatusError](err); ok && status.Status == http.StatusInternalServerError {
+		return fmt.Errorf("the server fails on the simplest chat request: %w", err)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -23,6 +24,46 @@ func TestAServerStaysOnLoopbackAndEndsWithUs(t *testing.T) {
 	t.Run("SIGTERM", func(t *testing.T) { endBy(t, "vllm-rs", qwen3, syscall.SIGTERM) })
 }
 
+func TestAFrontEndThatDiesGetsItsEngineAgain(t *testing.T) {
+	args := []string{"check", "--model", qwen3, "--tier", "full", "--effort", "100", "--"}
+	cmd := tokenzero(t, append(args, serverCommand(t, "vllm-rs", qwen3)...)...)
+	var report strings.Builder
+	cmd.Stdout = &report
+	lines := underWay(t, cmd)
+	for _, pid := range descendants(cmd.Process.Pid) {
+		if len(listening([]int{pid})) > 0 {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+	restarted, after := false, 0
+	for after < 2 && lines.Scan() {
+		if t.Log(lines.Text()); restarted && strings.HasPrefix(lines.Text(), "progress") {
+			after++
+		}
+		restarted = restarted || strings.Contains(lines.Text(), "starting it again")
+	}
+	_, _ = cmd.Process.Signal(syscall.SIGINT), cmd.Wait()
+	// No request was to blame, and the run went on until it was interrupted.
+	if text := report.String(); after < 2 || !strings.Contains(text, "was started again") || strings.Contains(text, "dies of") {
+		t.Error(text)
+	}
+}
+
+// underWay starts a check, and returns the rest of its stderr once cases have finished.
+func underWay(t *testing.T, cmd *exec.Cmd) *bufio.Scanner {
+	stderr, err := cmd.StderrPipe()
+	if err = cmp.Or(err, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(stderr)
+	for lines.Scan() {
+		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "progress") && strings.Contains(lines.Text(), " of ") {
+			break
+		}
+	}
+	return lines
+}
+
 // endBy signals tokenzero in the middle of a run.
 func endBy(t *testing.T, server, model string, signal syscall.Signal) {
 	temporary, err := os.MkdirTemp("", "") // the test's own is too long a path for a socket
@@ -33,15 +74,7 @@ func endBy(t *testing.T, server, model string, signal syscall.Signal) {
 	args := []string{"check", "--model", model, "--tier", "full", "--timeout", "2m", "--"}
 	cmd := tokenzero(t, append(args, serverCommand(t, server, model)...)...)
 	cmd.Env = append(cmd.Env, "TMPDIR="+temporary)
-	stderr, err := cmd.StderrPipe()
-	if err = cmp.Or(err, cmd.Start()); err != nil {
-		t.Fatal(err)
-	}
-	for lines := bufio.NewScanner(stderr); lines.Scan(); {
-		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "progress") && strings.Contains(lines.Text(), " of ") {
-			break
-		}
-	}
+	underWay(t, cmd)
 	family := descendants(cmd.Process.Pid)
 	addresses := listening(family)
 	if len(addresses) == 0 || slices.ContainsFunc(addresses, func(a string) bool { return !isLoopback(a) }) {

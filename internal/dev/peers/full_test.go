@@ -3,11 +3,15 @@
 package peers
 
 import (
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 )
 
 func init() { comparedLevels = append(comparedLevels, family.StrictAuto, family.StrictFunction) }
@@ -44,6 +48,47 @@ func TestOllamaOnOtherFamilies(t *testing.T) {
 		if !strings.HasPrefix(v.text, "PASS") || !strings.Contains(v.text, "works: one call") {
 			t.Error(v.text)
 		}
+	}
+}
+
+// The user's own model decides the renderer and the parser.
+func TestOllamaRunTakesTheModelOfTheUsersStore(t *testing.T) {
+	store := t.TempDir()
+	blob := func(name, text string) string {
+		return writeFile(t, filepath.Join(store, "blobs", "sha256-"+name), text)
+	}
+	if output, err := tokenzero(t, "puppet", "--model", qwen35, "--out", filepath.Join(store, "m.gguf")).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if err := os.Rename(filepath.Join(store, "m.gguf"), blob("1", "")); err != nil {
+		t.Fatal(err)
+	}
+	blob("2", `{"renderer": "qwen3.5", "parser": "qwen3.5"}`)
+	blob("3", `{"stop": ["never written"]}`)
+	writeFile(t, filepath.Join(store, "manifests", "host", "library", "mine", "latest"), `{"config": {"digest": "sha256:2"}, "layers": [
+		{"mediaType": "application/vnd.ollama.image.model", "digest": "sha256:1"},
+		{"mediaType": "application/vnd.ollama.image.params", "digest": "sha256:3"}]}`)
+	command := []string{"OLLAMA_MODELS=" + store, Path(t, "ollama"), "run", "mine"}
+	v := checked(t, qwen35, []string{"--only", "values", "--run", "/auto/one-call$"}, command)
+	if !strings.Contains(v.text, "works: one call") || !strings.Contains(v.text, "never written") {
+		t.Error(v.text)
+	}
+}
+
+func writeFile(t *testing.T, path, text string) string {
+	if err := atomicfile.Write(path, []byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// The runs above have the flag, and their locks no such error.
+func TestVLLMWithoutAReasoningParserIsToldToAddOne(t *testing.T) {
+	command := serverCommand(t, "vllm-render", qwen35)
+	at := slices.Index(command, "--reasoning-parser")
+	v := checked(t, qwen35, []string{"--only", "values", "--run", "/auto/(one-call|reasoning)$"}, slices.Delete(command, at, at+2))
+	if !strings.Contains(v.text, "Start the server with --reasoning-parser.") {
+		t.Error(v.text)
 	}
 }
 

@@ -75,7 +75,7 @@ func digest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byt
 func (c cure) advice(flags []flag) string {
 	wanted := splitFlags(strings.Fields(c.with + c.without))[0]
 	has := slices.ContainsFunc(flags, func(f flag) bool {
-		return f.key() == wanted.name && slices.Equal(f.values, wanted.values)
+		return f.key() == wanted.name && (wanted.values == nil || slices.Equal(f.values, wanted.values))
 	})
 	switch {
 	case c.with != "" && has:

@@ -249,11 +249,14 @@ func (c *Command) environment() []string {
 	})
 }
 
+var aboutThisMachine = regexp.MustCompile(`_(HOST|IP|ADDR|PORT|URL|ENDPOINT|DIR|ROOT|PATH|CACHE|HOME)(_|$)`)
+
 // settings returns the server's own variables that the user has set and we leave alone, as they may be saved.
 func (c *Command) settings() (words []string) {
 	for _, variable := range c.environment() {
 		f := setting(variable)
-		if c.known && strings.HasPrefix(f.name, c.kind.variables) && !strings.Contains(c.kind.env, f.name+"=") {
+		if c.known && strings.HasPrefix(f.name, c.kind.variables) && !strings.Contains(c.kind.env, f.name+"=") &&
+			!aboutThisMachine.MatchString(f.name) {
 			words = append(words, f.public().words()...)
 		}
 	}

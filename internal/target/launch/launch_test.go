@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -219,5 +220,18 @@ func TestWhatIsSavedHoldsNoSecretOrPath(t *testing.T) {
 	other := must(start(t, "other", "s3cret", "-m", "{model}", "--host", "localhost", "--port", "{port}", "--parser", "p"))
 	if got := other.About().String(); got != "other with --parser p" || !isDir(other.Puppet) {
 		t.Errorf("got %s on %s", got, other.Puppet)
+	}
+}
+
+func TestAPortThatIsOpenOnAFurtherAddressIsNoticed(t *testing.T) {
+	for address, want := range map[string]bool{"127.0.0.1:0": false, "127.0.0.2:0": true} {
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			t.Skipf("needs a second address of loopback: %v", err)
+		}
+		if _, port, _ := net.SplitHostPort(listener.Addr().String()); listensEverywhere(port) != want {
+			t.Errorf("for %s, want %t", address, want)
+		}
+		listener.Close()
 	}
 }

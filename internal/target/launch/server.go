@@ -179,7 +179,7 @@ func (s *Server) run() error {
 	cmd := exec.Command(words[0], words[1:]...)
 	ours := slices.Concat(s.privateFolders(), strings.Fields(s.kind.env))
 	if !s.known {
-		ours = s.env // they may hold {port}
+		ours = append([]string{"TMPDIR={state}"}, s.env...) // those may hold {port}
 	}
 	cmd.Env = append(s.environment(), filled(fill, ours)...)
 	if s.restarts == 0 {
@@ -209,10 +209,13 @@ func (s *Server) line(fill *strings.Replacer, flags []flag) []string {
 	return slices.Concat(s.program, filled(fill, strings.Fields(s.kind.args)), wordsOf(flags))
 }
 
-// privateFolders keeps a server's sockets and caches in our temporary folder. A wrapper may need the user's own.
+// privateFolders keeps a server's sockets and caches in our temporary folder. A wrapper, or the shim
+// of a version manager, needs the user's own home.
 func (s *Server) privateFolders() []string {
-	switch wrapper := s.program[:len(s.program)-s.own]; {
-	case len(wrapper) > 1 || len(wrapper) == 1 && !strings.HasPrefix(filepath.Base(wrapper[0]), "python"):
+	path, _ := exec.LookPath(s.program[0])
+	wrapper := s.program[:len(s.program)-s.own]
+	isPython := len(wrapper) == 1 && strings.HasPrefix(filepath.Base(path), "python")
+	if len(wrapper) > 0 && !isPython || strings.Contains(path, "/shims/") {
 		return []string{"TMPDIR={state}"}
 	}
 	env := []string{"TMPDIR={state}", "XDG_CACHE_HOME={state}"}

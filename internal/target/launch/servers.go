@@ -60,7 +60,7 @@ var llamaCpp = &kind{
 	args:  "-m {model} --alias {name} --host 127.0.0.1 --port {port} -c 65536 -np 2 -t 1 -ngl 0 --poll 0 --offline -v",
 	ready: "/health", versionRoute: "/props", versionKey: "build_info",
 	cures: []cure{
-		{with: "--reasoning-format none", causes: "content-added content-changed reasoning-lost"},
+		{with: "--reasoning-format none", causes: reasoningUnparsed},
 		{with: "--skip-chat-parsing", causes: "call-lost"},
 	},
 }
@@ -114,12 +114,12 @@ func vllm(name, program string, w way, args string) *kind {
 		variables: "VLLM_", args: vllmListens + args, ready: "/health",
 		cures: []cure{
 			{with: "--tool-call-parser none", causes: "call-lost request-refused"},
-			{with: "--reasoning-parser none", causes: "content-added content-changed reasoning-lost"},
-			{without: "--tool-strict-level parameter", causes: "call-unconstrained no-grammar"},
+			{with: "--reasoning-parser none", causes: reasoningUnparsed},
 		},
 	}
 	if name == "vLLM" {
 		k.versionRoute, k.versionKey = "/version", "version"
+		k.cures = []cure{{without: "--reasoning-parser", causes: reasoningUnparsed}}
 		k.env = "VLLM_HOST_IP=127.0.0.1 VLLM_TARGET_DEVICE=cpu CUDA_VISIBLE_DEVICES= VLLM_NO_USAGE_STATS=1 HF_HUB_OFFLINE=1"
 	}
 	return k
@@ -145,3 +145,5 @@ func Programs() (all []string) {
 // A cure is a flag that was seen to mend faults: by leaving out the one that the command is run
 // with, or by adding the one that it is run without.
 type cure struct{ with, without, causes string }
+
+const reasoningUnparsed = "content-added content-changed reasoning-lost"
