@@ -89,8 +89,8 @@ func openTraffic(ctx context.Context, options Options, log Traffic) (*trafficRun
 	if err != nil {
 		return nil, err
 	}
-	p := &trafficRun{runner: r, checks: checks, log: traffic.Log{Paths: log.Logs, Prompts: true}, counts: report.NewTraffic()}
-	p.finder, p.files = written.NewFinder(r.Model), audit.NewFiles(p.log)
+	p := &trafficRun{runner: r, checks: checks, log: traffic.Log{Paths: log.Logs, Prompts: true}}
+	p.counts, p.finder, p.files = report.NewTraffic(), written.NewFinder(r.Model), audit.NewFiles(p.log)
 	var unmet []error
 	for _, c := range checks {
 		total := finding.Result{Check: c.Name, Model: path.Base(r.Model.Name()), Skipped: "no answer was judged"}

@@ -96,7 +96,8 @@ func (t *turn) mendValue(call *parsedCall, text string) (value string, ok bool) 
 		tool, _ := t.Request.Tool(call.Name)
 		mayBeKey := !tool.Parameters.Get("additionalProperties").Equal(chat.Bool(false)) ||
 			strings.Contains(text[:at], firstPiece(t.calls.Close)) // then it is one of the next call
-		asMarkup := tool.Parameters.Get("properties").Get(key).Given() || mayBeKey && strings.HasSuffix(text[:at], pairs.Padding)
+		declared := tool.Parameters.Get("properties").Get(key).Given()
+		asMarkup := declared || mayBeKey && strings.HasSuffix(text[:at], pairs.Padding)
 		return text, !asMarkup || strings.Contains(text[at:], pairs.ValueClose) // if so, the value quotes a whole pair
 	}
 	tag, _, _ := strings.Cut(strings.TrimPrefix(pairs.ValueClose, "</"), ">")

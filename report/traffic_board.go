@@ -59,7 +59,9 @@ func (c comparison) trafficBoard() (board, bool) {
 			return share(doc.Traffic.Whole, doc.Traffic.Judged)
 		}))
 	}
-	slices.SortStableFunc(faults, func(a, b fault) int { return slices.Index(blameOrder, a.Blame) - slices.Index(blameOrder, b.Blame) })
+	slices.SortStableFunc(faults, func(a, b fault) int {
+		return slices.Index(blameOrder, a.Blame) - slices.Index(blameOrder, b.Blame)
+	})
 	for _, f := range faults {
 		r := rate(finding.Kind{Cause: f.Cause, Blame: f.Blame}.String(), func(t *Traffic) int {
 			if at := slices.IndexFunc(t.Causes, func(c *TrafficCause) bool { return c != nil && c.fault == f }); at >= 0 {

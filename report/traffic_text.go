@@ -48,7 +48,8 @@ func (t *Traffic) headline(command string) string {
 // overview says who is to blame, and what the counts leave out.
 func (t *Traffic) overview() (lines []string) {
 	if s := t.Sample; s != nil {
-		lines = append(lines, fmt.Sprintf("of all %s, between %.1f%% and %.1f%% do (95%% interval); the sample has %s of %s tools",
+		lines = append(lines, fmt.Sprintf(
+			"of all %s, between %.1f%% and %.1f%% do (95%% interval); the sample has %s of %s tools",
 			thousands(s.Of), 100*s.Low, 100*s.High, thousands(s.ToolsPlayed), thousands(s.Tools)))
 	}
 	var parts []string

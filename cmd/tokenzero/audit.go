@@ -60,7 +60,8 @@ func (c *auditCommand) Run(ctx context.Context) error {
 	}
 	debug.SetGCPercent(200) // little is alive at a time, so the usual pace would collect all the time
 	result, err := audit.Run(ctx, traffic.Log{Paths: c.Logs, Prompts: c.SaveCases != ""}, m)
-	if err != nil && (ctx.Err() != nil || result.Counts.Read+result.Counts.Unreadable == 0 && errors.Is(err, fs.ErrNotExist)) {
+	nothingRead := result.Counts.Read+result.Counts.Unreadable == 0
+	if err != nil && (ctx.Err() != nil || nothingRead && errors.Is(err, fs.ErrNotExist)) {
 		return err
 	}
 	if result.Counts.Judged == 0 {

@@ -103,7 +103,8 @@ func (d *Decoder) batch(e Exchange, line members, request string) []*Exchange {
 	if !line.has("response") && !line.has("error") {
 		return nil
 	}
-	if status := response.get("status_code"); line.has("error") || !response.has("body") || status.Exists() && status.Int() != 200 {
+	status := response.get("status_code")
+	if line.has("error") || !response.has("body") || status.Exists() && status.Int() != 200 {
 		return e.skipped(requestFailed)
 	}
 	if object := response.get("body").Get("object").Str; object != "" && !strings.HasPrefix(object, "chat.") {

@@ -2,6 +2,9 @@ package traffic
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,16 +24,18 @@ type Decoder struct {
 // UnknownFormat is the Problem of a record that is JSON, and of no format that is read.
 const UnknownFormat = `the record is of no known format; the simplest is {"request": …, "response": …}`
 
-const requestFailed = "the request failed"
+const requestFailed, notChat = "the request failed", "the record is of no chat completion"
 
-// Exchanges returns the exchanges that a record holds. It has none if it is about something else, such as an embedding.
+// Exchanges returns the exchanges that a record holds. It has none if it is about something else, such as a page load.
 func (d *Decoder) Exchanges(r Record) []*Exchange {
 	e := Exchange{Place: r.Place, Size: len(r.JSON) + len(r.request)}
 	switch {
 	case r.Problem != "":
 		return e.unreadable(r.Problem)
 	case !valid(r.JSON):
-		return e.unreadable("the record is not valid JSON in UTF-8")
+		if r.JSON = withoutNaN(r.JSON); !valid(r.JSON) {
+			return e.unreadable("the record is not valid JSON in UTF-8")
+		}
 	}
 	line := membersOf(gjson.Parse(r.JSON))
 	if r.har {
@@ -42,6 +47,9 @@ func (d *Decoder) Exchanges(r Record) []*Exchange {
 	return d.byFormat(e, line)
 }
 
+// outcomeKeys may stand beside a request in place of its response.
+var outcomeKeys = []string{"error", "output", "token_ids"}
+
 func (d *Decoder) byFormat(e Exchange, line members) (all []*Exchange) {
 	switch {
 	case line.has("resourceSpans"):
@@ -50,7 +58,7 @@ func (d *Decoder) byFormat(e Exchange, line members) (all []*Exchange) {
 		return d.liteLLM(e, line)
 	case line.has("type") && (line.has("traceId") || line.has("trace_id")):
 		return d.langfuse(e, line)
-	case line.has("request") && (line.get("response").Exists() || line.has("error") || line.has("output") || line.has("token_ids")):
+	case line.has("request") && (line.get("response").Exists() || slices.ContainsFunc(outcomeKeys, line.has)):
 		return d.plain(e, line)
 	case line.get("data").IsArray(): // a page of Langfuse's API
 		for i, item := range line.get("data").Array() {
@@ -127,6 +135,24 @@ func valid(text string) bool {
 	return utf8.ValidString(text) &&
 		jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
+
+var stringOrNaN = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// withoutNaN returns JSON with null for the numbers that only Python writes, as it does in logprobs.
+func withoutNaN(text string) string {
+	if !strings.Contains(text, "NaN") && !strings.Contains(text, "Infinity") {
+		return text
+	}
+	return stringOrNaN.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '"' {
+			return match
+		}
+		return "null"
+	})
+}
+
+// word returns a string that names a kind, in lower case.
+func word(v gjson.Result) string { return strings.ToLower(strings.TrimSpace(v.Str)) }
 
 // embedded returns the object or list that a string holds as JSON. Any other value stays as it is.
 func embedded(v gjson.Result) gjson.Result {

@@ -14,7 +14,8 @@ import (
 func (d *Decoder) harEntry(e Exchange, entry members, byMitmproxy bool) []*Exchange {
 	request, response := membersOf(entry.get("request")), membersOf(entry.get("response"))
 	route, _, _ := strings.Cut(request.get("url").Str, "?")
-	if request.get("method").Str != http.MethodPost || !strings.HasSuffix(strings.TrimRight(route, "/"), "/chat/completions") {
+	isPreflight := word(request.get("method")) == "options"
+	if isPreflight || !strings.HasSuffix(strings.TrimRight(route, "/"), "/chat/completions") {
 		return nil
 	}
 	d.readRequest(&e, embedded(request.get("postData").Get("text")))

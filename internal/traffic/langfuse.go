@@ -10,10 +10,17 @@ import (
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
+// otherObservations are the steps of a trace that are no call of a model.
+var otherObservations = []string{
+	"span", "event", "agent", "tool", "chain", "retriever", "evaluator", "embedding", "guardrail",
+}
+
 // langfuse maps an observation, as Langfuse's wrapper of the OpenAI client writes it.
 func (d *Decoder) langfuse(e Exchange, line members) (all []*Exchange) {
-	if line.get("type").Str != "GENERATION" {
+	if kind := word(line.get("type")); slices.Contains(otherObservations, kind) {
 		return nil
+	} else if kind != "generation" {
+		return e.skipped(notChat)
 	}
 	e.Model, e.Lacks = cmp.Or(line.get("provided_model_name").Str, line.get("model").Str), ToolChoice|Reasoning
 	if input := embedded(line.get("input")); input.IsArray() { // there were no tools
@@ -53,7 +60,8 @@ func (e Exchange) withMessage(message gjson.Result) []*Exchange {
 		return e.unreadable("the output is no well-formed message")
 	}
 	// A gap in a stream's indexes leaves an empty call, which the client never saw.
-	e.Message.ToolCalls = slices.DeleteFunc(e.Message.ToolCalls, func(c chat.ToolCall) bool { return c.Name+c.Arguments == "" })
+	isGap := func(c chat.ToolCall) bool { return c.Name+c.Arguments == "" }
+	e.Message.ToolCalls = slices.DeleteFunc(e.Message.ToolCalls, isGap)
 	e.HasMessage = true
 	return e.finished()
 }

@@ -6,8 +6,8 @@ import (
 
 // liteLLM maps a StandardLoggingPayload.
 func (d *Decoder) liteLLM(e Exchange, line members) []*Exchange {
-	if kind := line.get("call_type").Str; kind != "completion" && kind != "acompletion" {
-		return nil
+	if kind := word(line.get("call_type")); kind != "completion" && kind != "acompletion" {
+		return e.skipped(notChat)
 	}
 	e.Model, e.Streamed = line.get("model").Str, line.get("stream").Bool()
 	e.Lacks = FinishReason // LiteLLM rewrites it to fit the calls

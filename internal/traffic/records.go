@@ -47,7 +47,8 @@ func Records(path string) iter.Seq2[Record, error] {
 		if _, unreadable := errors.AsType[*fs.PathError](s.err); unreadable {
 			yield(Record{}, inputfile.Error(path, s.err))
 		} else if !errors.Is(s.err, io.EOF) {
-			yield(Record{Place: Place{File: s.file, Line: s.line}, Problem: "the rest of the file is damaged: " + s.err.Error()}, nil)
+			problem := "the rest of the file is damaged: " + s.err.Error()
+			yield(Record{Place: Place{File: s.file, Line: s.line}, Problem: problem}, nil)
 		}
 	}
 }

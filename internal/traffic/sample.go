@@ -40,7 +40,8 @@ const maxTools = 2000
 
 // NewSampler returns a sampler that holds about so many bytes of records.
 func NewSampler(seed uint64, bytes int) *Sampler {
-	return &Sampler{random: rand.New(rand.NewPCG(seed, 0)), most: bytes, cutoff: math.MaxUint64, byTool: map[string]*toolDraw{}}
+	random := rand.New(rand.NewPCG(seed, 0))
+	return &Sampler{random: random, most: bytes, cutoff: math.MaxUint64, byTool: map[string]*toolDraw{}}
 }
 
 // Offer gives an exchange its chance.

@@ -59,7 +59,8 @@ func (b bench) writeLog(path string, size int) (lines int, err error) {
 	out := bufio.NewWriter(file)
 	for written := 0; written < size && err == nil; lines++ {
 		at := lines % (len(tools) - 8)
-		question := chat.Message{Role: "user", Content: new(strings.Repeat(fmt.Sprintf("Please see to \"ticket %d\".\n", lines), 8))}
+		text := strings.Repeat(fmt.Sprintf("Please see to \"ticket %d\".\n", lines), 8)
+		question := chat.Message{Role: "user", Content: &text}
 		request := chat.Request{Messages: slices.Repeat([]chat.Message{question}, 1+lines%9)}.Value()
 		answer, finish := chat.Message{Role: "assistant", ToolCalls: calls[at : at+1]}, "tool_calls"
 		if lines%20 == 0 {

@@ -79,16 +79,21 @@ func (j *Judge) withCut(e *traffic.Exchange) []Fault {
 	}
 	last, f := calls[len(calls)-1], &faults[len(faults)-1]
 	unfinished := f.Cause == cause.NotJSON.Name && !json.Valid([]byte(last.Arguments))
-	mayBeCut := e.FinishReason == "" && last.Arguments != "" && errors.Is(json.NewDecoder(strings.NewReader(last.Arguments)).Decode(new(any)), io.ErrUnexpectedEOF)
+	mayBeCut := e.FinishReason == "" && last.Arguments != "" && endsEarly(last.Arguments)
 	switch {
 	case f.Tool.Name != last.Name:
 	case e.Cut() && (unfinished || f.Violation.Keyword == "required"):
-		*f = Fault{Finding: AnswerCutOff.Newf("the call ends after %s", quoted(safetext.Tail(last.Arguments, 60))), Tool: f.Tool}
+		cut := AnswerCutOff.Newf("the call ends after %s", quoted(safetext.Tail(last.Arguments, 60)))
+		*f = Fault{Finding: cut, Tool: f.Tool}
 	case unfinished && mayBeCut:
 		f.Message += "; the log has no finish reason, so max_tokens may have cut them off"
 		*f = byModel(*f, false)
 	}
 	return faults
+}
+
+func endsEarly(text string) bool {
+	return errors.Is(json.NewDecoder(strings.NewReader(text)).Decode(new(any)), io.ErrUnexpectedEOF)
 }
 
 // framingTokens is the most that an empty turn takes, with an empty block of reasoning.

@@ -98,7 +98,8 @@ func (f format) read(request chat.Request, text string) reading {
 }
 
 // callLike matches how calls without a marker begin, so that other brackets need no parser.
-var callLike = regexp.MustCompile(`^(\[\s*)?\{\s*"(name|type|parameters|arguments|args)"\s*:|^\[[\w.-]+\(|^>>>[\w.-]+\n`)
+var callLike = regexp.MustCompile(
+	`^(\[\s*)?\{\s*"(name|type|parameters|arguments|args)"\s*:|^\[[\w.-]+\(|^>>>[\w.-]+\n`)
 
 // maxOpeners bounds the places in one text at which a format is tried.
 const maxOpeners = 8

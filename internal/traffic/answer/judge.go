@@ -156,7 +156,8 @@ func (j *Judge) Violations(tool chat.Tool, value chat.Value) []schema.Violation 
 	}
 	violations := validator.Violations(value)
 	if violations != nil && schema.Uses(tool.Parameters, "nullable") { // OpenAPI's word, which a validator does not know
-		violations = slices.DeleteFunc(violations, func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") })
+		ofNull := func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") }
+		violations = slices.DeleteFunc(violations, ofNull)
 	}
 	return violations
 }

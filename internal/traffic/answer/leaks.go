@@ -38,7 +38,8 @@ func (j *Judge) leaks(e *traffic.Exchange) ([]Fault, *chat.Message) {
 		return j.strayMarkup(e), nil
 	}
 	// With nothing after it, a call at the end of reasoning was the answer.
-	if found := j.findCall(e, m.ReasoningText()); found != nil && found.calls != nil && !e.Cut() && strings.TrimSpace(found.rest) == "" {
+	found := j.findCall(e, m.ReasoningText())
+	if found != nil && found.calls != nil && !e.Cut() && strings.TrimSpace(found.rest) == "" {
 		meant := m
 		meant.Reasoning = new(strings.TrimSpace(m.ReasoningText()[:found.at]))
 		return j.blameLeak(e, found, "reasoning", meant)
@@ -131,7 +132,7 @@ func (j *Judge) findCall(e *traffic.Exchange, text string) *leak {
 	return nil
 }
 
-// bestLeak returns the most favourable reading among the formats: a call without a slip, any call, or an attempt at one.
+// bestLeak returns the first leak that any format finds, in its most favourable reading.
 func bestLeak(formats []format, e *traffic.Exchange, text string) (best *leak) {
 	rank := func(l *leak) []int { return []int{l.at, -len(l.calls), len(l.slip), len(l.rest)} }
 	var all []*leak
@@ -210,8 +211,8 @@ func (j *Judge) strayMarkup(e *traffic.Exchange) []Fault {
 			// Beside a call, or by itself, a marker is a leftover. Elsewhere only a token that no text holds is one.
 			special := strings.ContainsAny(marker, "|｜") && strings.HasPrefix(content, marker) &&
 				!strings.HasPrefix(content, marker+" ")
-			beside := len(e.Message.ToolCalls) > 0 && (strings.HasPrefix(content, marker) || strings.HasSuffix(content, "\n"+marker))
-			if content == marker || special || beside {
+			atEdge := strings.HasPrefix(content, marker) || strings.HasSuffix(content, "\n"+marker)
+			if content == marker || special || atEdge && len(e.Message.ToolCalls) > 0 {
 				return one(cause.ContentAdded.With("marker").Newf("content holds the marker %s", quoted(marker)))
 			}
 		}

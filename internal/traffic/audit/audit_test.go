@@ -118,6 +118,7 @@ func TestEachFormatShowsTheSameFaults(t *testing.T) {
 	for name, files := range map[string][]string{
 		"plain":         {each("\n", plain)},
 		"gzip, CRLF":    {gzipped("\ufeff" + each("\r\n", plain))},
+		"Python's NaN":  {each("\n", func(i int) string { return `{"a":NaN,"b":[-Infinity,"\"NaN"],` + plain(i)[1:] })},
 		"one list":      {"[" + each(", ", plain) + "]"},
 		"with a prefix": {each("\n", func(i int) string { return "[12:00:01] INFO " + plain(i) })},
 		"chunks": {each("\n", func(i int) string {
@@ -165,12 +166,13 @@ func TestDamageCostsOnlyItsOwnRecord(t *testing.T) {
 	}
 	pretty, packed := indented(plain(0)), gzipped(each("\n", plain))
 	for file, want := range map[string]string{
-		"starting\n{\"level\":1}\n{\"a\":,}\n" + plain(0):               "1 judged; unreadable [1]; unreadable [2]; unreadable [3]",
-		strings.Replace(pretty, `tiny",`, "ti", 1) + "\n" + pretty:      "1 judged; unreadable [1]",
-		"[\n" + plain(0) + ",\n" + plain(1) + ",\n":                     "2 judged; call-lost [3]; unreadable [4]",
-		packed[:len(packed)-4]:                                          "3 judged; call-lost [2]; schema-violated [3]; unreadable [3]",
-		`{"request":{},"response":{"error":"no"}}` + "\n" + plain(0):    "1 judged; skipped [1]",
-		`{"request":{},"response":[` + chunks(0)[0] + "]}\n" + plain(0): "1 judged; skipped [1]",
+		"starting\n{\"level\":1}\n{\"a\":,}\n" + plain(0):                    "1 judged; unreadable [1]; unreadable [2]; unreadable [3]",
+		strings.Replace(pretty, `tiny",`, "ti", 1) + "\n" + pretty:           "1 judged; unreadable [1]",
+		"[\n" + plain(0) + ",\n" + plain(1) + ",\n":                          "2 judged; call-lost [3]; unreadable [4]",
+		`{"call_type":"aresponses","model_parameters":{}}` + "\n" + plain(0): "1 judged; skipped [1]",
+		packed[:len(packed)-4]:                                               "3 judged; call-lost [2]; schema-violated [3]; unreadable [3]",
+		`{"request":{},"response":{"error":"no"}}` + "\n" + plain(0):         "1 judged; skipped [1]",
+		`{"request":{},"response":[` + chunks(0)[0] + "]}\n" + plain(0):      "1 judged; skipped [1]",
 	} {
 		if got, err := run(t, file); err != nil || outline(got) != want {
 			t.Errorf("%.60q: got %s, %v; want %s", file, outline(got), err, want)

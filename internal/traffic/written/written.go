@@ -41,7 +41,7 @@ type Finder struct {
 // NewFinder returns a finder for the model that wrote a log, or is to write the like.
 func NewFinder(m *model.Model) *Finder { return &Finder{model: m, judge: answer.Judge{Model: m}} }
 
-// Find takes an exchange's output from its token IDs, its raw text, or else its message, which the template writes again.
+// Find takes an exchange's output from its token IDs, its raw text, or else its message, as the template writes it.
 // An error says why the log does not show what the model wrote. It quotes nothing.
 func (f *Finder) Find(e *traffic.Exchange) (Output, error) {
 	request, err := e.FullRequest()
@@ -127,7 +127,8 @@ func (f *Finder) stopToken(calls bool) int {
 		request := chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Hello.")}}}
 		message := chat.Message{Content: new("Hello.")}
 		if calls {
-			request.Tools = []chat.Tool{{Name: "ping", Description: "Pings.", Parameters: chat.MustParse(`{"type":"object","properties":{}}`)}}
+			none := chat.MustParse(`{"type":"object","properties":{}}`)
+			request.Tools = []chat.Tool{{Name: "ping", Description: "Pings.", Parameters: none}}
 			message = chat.Message{ToolCalls: []chat.ToolCall{{ID: "a1b2c3d4e", Name: "ping", Arguments: "{}"}}}
 		}
 		if completion, err := f.model.Completion(request, message); err == nil {
@@ -154,7 +155,8 @@ func (f *Finder) fromMessage(request chat.Request, e *traffic.Exchange) (Output,
 			return out, nil
 		case cause.ContentAdded.Is(fault.Finding):
 			message.Content = nil
-		case slices.Contains([]string{cause.NameChanged.Name, cause.MarkerStripped.Name, answer.AnswerEmpty.Name}, fault.Cause),
+		case cause.NameChanged.Is(fault.Finding), cause.MarkerStripped.Is(fault.Finding),
+			answer.AnswerEmpty.Is(fault.Finding), cause.NotJSON.Is(fault.Finding),
 			len(message.ToolCalls) == 0 && cause.FinishReasonChanged.Is(fault.Finding):
 			return Output{}, errors.New("the server that wrote the log damaged the answer, so what the model wrote is not known")
 		}

@@ -28,7 +28,8 @@ func sharedLimit(p *pass.Pass, g *generation.Generation, before string, f findin
 			return cause.KeyOrderFixed.Prefixed("the model writes the keys in another order than the schema, and ", f), true
 		}
 	}
-	return cause.ValidRefused.Blaming(finding.Engine).Prefixed("XGrammar refuses these valid arguments on any server: ", f), true
+	limit := cause.ValidRefused.Blaming(finding.Engine)
+	return limit.Prefixed("XGrammar refuses these valid arguments on any server: ", f), true
 }
 
 // callAtEnd returns the last call whose name stands in a beginning of g's text.

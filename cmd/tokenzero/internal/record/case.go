@@ -26,7 +26,8 @@ type Recording struct {
 // FromGeneration returns a server's generation. Its message is what our parser reads in the tokens, since the server's
 // may be the very bug. Only for a model of no known family is it the server's.
 func FromGeneration(m *model.Model, request chat.Request, g Generation) (Recording, error) {
-	err := cmp.Or(written.Fits(m, g.IDs, &g.Text, *cmp.Or(g.Message, &chat.Message{})), written.Fits(m, g.PromptIDs, nil, chat.Message{}))
+	said := *cmp.Or(g.Message, &chat.Message{})
+	err := cmp.Or(written.Fits(m, g.IDs, &g.Text, said), written.Fits(m, g.PromptIDs, nil, chat.Message{}))
 	if err != nil {
 		return Recording{}, err
 	}
