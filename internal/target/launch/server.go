@@ -30,7 +30,7 @@ import (
 )
 
 // StartTimeout is how long a server may take until it serves.
-const StartTimeout = 5 * time.Minute
+const StartTimeout = 10 * time.Minute
 
 // Options say how a server is started and asked.
 type Options struct {

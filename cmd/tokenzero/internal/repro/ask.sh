@@ -2,7 +2,7 @@
 # Sends request.json to the server; README.md says how to start that.
 # Exits with 1 while the fault is there, with 0 once it is gone, and with 2 if it cannot tell.
 
-# SETTINGS
+url='' route='' also='' tool=''
 
 cd "$(dirname "$0")" || exit 2
 export LC_ALL=C
