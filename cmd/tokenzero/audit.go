@@ -41,6 +41,9 @@ func (*auditCommand) BeforeApply(ctx *kong.Context) error {
 	return nil
 }
 
+// auditMemory is where the collector starts to work harder. It is no hard limit.
+const auditMemory = 128 << 20
+
 func (c *auditCommand) Run(ctx context.Context) error {
 	var m *model.Model
 	total := finding.Result{Check: audit.Name, Model: "log"}
@@ -59,6 +62,9 @@ func (c *auditCommand) Run(ctx context.Context) error {
 		}
 	}
 	debug.SetGCPercent(200) // little is alive at a time, so the usual pace would collect all the time
+	if c.SaveCases == "" {  // or else a batch's prompts are held, and may be far more
+		debug.SetMemoryLimit(auditMemory)
+	}
 	result, err := audit.Run(ctx, traffic.Log{Paths: c.Logs, Prompts: c.SaveCases != ""}, m)
 	nothingRead := result.Counts.Read+result.Counts.Unreadable == 0
 	if err != nil && (ctx.Err() != nil || nothingRead && errors.Is(err, fs.ErrNotExist)) {

@@ -13,7 +13,7 @@ import (
 // Open returns the text of the file at path, or of stdin for "-", as a stream of any length.
 // It undoes gzip, and reads a byte order mark as [Text] does. An error begins with the file's name.
 func Open(path string) (io.ReadCloser, error) {
-	var file io.ReadCloser = io.NopCloser(os.Stdin)
+	file := io.NopCloser(os.Stdin)
 	if path != "-" {
 		var err error
 		if file, err = os.Open(path); err != nil {

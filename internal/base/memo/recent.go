@@ -3,7 +3,7 @@ package memo
 import "sync"
 
 // recentBytes bounds the keys that a [Recent] holds. Its values are taken to be of a like size.
-const recentBytes = 1 << 20
+const recentBytes = 3 << 20
 
 // Recent is a [Map] for keys without end: once they take too much memory, it starts afresh. The zero value is ready.
 type Recent[V any] struct {

@@ -67,7 +67,7 @@ func Run(ctx context.Context, log traffic.Log, m *model.Model) (Audit, error) {
 
 // AnswerOf returns an exchange as a report counts it, without a loss.
 func AnswerOf(e *traffic.Exchange) report.Answer {
-	a := report.Answer{File: e.File, Line: e.Line, Where: e.Place.String(), Problem: e.Problem, Skip: e.Skip}
+	a := report.Answer{File: e.File, Line: e.Line, Where: e.String(), Problem: e.Problem, Skip: e.Skip}
 	a.Model, a.Server = e.Model, e.Server
 	if a.Delivery = "whole"; e.Streamed {
 		a.Delivery = "streamed"
