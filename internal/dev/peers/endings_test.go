@@ -25,7 +25,7 @@ func TestAServerStaysOnLoopbackAndEndsWithUs(t *testing.T) {
 }
 
 func TestAFrontEndThatDiesGetsItsEngineAgain(t *testing.T) {
-	args := []string{"check", "--model", qwen3, "--tier", "full", "--effort", "100", "--"}
+	args := []string{"check", "--model", qwen3, "--tier", "full", "--"}
 	cmd := tokenzero(t, append(args, serverCommand(t, "vllm-rs", qwen3)...)...)
 	var report strings.Builder
 	cmd.Stdout = &report
@@ -35,16 +35,16 @@ func TestAFrontEndThatDiesGetsItsEngineAgain(t *testing.T) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}
 	}
-	restarted, after := false, 0
-	for after < 2 && lines.Scan() {
+	restarted, counts := false, map[string]bool{} // of finished cases, since the restart
+	for len(counts) < 2 && lines.Scan() {
 		if t.Log(lines.Text()); restarted && strings.HasPrefix(lines.Text(), "progress") {
-			after++
+			counts[strings.Fields(lines.Text())[1]] = true
 		}
 		restarted = restarted || strings.Contains(lines.Text(), "starting it again")
 	}
 	_, _ = cmd.Process.Signal(syscall.SIGINT), cmd.Wait()
 	// No request was to blame, and the run went on until it was interrupted.
-	if text := report.String(); after < 2 || !strings.Contains(text, "was started again") || strings.Contains(text, "dies of") {
+	if text := report.String(); len(counts) < 2 || !strings.Contains(text, "was started again") || strings.Contains(text, "dies of") {
 		t.Error(text)
 	}
 }
