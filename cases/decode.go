@@ -43,8 +43,12 @@ func Decode(data []byte) (*File, error) {
 func (r *reader) file(root field) *File {
 	if version := root.get("format_version"); !version.IsZero() {
 		if n, _ := version.Int(); n < 1 || n > formatVersion {
-			r.fail(version, "unknown version %s; this release reads version %d", brief(version.Value), formatVersion)
+			r.fail(version, "unknown version %s; this release reads versions 1 and %d", brief(version.Value), formatVersion)
 		}
+	}
+	condensed := root.Get("format_version").Equal(chat.Int(formatVersion))
+	if condensed {
+		root.Value = r.expand(root)
 	}
 	f := &File{
 		ModelID:     r.need(root.get("model_id"), chat.KindString).Text(),
@@ -63,7 +67,14 @@ func (r *reader) file(root field) *File {
 	if len(f.StopIDs) == 0 {
 		r.fail(root.get("all_stop_token_ids"), "the stop set is empty, so no generation could end")
 	}
-	f.Cases = r.cases(root)
+	f.Cases, f.Condensed = r.cases(root), condensed
+	if requests := root.get("requests"); condensed {
+		for _, m := range r.optional(requests, chat.KindObject).Members() {
+			m.Value = m.Value.With("completion", chat.String("")).With("generation_token_ids", chat.Array())
+			f.Requests = append(f.Requests, r.oneCase(m.Key, requests.member(m), requests.member(m).get("grammar")))
+		}
+		f.Extra = f.Extra.Without("requests")
+	}
 	return f
 }
 

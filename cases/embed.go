@@ -17,7 +17,7 @@ import (
 func (f *File) Embed(v *vocab.Vocab) {
 	ids := slices.Concat(byteIDs(v), f.StopIDs)
 	var mentions strings.Builder
-	for _, c := range f.Cases {
+	for _, c := range slices.Concat(f.Cases, f.Requests) {
 		ids = append(append(ids, c.IDs...), c.PromptTail...)
 		mentions.WriteString(c.Completion)
 		if c.Grammar != nil {

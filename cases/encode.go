@@ -9,21 +9,31 @@ import (
 
 // Encode returns the file as JSON in the current format. Equal files give equal bytes.
 func (f *File) Encode() []byte {
-	entries := make([]chat.Member, len(f.Cases))
-	for i, c := range f.Cases {
-		entries[i] = chat.Member{Key: c.Variant, Value: c.value()}
-	}
 	root := chat.Object().
-		With("format_version", chat.Int(formatVersion)).
+		With("format_version", chat.Int(1)).
 		With("model_id", chat.String(f.ModelID)).
 		With("family", nonEmpty(f.Family)).
 		With("fidelity", nonEmpty(f.Fidelity)).
 		With("fingerprint", nonEmpty(f.Fingerprint)).
 		With("vocab_size", chat.Int(f.VocabSize)).
 		With("all_stop_token_ids", chat.ArrayOf(f.StopIDs, chat.Int)).
-		With("cases", chat.Object(entries...)).
-		With("vocabulary", encodeVocab(f.Vocab))
-	return prettyjson.Format(withExtra(root, f.Extra), "vocabulary")
+		With("cases", byVariant(f.Cases))
+	if f.Condensed {
+		requests := byVariant(f.Requests, "completion", "generation_token_ids")
+		root = condense(root.With("format_version", chat.Int(formatVersion)).With("requests", requests))
+	}
+	root = withExtra(root.With("vocabulary", encodeVocab(f.Vocab)), f.Extra)
+	return prettyjson.Format(root, func(path []string) bool {
+		return len(path) == 2 && path[0] == "vocabulary" || f.Condensed && staysOnOneLine(path)
+	})
+}
+
+func byVariant(list []Case, without ...string) chat.Value {
+	entries := make([]chat.Member, len(list))
+	for i, c := range list {
+		entries[i] = chat.Member{Key: c.Variant, Value: c.value().Without(without...)}
+	}
+	return chat.Object(entries...)
 }
 
 func (c Case) value() chat.Value {

@@ -13,11 +13,13 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
 // formatVersion rises only when an older release would misread a file. Every earlier version stays readable.
-const formatVersion = 1
+// Version 2 is that of a [File.Condensed] file; any other is still written as version 1.
+const formatVersion = 2
 
 // File is the content of a case file.
 type File struct {
@@ -32,8 +34,25 @@ type File struct {
 	Fingerprint string       // of the tokenizer and template
 	Vocab       *vocab.Vocab // the embedded tokens; see [File.Embed]
 
+	// Condensed writes a value that cases share only once, as a snapshot does. Only such a file keeps Requests.
+	Condensed bool
+	// Requests are cases without an output: they hold what a front end made of a request alone.
+	Requests []Case
+
 	Cases []Case
 	Extra chat.Value // members that this release does not know, written back as they are
+}
+
+// New returns a case file for a model, with no case yet. Call its Embed once it has them.
+func New(m *model.Model) *File {
+	f := &File{
+		ModelID: m.Name(), VocabSize: m.Vocab().Size(), StopIDs: m.StopIDs(),
+		Fidelity: m.Fidelity(), Fingerprint: m.Fingerprint(),
+	}
+	if m.Family() != nil {
+		f.Family = m.Family().Name
+	}
+	return f
 }
 
 // Case is one generation.

@@ -45,7 +45,7 @@ func TestAnErrorIsOneLineThatNamesThePlace(t *testing.T) {
 		{"[1,9]", "[1.5]", "want a token ID, got 1.5"},
 		{"[9],", "[],", "all_stop_token_ids: the stop set is empty"},
 		{"from_token_zero", "all", `cases.a.grammar.coverage: unknown coverage "all"`},
-		{`"note"`, `"format_version":2,"note"`, "format_version: unknown version 2"},
+		{`"note"`, `"format_version":3,"note"`, "format_version: unknown version 3"},
 		{`"vocab_size":10`, `"vocab_size":2147483648`, "vocab_size: vocabulary size 2147483648 is outside the limit"},
 		{`"why"`, `"tool_strict_level":"most","why"`, "unknown strict level"},
 		{`"why"`, `"request":{"tools":7},"why"`, "cases.a.request: tools: want array"},

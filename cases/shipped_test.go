@@ -12,8 +12,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -22,14 +22,14 @@ func updating() bool { return flag.Lookup("update").Value.String() == "true" } /
 // TestShipped locks the shipped cases, and what a reviewer reads beside each. `make update` regenerates both.
 func TestShipped(t *testing.T) {
 	for dir, further := range folders {
-		shipped := snapshot.Shipped{Dir: dir, Families: family.All(), Further: further}
+		folder := shipped.Folder{Dir: dir, Families: family.All(), Further: further}
 		if updating() {
-			shipped.Models = os.Getenv("TOKENZERO_MODELS")
-			shipped.Templates = filepath.Join(shipped.Models, "..", "more-models")
-			if err := shipped.Update(t.Context()); err != nil {
+			folder.Models = os.Getenv("TOKENZERO_MODELS")
+			folder.Templates = filepath.Join(folder.Models, "..", "more-models")
+			if err := folder.Update(t.Context()); err != nil {
 				t.Fatal(err)
 			}
-		} else if err := shipped.Verify(t.Context()); err != nil {
+		} else if err := folder.Verify(t.Context()); err != nil {
 			t.Fatalf("%v\nIf the change is meant, run make update and review the diff.", err)
 		}
 		lockReviews(t, dir)
@@ -90,8 +90,8 @@ func TestShippedRecordingsAreWhatTheTemplatesRender(t *testing.T) {
 		t.Skip("they were rendered just now")
 	}
 	for dir, further := range folders {
-		shipped := snapshot.Shipped{Dir: dir, Families: family.All(), Models: testenv.Models(t), Templates: testenv.MoreModels(t), Further: further}
-		if err := shipped.Verify(t.Context()); err != nil {
+		folder := shipped.Folder{Dir: dir, Families: family.All(), Models: testenv.Models(t), Templates: testenv.MoreModels(t), Further: further}
+		if err := folder.Verify(t.Context()); err != nil {
 			t.Error(err)
 		}
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
 )
 
 // Run runs the checks and returns a result for each check and case, in an
@@ -35,11 +36,15 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 		return nil, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	r, err := open(ctx, options)
+	r, err := open(ctx, options, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer r.Target.Close()
+	return r.run(group, checks)
+}
+
+func (r *runner) run(group *errgroup.Group, checks []*pass.Check) ([]finding.Result, error) {
 	// On a server with only a real model, the few cases that can run must not pass for the rest.
 	unmet := func(c *pass.Check) bool { return c.Unmet(r.Target) != nil }
 	if err := r.Target.Idle(); err != nil && slices.ContainsFunc(checks, unmet) {
@@ -49,7 +54,7 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 	if len(trials) == 0 {
 		return nil, errors.New("no case matches the selection")
 	}
-	err = r.execute(group, trials)
+	err := r.execute(group, trials)
 	if err != nil && !slices.ContainsFunc(trials, func(t *planned) bool { return t.finished }) {
 		return nil, err
 	}
@@ -63,8 +68,8 @@ type runner struct {
 	budget  pass.Budget
 }
 
-// open resolves the front end and builds the corpus. The caller closes the target.
-func open(ctx context.Context, o Options) (*runner, error) {
+// open resolves the front end and builds the corpus. The recorder may be nil. The caller closes the target.
+func open(ctx context.Context, o Options, recorder *snapshot.Recorder) (*runner, error) {
 	tier, err := corpus.ParseTier(o.Tier)
 	if err = cmp.Or(o.validate(), err); err != nil {
 		return nil, err
@@ -73,7 +78,7 @@ func open(ctx context.Context, o Options) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := target.Open(ctx, o.FrontEnd, c, target.Options{Worker: o.Worker, Timeout: o.Timeout})
+	t, err := target.Open(ctx, o.FrontEnd, c, target.Options{Worker: o.Worker, Timeout: o.Timeout, Recorder: recorder})
 	if err != nil {
 		t.Close()
 		return nil, err
@@ -88,7 +93,7 @@ func open(ctx context.Context, o Options) (*runner, error) {
 func (r *runner) execute(group *errgroup.Group, trials []*planned) error {
 	var progress sync.Mutex
 	done := 0
-	group.SetLimit(cmp.Or(r.options.Jobs, runtime.GOMAXPROCS(0)))
+	group.SetLimit(r.jobs())
 	byTier := func(a, b *planned) int { return cmp.Compare(a.Tier, b.Tier) }
 	for _, t := range slices.SortedStableFunc(slices.Values(trials), byTier) {
 		group.Go(func() error {
@@ -112,3 +117,5 @@ func (r *runner) execute(group *errgroup.Group, trials []*planned) error {
 	}
 	return group.Wait()
 }
+
+func (r *runner) jobs() int { return cmp.Or(r.options.Jobs, runtime.GOMAXPROCS(0)) }

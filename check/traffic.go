@@ -85,7 +85,7 @@ func openTraffic(ctx context.Context, options Options, log Traffic) (*trafficRun
 	}
 	checks, _ := selected(options.Only) // they are known
 	options.Tools, options.Cases, options.Shards = nil, nil, 0
-	r, err := open(ctx, options)
+	r, err := open(ctx, options, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
-	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -36,8 +36,8 @@ func roundTrips(t *testing.T, m *model.Model) {
 		t.Fatal(err)
 	}
 	defer compiler.Close()
-	constrained := fixture.WithGrammar(m.Family())
-	for i, x := range slices.Concat(constrained, fixture.WithoutGrammar(m.Family())) {
+	constrained := shipped.WithGrammar(m.Family())
+	for i, x := range slices.Concat(constrained, shipped.WithoutGrammar(m.Family())) {
 		t.Run(x.Variant, func(t *testing.T) {
 			completion, err := m.Completion(x.Request, x.Message)
 			if err != nil {

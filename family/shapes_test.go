@@ -8,13 +8,13 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/standin"
-	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
 // spelled returns a family's cases for some fixtures, and whether its grammar admits each.
-func spelled(t *testing.T, f *family.Family, fixtures ...fixture.Fixture) (*cases.File, []bool) {
+func spelled(t *testing.T, f *family.Family, fixtures ...shipped.Conversation) (*cases.File, []bool) {
 	t.Helper()
 	file, err := standin.File(f, fixtures...)
 	if err != nil {
@@ -32,7 +32,7 @@ func spelled(t *testing.T, f *family.Family, fixtures ...fixture.Fixture) (*case
 	return file, admitted
 }
 
-func survives(t *testing.T, f *family.Family, fixtures ...fixture.Fixture) {
+func survives(t *testing.T, f *family.Family, fixtures ...shipped.Conversation) {
 	t.Helper()
 	file, admitted := spelled(t, f, fixtures...)
 	for i, c := range file.Cases {
@@ -65,7 +65,7 @@ func TestEveryFamilyAdmitsAndReadsWhatItSpells(t *testing.T) {
 		"$defs":{"P":{"type":"object","properties":{"n":{"type":"number"},"ok":{"type":"boolean"},"s":{"type":"string"}},"required":["ok"]}}}`
 	for _, f := range standin.Families() {
 		t.Run(f.Name, func(t *testing.T) {
-			survives(t, f, append(fixture.WithGrammar(f),
+			survives(t, f, append(shipped.WithGrammar(f),
 				standin.Call(parameters, `{"a":"it's \"x\", y=(1) \\n\né","b":true,"c":"up","d":[{"n":-1.5,"ok":false},{"ok":true,"s":"7"}]}`),
 				standin.Call(parameters, `{"d":[],"e":"true","g":{"x":1}}`),
 			)...)

@@ -77,6 +77,8 @@ type Finding struct {
 	// Timing marks a finding that depends on the machine's speed, and so may come and go.
 	Timing bool   `json:"timing,omitempty"`
 	Repro  *Repro `json:"reproduction,omitempty"`
+	// Rank, if a run sets it, orders the findings of one cause in its report: the lowest comes first.
+	Rank int `json:"-"`
 }
 
 // Kind is what tells two findings apart, wherever they were seen.

@@ -10,9 +10,8 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
-	"github.com/tokenzero/tokenzero/internal/fixture"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/mutate"
 	"github.com/tokenzero/tokenzero/replay"
@@ -39,10 +38,10 @@ func awkwardFile(t *testing.T, known *family.Family) *cases.File {
 		parameters := fmt.Sprintf(`{"type":"object","properties":{%s},"required":[%s]}`, call.properties, call.required)
 		request.Tools = append(request.Tools, chat.Tool{Name: call.name, Description: "A tool.", Parameters: chat.MustParse(parameters)})
 	}
-	f := snapshot.NewFile(m)
+	f := cases.New(m)
 	f.Vocab = m.Vocab()
 	for i, call := range awkward {
-		x := fixture.Fixture{Variant: call.name, Request: request, Message: chat.Message{Role: "assistant", Reasoning: new("Use " + call.name + ".")}}
+		x := shipped.Conversation{Variant: call.name, Request: request, Message: chat.Message{Role: "assistant", Reasoning: new("Use " + call.name + ".")}}
 		for n := range 2 {
 			x.Message.ToolCalls = append(x.Message.ToolCalls, chat.ToolCall{ID: fmt.Sprintf("functions.%s:%d", call.name, n), Name: call.name, Arguments: call.arguments})
 		}
@@ -50,7 +49,7 @@ func awkwardFile(t *testing.T, known *family.Family) *cases.File {
 			x.Request.ToolChoice.Mode, x.Message.Content = chat.Auto, new("I use "+call.name+" {twice}.")
 		}
 		x.Message = known.Limits.Fit(x.Message)
-		c, err := snapshot.Record(m, x)
+		c, err := shipped.Record(m, x)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -63,7 +63,7 @@ func (c control) verify(t *testing.T, all []mutate.Controls) {
 
 func TestClassicControls(t *testing.T) {
 	verified := 0
-	for _, f := range shipped(t) {
+	for _, f := range shippedRuns(t) {
 		for _, c := range classic[f.Model()] {
 			c.verify(t, f.controls)
 			verified++

@@ -163,7 +163,7 @@ func TestFreeTextFails(t *testing.T) {
 		}
 		return f
 	}
-	for _, f := range shipped(t) {
+	for _, f := range shippedRuns(t) {
 		t.Run(f.Model(), func(t *testing.T) {
 			wantFailure(t, run(t, anyText(read(t, f.Model())), replay.Options{}, "auto"), "unknown-tool survived")
 			wantFailure(t, run(t, anyText(stranger(read(t, f.Model()))), replay.Options{}, "required"), "no-call survived")
@@ -172,7 +172,7 @@ func TestFreeTextFails(t *testing.T) {
 }
 
 func TestUnknownFamilies(t *testing.T) {
-	for _, f := range shipped(t) {
+	for _, f := range shippedRuns(t) {
 		t.Run(f.Model(), func(t *testing.T) {
 			all := run(t, stranger(read(t, f.Model())), replay.Options{}, "auto", "named", "auto_one_strict_tool", "none_schema")
 			if failed := failures(all); len(failed) > 0 {

@@ -37,7 +37,7 @@ var runShipped = sync.OnceValues(func() (all []mutated, err error) {
 	return all, err
 })
 
-func shipped(t *testing.T) []mutated {
+func shippedRuns(t *testing.T) []mutated {
 	t.Helper()
 	all, err := runShipped()
 	if err != nil {
@@ -48,7 +48,7 @@ func shipped(t *testing.T) []mutated {
 
 // TestSnapshots locks, beside each case file, where each of its controls fails.
 func TestSnapshots(t *testing.T) {
-	for _, f := range shipped(t) {
+	for _, f := range shippedRuns(t) {
 		t.Run(f.Model(), func(t *testing.T) {
 			autogold.ExpectFile(t, autogold.Raw(review(f.controls)), autogold.Dir(shippedDir), autogold.Name(f.Model()+".controls"))
 		})
@@ -98,7 +98,7 @@ func places(mutants []mutate.Mutant) string {
 
 func TestEverySurvivorIsAListedLimit(t *testing.T) {
 	causes := map[string]bool{}
-	for _, f := range shipped(t) {
+	for _, f := range shippedRuns(t) {
 		for _, r := range results(f.controls) {
 			if r.Skipped != "" {
 				t.Errorf("%s was skipped: %s", r.Case, r.Skipped)
@@ -116,7 +116,7 @@ func TestEverySurvivorIsAListedLimit(t *testing.T) {
 
 func TestEveryOperatorKillsInEveryFamily(t *testing.T) {
 	total := 0
-	for _, f := range shipped(t) {
+	for _, f := range shippedRuns(t) {
 		kills := map[string]int{}
 		for _, controls := range f.controls {
 			for _, m := range controls.Mutants {

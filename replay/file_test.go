@@ -11,15 +11,15 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
 // tinyFile returns the tiny model's case "named", and the options that find the model.
 func tinyFile(t *testing.T) (*cases.File, replay.Options) {
-	f, err := snapshot.Render(testmodel.Tiny(t))
+	f, err := shipped.Render(testmodel.Tiny(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,11 @@ import (
 // Compare reads JSON reports and writes them side by side, as [Text], [Markdown] or [HTML]:
 // for each model, a row for each fault and a column for each report, named after its file.
 func Compare(w io.Writer, format Format, paths ...string) error {
-	c, err := readComparison(paths...)
+	files, err := ReadFiles(paths...)
+	if err != nil {
+		return err
+	}
+	c, err := newComparison(files...)
 	if err != nil {
 		return err
 	}
@@ -35,17 +39,36 @@ type comparison struct {
 	stored  glossary
 }
 
-func readComparison(paths ...string) (comparison, error) {
-	c := comparison{stored: glossary{}}
+// File is a stored report that has been read, as a pipe can be only once.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// ReadFiles reads the named files. A path may be "-", for stdin.
+func ReadFiles(paths ...string) (files []File, err error) {
 	for _, path := range paths {
-		doc, err := inputfile.Decode(path, decodeDocument)
+		data, err := inputfile.Decode(path, func(data []byte) ([]byte, error) { return data, nil })
 		if err != nil {
-			return c, err
+			return nil, err
+		}
+		files = append(files, File{path, data})
+	}
+	return files, nil
+}
+
+func newComparison(files ...File) (comparison, error) {
+	c := comparison{stored: glossary{}}
+	for _, file := range files {
+		path := file.Path
+		doc, err := decodeDocument(file.Data)
+		if err != nil {
+			return c, inputfile.Error(path, err)
 		}
 		c.docs, c.columns = append(c.docs, doc), append(c.columns, columnsOf(path, doc)...)
 		if doc.Command != c.docs[0].Command {
 			return c, fmt.Errorf("%s is a report of %q, and %s of %q",
-				inputfile.Name(paths[0]), c.docs[0].Command, inputfile.Name(path), doc.Command)
+				inputfile.Name(files[0].Path), c.docs[0].Command, inputfile.Name(path), doc.Command)
 		}
 		for _, entry := range slices.Concat(doc.Causes, doc.KnownCauses) {
 			if entry.Summary != "" {

@@ -102,9 +102,9 @@ func simpler(a, b finding.Finding) int {
 	size := func(f finding.Finding) []int {
 		circumstances := min(len(f.Trigger), 1) + min(len(f.Delivery), 1)
 		if f.Repro == nil {
-			return []int{circumstances, math.MaxInt}
+			return []int{f.Rank, circumstances, math.MaxInt}
 		}
-		return []int{circumstances, len(f.Repro.Tokens), len(f.Repro.CaseFile), len(f.Repro.Command)}
+		return []int{f.Rank, circumstances, len(f.Repro.Tokens), len(f.Repro.CaseFile), len(f.Repro.Command)}
 	}
 	return slices.Compare(size(a), size(b))
 }

@@ -14,9 +14,9 @@ import (
 var ErrWorse = errors.New("the new report has an error that the old one lacks")
 
 // Diff is [Compare] for two reports, with a verdict: it returns [ErrWorse], or why they are no basis for one.
-// As [JSON] or [JUnit] it writes the new report with only the findings that are new. A path may be "-", for stdin.
-func Diff(w io.Writer, format Format, oldPath, newPath string) error {
-	c, err := readComparison(oldPath, newPath)
+// As [JSON] or [JUnit] it writes the new report with only the findings that are new.
+func Diff(w io.Writer, format Format, old, now File) error {
+	c, err := newComparison(old, now)
 	if err != nil {
 		return err
 	}

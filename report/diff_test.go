@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"errors"
+	"io"
 	"strings"
 	"testing"
 
@@ -15,7 +16,7 @@ func diff(t *testing.T, old, now *report.Report, format report.Format) (string, 
 	t.Helper()
 	var out strings.Builder
 	oldPath, newPath := saved(t, "old.json", write(t, old, report.JSON)), saved(t, "new.json", write(t, now, report.JSON))
-	err := report.Diff(&out, format, oldPath, newPath)
+	err := diffFiles(&out, format, oldPath, newPath)
 	return out.String(), err
 }
 
@@ -78,8 +79,16 @@ func TestDiffRefusesWhatIsNoReport(t *testing.T) {
 		strings.Replace(good, `"token_index": 1`, `"token_index": "1"`, 1):     "findings.token_index",
 		strings.Replace(good, `"command": "check"`, `"command": "mutate"`, 1):  `of "mutate"`,
 	} {
-		if err := report.Diff(new(strings.Builder), report.Text, saved(t, "old.json", good), saved(t, "new.json", text)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := diffFiles(new(strings.Builder), report.Text, saved(t, "old.json", good), saved(t, "new.json", text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
+}
+
+func diffFiles(w io.Writer, format report.Format, oldPath, newPath string) error {
+	files, err := report.ReadFiles(oldPath, newPath)
+	if err != nil {
+		return err
+	}
+	return report.Diff(w, format, files[0], files[1])
 }

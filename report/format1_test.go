@@ -28,7 +28,7 @@ func wrongGrammar() *report.Report {
 func TestReportsOfFormat1Open(t *testing.T) {
 	var out strings.Builder
 	now := saved(t, "now.json", write(t, wrongGrammar(), report.JSON))
-	if err := report.Diff(&out, report.Text, second+"report.json", now); err != nil {
+	if err := diffFiles(&out, report.Text, second+"report.json", now); err != nil {
 		t.Errorf("%v:\n%s", err, &out)
 	}
 	wantText(t, out.String(), "findings: 0 new, 0 fixed, 1 changed")

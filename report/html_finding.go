@@ -39,7 +39,7 @@ func newFinding(f finding.Finding, withCaseFile bool) htmlFinding {
 		return shown
 	}
 	if f.Repro.Request.Given() {
-		shown.Request = string(prettyjson.Format(f.Repro.Request))
+		shown.Request = string(prettyjson.Format(f.Repro.Request, nil))
 	}
 	if withCaseFile && len(f.Repro.CaseFile) > 0 {
 		shown.CaseFile = template.URL("data:application/json;base64," + base64.StdEncoding.EncodeToString(f.Repro.CaseFile))

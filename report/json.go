@@ -177,7 +177,7 @@ func writeIndented(w io.Writer, doc any) error {
 		return err
 	}
 	if v, err := chat.Parse(data); err == nil { // a reproduction may be nested too deeply to lay out
-		data = prettyjson.Format(v)
+		data = prettyjson.Format(v, nil)
 	}
 	_, err = io.WriteString(w, safetext.JSON(string(data)))
 	return err

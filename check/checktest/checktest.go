@@ -10,10 +10,8 @@ import (
 	"testing"
 
 	"github.com/tokenzero/tokenzero/check"
-	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
@@ -38,10 +36,7 @@ func RunKnown(t *testing.T, options check.Options, knownFile string) {
 
 func run(t *testing.T, options check.Options, known *report.Known) {
 	t.Helper()
-	if options.Worker == nil { // nothing else can stop a grammar that compiles for ever
-		options.Worker = replay.NewWorker(t.Context(), replay.Limits{})
-		defer options.Worker.Close()
-	}
+	options = withWorker(t, options)
 	results, err := check.Run(t.Context(), options)
 	if len(results) == 0 {
 		must(t, err)
@@ -64,22 +59,41 @@ func run(t *testing.T, options check.Options, known *report.Known) {
 	t.Logf("cases: %s\n%s", r.Summary(), safetext.Lines(strings.Join(layer.CoverageOf(results).Lines(), "\n")))
 }
 
-// Snapshot compares a front end with its case file for m in dir, as `tokenzero
-// snapshot` does, and fails if that is modified, missing or stale. It writes the
-// file instead when TOKENZERO_UPDATE is 1, or the test has a flag -update that is set.
+// Snapshot compares a front end with its snapshot for m in dir, as `tokenzero snapshot` does, and fails if the client
+// now gets something else. It writes the snapshot instead when TOKENZERO_UPDATE is 1, or the test has a flag -update
+// that is set. An update that locks a wrong result fails the test that once, and names the result.
 func Snapshot(t *testing.T, dir string, m *model.Model, frontEnd any) {
 	t.Helper()
-	fresh, err := snapshot.Take(t.Context(), m, frontEnd, family.StrictParameter)
-	must(t, err)
-	apply := fresh.Compare
-	if update := flag.Lookup("update"); os.Getenv("TOKENZERO_UPDATE") == "1" || update != nil && update.Value.String() == "true" {
-		apply = fresh.Update
+	SnapshotWith(t, dir, check.Options{Model: m, FrontEnd: frontEnd})
+}
+
+// SnapshotWith is [Snapshot] with further options, such as your own tools and cases.
+func SnapshotWith(t *testing.T, dir string, options check.Options) {
+	t.Helper()
+	options, apply := withWorker(t, options), check.CompareSnapshot
+	if f := flag.Lookup("update"); os.Getenv("TOKENZERO_UPDATE") == "1" || f != nil && f.Value.String() == "true" {
+		apply = check.UpdateSnapshot
 	}
-	results, err := apply(dir)
+	outcome, err := apply(t.Context(), options, dir)
 	must(t, err)
-	if tell(t, results); slices.ContainsFunc(results, finding.Result.Failed) {
+	tell(t, outcome.Results)
+	for _, note := range outcome.Notes {
+		t.Log(safetext.Line(note))
+	}
+	if outcome.NewlyLocked > 0 {
+		t.Error("The update has locked the wrong results above. Fix them, or run again to accept them.")
+	} else if slices.ContainsFunc(outcome.Results, finding.Result.Failed) {
 		t.Log("If the change is meant, run again with TOKENZERO_UPDATE=1 and review the diff.")
 	}
+}
+
+// withWorker gives options a worker, since nothing else can stop a grammar that compiles for ever.
+func withWorker(t *testing.T, options check.Options) check.Options {
+	if options.Worker == nil {
+		options.Worker = replay.NewWorker(t.Context(), replay.Limits{})
+		t.Cleanup(options.Worker.Close)
+	}
+	return options
 }
 
 // tell reports one check's results.

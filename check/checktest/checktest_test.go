@@ -104,5 +104,8 @@ func TestSnapshot(t *testing.T) {
 	expect(t, env, false, "is missing", "TOKENZERO_UPDATE=1")
 	expect(t, append(env, "TOKENZERO_UPDATE=1"), true)
 	expect(t, env, true)
-	expect(t, append(env, "FAULT=one call"), false, "is modified")
+	expect(t, append(env, "FAULT=one call"), false, "right to wrong: a call is lost")
+	// An update that locks the fault names it, and fails that once.
+	expect(t, append(env, "FAULT=one call", "TOKENZERO_UPDATE=1"), false, "this wrong result is now locked: a call is lost")
+	expect(t, env, false, "wrong to right")
 }

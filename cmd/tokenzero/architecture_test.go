@@ -30,7 +30,7 @@ func TestTheArchitecturePageMapsEveryPackage(t *testing.T) {
 		if group, _, _ := strings.Cut(rest, "/"); floor == "internal" || floor == "cmd" {
 			floor += "/" + group
 		}
-		if floor != "examples" && floor != "internal/fixture" && !bytes.Contains(page, []byte("`"+floor+"`")) {
+		if floor != "examples" && !bytes.Contains(page, []byte("`"+floor+"`")) {
 			t.Errorf("docs/architecture.md has no line for %s", name)
 		}
 	}

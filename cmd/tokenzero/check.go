@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
 	"text/tabwriter"
 	"time"
 
@@ -17,9 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/cmd/tokenzero/internal/repro"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
-	"github.com/tokenzero/tokenzero/internal/target/launch"
 	"github.com/tokenzero/tokenzero/internal/target/vllmengine"
-	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -28,15 +25,12 @@ func init() {
 }
 
 type checkCommand struct {
-	modelFlags
-	frontendFlags
-	corpusFlags
+	runFlags
 	trafficFlags
 
 	List   listChecks     `help:"Name the checks and exit."`
 	Only   []string       `placeholder:"CHECK" help:"Run only these checks."`
 	Match  *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Run only the cases whose MODEL/VARIANT matches."`
-	Tier   string         `enum:"core,default,full" default:"default" help:"The cases to run: core is what agents do every day, default adds rarer ones, and full adds every repeat and measures speed."`
 	Effort int            `default:"1" help:"Try this many times as many random outputs."`
 	Seed   uint64         `default:"1" help:"The same seed gives the same results."`
 	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
@@ -48,7 +42,6 @@ type checkCommand struct {
 	ResponsesStream savedStream `placeholder:"FILE" help:"Check only this saved Responses event stream, which needs no model."`
 
 	shardFlags
-	workerFlags
 	reportFlags
 }
 
@@ -76,44 +69,21 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		return err
 	}
 	options := check.Options{
-		Only: c.Only, Shard: c.Shard.index, Shards: c.Shard.count, Tier: c.Tier, Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
-		// A stream is many requests, and they queue.
-		Timeout: max(2*time.Minute, 4*c.Timeout),
+		Only: c.Only, Shard: c.Shard.index, Shards: c.Shard.count, Seed: c.Seed, Effort: c.Effort, Jobs: c.Jobs,
 	}
 	if c.Match != nil {
 		options.Keep = func(_, name string) bool { return c.Match.MatchString(name) }
 	}
-	if c.line.server != nil { // a call may have to wait until the server has started again, twice
-		options.Timeout += 2 * launch.StartTimeout
-	}
-	if c.asksServer() && c.Jobs == 0 {
-		options.Jobs = max(runtime.GOMAXPROCS(0), c.Concurrency, 8)
-	}
-	tools, err := c.readTools()
-	if err != nil {
-		return err
-	}
-	options.Tools = tools.Tools
-	t, err := c.openTarget(ctx, c.modelFlags, func(m *model.Model) (err error) {
-		options.Cases, err = c.readCases(m)
-		if c.line.server != nil {
-			c.puppetTokens = c.longestOutput(ctx, m, options.Cases)
-		}
-		return err
-	})
+	t, notes, err := c.openRun(ctx, &options, c.trafficFlags)
 	if errors.As(err, new(notStarted)) {
 		return c.print(report.Report{Command: "check", FrontEnd: "a server that did not start", Err: err})
 	} else if err != nil {
 		return err
 	}
 	defer t.close()
-	if options.Worker, err = c.start(ctx); err != nil {
-		return err
-	}
-	defer options.Worker.Close()
 
 	bar := newProgress()
-	options.Model, options.FrontEnd, options.Progress = t.model, t.frontEnd, bar.update
+	options.Progress = bar.update
 	var times []time.Duration
 	options.Timed = func(took time.Duration) { times = append(times, took) }
 	results, counts, err := c.runChecks(ctx, options)
@@ -129,7 +99,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		c.addCommands(results)
 	}
 	if t.server != nil {
-		tools.Notes = append(tools.Notes, t.server.Notes()...)
+		notes = append(notes, t.server.Notes()...)
 	}
 	family := "unknown"
 	if f := options.Model.Family(); f != nil {
@@ -140,7 +110,7 @@ func (c *checkCommand) Run(ctx context.Context) error {
 		FailOn: finding.Reach(c.FailOn), Require: c.Require, Verbose: c.Verbose,
 		Traffic: counts,
 		Partial: counts != nil || c.Shard.partial() || len(c.Only) > 0 || c.Match != nil || c.Tier == "core",
-		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)}, tools.Notes...),
+		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)}, notes...),
 	})
 }
 

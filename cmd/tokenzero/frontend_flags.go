@@ -30,7 +30,7 @@ type frontendFlags struct {
 	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"Stand in for the engine of the vLLM front end at --url, which waits for one at this handshake address."`
 
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
-	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much the front end constrains tools that are not strict: auto, function or parameter. A server has its own setting, which this only notes in a snapshot."`
+	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much our own front end, or an adapter, constrains tools that are not strict: auto, function or parameter. A server has its own setting."`
 	Timeout         time.Duration      `default:"30s" help:"Time that a server or an adapter may take for one answer."`
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
 
@@ -73,11 +73,10 @@ func (f *frontendFlags) validate() error {
 
 // A target is a model, and the front end that is asked about it.
 type target struct {
-	model       *model.Model
-	frontEnd    any
-	strictLevel family.StrictLevel
-	name        string // for a report; never an adapter's command, which may hold a secret
-	url         string // of a server
+	model    *model.Model
+	frontEnd any
+	name     string // for a report; never an adapter's command, which may hold a secret
+	url      string // of a server
 
 	command *launch.Command // nil without one
 	server  *launch.Server  // set once that has started
@@ -91,7 +90,7 @@ func (f *frontendFlags) openTarget(ctx context.Context, mf modelFlags, ready fun
 	if err := f.validate(); err != nil {
 		return nil, err
 	}
-	t := &target{strictLevel: f.ToolStrictLevel}
+	t := &target{}
 	err := t.readCommand(f.line.server, &mf)
 	if err == nil {
 		t.model, err = mf.open(ctx)
@@ -127,7 +126,6 @@ func (t *target) readCommand(words []string, mf *modelFlags) (err error) {
 	if mf.template = t.command.Template; mf.ChatTemplate != "" {
 		t.command.UseTemplate(mf.ChatTemplate)
 	}
-	t.strictLevel = cmp.Or(t.command.StrictLevel, t.strictLevel)
 	return nil
 }
 

@@ -68,4 +68,4 @@ func (c *grammarCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-func printJSON(v chat.Value) { stdout.print(safetext.JSON(string(prettyjson.Format(v)))) }
+func printJSON(v chat.Value) { stdout.print(safetext.JSON(string(prettyjson.Format(v, nil)))) }

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
-	"github.com/tokenzero/tokenzero/internal/fixture"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -77,16 +77,16 @@ func inputsFor(t *testing.T, parameters, arguments string) string {
 	// The real schema goes in as text at the end, since it may be one that we refuse to read.
 	const placeholder = `{"title":"placeholder"}`
 	tool := chat.Tool{Name: "hostile", Parameters: chat.MustParse(placeholder)}
-	x := fixture.Fixture{
+	x := shipped.Conversation{
 		Variant: "required",
 		Request: chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Go.")}}, Tools: []chat.Tool{tool}, ToolChoice: chat.ToolChoice{Mode: chat.Required}},
 		Message: chat.Message{Role: "assistant", Reasoning: new("Go."), ToolCalls: []chat.ToolCall{{Name: tool.Name, Arguments: arguments}}},
 	}
-	c, err := snapshot.Record(m, x)
+	c, err := shipped.Record(m, x)
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := snapshot.NewFile(m)
+	f := cases.New(m)
 	f.Vocab = m.Vocab()
 	processor, err := m.Start(f.Setup(c))
 	if err != nil {

@@ -2,21 +2,20 @@ package main
 
 import (
 	"context"
-	"errors"
+	"slices"
 
-	"github.com/tokenzero/tokenzero/internal/snapshot"
+	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/report"
 )
 
 func init() {
-	register("snapshot", "Compare a front end with its case files, or write them.", &snapshotCommand{})
+	register("snapshot", "Lock what a front end does with each case, or show what has changed since.", &snapshotCommand{})
 }
 
 type snapshotCommand struct {
-	modelFlags
-	frontendFlags
+	runFlags
 	reportFlags
-	Update bool   `help:"Write the model's case file afresh, and remove stale snapshots."`
+	Update bool   `help:"Write the model's snapshot afresh, say what changes, and remove stale snapshots."`
 	Dir    string `arg:"" help:"The folder of snapshots, one case file for each model."`
 }
 
@@ -25,32 +24,26 @@ func (c *snapshotCommand) Help() string {
 }
 
 func (c *snapshotCommand) Run(ctx context.Context) error {
-	if c.Dir == "" {
-		return errors.New("the folder's name is empty")
-	}
-	t, err := c.openTarget(ctx, c.modelFlags, nil)
+	options := check.Options{Seed: 1}
+	t, notes, err := c.openRun(ctx, &options, trafficFlags{})
 	if err != nil {
 		return err
 	}
 	defer t.close()
-	take := snapshot.Take
-	if !c.Update {
-		take = snapshot.TakeLike(c.Dir)
-	}
-	fresh, err := take(ctx, t.model, t.frontEnd, t.strictLevel)
-	if err != nil {
-		return err
-	}
-
-	r := report.Report{Command: "snapshot", Server: t.about(), Notes: []string{"front end: " + t.name}}
+	apply := check.CompareSnapshot
 	if c.Update {
-		r.Results, err = fresh.Update(c.Dir)
-		r.Notes = append(r.Notes, "wrote "+fresh.Path(c.Dir)+"; nothing was compared")
-	} else if r.Results, err = fresh.Compare(c.Dir); r.Summary().Failed > 0 {
-		r.Notes = append(r.Notes, "if the change is meant, run again with --update and review the diff")
+		apply = check.UpdateSnapshot
 	}
-	if err != nil {
+	bar := newProgress()
+	options.Progress = bar.update
+	outcome, err := apply(ctx, options, c.Dir)
+	if bar.clear(); err != nil {
 		return err
+	}
+	r := report.Report{Command: "snapshot", Server: t.about(), Results: outcome.Results}
+	r.Notes = slices.Concat([]string{"front end: " + t.name}, notes, outcome.Notes)
+	if r.Summary().Failed > 0 {
+		r.Notes = append(r.Notes, "if the change is meant, run again with --update and review the diff")
 	}
 	return c.print(r)
 }

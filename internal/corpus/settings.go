@@ -13,7 +13,7 @@ func (b *builder) addSettings() {
 	add := func(base *Example, tier Tier, name, trigger string, change func(*chat.Request)) *Example {
 		return b.add(vary(base, Setting, row{tier, name, trigger, ""}, func(e *Example) { change(&e.Request) }))
 	}
-	b.addForced(add(oneCall, Core, "strict-false", "loose-tool", func(r *chat.Request) {
+	b.addForced(add(oneCall, Core, "loose-tool", "loose-tool", func(r *chat.Request) {
 		r.Tools = []chat.Tool{Tide()}
 		r.Tools[0].Strict = new(false)
 	}), []Choice{Required})

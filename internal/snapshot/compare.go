@@ -1,63 +1,167 @@
 package snapshot
 
 import (
-	"fmt"
+	"context"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/cases"
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/replay"
+	"github.com/tokenzero/tokenzero/vocab"
 )
 
-// A difference is one way in which a stored file is not what it should be.
-type difference struct {
-	Variant string       // empty for the file as a whole
-	Cause   *cause.Cause // modified, missing or stale
-	Field   string       // what was modified, such as "grammar"
+// FrontEnd is asked what a stored snapshot holds, and the checks have not asked. It tells the run's recorder of each
+// answer, and none if it does not offer the call. An error ends the comparison.
+type FrontEnd interface {
+	Render(chat.Request) error
+	Ask(Question) error
 }
 
-func (d difference) String() string {
-	switch {
-	case d.Variant == "":
-		return fmt.Sprintf("the file's %s is %s", d.Field, d.Cause.Name)
-	case d.Field != "":
-		return fmt.Sprintf("the %s of %s is %s", d.Field, d.Variant, d.Cause.Name)
-	}
-	return fmt.Sprintf("%s is %s", d.Variant, d.Cause.Name)
+// Run is a run of the checks on a front end, which is still open.
+type Run struct {
+	Recorder *Recorder
+	FrontEnd FrontEnd
+	Results  []finding.Result // of the checks
+	// StrictLevel is empty for "parameter".
+	StrictLevel family.StrictLevel
+	Worker      *replay.Worker // nil runs XGrammar in this process
+	Jobs        int            // calls at once
 }
 
-// compare returns how a stored file differs from a fresh one.
-func compare(stored, fresh *cases.File) []difference {
-	var differences []difference
-	was, _ := chat.Parse(stored.Encode()) // a file that is too deep to parse has no members, and so differs
-	now, _ := chat.Parse(fresh.Encode())
-	for _, field := range changedKeys(was.Without("cases"), now.Without("cases")) {
-		differences = append(differences, difference{Cause: cause.Modified, Field: field})
+// comparison holds a stored snapshot against a run.
+type comparison struct {
+	Run
+	stored *Snapshot
+	vocab  *vocab.Vocab
+	// newFaults are the errors of the checks that the snapshot does not know.
+	newFaults     []finding.Finding
+	parserChanged bool
+}
+
+// changes asks the front end all that a snapshot holds, and returns where it now answers otherwise.
+func (r Run) changes(ctx context.Context, stored *Snapshot) ([]change, error) {
+	m := r.Recorder.model
+	c := &comparison{Run: r, stored: stored, vocab: m.Vocab()}
+	c.newFaults = slices.DeleteFunc(errorsOf(r.Results), func(f finding.Finding) bool {
+		return slices.Contains(stored.faults, f.Kind().String())
+	})
+	found := make([][]change, len(stored.entries))
+	var group errgroup.Group
+	group.SetLimit(r.Jobs)
+	for i, e := range stored.entries {
+		group.Go(func() (err error) {
+			found[i], err = c.answerChanges(e)
+			return err
+		})
 	}
-	was, now = was.Get("cases"), now.Get("cases")
-	for _, variant := range changedKeys(was, now) {
-		switch {
-		case was.Get(variant).IsZero():
-			differences = append(differences, difference{Variant: variant, Cause: cause.Missing})
-		case now.Get(variant).IsZero():
-			differences = append(differences, difference{Variant: variant, Cause: cause.Stale})
-		default:
-			for _, field := range changedKeys(was.Get(variant), asOlderReleaseRead(now.Get(variant), was.Get(variant))) {
-				differences = append(differences, difference{variant, cause.Modified, field})
-			}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	c.parserChanged = len(slices.Concat(found...)) > 0
+	grammars := newGrammarJudge(m.Vocab(), m.StopIDs(), m.Family(), r.Worker)
+	defer func() { grammars.close() }()
+	for i, e := range stored.entries {
+		more, err := c.renderingChanges(ctx, e, grammars)
+		if err != nil {
+			return nil, err
+		}
+		found[i] = append(found[i], more...)
+	}
+	return slices.Concat(found...), nil
+}
+
+func (c *comparison) answerTo(q Question) (Answer, error) {
+	if _, known := c.Recorder.answer(q); !known {
+		if err := c.FrontEnd.Ask(q); err != nil {
+			return Answer{}, err
 		}
 	}
-	return differences
+	a, known := c.Recorder.answer(q)
+	if !known {
+		a.Failure = Unanswered
+	}
+	return a, nil
 }
 
-// changedKeys compares spellings, because a schema's key order shapes its grammar.
-func changedKeys(a, b chat.Value) []string {
-	var keys []string
-	for _, m := range slices.Concat(a.Members(), b.Members()) {
-		left, right := a.Get(m.Key), b.Get(m.Key)
-		if (left.Kind() != right.Kind() || left.String() != right.String()) && !slices.Contains(keys, m.Key) {
-			keys = append(keys, m.Key)
+func (c *comparison) answerChanges(e *entry) (changes []change, err error) {
+	var differing []Question
+	for _, was := range e.asked {
+		q, _ := was.question(e.Case, &c.stored.head) // decode has tried it
+		now, err := c.answerTo(q)
+		if err != nil {
+			return nil, err
+		}
+		if c.stored.format1 {
+			was.Answer, now = was.inFormat1(), now.inFormat1()
+		}
+		if was.equal(now) {
+			continue
+		}
+		// A stream that changes with its whole answer is no second change.
+		asWhole := q
+		asWhole.ChunkLengths = nil
+		if whole, _ := c.Recorder.answer(asWhole); q.ChunkLengths != nil && whole.equal(now) &&
+			slices.ContainsFunc(differing, func(d Question) bool { return d.key() == asWhole.key() }) {
+			continue
+		}
+		differing = append(differing, q)
+		changes = append(changes, c.answerChange(e, q, was.Answer, now))
+	}
+	return changes, nil
+}
+
+func (c *comparison) renderingChanges(ctx context.Context, e *entry, grammars *grammarJudge) ([]change, error) {
+	if e.rendered.IsZero() {
+		return nil, nil
+	}
+	if _, known := c.Recorder.rendering(*e.Request); !known {
+		if err := c.FrontEnd.Render(*e.Request); err != nil {
+			return nil, err
 		}
 	}
-	return keys
+	now, known := c.Recorder.rendering(*e.Request)
+	if !known {
+		now.about = chat.String(string(Unanswered))
+	} else if c.stored.format1 {
+		now = now.inFormat1(e)
+	}
+	changes := renderingChanges(e.rendered, now.about)
+	if e.rendered.Kind() == chat.KindObject && now.about.Kind() == chat.KindObject {
+		more, err := grammars.changes(ctx, e.Case, now.grammar)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, more...)
+	}
+	for i := range changes {
+		changes[i].variant = e.Variant
+	}
+	c.blameOne(*e.Request, changes)
+	return changes, nil
+}
+
+// blameOne gives a new error with a request to the likeliest of its changes, unless one is known to be for the worse.
+func (c *comparison) blameOne(request chat.Request, changes []change) {
+	if len(changes) == 0 || slices.ContainsFunc(changes, func(c change) bool { return c.turn == rightToWrong }) {
+		return
+	}
+	f, found := c.newFault(func(f finding.Finding) bool {
+		// Where the parser answers as it did, what it gets wrong is the doing of the grammar or the prompt.
+		return (f.Layer == "" || !c.parserChanged) && (f.Repro == nil || f.Repro.Request.Equal(request.Value()))
+	})
+	if found {
+		i := max(0, slices.IndexFunc(changes, func(c change) bool { return c.impact == cause.Of(f.Cause).Impact }))
+		changes[i] = changes[i].shownWrongBy(f)
+	}
+}
+
+func (c *comparison) newFault(matches func(finding.Finding) bool) (finding.Finding, bool) {
+	if i := slices.IndexFunc(c.newFaults, matches); i >= 0 {
+		return c.newFaults[i], true
+	}
+	return finding.Finding{}, false
 }

@@ -1,135 +1,154 @@
 package snapshot
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
+	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/cases"
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/model"
 )
 
-// Path returns where the snapshot belongs in a folder, which may hold other models' too.
-func (s *Snapshot) Path(dir string) string { return filepath.Join(dir, s.file.Model()+".json") }
+// Outcome is what a comparison or an update has to report.
+type Outcome struct {
+	Results []finding.Result // one for each case
+	Notes   []string
+	// NewlyLocked counts the wrong results that an update locks, and that the snapshot did not hold before.
+	NewlyLocked int
+}
 
-// Compare returns a result for each case, which fails if the folder's is modified, missing or stale.
-func (s *Snapshot) Compare(dir string) ([]finding.Result, error) {
-	path := s.Path(dir)
-	var results []finding.Result
-	stored, err := cases.Read(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		results = add(results, s.result(filepath.Base(path)), cause.Missing.Newf("%s is missing", path))
-	case err != nil:
+func pathIn(dir string, f *cases.File) string { return filepath.Join(dir, f.Model()+".json") }
+
+// Read returns the snapshot of a model in a folder, which may hold other models' too. It is nil if there is none.
+func Read(dir string, m *model.Model) (*Snapshot, error) {
+	f, err := cases.Read(pathIn(dir, cases.New(m)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
-	default:
-		results = s.compareFile(stored)
 	}
+	return decode(f)
+}
+
+// Replaceable returns why an update for m must not replace s, which may be nil.
+func (s *Snapshot) Replaceable(m *model.Model) error {
+	switch {
+	case s == nil:
+	case slices.ContainsFunc(s.head.Cases, isRecording):
+		return fmt.Errorf("%s holds recorded cases, and updating would lose them; move it first", s.head.Path)
+	case s.head.ModelID != m.Name() && strings.Contains(s.head.ModelID, "/") && strings.Contains(m.Name(), "/"):
+		return fmt.Errorf("%s is the snapshot of %s; move it first, or use another folder", s.head.Path, s.head.ModelID)
+	}
+	return nil
+}
+
+// Missing is the outcome for a folder that has no snapshot of m.
+func Missing(dir string, m *model.Model) Outcome {
+	head := cases.New(m)
+	path := pathIn(dir, head)
+	return Outcome{Results: []finding.Result{resultOf(head, filepath.Base(path), cause.Missing.Newf("%s is missing", path))}}
+}
+
+// Compare returns a result for each case of the stored snapshot, which fails if the front end now does otherwise.
+func (r Run) Compare(ctx context.Context, dir string, stored *Snapshot) (Outcome, error) {
+	fresh := r.Recorder.Snapshot(r.Results, r.StrictLevel)
+	results, err := r.compare(ctx, stored, fresh, cause.Modified)
+	o := Outcome{Results: results}
 	for _, stale := range staleFiles(dir) {
-		results = add(results, s.result(filepath.Base(stale)), cause.Stale.Newf("%s is stale: its model's snapshot has another name", stale))
+		f := cause.Stale.Newf("%s is stale: its model's snapshot has another name", stale)
+		o.Results = append(o.Results, resultOf(&fresh.head, filepath.Base(stale), f))
 	}
-	return results, nil
+	if lacking := fresh.without(stored); len(lacking) > 0 {
+		o.Notes = append(o.Notes, fmt.Sprintf("not compared: the snapshot lacks %s; --update adds them", some(lacking)))
+	}
+	return o, err
 }
 
-func (s *Snapshot) compareFile(stored *cases.File) []finding.Result {
-	results := slices.Clone(s.results)
-	differences := compare(stored, s.file)
-	for _, d := range differences {
-		f := d.Cause.Newf("%s: %s", stored.Path, d)
-		if d.Cause == cause.Modified {
-			if f.Expected, f.Actual = changedLines(outline(stored, d), outline(s.file, d)); f.Expected == f.Actual {
-				f.Expected, f.Actual = show(stored, d), show(s.file, d)
-			}
-		}
-		switch {
-		case d.Variant != "":
-			results = add(results, s.result(d.Variant), f)
-		case d.Field != "vocabulary" || len(differences) == 1: // otherwise it follows from the others
-			results = add(results, s.result(filepath.Base(stored.Path)), f)
+func (r Run) compare(ctx context.Context, stored, fresh *Snapshot, as *cause.Cause) ([]finding.Result, error) {
+	was, now := stored.head.Fingerprint, fresh.head.Fingerprint
+	tokenizer := func(fingerprint string) string { return strings.Split(fingerprint, "-")[0] }
+	file := filepath.Base(stored.head.Path)
+	if tokenizer(was) != tokenizer(now) || stored.head.VocabSize != fresh.head.VocabSize {
+		f := as.With("tokenizer").Newf("the model has another tokenizer, so the tokens of %s mean nothing in it", file)
+		return []finding.Result{resultOf(&stored.head, file, f)}, nil
+	}
+	changes, err := r.changes(ctx, stored)
+	for _, part := range [][3]string{
+		{"chat-template", was, now}, {"stop-tokens", fmt.Sprint(stored.head.StopIDs), fmt.Sprint(fresh.head.StopIDs)},
+	} {
+		if part[1] != part[2] {
+			c := change{variant: file, kind: part[0], turn: neither, impact: cause.Changed, was: part[1], now: part[2]}
+			c.message = "the model's own " + strings.ReplaceAll(part[0], "-", " ") + " changed"
+			changes = append(changes, c)
 		}
 	}
+	return stored.results(grouped(changes, as)), err
+}
+
+// results returns a result for each entry, and for any other name that has findings. The worst come first.
+func (s *Snapshot) results(byVariant map[string][]finding.Finding) (results []finding.Result) {
+	for _, e := range s.entries {
+		r := resultOf(&s.head, e.Variant, byVariant[e.Variant]...)
+		if isRecording(e.Case) && e.rendered.IsZero() && len(e.asked) == 0 {
+			r.Skipped = "it is a recording, and holds no answer; pass it with --cases"
+		}
+		results = append(results, r)
+		delete(byVariant, e.Variant)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byVariant)) {
+		results = append(results, resultOf(&s.head, name, byVariant[name]...))
+	}
+	return worstFirst(results)
+}
+
+func worstFirst(results []finding.Result) []finding.Result {
+	rank := func(r finding.Result) int {
+		if len(r.Findings) == 0 {
+			return math.MaxInt
+		}
+		return r.Findings[0].Rank
+	}
+	slices.SortStableFunc(results, func(a, b finding.Result) int { return cmp.Compare(rank(a), rank(b)) })
 	return results
 }
 
-// show returns the JSON of the field that differs.
-func show(f *cases.File, d difference) string {
-	v, _ := chat.Parse(f.Encode()) // what does not parse shows as null
-	if d.Variant != "" {
-		v = v.Get("cases").Get(d.Variant)
+func resultOf(head *cases.File, variant string, findings ...finding.Finding) finding.Result {
+	r := finding.Result{Check: Check, Model: head.Model(), Case: head.Model() + "/" + variant, Findings: findings}
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return cmp.Compare(a.Rank, b.Rank) })
+	for i := range findings {
+		findings[i].Check, findings[i].Case = r.Check, r.Case
 	}
-	return v.Get(d.Field).Spaced()
+	cause.Fired(findings...)
+	return r
 }
 
-// outline returns the lines of a grammar that differs, which read better than its JSON.
-func outline(f *cases.File, d difference) []string {
-	switch c, _ := f.Case(d.Variant); {
-	case d.Field != "grammar":
-		return nil
-	case c.Grammar == nil:
-		return []string{"no grammar"}
-	default:
-		return strings.Split(string(c.Grammar.Coverage)+"\n"+c.Grammar.Format.Outline(), "\n")
+// without returns the names of the cases whose request and output another snapshot lacks.
+func (s *Snapshot) without(other *Snapshot) (names []string) {
+	held := map[string]bool{}
+	for _, e := range other.entries {
+		held[caseKey(e.Case)] = true
 	}
-}
-
-// changedLines returns the first line in which two outlines differ.
-func changedLines(a, b []string) (string, string) {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	first := func(lines []string) string { return strings.TrimSpace(append(lines, "")[0]) }
-	return first(a), first(b)
-}
-
-// add puts an error under a result, which joins the list if it is not there.
-func add(results []finding.Result, r finding.Result, f finding.Finding) []finding.Result {
-	i := slices.IndexFunc(results, func(other finding.Result) bool { return other.Case == r.Case })
-	if i < 0 {
-		i, results = len(results), append(results, r)
-	}
-	f.Check, f.Case = Check, r.Case
-	cause.Fired(f)
-	results[i].Findings, results[i].Skipped = append(slices.Clip(results[i].Findings), f), ""
-	return results
-}
-
-// Update writes the snapshot and removes stale ones. It returns the results that Compare would now.
-func (s *Snapshot) Update(dir string) ([]finding.Result, error) {
-	if stored, err := cases.Read(s.Path(dir)); err == nil {
-		switch {
-		case !isSnapshot(stored) || slices.ContainsFunc(stored.Cases, func(c cases.Case) bool { return c.Origin == cases.Recorded }):
-			return nil, fmt.Errorf("%s holds cases that are not a snapshot's, and updating would lose them; move it first", stored.Path)
-		case stored.ModelID != s.file.ModelID && strings.Contains(stored.ModelID, "/") && strings.Contains(s.file.ModelID, "/"):
-			return nil, fmt.Errorf("%s is the snapshot of %s; move it first, or use another folder", stored.Path, stored.ModelID)
+	for _, e := range s.entries {
+		// Which outputs a check makes beyond the corpus depends on the answers that it gets.
+		if !held[caseKey(e.Case)] && !hasSuffix(e.Variant) {
+			names = append(names, e.Variant)
 		}
 	}
-	errs := []error{s.file.Write(s.Path(dir))}
-	if errs[0] == nil {
-		for _, stale := range staleFiles(dir) {
-			errs = append(errs, os.Remove(stale))
-		}
-	}
-	return s.results, errors.Join(errs...)
+	return names
 }
 
-func isSnapshot(f *cases.File) bool { return f.Extra.Get(marker).True() }
-
-// staleFiles returns the snapshots that no run would compare, because they are not named for their model.
-func staleFiles(dir string) []string {
-	var stale []string
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read shows when the snapshot is
-	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == ".json" && entry.Type().IsRegular() {
-			if f, err := cases.Read(path); err == nil && isSnapshot(f) && entry.Name() != f.Model()+".json" {
-				stale = append(stale, path)
-			}
-		}
+func some(names []string) string {
+	if len(names) == 1 {
+		return "the case " + names[0]
 	}
-	return stale
+	return fmt.Sprintf("%d cases, such as %s", len(names), strings.Join(names[:min(3, len(names))], ", "))
 }

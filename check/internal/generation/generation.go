@@ -20,15 +20,16 @@ import (
 
 // Generation is an output of the model, with the request that it answers. It is never changed: copy it.
 type Generation struct {
-	Example         *corpus.Example // that it was made from, if any
-	Vocab           *vocab.Vocab
-	Request         chat.Request
-	Rendered        frontend.Rendered // without a grammar if the front end does not render
-	NotRendered     error             // why it does not, if so
-	PromptIDs       []int             // the front end's, or else the template's
-	EnginePromptIDs []int             // as an engine reports them beside its output, which it seldom does
-	IDs             []int             // with the stop token, if it ended on one
-	Finish          string            // the engine's reason: "stop" or "length"
+	Example          *corpus.Example // that it was made from, if any
+	Vocab            *vocab.Vocab
+	Request          chat.Request
+	Rendered         frontend.Rendered // without a grammar if the front end does not render
+	NotRendered      error             // why it does not, if so
+	PromptIDs        []int             // the front end's, or else the template's
+	RequestPromptIDs []int             // PromptIDs, unless a check has chosen others
+	EnginePromptIDs  []int             // as an engine reports them beside its output, which it seldom does
+	IDs              []int             // with the stop token, if it ended on one
+	Finish           string            // the engine's reason: "stop" or "length"
 
 	Message     *chat.Message // what the IDs mean, if that is known
 	Reasons     bool          // IDs begin with reasoning

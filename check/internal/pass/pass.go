@@ -61,7 +61,7 @@ func New(ctx context.Context, t *target.Target, c *corpus.Corpus, seed uint64, b
 // For returns the run as a check sees it.
 func (p *Pass) For(c *Check) *Pass {
 	view := *p
-	view.Target = p.Target.Only(c.Declared())
+	view.Target = p.Target.Only(c.Name, c.Declared())
 	if view.Target.Can(target.SeesGrammar | target.RunsXGrammar) {
 		view.Masks = p.XGrammar
 	}

@@ -81,12 +81,8 @@ func (p *Pass) delivered(g *generation.Generation) chat.Value {
 
 // EmptyFile returns a case file without cases, for the model and g's stop set.
 func (p *Pass) EmptyFile(g *generation.Generation) cases.File {
-	file := cases.File{
-		ModelID: p.Model.Name(), StopIDs: g.Rendered.StopIDs, Fidelity: p.Model.Fidelity(), Fingerprint: p.Model.Fingerprint(),
-	}
-	if p.Family != nil {
-		file.Family = p.Family.Name
-	}
+	file := *cases.New(p.Model)
+	file.StopIDs = g.Rendered.StopIDs
 	return file
 }
 

@@ -4,6 +4,7 @@ package rig
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -11,8 +12,10 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/report"
 )
 
 // Fires runs a check without f's faults, where the cause must be absent, and with them, where it must be there.
@@ -25,7 +28,7 @@ func (f FrontEnd) Fires(t testing.TB, c *cause.Cause, only ...string) finding.Fi
 			t.Errorf("a sound front end has it too:%s", ListFindings([]finding.Finding{found}))
 		}
 	}
-	return WantCause(t, f.Run(t, only...), c)
+	return f.failsSnapshot(t, WantCause(t, f.Run(t, only...), c), only)
 }
 
 // FrontEnd is the built-in front end with the faults that are set. Without any it is sound.
@@ -90,5 +93,31 @@ func (f FrontEnd) Run(t testing.TB, only ...string) []finding.Result {
 func (f FrontEnd) Catches(t testing.TB, cause string, only ...string) finding.Finding {
 	t.Helper()
 	WantSound(t, FrontEnd{Model: f.Model, Cases: f.Cases}.Run(t, only...))
-	return WantFinding(t, f.Run(t, only...), finding.Error, cause)
+	return f.failsSnapshot(t, WantFinding(t, f.Run(t, only...), finding.Error, cause), only)
+}
+
+// failsSnapshot demands that an error which the checks found in f also fails the snapshot of a sound front end,
+// and that the report opens with a change from right to wrong. It returns the finding.
+func (f FrontEnd) failsSnapshot(t testing.TB, found finding.Finding, only []string) finding.Finding {
+	t.Helper()
+	if found.Severity != finding.Error || !testenv.Full() { // it takes twice as long as the test itself
+		return found
+	}
+	dir, options := t.TempDir(), check.Options{Model: f.Model, Only: only, Keep: Matching(f.Cases)}
+	options.FrontEnd = FrontEnd{Model: f.Model}
+	if _, err := check.UpdateSnapshot(t.Context(), options, dir); err != nil {
+		t.Fatal(err)
+	}
+	options.FrontEnd = f
+	outcome, err := check.CompareSnapshot(t.Context(), options, dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	causes := (&report.Report{Results: outcome.Results}).Causes()
+	if len(causes) == 0 {
+		t.Errorf("the snapshot passes in spite of %v", found.Kind())
+	} else if first := causes[0][0]; !strings.HasPrefix(first.Message, "right to wrong") {
+		t.Errorf("for %v, the snapshot's report opens with:%s", found.Kind(), ListFindings(causes[0][:1]))
+	}
+	return found
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
@@ -51,7 +52,9 @@ func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
 				return rendered, outcome.Skipf("%v", own)
 			}
 		}
-		return rendered, t.blame("render", &generation.Generation{Request: request}, err)
+		err = t.blame("render", &generation.Generation{Request: request}, err)
+		t.recordRendered(request, rendered, err)
+		return rendered, err
 	})
 }
 
@@ -61,7 +64,9 @@ func (t *Target) Derender(g *generation.Generation) (frontend.Reply, error) {
 		return frontend.Reply{}, err
 	}
 	reply, err := call(t, func(ctx context.Context) (frontend.Reply, error) { return t.derenderer.Derender(ctx, g.Output()) })
-	return reply, t.blame("derender", g.Parsed(), err)
+	err = t.blame("derender", g.Parsed(), err)
+	t.recordAnswer(g, nil, snapshot.Answer{Reply: reply}, err)
+	return reply, err
 }
 
 // Stream has the front end parse a generation in chunks of the given lengths.
@@ -76,7 +81,9 @@ func (t *Target) Stream(g *generation.Generation, chunkLengths []int) (frontend.
 	stream, err := call(t, func(ctx context.Context) (frontend.Stream, error) {
 		return t.streamer.DerenderStream(ctx, g.Output(), chunkLengths)
 	})
-	return stream, t.blame("stream", g.Streamed(chunkLengths), err)
+	err = t.blame("stream", g.Streamed(chunkLengths), err)
+	t.recordAnswer(g, chunkLengths, snapshot.Answer{Reply: stream.Reply(), Malformed: len(stream.Problems) > 0}, err)
+	return stream, err
 }
 
 // Parse returns g's message from a whole parse, or from a stream where the front end has no other way.

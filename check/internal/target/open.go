@@ -15,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/server/api"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/target/puppeteer"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
@@ -26,6 +27,8 @@ import (
 type Options struct {
 	Worker  *replay.Worker // nil runs XGrammar in this process
 	Timeout time.Duration  // after which a call has hung; 0 means two minutes
+	// Recorder, if set, is told of each answer, for a snapshot.
+	Recorder *snapshot.Recorder
 }
 
 // Open returns the target for a front end that serves the corpus's model. The caller closes it.
@@ -33,7 +36,7 @@ func Open(ctx context.Context, value any, c *corpus.Corpus, o Options) (*Target,
 	replayed := &judge.XGrammar{Model: c.Model, Closer: c.Markup.Closer, Worker: o.Worker}
 	t := &Target{visible: ^Ability(0), frontEnd: &frontEnd{
 		Judge: replayed, XGrammar: replayed, whyNot: map[Ability]error{},
-		ctx: ctx, timeout: cmp.Or(o.Timeout, defaultTimeout), model: c.Model,
+		ctx: ctx, timeout: cmp.Or(o.Timeout, defaultTimeout), model: c.Model, recorder: o.Recorder,
 	}}
 	switch value := value.(type) {
 	case frontend.Builtin:

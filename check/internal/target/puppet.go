@@ -31,6 +31,7 @@ func (t *Target) Try(g *generation.Generation) (script.Played, error) {
 	played, err := call(t, func(ctx context.Context) (script.Played, error) {
 		return t.player.Play(ctx, ScriptOf(g, openai.ChatRoute, nil))
 	})
+	t.recordPlayed(g, played, err)
 	if errors.Is(err, frontend.ErrRefused) {
 		return played, t.blame("render", g.Parsed(), err)
 	} else if played.Followed {

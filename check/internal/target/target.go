@@ -18,6 +18,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/model"
@@ -27,6 +28,7 @@ import (
 type Target struct {
 	*frontEnd
 	visible Ability // what the check declared
+	check   string  // its name
 }
 
 // frontEnd is what all checks share of it. It does not change once its constructor has returned.
@@ -53,12 +55,13 @@ type frontEnd struct {
 	commands   commander
 	routes     func(engine.Engine) (script.Poster, error)
 
-	ctx     context.Context
-	timeout time.Duration
-	model   *model.Model
-	renders memo.Map[string, frontend.Rendered]
-	hangs   atomic.Int32 // calls in a row
-	alone   sync.RWMutex // calls share it, but for one that is asked again after a hang
+	ctx      context.Context
+	timeout  time.Duration
+	model    *model.Model
+	recorder *snapshot.Recorder
+	renders  memo.Map[string, frontend.Rendered]
+	hangs    atomic.Int32 // calls in a row
+	alone    sync.RWMutex // calls share it, but for one that is asked again after a hang
 }
 
 // commander is a front end that can spell its calls as shell lines, as a server does with curl.
@@ -81,7 +84,9 @@ func (t *Target) Forget() {
 }
 
 // Only returns the target as a check sees it that declares these abilities.
-func (t *Target) Only(declared Ability) *Target { return &Target{t.frontEnd, declared} }
+func (t *Target) Only(check string, declared Ability) *Target {
+	return &Target{t.frontEnd, declared, check}
+}
 
 // Can reports whether the front end has any of the abilities, and the check has declared it.
 func (t *Target) Can(anyOf Ability) bool { return t.Need(anyOf) == nil }

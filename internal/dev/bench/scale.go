@@ -7,8 +7,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/fixture"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -69,10 +68,10 @@ func (b bench) added(m *model.Model, s size) (added, own usage, err error) {
 }
 
 func fileOf(m *model.Model, s size) (*cases.File, error) {
-	f := snapshot.NewFile(m)
+	f := cases.New(m)
 	f.Vocab = m.Vocab()
 	for i := range s.cases {
-		x := fixture.Fixture{Variant: fmt.Sprint("case_", i), Request: chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Write the log.")}}}}
+		x := shipped.Conversation{Variant: fmt.Sprint("case_", i), Request: chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Write the log.")}}}}
 		key := ""
 		for j := range s.tools { // No two schemas are alike, or XGrammar would compile only one.
 			key = fmt.Sprintf("entry_%d_%d", i, j)
@@ -81,7 +80,7 @@ func fileOf(m *model.Model, s size) (*cases.File, error) {
 		}
 		arguments := chat.Object().With(key, chat.String(strings.Repeat("Cork ", s.words)))
 		x.Message = chat.Message{Role: "assistant", Reasoning: new("Log it."), ToolCalls: []chat.ToolCall{{Name: x.Request.Tools[s.tools-1].Name, Arguments: arguments.Spaced()}}}
-		c, err := snapshot.Record(m, x)
+		c, err := shipped.Record(m, x)
 		if err != nil {
 			return nil, err
 		}

@@ -20,8 +20,8 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
-	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
@@ -147,7 +147,7 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 
 func comparedRequests(f *family.Family) map[string]chat.Request {
 	requests := map[string]chat.Request{}
-	for _, x := range slices.Concat(fixture.WithGrammar(f), fixture.WithoutGrammar(f)) {
+	for _, x := range slices.Concat(shipped.WithGrammar(f), shipped.WithoutGrammar(f)) {
 		requests[x.Variant] = x.Request
 	}
 	auto, history := requests["auto"], requests["auto_after_result"].Messages

@@ -15,7 +15,7 @@ import (
 // Encode returns the text of a family file.
 func (s Spec) Encode() []byte {
 	data, _ := json.Marshal(s) // a Spec holds nothing that JSON lacks
-	return prettyjson.Format(chat.MustParse(string(data)))
+	return prettyjson.Format(chat.MustParse(string(data)), nil)
 }
 
 // Decode reads a family file in which nothing is left to inherit. An error names the field.

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
 )
@@ -23,8 +22,6 @@ type Command struct {
 	Model string
 	// Template is the source of the Jinja template that the command or its GGUF file names, or "".
 	Template string
-	// StrictLevel is "" if the server has no such setting.
-	StrictLevel family.StrictLevel
 
 	kind       *kind
 	known      bool     // the kind is one of the table
@@ -111,7 +108,7 @@ func (c *Command) readKnown(words []string) error {
 			c.Model += "@" + revision
 		}
 	}
-	return errors.Join(c.readTemplate(valueOf(flags, c.kind.templateFlags...)), c.readStrictLevel(flags))
+	return c.readTemplate(valueOf(flags, c.kind.templateFlags...))
 }
 
 func (k *kind) drops(name string) bool {
@@ -157,17 +154,6 @@ func (c *Command) readTemplate(value string) (err error) {
 		c.Template, err = inputfile.Decode(value, func(data []byte) (string, error) { return string(data), nil })
 	}
 	return err
-}
-
-func (c *Command) readStrictLevel(flags []flag) error {
-	level := valueOf(flags, "--tool-strict-level")
-	if c.kind == sgLang {
-		level = map[string]string{"1": "function", "2": "parameter"}[c.getenv("SGLANG_TOOL_STRICT_LEVEL")]
-	}
-	if c.kind.way == ggufPuppet {
-		return nil
-	}
-	return c.StrictLevel.UnmarshalText([]byte(cmp.Or(level, string(family.StrictAuto))))
 }
 
 func (c *Command) getenv(name string) string {

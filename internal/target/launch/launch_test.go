@@ -76,18 +76,18 @@ func start(t *testing.T, program string, args ...string) (*Server, error) {
 func TestFlagsForParsingStayAndThoseForHardwareGo(t *testing.T) {
 	for line, want := range map[string]string{
 		"llama-server -ngl 99 --jinja -fa on --host 0.0.0.0 --reasoning-budget -1 --api-key k --new-flag=2": "" +
-			"||--jinja --reasoning-budget -1 --new-flag=2",
+			"|--jinja --reasoning-budget -1 --new-flag=2",
 		"env A=1 uv run vllm serve org/m --revision v2 -tp 8 --gpu_memory_utilization=0.9 --tool-call-parser hermes " +
 			"--speculative-config.model x --enable-auto-tool-choice --max-logprobs 5 --tool-strict-level function": "" +
-			"org/m@v2|function|--tool-call-parser hermes --enable-auto-tool-choice --max-logprobs 5 --tool-strict-level function",
-		"vllm-rs serve org/m --tokenizer org/t --served-model-name a b -- --python-flag": "org/t|auto|",
+			"org/m@v2|--tool-call-parser hermes --enable-auto-tool-choice --max-logprobs 5 --tool-strict-level function",
+		"vllm-rs serve org/m --tokenizer org/t --served-model-name a b -- --python-flag": "org/t|",
 		"SGLANG_TOOL_STRICT_LEVEL=2 python3 -m sglang.launch_server --model-path org/m --tp 4 --attention-backend fa3 " +
-			"--grammar-backend llguidance --tokenizer-mode slow": "org/m|parameter|--grammar-backend llguidance --tokenizer-mode slow",
-		"docker run -p {port}:8080 image llama-server --host 0.0.0.0": "||run -p 127.0.0.1:{port}:8080 image llama-server --host 0.0.0.0",
-		"other --host 0.0.0.0 --port {port}":                          "||--host 127.0.0.1 --port {port}",
+			"--grammar-backend llguidance --tokenizer-mode slow": "org/m|--grammar-backend llguidance --tokenizer-mode slow",
+		"docker run -p {port}:8080 image llama-server --host 0.0.0.0": "|run -p 127.0.0.1:{port}:8080 image llama-server --host 0.0.0.0",
+		"other --host 0.0.0.0 --port {port}":                          "|--host 127.0.0.1 --port {port}",
 	} {
 		c := must(Parse(strings.Fields(line)))
-		if got := fmt.Sprint(c.Model, "|", c.StrictLevel, "|", strings.Join(wordsOf(c.kept), " ")); got != want {
+		if got := fmt.Sprint(c.Model, "|", strings.Join(wordsOf(c.kept), " ")); got != want {
 			t.Errorf("%s\n got %s\nwant %s", line, got, want)
 		}
 	}

@@ -16,7 +16,7 @@ var (
 	})
 	Missing = Declare(Cause{
 		Name: "missing", Impact: Changed,
-		Summary: "The snapshot lacks a file or a case.",
+		Summary: "The folder has no snapshot of this model.",
 		Remedy:  takeSnapshot,
 	})
 	Stale = Declare(Cause{
@@ -24,10 +24,15 @@ var (
 		Summary: "The snapshot holds a file or a case that no longer exists.",
 		Remedy:  takeSnapshot,
 	})
+	ChangeLocked = Declare(Cause{
+		Name: "change-locked", Impact: Limit,
+		Summary: "The update locks a change in what the client gets.",
+		Remedy:  "Review the change, and commit the snapshot if it is meant.",
+	})
 	FailureLocked = Declare(Cause{
 		Name: "failure-locked", Impact: Limit,
-		Summary: "The snapshot records that the front end fails on a case.",
-		Remedy:  "Run tokenzero check to see why it fails.",
+		Summary: "The snapshot locks a wrong result, so later runs will expect it.",
+		Remedy:  "Fix the front end, and update again. tokenzero check shows more of each fault.",
 	})
 	StaleEntry = Declare(Cause{
 		Name: "stale-entry", Impact: Changed,

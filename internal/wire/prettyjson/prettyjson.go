@@ -9,23 +9,24 @@ import (
 
 const width = 100
 
-// Format indents v by two spaces and ends it with a newline. A short value, a
-// list of numbers, and the members of each top-level key in flat stay on one line.
-func Format(v chat.Value, flat ...string) []byte {
-	p := printer{flat: flat}
-	p.value(v, "\n", false)
+// Format indents v by two spaces and ends it with a newline. A short value and a list of numbers stay on one line,
+// and so does a value whose path, such as ["cases", "auto", "request"], oneLine picks. That may be nil.
+func Format(v chat.Value, oneLine func(path []string) bool) []byte {
+	p := printer{oneLine: oneLine}
+	p.value(v, "\n", nil)
 	return append(p.out, '\n')
 }
 
 type printer struct {
-	out  []byte
-	flat []string
+	out     []byte
+	oneLine func(path []string) bool
 }
 
 // value writes v, where newline is a line break and the current indentation.
-func (p *printer) value(v chat.Value, newline string, flatMembers bool) {
+func (p *printer) value(v chat.Value, newline string, path []string) {
 	top, inner := newline == "\n", newline+"  "
-	if len(v.Items())+len(v.Members()) == 0 || isNumbers(v) || !top && room(v, width-len(newline)) >= 0 {
+	flat := len(v.Items())+len(v.Members()) == 0 || isNumbers(v) || p.oneLine != nil && p.oneLine(path)
+	if flat || !top && room(v, width-len(newline)) >= 0 {
 		p.out = append(p.out, v.Spaced()...)
 		return
 	}
@@ -35,15 +36,11 @@ func (p *printer) value(v chat.Value, newline string, flatMembers bool) {
 	}
 	for _, item := range v.Items() {
 		p.out, before = append(p.out, before+inner...), ","
-		p.value(item, inner, false)
+		p.value(item, inner, append(path, ""))
 	}
 	for _, m := range v.Members() {
 		p.out, before = append(p.out, before+inner+chat.String(m.Key).String()+": "...), ","
-		if flatMembers {
-			p.out = append(p.out, m.Value.Spaced()...)
-		} else {
-			p.value(m.Value, inner, top && slices.Contains(p.flat, m.Key))
-		}
+		p.value(m.Value, inner, append(path, m.Key))
 	}
 	p.out = append(p.out, newline+closer...)
 }

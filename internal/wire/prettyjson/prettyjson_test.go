@@ -23,14 +23,14 @@ func TestFormat(t *testing.T) {
   }
 }
 `)
-	if diff := cmp.Diff(want, string(prettyjson.Format(chat.MustParse(want), "flat"))); diff != "" {
+	if diff := cmp.Diff(want, string(prettyjson.Format(chat.MustParse(want), func(path []string) bool { return len(path) == 2 && path[0] == "flat" }))); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestFormatLeavesScalarsAndEmptyValues(t *testing.T) {
 	for _, text := range []string{"null", `"a"`, "[]", "{}"} {
-		if got := string(prettyjson.Format(chat.MustParse(text))); got != text+"\n" {
+		if got := string(prettyjson.Format(chat.MustParse(text), nil)); got != text+"\n" {
 			t.Errorf("got %q for %s", got, text)
 		}
 	}

@@ -22,8 +22,10 @@ import (
 
 // judge parses a generation that the grammar admits. The finding is zero if all is well.
 func (s *sampler) judge(ids []int) (finding.Finding, error) {
-	g := s.base.With(ids)
-	isBase := slices.Equal(ids, s.base.IDs)
+	g, isBase := s.base, slices.Equal(ids, s.base.IDs)
+	if !isBase {
+		g = g.With(ids)
+	}
 	if s.ours && !isBase { // a limit of our own grammar is no fault of the server
 		reply, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
 		if f, _ := s.judgeReply(g, reply, nil); err != nil || f.Cause != "" {

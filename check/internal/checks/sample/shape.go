@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/grammarwalk"
+	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 

@@ -14,7 +14,6 @@ import (
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
-	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/traffic"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -22,7 +21,7 @@ import (
 // Destination returns the case file at path, or a new one if there is none or path is empty.
 // It refuses a file of another kind or model.
 func Destination(m *model.Model, path string) (*cases.File, error) {
-	fresh := snapshot.NewFile(m)
+	fresh := cases.New(m)
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 && !info.IsDir() {
 		return fresh, nil
 	}

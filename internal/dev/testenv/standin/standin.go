@@ -10,7 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/fixture"
+	"github.com/tokenzero/tokenzero/internal/dev/shipped"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -58,9 +58,9 @@ func Encode(v *vocab.Vocab, text string) []int {
 }
 
 // File returns the cases of a family for some fixtures, or else for all of them.
-func File(f *family.Family, fixtures ...fixture.Fixture) (*cases.File, error) {
+func File(f *family.Family, fixtures ...shipped.Conversation) (*cases.File, error) {
 	if fixtures == nil {
-		fixtures = fixture.WithGrammar(f)
+		fixtures = shipped.WithGrammar(f)
 	}
 	s := f.Spec()
 	// Only what has brackets of its own is a token. The rest stays text, as in many real vocabularies.
@@ -83,7 +83,7 @@ func File(f *family.Family, fixtures ...fixture.Fixture) (*cases.File, error) {
 	return file, nil
 }
 
-func spelled(f *family.Family, file *cases.File, x fixture.Fixture, prompt []int) (cases.Case, error) {
+func spelled(f *family.Family, file *cases.File, x shipped.Conversation, prompt []int) (cases.Case, error) {
 	c := cases.Case{Variant: x.Variant, Origin: cases.Recorded, Request: &x.Request, Message: &x.Message, PromptTail: prompt, StrictLevel: x.StrictLevel}
 	p, err := f.Start(file.Setup(c))
 	if err != nil {
@@ -100,8 +100,8 @@ func spelled(f *family.Family, file *cases.File, x fixture.Fixture, prompt []int
 }
 
 // Call returns a fixture in which a call of the tool f, with these parameters, is required.
-func Call(parameters, arguments string) fixture.Fixture {
-	return fixture.Fixture{
+func Call(parameters, arguments string) shipped.Conversation {
+	return shipped.Conversation{
 		Variant: "required",
 		Request: chat.Request{
 			Messages: []chat.Message{{Role: "user", Content: new("Go on.")}}, ToolChoice: chat.ToolChoice{Mode: chat.Required},

@@ -1,4 +1,4 @@
-package snapshot
+package shipped
 
 import (
 	"errors"
@@ -8,14 +8,13 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/fixture"
 	"github.com/tokenzero/tokenzero/model"
 )
 
 // Render returns the case file of a model of a known family, with our grammars.
 func Render(m *model.Model) (*cases.File, error) {
-	f := NewFile(m)
-	for _, x := range fixture.WithGrammar(m.Family()) {
+	f := cases.New(m)
+	for _, x := range WithGrammar(m.Family()) {
 		c, err := Record(m, x)
 		if err != nil {
 			return nil, fmt.Errorf("%s/%w", f.Model(), err)
@@ -43,11 +42,11 @@ func carried(m chat.Message, completion string) chat.Message {
 var errNeedsModel = errors.New("needs the model's files")
 
 // rebuild returns what [Render] would, from a stored file's recordings and without the model.
-// It leaves out a case that is no longer a fixture.
+// It leaves out a case that is no longer a conversation.
 func rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
 	f := *stored
 	f.Family, f.Cases = of.Name, nil
-	for _, x := range fixture.WithGrammar(of) {
+	for _, x := range WithGrammar(of) {
 		c, ok := stored.Case(x.Variant)
 		if !ok || f.Vocab == nil {
 			return nil, fmt.Errorf("%s/%s is missing, and recording it %w", f.Model(), x.Variant, errNeedsModel)
@@ -61,9 +60,9 @@ func rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
 	return &f, buildGrammars(&f, of)
 }
 
-// buildGrammars needs f's cases in the order of the fixtures.
+// buildGrammars needs f's cases in the order of the conversations.
 func buildGrammars(f *cases.File, of *family.Family) error {
-	for i, x := range fixture.WithGrammar(of) {
+	for i, x := range WithGrammar(of) {
 		c := &f.Cases[i]
 		p, err := of.Start(f.Setup(*c))
 		if err != nil {

@@ -1,4 +1,4 @@
-package snapshot
+package shipped
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 	"github.com/tokenzero/tokenzero/model"
 )
 
-// Shipped is the folder of our own case files: one for each model of each family.
-type Shipped struct {
+// Folder is the folder of our own case files: one for each model of each family.
+type Folder struct {
 	Dir      string
 	Families []*family.Family
 	// Models is a folder of models. Without it the stored recordings stand, and only grammars are rebuilt.
@@ -29,7 +29,7 @@ type Shipped struct {
 }
 
 // Verify returns an error for each file or case that is modified, missing or stale.
-func (s Shipped) Verify(ctx context.Context) error {
+func (s Folder) Verify(ctx context.Context) error {
 	return s.each(ctx, func(path string, stored, fresh *cases.File) error {
 		switch {
 		case fresh == nil:
@@ -46,7 +46,7 @@ func (s Shipped) Verify(ctx context.Context) error {
 }
 
 // Update writes every file afresh, and removes the stale ones.
-func (s Shipped) Update(ctx context.Context) error {
+func (s Folder) Update(ctx context.Context) error {
 	return s.each(ctx, func(path string, _, fresh *cases.File) error {
 		if fresh == nil {
 			return os.Remove(path)
@@ -56,7 +56,7 @@ func (s Shipped) Update(ctx context.Context) error {
 }
 
 // each visits every file that is or should be there. A file that is not is nil.
-func (s Shipped) each(ctx context.Context, visit func(path string, stored, fresh *cases.File) error) error {
+func (s Folder) each(ctx context.Context, visit func(path string, stored, fresh *cases.File) error) error {
 	unclaimed, err := filepath.Glob(filepath.Join(s.Dir, "*.json"))
 	errs := []error{err}
 	for _, f := range s.Families {
@@ -76,7 +76,7 @@ func (s Shipped) each(ctx context.Context, visit func(path string, stored, fresh
 	return errors.Join(errs...)
 }
 
-func (s Shipped) names(f *family.Family) []string {
+func (s Folder) names(f *family.Family) []string {
 	switch {
 	case !s.Further:
 		return f.Models
@@ -90,7 +90,7 @@ func templatesOf(f *family.Family) []string {
 	return f.Spec().Templates
 }
 
-func (s Shipped) load(ctx context.Context, file string, f *family.Family, name string) (stored, fresh *cases.File, err error) {
+func (s Folder) load(ctx context.Context, file string, f *family.Family, name string) (stored, fresh *cases.File, err error) {
 	stored, err = cases.Read(file)
 	options := model.Options{Dir: s.Models, Family: f.Name}
 	folder := filepath.Join(s.Models, name)

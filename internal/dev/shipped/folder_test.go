@@ -1,4 +1,4 @@
-package snapshot
+package shipped
 
 import (
 	"os"
@@ -13,8 +13,8 @@ import (
 )
 
 func TestVerifyFailsOnAModifiedMissingOrStaleSnapshot(t *testing.T) {
-	edit := func(change func(*cases.File)) func(*Shipped, string) error {
-		return func(_ *Shipped, path string) error {
+	edit := func(change func(*cases.File)) func(*Folder, string) error {
+		return func(_ *Folder, path string) error {
 			f, _ := cases.Read(path)
 			change(f)
 			return f.Write(path)
@@ -23,22 +23,22 @@ func TestVerifyFailsOnAModifiedMissingOrStaleSnapshot(t *testing.T) {
 	for _, c := range []struct {
 		want       string
 		needsModel bool
-		spoil      func(s *Shipped, path string) error
+		spoil      func(s *Folder, path string) error
 	}{
 		{"the grammar of auto is modified", false, edit(func(f *cases.File) { f.Cases[0].Grammar.Format = grammar.Text() })},
 		{"gone is stale", false, edit(func(f *cases.File) {
 			f.Cases = append(f.Cases, f.Cases[0])
 			f.Cases[len(f.Cases)-1].Variant = "gone"
 		})},
-		{"old.json is stale", false, func(s *Shipped, path string) error { return os.Link(path, filepath.Join(s.Dir, "old.json")) }},
+		{"old.json is stale", false, func(s *Folder, path string) error { return os.Link(path, filepath.Join(s.Dir, "old.json")) }},
 		{"auto is missing", true, edit(func(f *cases.File) { f.Cases = f.Cases[1:] })},
 		{"another conversation", true, edit(func(f *cases.File) { f.Cases[0].Message.Content = nil })},
-		{"tiny-model.json is missing", true, func(_ *Shipped, path string) error { return os.Remove(path) }},
+		{"tiny-model.json is missing", true, func(_ *Folder, path string) error { return os.Remove(path) }},
 	} {
 		qwen3, _ := family.Lookup("qwen3")
 		tiny := *qwen3
 		tiny.Models = []string{"tiny-model"}
-		s := Shipped{Dir: t.TempDir(), Families: []*family.Family{&tiny}}
+		s := Folder{Dir: t.TempDir(), Families: []*family.Family{&tiny}}
 		withModel := s
 		withModel.Models = filepath.Dir(testenv.TinyModel())
 		if err := withModel.Update(t.Context()); err != nil {
@@ -65,7 +65,7 @@ func TestAFamilyThatNoLongerBuildsAGrammarMakesItsFileStale(t *testing.T) {
 	files, _ := cases.Shipped()
 	plain, _ := family.Lookup("plain")
 	for _, f := range files {
-		if f.Family == "llama3_json" { // whose fixtures, like those of plain, have no reasoning
+		if f.Family == "llama3_json" { // whose conversations, like those of plain, have no reasoning
 			noBuilder := *plain
 			llama, _ := family.Lookup(f.Family)
 			noBuilder.Limits = llama.Limits
