@@ -60,7 +60,7 @@ func (c column) featuresBetterIn(other column, verb string) (lines []string) {
 // errorsNotIn returns c's errors that the other report is free of, and those that it did not check. Rare ones are last.
 func (c column) errorsNotIn(other column, stored glossary) (absent, unchecked []string) {
 	everyday, rare := splitByReach(stored.causes(c.findings))
-	for _, way := range append(Cause(slices.Concat(everyday...)).Ways(), rare...) {
+	for _, way := range append(slices.Concat(everyday...).Ways(), rare...) {
 		f := way[0]
 		if f.Severity != finding.Error {
 			continue

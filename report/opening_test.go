@@ -48,7 +48,8 @@ var (
 
 func wantInOrder(t *testing.T, text string, parts ...string) {
 	t.Helper()
-	rest, found := text, true
+	rest := text
+	var found bool
 	for _, part := range parts {
 		if _, rest, found = strings.Cut(rest, part); !found {
 			t.Fatalf("%q is missing or too early in:\n%s", part, text)

@@ -107,7 +107,7 @@ func (o outcome) faults() []finding.Finding {
 // Comments say in words what goes wrong with the tool, a line for each fault. page.html calls it.
 func (row toolRow) Comments() (lines []string) {
 	for _, f := range row.Faults {
-		lines = append(lines, f.Kind.String()+": "+f.Message)
+		lines = append(lines, f.String()+": "+f.Message)
 	}
 	if row.NotChecked != "" {
 		lines = append(lines, "not checked: "+row.NotChecked)

@@ -30,7 +30,7 @@ import (
 // A departure is a difference from vLLM that we mean. docs/families.md gives each one's reason under its name.
 // It excuses only the very lines that testdata/departures lists under that name.
 type departure struct {
-	name, family string
+	name, family string // no family means any
 	appliesTo    func(rendering) bool
 }
 
@@ -54,7 +54,7 @@ var departures = []departure{
 	{"Undeclared keys", "kimi_k3", offers("open")},
 	{"Top-level choice", "hy_v3", offers("either")},
 	{"Top-level choice", "kimi_k3", offers("either")},
-	{"Unanchored `pattern`", "kimi_k3", offers("match")},
+	{"Unanchored `pattern`", "", offers("match")},
 	{"Unions and `allOf`", "kimi_k3", offers("both")},
 	{"One call", "hy_v3", func(r rendering) bool { return r.samePrompt() && !r.request.Parallel() }},
 	{"Continued reasoning", "deepseek_v32", func(r rendering) bool { return r.request.ContinueFinalMessage }},
@@ -120,7 +120,9 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 						if r.samePrompt() && r.theirGrammar.Equal(r.ourGrammar) {
 							continue
 						}
-						if i := slices.IndexFunc(departures, func(d departure) bool { return d.family == m.Family().Name && d.appliesTo(r) }); i >= 0 {
+						if i := slices.IndexFunc(departures, func(d departure) bool {
+							return (d.family == "" || d.family == m.Family().Name) && d.appliesTo(r)
+						}); i >= 0 {
 							met[departures[i].name]++
 							excused["# "+departures[i].name+"\n"+r.difference(m.Vocab())] = true
 						} else {
@@ -130,10 +132,7 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 					}
 				})
 			}
-			if len(excused) > 0 {
-				listed := strings.Join(slices.Sorted(maps.Keys(excused)), "\n")
-				autogold.ExpectFile(t, autogold.Raw(listed), autogold.Dir("testdata/departures"), autogold.Name(filepath.Base(name)))
-			}
+			lockDepartures(t, filepath.Base(name), slices.Sorted(maps.Keys(excused)))
 		})
 	}
 	t.Logf("compared %d requests; departures met: %v", compared, met)
@@ -141,6 +140,21 @@ func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
 	for _, d := range departures {
 		if met[d.name] == 0 || !strings.Contains(string(docs), d.name) {
 			t.Errorf("the departure %q is met %d times, or is not in docs/families.md", d.name, met[d.name])
+		}
+	}
+}
+
+// lockDepartures compares them with the list of all levels, which only a run of all levels can update.
+func lockDepartures(t *testing.T, model string, excused []string) {
+	const dir = "testdata/departures"
+	if len(comparedLevels) > 1 && len(excused) > 0 {
+		autogold.ExpectFile(t, autogold.Raw(strings.Join(excused, "\n")), autogold.Dir(dir), autogold.Name(model))
+		return
+	}
+	listed, _ := os.ReadFile(filepath.Join(dir, model+".golden")) // without one, nothing is excused
+	for _, lines := range excused {
+		if !strings.Contains(string(listed)+"\n", lines+"\n") {
+			t.Errorf("%s does not list:\n%s", dir, lines)
 		}
 	}
 }
