@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -20,14 +21,16 @@ const defaultTimeout = 30 * time.Second
 
 // HTTP is a server that speaks vLLM's render and derender protocol, or either half of it.
 type HTTP struct {
-	server   httpjson.Server
-	timeout  time.Duration
-	slots    chan struct{}
-	guard    Guard
-	served   string // the server's name for the model
-	stopIDs  []int
-	missing  sync.Map // the routes that it lacks; true for one that is only switched off
-	answered sync.Map // the routes that have answered, and so cannot be missing
+	server     httpjson.Server
+	timeout    time.Duration
+	slots      chan struct{}
+	guard      Guard
+	served     string // the server's name for the model
+	stopIDs    []int
+	missing    sync.Map // the routes that it lacks; true for one that is only switched off
+	chunks     sync.Map // answers to the steps of streams, by a hash of the body
+	chunksKept atomic.Int64
+	answered   sync.Map // the routes that have answered, and so cannot be missing
 }
 
 // HTTPOptions say how to reach a server. Only URL is required.

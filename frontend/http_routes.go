@@ -2,6 +2,7 @@ package frontend
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strings"
@@ -58,7 +59,7 @@ func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths [
 	var events []chat.Value
 	body, state := h.streamBody(output), chat.Null()
 	for _, chunk := range chunks {
-		answer, err := h.post(ctx, derenderRoute, body.With("generate_chunk", chunk).With("stream_state", state))
+		answer, err := h.postChunk(ctx, body.With("generate_chunk", chunk).With("stream_state", state))
 		if err != nil {
 			return Stream{}, err
 		}
@@ -73,6 +74,26 @@ func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths [
 		return Stream{}, h.nonsense(derenderRoute, err.Error())
 	}
 	return Stream{a.Deltas, a.FinishReason, a.Problems}, nil
+}
+
+// keptChunks bounds the answers that postChunk remembers.
+const keptChunks = 4096
+
+// postChunk asks for each step of a stream once. The route keeps no state of its own, and most outputs for one
+// request begin alike, so this spares a server most of its requests.
+func (h *HTTP) postChunk(ctx context.Context, body chat.Value) (chat.Value, error) {
+	key := sha256.Sum256([]byte(body.String()))
+	if answer, known := h.chunks.Load(key); known {
+		return answer.(chat.Value), nil
+	}
+	answer, err := h.post(ctx, derenderRoute, body)
+	if err == nil {
+		if h.chunksKept.Add(1)%keptChunks == 0 {
+			h.chunks.Clear()
+		}
+		h.chunks.Store(key, answer)
+	}
+	return answer, err
 }
 
 // RenderCommand returns the curl line that does what Render does.
