@@ -82,16 +82,20 @@ func (c *comparison) answerChange(e *entry, q Question, was, now Answer) change 
 		changed.kind, changed.message = changed.kind+", streamed", changed.message+", streamed"
 	}
 	changed.variant, changed.was, changed.now = e.Variant, style{}.write(was).Spaced(), style{}.write(now).Spaced()
-	if f, found := c.newFault(q.reproduces); found && changed.turn == neither {
+	// The checks shrink a walk before they report it, so its output may be another.
+	ownOutput := e.knowsMeaningOf(q) || changed.impact.Severity() == finding.Warning
+	sameAnswer := func(f finding.Finding) bool { return q.reproduces(f, ownOutput) }
+	if f, found := c.newFault(sameAnswer); found && changed.turn == neither {
 		return changed.shownWrongBy(f)
 	}
 	return changed
 }
 
-// reproduces reports whether a finding is about this request and output.
-func (q Question) reproduces(f finding.Finding) bool {
+// reproduces reports whether a finding is about a parse for this request, and with sameOutput of this output too.
+func (q Question) reproduces(f finding.Finding, sameOutput bool) bool {
 	sameID := func(t finding.Token, id int) bool { return t.ID == id }
-	return f.Repro != nil && slices.EqualFunc(f.Repro.Tokens, q.IDs, sameID) && f.Repro.Request.Equal(q.Request.Value())
+	return f.Repro != nil && f.Layer != "" && f.Repro.Request.Equal(q.Request.Value()) &&
+		(!sameOutput || slices.EqualFunc(f.Repro.Tokens, q.IDs, sameID))
 }
 
 func (e *entry) knowsMeaningOf(q Question) bool {
