@@ -43,8 +43,8 @@ peers: all ## fetch vLLM's Rust server and llama.cpp, and test against them
 peers-full: all ## the same, and Ollama, vLLM's Python server and SGLang too (9 GB)
 	scripts/test-peers.sh peers,peers_full
 
-scoreboard: all ## check six servers on three models, and write docs/scoreboard.md
-	scripts/test-peers.sh peers,peers_full,scoreboard -run ScoreboardRuns
+scoreboard: all ## check six servers on six models, and write docs/scoreboard.md
+	-scripts/test-peers.sh peers,peers_full,scoreboard -run ScoreboardRuns # the page says which did not run
 	scripts/test-peers.sh peers,peers_full,scoreboard -run ScoreboardPage
 
 bench: all ## measure against the baselines; needs TOKENZERO_MODELS and VLLM_CASES

@@ -13,7 +13,6 @@ import (
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
-	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -43,8 +42,18 @@ type File struct {
 	Extra chat.Value // members that this release does not know, written back as they are
 }
 
+// Model is what a case file says of its model. A *model.Model is one; this package needs no native library.
+type Model interface {
+	Name() string
+	Vocab() *vocab.Vocab
+	StopIDs() []int
+	Fidelity() string
+	Fingerprint() string
+	Family() *family.Family
+}
+
 // New returns a case file for a model, with no case yet. Call its Embed once it has them.
-func New(m *model.Model) *File {
+func New(m Model) *File {
 	f := &File{
 		ModelID: m.Name(), VocabSize: m.Vocab().Size(), StopIDs: m.StopIDs(),
 		Fidelity: m.Fidelity(), Fingerprint: m.Fingerprint(),

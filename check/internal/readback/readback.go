@@ -2,6 +2,7 @@
 package readback
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -60,7 +61,7 @@ func Classify(s *pass.Pass, g *generation.Generation, got chat.Message, f findin
 	switch e := g.Example; {
 	case CannotCarry(s, e):
 		f = cause.FormatCannotCarryValue.Recast(f)
-		f.Message = "the format has no escape for " + outcome.Quoted(e.Marker) + ", so " + f.Message
+		f.Message = "the format has no escape for " + outcome.Quoted(cmp.Or(e.Marker, `"`)) + ", so " + f.Message
 	case cause.ContentLost.Is(f) && writer.ContentFollowsCalls(g):
 		f = cause.ContentLost.With("text-after-call").Recast(f)
 		f.Message += "; it follows the call"
@@ -86,7 +87,7 @@ func beyond64Bits(number string) bool {
 // token, or the very marker that the template writes after a raw value.
 func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
 	if e.Marker == "" {
-		return false
+		return HasBareQuote(s, e)
 	}
 	if slices.ContainsFunc(s.Vocab.Added(), func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) }) {
 		return true
@@ -103,6 +104,22 @@ func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
 		_, after, raw := strings.Cut(g.Text(), corpus.AroundMarker(a.Marker))
 		return raw && strings.HasPrefix(strings.TrimSpace(after), strings.TrimSpace(a.Marker))
 	})
+}
+
+// HasBareQuote reports whether the template puts a value of e in quotes without escaping a quote that seems to end it,
+// as in port="a", b".
+func HasBareQuote(s *pass.Pass, e *corpus.Example) bool {
+	for _, call := range e.Message.ToolCalls {
+		if !strings.Contains(call.Arguments, `\",`) && !strings.Contains(call.Arguments, `\")`) {
+			continue
+		}
+		g, err := s.Writer.Write(e)
+		arguments, _ := chat.Parse([]byte(call.Arguments)) // what is no JSON has no texts
+		return err == nil && g.TemplateIDs && slices.ContainsFunc(corpus.Texts(arguments), func(text string) bool {
+			return strings.Contains(text, `"`) && strings.Contains(g.Text(), `="`+text+`"`)
+		})
+	}
+	return false
 }
 
 // CallIDs demands distinct IDs, and the model's own where it writes them. A bare parser may give none.

@@ -6,66 +6,68 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
-var boardModels = []string{"Qwen/Qwen3-0.6B", "Qwen/Qwen3.5-4B", "zai-org/GLM-4.7-Flash"}
+const gemma4, gptOSS, deepSeek = "google/gemma-4-E2B-it", "openai/gpt-oss-20b", "deepseek-ai/DeepSeek-V4-Flash"
+
+var boardModels = []string{qwen3, qwen35, glm47, gemma4, gptOSS, deepSeek}
+
+func init() {
+	pythonParsers[gemma4] = [2]string{"gemma4", "gemma4"}
+	pythonParsers[gptOSS] = [2]string{"openai_gptoss", "openai"}
+	pythonParsers[deepSeek] = [2]string{"deepseek_v4", "deepseek_v4"}
+}
 
 // A boardServer is one column of the scoreboard.
 type boardServer struct {
-	name, way string
-	server    string            // as serverCommand knows it
-	cannot    map[string]string // why it is not run on a model
+	name   string
+	server string   // as serverCommand knows it
+	cannot []string // the models that it cannot load
 }
 
 var boardServers = []boardServer{
-	{name: "vLLM Python", way: "render and derender", server: "vllm-render"},
-	{name: "vLLM Rust", way: "our engine", server: "vllm-rs"},
-	{name: "SGLang Python", way: "puppet", server: "sglang"},
-	{name: "SGLang Rust", way: "puppet, with `SGLANG_RUST_SERVER=1`", server: "sglang-rust"},
-	{name: "llama.cpp", way: "puppet", server: "llama-cpp"},
-	{name: "Ollama", way: "puppet", server: "ollama",
-		cannot: map[string]string{"Qwen/Qwen3-0.6B": "it has no renderer for that model, and takes a template from its own library"}},
+	{name: "vLLM Python", server: "vllm"},
+	{name: "vLLM Rust", server: "vllm-rs"},
+	{name: "SGLang Python", server: "sglang"},
+	{name: "SGLang Rust", server: "sglang-rust"},
+	{name: "llama.cpp", server: "llama-cpp", cannot: []string{deepSeek}},          // it has no Jinja template
+	{name: "Ollama", server: "ollama", cannot: []string{qwen3, gptOSS, deepSeek}}, // it has no renderer for these
 }
 
-func (s boardServer) reportPath(model string) string {
-	return filepath.Join(testenv.Root(), "build", "scoreboard", path.Base(model), s.name+".json")
+// The two runs of each server on each model.
+const (
+	checksRun, trafficRun = "checks", "traffic"
+	playedAnswers         = "50"
+)
+
+func (s boardServer) reportPath(model, run string) string {
+	return filepath.Join(testenv.Root(), "build", "scoreboard", path.Base(model), run, s.name+".json")
 }
 
-// TestScoreboardRuns saves a default run of each server on each model.
+// TestScoreboardRuns saves a default run of each server on each model, and one on real calls.
 func TestScoreboardRuns(t *testing.T) {
+	log := testenv.Data(t, "generations", "gpt-oss-20b-parsed.jsonl.gz")
 	for _, server := range boardServers {
 		for _, name := range boardModels {
-			if server.cannot[name] != "" {
-				continue
+			for run, flags := range map[string][]string{checksRun: nil, trafficRun: {"--traffic", log, "--sample", playedAnswers}} {
+				if slices.Contains(server.cannot, name) {
+					continue
+				}
+				t.Run(server.server+"/"+path.Base(name)+"/"+run, func(t *testing.T) {
+					if err := os.RemoveAll(server.reportPath(name, run)); err != nil {
+						t.Fatal(err)
+					}
+					report := checked(t, name, flags, serverCommand(t, server.server, name))
+					if err := atomicfile.Write(server.reportPath(name, run), []byte(report.json)); err != nil {
+						t.Fatal(err)
+					}
+				})
 			}
-			t.Run(server.name+"/"+path.Base(name), func(t *testing.T) {
-				t.Parallel()
-				if err := os.RemoveAll(server.reportPath(name)); err != nil {
-					t.Fatal(err)
-				}
-				report := checked(t, name, nil, serverCommand(t, server.server, name))
-				notes := chat.Array(chat.String(report.Server.Version), chat.String(strings.Join(report.Server.Flags, " ")))
-				if err := atomicfile.Write(server.reportPath(name), []byte(errorsOnly(chat.MustParse(report.json)).Without("front_end").With("notes", notes).String())); err != nil {
-					t.Fatal(err)
-				}
-			})
 		}
 	}
-}
-
-// errorsOnly leaves out the warnings.
-func errorsOnly(report chat.Value) chat.Value {
-	var kept []chat.Value
-	for _, f := range report.Get("findings").Items() {
-		if f.Get("severity").Text() == "error" {
-			kept = append(kept, f)
-		}
-	}
-	return report.With("findings", chat.Array(kept...))
 }

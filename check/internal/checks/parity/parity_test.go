@@ -96,9 +96,13 @@ func TestParityDoesNotBlameARouteForOtherTokens(t *testing.T) {
 			c.IDs = slices.Replace(slices.Clone(c.IDs), i, i+1, k+1)
 		}
 	}}.Run(t, parity)
-	rig.WantSound(t, results)
-	if !slices.ContainsFunc(results, func(r finding.Result) bool { return strings.Contains(r.Skipped, "other tokens") }) {
-		t.Error("no case was skipped for its tokens")
+	if slices.ContainsFunc(results, finding.Result.Failed) {
+		t.Errorf("a route is blamed:%s", rig.ListFindings(rig.AllFindings(results)))
+	}
+	if !slices.ContainsFunc(results, func(r finding.Result) bool {
+		return r.SkipKind == finding.Undecided && strings.Contains(r.Skipped, "other tokens")
+	}) {
+		t.Error("no case was left undecided for its tokens")
 	}
 }
 

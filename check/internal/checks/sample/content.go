@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )

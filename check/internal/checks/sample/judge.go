@@ -81,6 +81,8 @@ func (s *sampler) judgeReply(g *generation.Generation, reply frontend.Reply, fai
 		f = cause.CallUnconstrained.With("call-in-text").Prefixed("the parser reads a call where the grammar saw text, so that ", f)
 	case shape.strays > s.shape.strays:
 		f = cause.MarkupInText.Prefixed("the parser takes for markup what the grammar took for text, so that ", f)
+	case calls < written && s.hasNoObject(g):
+		f = cause.KeywordDropped.Blaming(finding.Engine).Prefixed("XGrammar lets this schema's arguments be no object, so that ", f)
 	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
 		f = cause.SchemaViolated.With("repeated-key").Blaming(finding.Engine).Prefixed("no grammar can keep a free key from repeating another, so that ", f)
 	case shape.controls > s.shape.controls && s.boundsStrings():
@@ -100,6 +102,16 @@ func StrainsJSON(text string) bool {
 	return surrogate.MatchString(surrogatePair.ReplaceAllString(text, "")) || slices.ContainsFunc(jsonNumber.FindAllString(text, -1), func(number string) bool {
 		_, err := strconv.ParseFloat(number, 64)
 		return err != nil
+	})
+}
+
+// hasNoObject reports whether XGrammar takes a list for the arguments of a strict tool, as it does under allOf,
+// and our own parser too leaves part of g in content.
+func (s *sampler) hasNoObject(g *generation.Generation) bool {
+	ours, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
+	return err == nil && ours.Message.ContentText() != "" && slices.ContainsFunc(g.Request.Tools, func(tool chat.Tool) bool {
+		admitted, _ := s.XGrammar.BareAdmits(g, tool, "[]")
+		return admitted && requests.IsStrict(tool)
 	})
 }
 

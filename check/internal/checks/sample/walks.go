@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
-	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
@@ -14,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/traffic/answer"
 	"github.com/tokenzero/tokenzero/replay"

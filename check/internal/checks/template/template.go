@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/check/internal/readback"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -79,6 +80,10 @@ func explainRejection(s *pass.Pass, e *corpus.Example, r writer.Rejection) (outc
 		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
 		symptom.Finding = cause.FormatCannotCarryValue.Recast(f)
 		symptom.Message = "the model cannot quote " + outcome.Quoted(e.Marker) + ": " + f.Message
+		return symptom, nil
+	}
+	if readback.HasBareQuote(s, e) {
+		symptom.Finding = cause.FormatCannotCarryValue.Prefixed("the template does not escape a quote in a value: ", f)
 		return symptom, nil
 	}
 	if e.Recorded != nil || e.Habit {
