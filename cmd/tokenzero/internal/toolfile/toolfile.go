@@ -81,7 +81,7 @@ func (f *file) record(r traffic.Record) error {
 	switch {
 	case r.Problem != "" || err != nil:
 		f.unreadable++
-		f.damage = cmp.Or(f.damage, fmt.Sprintf("line %d: %s", r.Line, cmp.Or(r.Problem, "it is not valid JSON")))
+		f.damage = cmp.Or(f.damage, fmt.Sprintf("line %d: %s", r.Line, cmp.Or(r.Problem, fmt.Sprint(err))))
 		return nil
 	case r.InList && (f.entries != nil || !v.Get("messages").Given() && f.answers == 0):
 		f.entries = append(f.entries, v)
