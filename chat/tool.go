@@ -14,6 +14,9 @@ type Tool struct {
 	Description string
 	Parameters  Value // a JSON Schema; absent if the request gave none
 	Strict      *bool
+
+	// EmptyDescription tells "description": "" from none, as templates do.
+	EmptyDescription bool
 }
 
 // DecodeTool reads a tool as the APIs of OpenAI (chat, Responses and legacy functions), Anthropic,
@@ -32,6 +35,7 @@ func DecodeTool(v Value) (Tool, error) {
 	}
 	f := readFields(v)
 	tool := Tool{Name: f.requiredText("name"), Description: f.text("description"), Strict: f.optionalBool("strict")}
+	tool.EmptyDescription = tool.Description == "" && v.Get("description").Given()
 	for _, key := range []string{"parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"} {
 		if s := f.take(key); tool.Parameters.IsZero() {
 			tool.Parameters = s
@@ -68,9 +72,13 @@ func looksLikeParameters(m Member) bool {
 
 // Value returns the tool in the form of OpenAI's chat API.
 func (t Tool) Value() Value {
+	description := nonEmpty(t.Description)
+	if t.EmptyDescription {
+		description = String(t.Description)
+	}
 	return Object(Member{"type", String("function")}, Member{"function", Object(
 		Member{"name", String(t.Name)},
-		Member{"description", nonEmpty(t.Description)},
+		Member{"description", description},
 		Member{"parameters", t.Parameters},
 		Member{"strict", optional(t.Strict, Bool)},
 	)})

@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/check/internal/checks/chattemplate"
 	"github.com/tokenzero/tokenzero/check/internal/checks/chunking"
 	"github.com/tokenzero/tokenzero/check/internal/checks/engaged"
 	"github.com/tokenzero/tokenzero/check/internal/checks/gate"
@@ -34,6 +36,7 @@ var table = []*pass.Check{
 	stop.Check,
 	schema.Check,
 	gate.Check,
+	chattemplate.Check,
 	prompt.Check,
 	handoff.Check,
 	parity.Check,
@@ -57,7 +60,7 @@ func All() []Check {
 		for _, anyOf := range c.Needs {
 			needs = append(needs, anyOf.String())
 		}
-		all = append(all, Check{c.Name, c.Doc, strings.Join(needs, "; ")})
+		all = append(all, Check{c.Name, c.Doc, cmp.Or(strings.Join(needs, "; "), "no server")})
 	}
 	return all
 }

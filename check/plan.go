@@ -30,7 +30,7 @@ func (r *runner) plan(checks []*pass.Check) []*planned {
 	positions := map[string]int{} // all checks of a case fall in one shard, so that the shards' counts add up
 	for _, c := range checks {
 		view := r.For(c)
-		jobs, thinned := r.budget.Select(r.jobsOf(c, view), view.Target.Cost(c.Needs[0]))
+		jobs, thinned := r.budget.Select(r.jobsOf(c, view), view.Target.Cost(c.FirstNeed()))
 		selected := map[string]bool{}
 		for _, j := range jobs {
 			result := finding.Result{Check: c.Name, Model: model, Case: model + "/" + j.Name, Tools: j.Tools}

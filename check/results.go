@@ -2,8 +2,11 @@ package check
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/tokenzero/tokenzero/check/internal/checks/chattemplate"
 	"github.com/tokenzero/tokenzero/check/internal/checks/chunking"
+	"github.com/tokenzero/tokenzero/check/internal/checks/prompt"
 	"github.com/tokenzero/tokenzero/check/internal/checks/template"
 	"github.com/tokenzero/tokenzero/check/internal/checks/values"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
@@ -16,6 +19,7 @@ import (
 // results collects the trials' results.
 func (r *runner) results(trials []*planned) []finding.Result {
 	reportFaults(trials)
+	leaveToPrompt(trials)
 	setReach(trials)
 	all := make([]finding.Result, len(trials))
 	for i, t := range trials {
@@ -63,6 +67,34 @@ func reportFaults(trials []*planned) {
 		} else {
 			t.Result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case)
 			t.Result.SharedCauses = append(t.Result.SharedCauses, cause.With(f.Generation.Mark(f.Finding), owner.Trigger).Kind())
+		}
+	}
+}
+
+// leaveToPrompt takes from chat-template the faults of a server's prompt that the check prompt reports too.
+func leaveToPrompt(trials []*planned) {
+	type fault struct {
+		cause string
+		blame finding.Blame
+	}
+	reported := map[fault]bool{}
+	for _, t := range trials {
+		for _, f := range t.Result.Findings {
+			if t.check == prompt.Check {
+				reported[fault{f.Cause, f.Blame}] = true
+			}
+		}
+	}
+	for _, t := range trials {
+		if t.check != chattemplate.Check {
+			continue
+		}
+		failed := t.Result.Failed()
+		t.Result.Findings = slices.DeleteFunc(t.Result.Findings, func(f finding.Finding) bool {
+			return reported[fault{f.Cause, f.Blame}]
+		})
+		if failed && !t.Result.Failed() {
+			t.Result.Skipped, t.Result.SkipKind = "the check prompt reports the same fault", finding.Covered
 		}
 	}
 }

@@ -35,6 +35,10 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if deployed := deployedModel(ctx, options); deployed != nil {
+		defer deployed.Close()
+		options.Model = deployed
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	r, err := open(ctx, options, nil)
 	if err != nil {

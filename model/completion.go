@@ -23,7 +23,13 @@ type Completion struct {
 // history, such as a second call, is missing from the completion too, with two exceptions.
 // Reasoning is written if the prompt opens a block for it. And the model's family
 // spells the calls of a template that writes none, which [Model.FamilyNote] then says.
+// Under an edit, the vendor's template writes the turn wherever it can.
 func (m *Model) Completion(request chat.Request, message chat.Message) (Completion, error) {
+	if v := m.vendor; v != nil && (len(request.Tools)+len(message.ToolCalls) == 0 || v.writesCalls()) {
+		if written, err := v.Completion(request, message); err == nil { // an edit may accept more
+			return written, nil
+		}
+	}
 	write := m.writeTurn
 	if len(message.ToolCalls) > 0 && m.choice().SpellsCalls {
 		write = m.spellTurn

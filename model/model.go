@@ -41,8 +41,11 @@ type Options struct {
 	// Family is the name of the model's family, or its file. The default is the shipped family that the template's
 	// turns fit, or else one that is inferred from them. "infer" passes over the shipped families.
 	Family string
-	// Template is the source of a Jinja template to use in place of the model's.
+	// Template is the source of a Jinja template to use in place of the model's, or a chat_template.json that holds it.
+	// It counts as the one that the model was trained on.
 	Template string
+	// Edit is like Template, but only writes the prompts; see [Model.Edited].
+	Edit string
 }
 
 // A Model is safe for concurrent use.
@@ -56,6 +59,12 @@ type Model struct {
 	stops          StopSets
 	tokenizer      *lazyTokenizer
 	renderer       *renderer
+	writesCalls    func() bool // the template shows how the model writes a call
+	familyOption   string
+	named          *family.Family // the one that familyOption names, if it does
+
+	vendor   *Model // for an edit: the model with its own template
+	borrowed bool   // another Model owns the tokenizer and the vendor
 }
 
 // StopSets holds the stop tokens that each of a model's files declares.
@@ -78,7 +87,19 @@ func Open(ctx context.Context, name string, options Options) (*Model, error) {
 		m.Close()
 		return nil, err
 	}
-	return m, nil
+	if options.Edit == "" {
+		return m, nil
+	}
+	edited, err := m.Edited(options.Edit)
+	if err != nil {
+		m.Close()
+		return nil, err
+	}
+	edited.borrowed = false
+	if edited.vendor == nil {
+		m.renderer.close()
+	}
+	return edited, nil
 }
 
 func (m *Model) load(options Options) (err error) {
@@ -102,15 +123,13 @@ func (m *Model) load(options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	var named *family.Family
 	if options.Family != "" && options.Family != inferOnly {
-		if named, err = family.Load(options.Family); err != nil {
+		if m.named, err = family.Load(options.Family); err != nil {
 			return err
 		}
 	}
-	m.renderer = newRenderer(m, named, sources, options.Template != "")
-	m.choice = sync.OnceValue(func() infer.Choice { return m.chooseFamily(options.Family, named) })
-	m.reasoning = sync.OnceValue(func() syntax.Reasoning { return m.Family().Spec().Reasoning })
+	m.familyOption = options.Family
+	m.use(newRenderer(m, m.named, sources, options.Template != ""))
 	label, err := m.folder.read("FIDELITY")
 	m.fidelity = cmp.Or(strings.TrimSpace(string(label)), "original")
 	if m.renderer.standIn {
@@ -119,11 +138,27 @@ func (m *Model) load(options Options) (err error) {
 	return err
 }
 
+// use sets the renderer, and what is learned from it.
+func (m *Model) use(r *renderer) {
+	m.renderer = r
+	m.choice = sync.OnceValue(func() infer.Choice {
+		if m.vendor != nil && m.vendor.writesCalls() && m.vendor.Family() != nil {
+			return m.vendor.choice()
+		}
+		return m.chooseFamily(m.familyOption, m.named)
+	})
+	m.writesCalls = sync.OnceValue(m.probeCalls)
+	m.reasoning = sync.OnceValue(func() syntax.Reasoning { return m.Family().Spec().Reasoning })
+}
+
 // Close frees the tokenizer and the template. Closing twice is safe. Afterwards
 // the vocabulary stays valid, while encoding and rendering are errors.
 func (m *Model) Close() {
-	if m.tokenizer != nil {
+	if m.tokenizer != nil && !m.borrowed {
 		m.tokenizer.native.close()
+	}
+	if m.vendor != nil && !m.borrowed {
+		m.vendor.Close()
 	}
 	if m.renderer != nil {
 		m.renderer.close()
@@ -154,6 +189,13 @@ func (m *Model) Logits() int {
 		return size
 	}
 	return m.vocab.Size()
+}
+
+// BOS returns the ID of the tokenizer's bos_token, if it has one.
+func (m *Model) BOS() (int, bool) {
+	text := m.config.namedTokens().Get("bos_token").Text()
+	id, ok := m.vocab.Lookup(text)
+	return id, ok && text != ""
 }
 
 // StopSets returns the stop tokens file by file. The caller must not change them.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/tokenzero/tokenzero/cgo/jinja"
@@ -17,7 +18,7 @@ type sources struct{ plain, tools source }
 // readTemplates finds the templates where transformers does, and in its order.
 func readTemplates(f folder, c config, override string) (s sources, err error) {
 	if override != "" {
-		return sources{plain: source{override, "the given template"}}, nil
+		return givenTemplates(override)
 	}
 	plain, errPlain := f.read(templateFile)
 	tools, errTools := f.read(toolTemplateFile)
@@ -33,7 +34,25 @@ func readTemplates(f folder, c config, override string) (s sources, err error) {
 		}
 		value, file = processor.Get("chat_template"), templateJSON
 	}
-	origin := f.path(file) + ": chat_template"
+	return namedTemplates(value, f.path(file)+": chat_template"), nil
+}
+
+// givenTemplates reads Jinja source, or a JSON file that holds it as the hub's chat_template.json does.
+func givenTemplates(text string) (sources, error) {
+	const origin = "the given template"
+	file, err := chat.Parse([]byte(text))
+	if err != nil || file.Kind() != chat.KindObject {
+		return sources{plain: source{text, origin}}, nil
+	}
+	s := namedTemplates(file.Get("chat_template"), origin)
+	if s.plain.text+s.tools.text == "" {
+		return s, errors.New(origin + ` is a JSON object without a "chat_template"`)
+	}
+	return s, nil
+}
+
+// namedTemplates reads a "chat_template" member: one template, or several by name.
+func namedTemplates(value chat.Value, origin string) (s sources) {
 	s.plain = source{value.Text(), origin}
 	named := value.Members()
 	for _, item := range value.Items() {
@@ -47,7 +66,7 @@ func readTemplates(f folder, c config, override string) (s sources, err error) {
 			s.tools = source{m.Value.Text(), origin + " tool_use"}
 		}
 	}
-	return s, nil
+	return s
 }
 
 // A template renders a conversation with Jinja.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -29,19 +30,22 @@ type frontendFlags struct {
 	Adapter    *string `xor:"frontend" placeholder:"CMD" help:"A shell command that speaks the adapter protocol on stdin and stdout."`
 	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"Stand in for the engine of the vLLM front end at --url, which waits for one at this handshake address."`
 
+	Like string `placeholder:"FILE.gguf" help:"Take the chat template from this file's header."`
+
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
 	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much our own front end, or an adapter, constrains tools that are not strict: auto, function or parameter. A server has its own setting."`
 	Timeout         time.Duration      `default:"30s" help:"Time that a server or an adapter may take for one answer."`
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
 
-	line commandLine
+	line   commandLine
+	checks bool // the command is check, which holds a given template against the model's own
 
 	puppetTokens int // the longest output that the puppet of a command must write
 }
 
 // BeforeApply is kong's hook. A server's command may name the model.
 func (f *frontendFlags) BeforeApply(ctx *kong.Context, line commandLine) error {
-	f.line = line
+	f.line, f.checks = line, ctx.Selected().Name == "check"
 	for _, flag := range ctx.Flags() {
 		if flag.Name == "model" && line.server != nil {
 			flag.Required = false
@@ -91,7 +95,11 @@ func (f *frontendFlags) openTarget(ctx context.Context, mf modelFlags, ready fun
 		return nil, err
 	}
 	t := &target{}
+	mf.isEdit = f.checks
 	err := t.readCommand(f.line.server, &mf)
+	if err == nil && f.Like != "" {
+		err = mf.takeTemplateOf(f.Like)
+	}
 	if err == nil {
 		t.model, err = mf.open(ctx)
 	}
@@ -123,7 +131,8 @@ func (t *target) readCommand(words []string, mf *modelFlags) (err error) {
 	if mf.Model = cmp.Or(mf.Model, t.command.Model); mf.Model == "" {
 		return errors.New("the command does not say which model on the hub it serves; name that, or its folder, with --model")
 	}
-	if mf.template = t.command.Template; mf.ChatTemplate != "" {
+	if mf.template = t.command.Template; mf.ChatTemplate != "" && filepath.Ext(mf.ChatTemplate) != ".json" {
+		// No server reads a chat_template.json. The puppet has the template that is in it.
 		t.command.UseTemplate(mf.ChatTemplate)
 	}
 	return nil

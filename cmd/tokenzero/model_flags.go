@@ -8,6 +8,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -17,9 +18,10 @@ type modelFlags struct {
 	Models          string `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
 	Family          string `placeholder:"NAME|FILE" aliases:"tool-call-parser" help:"The model's family, vLLM's or SGLang's name for its tool parser, or a family file. By default it is found from the chat template, and with 'infer' without the shipped families."`
 	ReasoningParser string `placeholder:"NAME|FILE" help:"Take reasoning from another family than --family, as in --family hermes --reasoning-parser deepseek_r1."`
-	ChatTemplate    string `placeholder:"FILE" help:"A Jinja template to use in place of the model's."`
+	ChatTemplate    string `placeholder:"FILE" help:"A Jinja template to use in place of the model's, or a chat_template.json that holds one."`
 
 	template string // the source of the one that a server's command names
+	isEdit   bool   // the model's own template still says what the model writes
 }
 
 // open returns the model, which the caller closes.
@@ -37,7 +39,23 @@ func (f modelFlags) open(ctx context.Context) (*model.Model, error) {
 			return nil, err
 		}
 	}
+	if f.isEdit {
+		options.Template, options.Edit = "", options.Template
+	}
 	return model.Open(ctx, f.Model, options)
+}
+
+// takeTemplateOf takes the template from a GGUF file's header.
+func (f *modelFlags) takeTemplateOf(path string) error {
+	if f.ChatTemplate != "" {
+		return errors.New("--like and --chat-template both give the template; choose one")
+	}
+	header, err := puppetfile.Describe(path)
+	if err == nil && header.Template == "" {
+		err = fmt.Errorf("%s: it holds no chat template", path)
+	}
+	f.template = header.Template
+	return err
 }
 
 func decodeTemplate(source []byte) (string, error) {

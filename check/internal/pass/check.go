@@ -33,6 +33,14 @@ func (c *Check) Declared() target.Ability {
 	return all
 }
 
+// FirstNeed returns the abilities by which the check tries its outputs, or none if it needs no front end.
+func (c *Check) FirstNeed() target.Ability {
+	if len(c.Needs) == 0 {
+		return 0
+	}
+	return c.Needs[0]
+}
+
 // Unmet returns the skip for the first of the check's needs that the front end does not meet, or nil.
 func (c *Check) Unmet(t *target.Target) error {
 	for _, anyOf := range c.Needs {

@@ -44,7 +44,11 @@ func Open(ctx context.Context, value any, c *corpus.Corpus, o Options) (*Target,
 	case *frontend.Builtin:
 		return t, t.openBuiltin(*value, c)
 	case *frontend.HTTP:
-		return t, t.openServer(value, c)
+		err := t.openServer(value, c)
+		if err == nil && t.can&SeesPrompt == 0 {
+			t.findViewer(value, c)
+		}
+		return t, err
 	case script.Player:
 		return t, t.openEngine(value, c)
 	}

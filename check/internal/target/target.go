@@ -19,6 +19,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
+	"github.com/tokenzero/tokenzero/internal/target/promptview"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/model"
@@ -53,6 +54,7 @@ type frontEnd struct {
 	streamer   frontend.Streamer
 	player     script.Player
 	commands   commander
+	viewer     *promptview.Viewer
 	routes     func(engine.Engine) (script.Poster, error)
 
 	ctx      context.Context
@@ -134,7 +136,7 @@ func (t *Target) Idle() error {
 }
 
 // OnlyGenerates reports whether all that the front end offers is its own model's answers.
-func (t *Target) OnlyGenerates() bool { return t.can&^SetsPrompt == Generates }
+func (t *Target) OnlyGenerates() bool { return t.can&^(SetsPrompt|SeesPromptText) == Generates }
 
 // Command returns the shell line that repeats g's call to the front end, or "" if it has none.
 func (t *Target) Command(g *generation.Generation) string {

@@ -6,30 +6,24 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/target/promptview"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
-// llama.cpp's routes that show a prompt.
-const (
-	templateRoute = "/apply-template"
-	tokenizeRoute = "/tokenize"
-)
+// tokenizeRoute is llama.cpp's.
+const tokenizeRoute = "/tokenize"
 
 // Render returns the prompt of a request without a script, where the server has a route for it.
 func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Rendered, error) {
-	body, err := templateBody(request)
-	if err != nil {
-		return frontend.Rendered{}, err
-	}
-	rendered, err := p.server.Post(ctx, templateRoute, body)
-	if errors.Is(err, frontend.ErrUnavailable) || err == nil && rendered[0].Get("prompt").Kind() != chat.KindString {
+	text, err := promptview.LlamaCpp(p.server).Text(ctx, request)
+	if errors.Is(err, frontend.ErrUnavailable) || errors.Is(err, promptview.ErrNotShown) {
 		err = cannot("the server does not show its prompt") // if it is down, the next script finds that out
 	}
 	if err != nil {
 		return frontend.Rendered{}, err
 	}
-	encoded, err := p.server.Post(ctx, tokenizeRoute, chat.Object().With("content", rendered[0].Get("prompt")).With("add_special", chat.Bool(true)))
+	encoded, err := p.server.Post(ctx, tokenizeRoute, chat.Object().With("content", chat.String(text)).With("add_special", chat.Bool(true)))
 	if err != nil {
 		return frontend.Rendered{}, err
 	}
@@ -37,17 +31,9 @@ func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Ren
 	return frontend.Rendered{PromptIDs: ids, Grammar: p.grammarOf(ctx, request, ids)}, err
 }
 
-func templateBody(request chat.Request) (chat.Value, error) {
-	return script.Script{Request: request, Route: openai.ChatRoute}.Body(openai.Standard, 1)
-}
-
 // RenderCommand returns the curl line that does what Render does.
 func (p *Player) RenderCommand(request chat.Request) string {
-	body, err := templateBody(request)
-	if err != nil {
-		return ""
-	}
-	return p.server.PostCommand(templateRoute, body)
+	return promptview.LlamaCpp(p.server).Command(request)
 }
 
 // DerenderCommand returns the curl line that played an output on the chat route.

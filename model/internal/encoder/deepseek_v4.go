@@ -21,16 +21,21 @@ func deepSeekV4(c Conversation) (Segments, error) {
 	return v.encode(c)
 }
 
+// v41Budgets has the vendor's three levels, and the names that its encoder maps onto them.
+var v41Budgets = map[string]int{
+	"minimal": 50, "low": 50, "": 75, "medium": 75, "high": 75, "xhigh": 75, "max": 100, "ultra": 100,
+}
+
 func deepSeekV41(c Conversation) (Segments, error) {
 	v := v4{markup: dsml{" calls", " invoke", " parameter"}, system: dsSystem, thinking: c.thinking(true)}
 	if v.thinking {
 		effort := c.TemplateArgs.Get("reasoning_effort")
 		budget, numeric := effort.Int()
 		if !numeric {
-			budget = map[string]int{"low": 50, "": 75, "high": 75, "xhigh": 75, "max": 100}[effort.Text()]
+			budget = v41Budgets[effort.Text()]
 		}
 		if budget < 1 || budget > 100 {
-			return nil, errors.New("reasoning_effort must be low, high, xhigh, max or an integer from 1 to 100")
+			return nil, errors.New("reasoning_effort must be minimal, low, medium, high, xhigh, max or an integer from 1 to 100")
 		}
 		v.effort = fmt.Sprintf(v41Effort, budget)
 	}

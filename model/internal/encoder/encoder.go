@@ -68,7 +68,7 @@ func (s Segments) Slice(from, to int) Segments {
 
 // ToolValue returns a tool in OpenAI's form, with the given description and parameters where it has none.
 func ToolValue(tool chat.Tool, description, parameters chat.Value) chat.Value {
-	if tool.Description != "" {
+	if tool.Description != "" || tool.EmptyDescription {
 		description = chat.String(tool.Description)
 	}
 	if tool.Parameters.Given() {

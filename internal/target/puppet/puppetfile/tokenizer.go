@@ -54,7 +54,7 @@ func convertTokenizer(m *model.Model) ([]entry, error) {
 		flag("tokenizer.ggml.add_space_prefix", false),
 	}
 	kvs = append(kvs, convertStops(m)...)
-	bos, hasBOS := bosToken(m)
+	bos, hasBOS := m.BOS()
 	if kvs = append(kvs, flag("tokenizer.ggml.add_bos_token", hasBOS && t.addsBOS)); hasBOS {
 		kvs = append(kvs, number("tokenizer.ggml.bos_token_id", bos))
 	}
@@ -98,13 +98,6 @@ func configOf(m *model.Model, name string) chat.Value {
 	data, _ := os.ReadFile(filepath.Join(m.Folder(), name)) // a model need not have one
 	config, _ := chat.Parse(inputfile.Text(data))
 	return config
-}
-
-func bosToken(m *model.Model) (int, bool) {
-	config := configOf(m, "tokenizer_config.json")
-	name := cmp.Or(config.Get("bos_token").Text(), config.Get("bos_token").Get("content").Text())
-	id, ok := m.Vocab().Lookup(name)
-	return id, ok && name != ""
 }
 
 // GGUF's token types. llama.cpp leaves a control token out of the text that its parser reads.

@@ -1,4 +1,4 @@
-package prompt
+package prompts
 
 import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"

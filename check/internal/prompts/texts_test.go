@@ -1,4 +1,4 @@
-package prompt
+package prompts
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package prompt
+package prompts
 
 import (
 	"regexp"
@@ -31,13 +31,13 @@ func textsOf(request chat.Request) (lines []string) {
 		}
 	}
 	for _, text := range texts {
-		lines = append(lines, linesOf(text)...)
+		lines = append(lines, Lines(text)...)
 	}
 	return lines
 }
 
-// linesOf leaves out the whitespace around each line, which a prompt may change without harm.
-func linesOf(text string) (lines []string) {
+// Lines leaves out the whitespace around each line, which a prompt may change without harm.
+func Lines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" {
 			lines = append(lines, line)
@@ -46,19 +46,21 @@ func linesOf(text string) (lines []string) {
 	return lines
 }
 
-// shown is a prompt as the model can read it: raw, and with JSON's escapes undone.
-type shown struct{ raw, unescaped string }
+// Shown is a prompt as the model can read it: raw, and with JSON's escapes undone.
+type Shown struct{ raw, unescaped string }
 
 var escapes = regexp.MustCompile(`(\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+`)
 
-func read(prompt string) shown {
-	return shown{prompt, escapes.ReplaceAllStringFunc(prompt, func(run string) string {
+// Read returns a prompt as the model can read it.
+func Read(prompt string) Shown {
+	return Shown{prompt, escapes.ReplaceAllStringFunc(prompt, func(run string) string {
 		v, _ := chat.Parse([]byte(`"` + run + `"`))
 		return v.Text()
 	})}
 }
 
-func (p shown) has(text string) bool {
+// Has reports whether the prompt shows a text.
+func (p Shown) Has(text string) bool {
 	return strings.Contains(p.raw, text) || strings.Contains(p.unescaped, text)
 }
 
