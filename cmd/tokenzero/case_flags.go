@@ -17,8 +17,8 @@ import (
 
 // vocabularyFlags choose the vocabulary that case files are replayed on.
 type vocabularyFlags struct {
-	Full       bool       `help:"Use the model's own vocabulary, and check for tokenizer drift. A file that embeds no vocabulary always does."`
-	Retokenize bool       `help:"Encode each completion afresh, in place of its recorded IDs. Implies --full."`
+	Full       bool       `help:"Use the model's own tokenizer, and check that it still gives each case's token IDs. A file that embeds no vocabulary always does."`
+	Retokenize bool       `help:"Ignore the stored token IDs, and encode each output again. Implies --full."`
 	Models     string     `env:"TOKENZERO_MODELS" placeholder:"DIR" help:"A folder of models, as ORG/NAME, to look in before the hub."`
 	Family     familyFlag `placeholder:"NAME|FILE" help:"The family to parse with, by name or as a family file. The default is the one that each case file names."`
 	workerFlags
@@ -39,7 +39,7 @@ func (f vocabularyFlags) options(worker *replay.Worker) replay.Options {
 // caseFlags choose the cases of a run.
 type caseFlags struct {
 	Paths []string       `arg:"" optional:"" name:"file-or-dir" help:"Case files, or folders of them; - for stdin. The default is the shipped cases."`
-	Match *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Take only the cases whose MODEL/VARIANT matches."`
+	Match *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Take only the cases whose name matches, such as Qwen3-0.6B/required."`
 	vocabularyFlags
 	shardFlags
 }

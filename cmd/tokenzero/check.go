@@ -28,14 +28,14 @@ type checkCommand struct {
 	runFlags
 	trafficFlags
 
-	List   listChecks     `help:"Name the checks and exit."`
-	Only   []string       `placeholder:"CHECK" help:"Run only these checks."`
-	Match  *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Run only the cases whose MODEL/VARIANT matches."`
-	Effort int            `default:"1" help:"Try this many times as many random outputs."`
-	Seed   uint64         `default:"1" help:"The same seed gives the same results."`
+	List   listChecks     `help:"List the checks, with what each asks, and exit."`
+	Only   []string       `placeholder:"CHECK" help:"Run only these checks, such as values,chunking. --list names them."`
+	Match  *regexp.Regexp `name:"run" placeholder:"REGEXP" help:"Run only the cases whose name matches, such as auto/two-calls."`
+	Effort int            `default:"1" help:"With 2, try twice as many random outputs, or play --traffic for twice as long."`
+	Seed   uint64         `default:"1" help:"Chooses the random outputs, and the sample of --traffic. The same seed gives the same ones."`
 	Jobs   int            `placeholder:"N" help:"Cases that run at once. The default is one for each CPU, and at least 8 for a server."`
 
-	Require []string `placeholder:"LAYER" enum:"prompt,grammar,parser,stream" help:"End INCOMPLETE unless each of these was checked on a tool call: ${enum}."`
+	Require []string `placeholder:"LAYER" enum:"prompt,grammar,parser,stream" help:"Exit with 2 unless these parts of the server were checked on a tool call: any of ${enum}."`
 	FailOn  string   `enum:"any,everyday" default:"any" help:"Which errors give exit status 1: any, or only those that agents meet every day."`
 	Verbose bool     `help:"Show every check, finding and skip."`
 

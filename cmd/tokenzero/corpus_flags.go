@@ -12,7 +12,7 @@ import (
 // corpusFlags add the user's own input to what the checks run on.
 type corpusFlags struct {
 	Tools []string `placeholder:"FILE" sep:"none" help:"Also check these tools: a list or a request of OpenAI, Anthropic, Gemini or Bedrock, the result of MCP's tools/list, or a log of requests."`
-	Cases []string `placeholder:"FILE" sep:"none" help:"Also check the generations in this case file or folder, such as those that record saved."`
+	Cases []string `placeholder:"FILE" sep:"none" help:"Also check the model outputs in this case file or folder, such as those that record saved."`
 }
 
 func (f corpusFlags) readTools() (toolfile.Set, error) {

@@ -18,7 +18,7 @@ func init() {
 
 type diffCommand struct {
 	Format report.Format `enum:"text,json,junit,markdown,html" default:"text" help:"Report format: ${enum}."`
-	Old    string        `arg:"" help:"The file from before the change; - for stdin."`
+	Old    string        `arg:"" help:"The JSON report, case file or snapshot from before the change; - for stdin."`
 	New    string        `arg:"" help:"The file from after it; - for stdin."`
 
 	workerFlags

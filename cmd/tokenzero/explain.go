@@ -19,7 +19,7 @@ func init() { register("explain", "Show one case's replay token by token.", &exp
 
 type explainCommand struct {
 	File string `arg:"" optional:"" help:"A case file; - for stdin. The default is the shipped cases."`
-	Case string `placeholder:"NAME" help:"The case, as MODEL/VARIANT or VARIANT. A file of one case needs none."`
+	Case string `placeholder:"NAME" help:"The case, such as Qwen3-0.6B/named, or just named. A file of one case needs none."`
 	vocabularyFlags
 }
 

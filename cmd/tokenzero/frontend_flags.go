@@ -26,14 +26,14 @@ import (
 // frontendFlags choose the front end under test: a server's command or URL, a child process, or by default ours.
 type frontendFlags struct {
 	// These are pointers so that an empty one, as from an unset shell variable, does not test our own front end and pass.
-	URL        *string `xor:"frontend" placeholder:"U" help:"A server that is running: one that runs a puppet, or has vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
-	Adapter    *string `xor:"frontend" placeholder:"CMD" help:"A shell command that speaks the adapter protocol on stdin and stdout."`
-	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"Stand in for the engine of the vLLM front end at --url, which waits for one at this handshake address."`
+	URL        *string `xor:"frontend" placeholder:"U" help:"A running server. It must serve a model from 'tokenzero puppet', or have vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
+	Adapter    *string `xor:"frontend" placeholder:"CMD" help:"Check your own parser or grammar builder: a shell command that answers lines of JSON, as docs/your-code.md describes."`
+	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"For a vLLM at --url that was started without an engine: its handshake address. tokenzero then acts as the engine."`
 
 	Like string `placeholder:"FILE.gguf" help:"Take the chat template from this file's header."`
 
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
-	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How much our own front end, or an adapter, constrains tools that are not strict: auto, function or parameter. A server has its own setting."`
+	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"What our own grammar, or an adapter's, enforces for tools without strict: parameter (the whole schema), function (the name) or auto (as little as the request allows). A server has its own setting."`
 	Timeout         time.Duration      `default:"30s" help:"Time that a server or an adapter may take for one answer."`
 	Concurrency     int                `placeholder:"N" help:"Requests to a server at once (8 by default), or copies of an adapter (2)."`
 

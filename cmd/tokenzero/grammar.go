@@ -18,8 +18,8 @@ func init() { register("grammar", "Print the structural tag for a chat request."
 
 type grammarCommand struct {
 	modelFlags
-	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"How far tools that are not strict are constrained: auto, function or parameter."`
-	Coverage        grammar.Coverage   `enum:"from_token_zero,final_output_only" default:"from_token_zero" help:"The part of the generation to cover: ${enum} (Kimi K3 only)."`
+	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"What the grammar enforces for tools without strict: parameter (the whole schema), function (the name) or auto (as little as the request allows)."`
+	Coverage        grammar.Coverage   `enum:"from_token_zero,final_output_only" default:"from_token_zero" help:"Where the grammar starts: from_token_zero, or final_output_only for after reasoning (Kimi K3 only)."`
 	Outline         bool               `help:"Print an outline to read, in place of JSON."`
 	Request         string             `arg:"" help:"An OpenAI chat request, as JSON; - for stdin."`
 }

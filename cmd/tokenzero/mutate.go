@@ -24,7 +24,7 @@ func init() {
 type mutateCommand struct {
 	caseFlags
 	reportFlags
-	Out string `placeholder:"DIR" help:"Write the mutants that are not equivalent here, as one case file for each case."`
+	Out string `placeholder:"DIR" help:"Save the broken outputs here, as one case file for each case. Those that are still legal are left out."`
 }
 
 func (c *mutateCommand) Help() string {

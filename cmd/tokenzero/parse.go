@@ -21,7 +21,7 @@ func init() {
 
 type parseCommand struct {
 	modelFlags
-	Request      string `placeholder:"FILE" help:"The request. Its tools type the arguments, and its prompt says whether the output starts in reasoning."`
+	Request      string `placeholder:"FILE" help:"The chat request. Its schemas say whether a bare 7 is a number or a string, and its prompt whether the output starts in reasoning."`
 	Text         bool   `help:"Read the output as text, even if it is a JSON array of numbers."`
 	FinishReason string `enum:",stop,length" default:"" placeholder:"REASON" help:"Why the generation ended: stop or length. By default, text is a finished turn, and token IDs without a stop token were cut off."`
 	Output       string `arg:"" help:"The completion, as text or as a JSON array of token IDs; - for stdin."`

@@ -22,9 +22,9 @@ type puppetCommand struct {
 	modelFlags
 
 	Out    string `required:"" placeholder:"PATH" help:"A GGUF file if it ends in .gguf, and otherwise a folder in the hub's layout."`
-	Like   string `placeholder:"FILE.gguf" help:"Take the tokenizer and the chat template from this file's header."`
-	Tokens int    `default:"480" help:"The longest output that it must write, up to 4096, for check --traffic. A larger puppet is slower on every output."`
-	Ollama bool   `help:"Write the GGUF file for Ollama, with the stop tokens of Ollama's converter and a tokenizer that its Llama loads."`
+	Like   string `placeholder:"FILE.gguf" help:"The GGUF file that you serve. Its tokenizer, stop tokens and chat template are copied from its header."`
+	Tokens int    `default:"480" help:"The longest output that it must write, in tokens, up to 4096. Raise it for check --traffic; a larger puppet is slower on every output."`
+	Ollama bool   `help:"Write the GGUF file as Ollama needs it: with the stop tokens that its converter writes, and a tokenizer that it can load."`
 }
 
 func (*puppetCommand) Help() string {

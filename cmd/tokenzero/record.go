@@ -30,15 +30,15 @@ type recordCommand struct {
 	URL          string        `xor:"source" required:"" placeholder:"U" help:"A vLLM, SGLang or llama.cpp server. An API key is read from TOKENZERO_API_KEY."`
 	Import       string        `xor:"source" required:"" placeholder:"FILE" help:"A saved answer to the request, whole or as server-sent events; - for stdin."`
 	Text         string        `xor:"source" required:"" placeholder:"FILE" help:"The model's raw output, with its markers, as a bug report holds it; - for stdin."`
-	Log          []string      `xor:"source" required:"" placeholder:"LOG" sep:"none" help:"A log in a format of audit, which holds the request too. Needs --line."`
-	Line         int           `placeholder:"N" help:"The line of --log, as audit names it."`
+	Log          []string      `xor:"source" required:"" placeholder:"LOG" sep:"none" help:"A log that audit can read, with both request and answer. Needs --line."`
+	Line         int           `placeholder:"N" help:"The line of --log to save. For audit's log.jsonl:2, give 2."`
 	FinishReason string        `enum:"stop,length" default:"stop" help:"Why the output of --text ended: ${enum}."`
 	Server       string        `enum:"auto,vllm,sglang,llama.cpp" default:"auto" help:"The kind of server: ${enum}. auto asks /v1/models."`
 	ServedModel  string        `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
 	Timeout      time.Duration `default:"10m" help:"Time that the server may take."`
 
 	Grammar         string             `enum:"auto,builtin,none" default:"auto" help:"The case's grammar: ${enum}. auto is the server's if it has a render route, and else the built-in one."`
-	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"The level of the case's grammar: auto, function or parameter."`
+	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"What the case's grammar enforces for tools without strict: parameter (the whole schema), function (the name) or auto (as little as the request allows)."`
 	Name            string             `help:"The case's name. The default is the request file's."`
 	Output          string             `short:"o" placeholder:"FILE" help:"The case file to make or add to, which only you can read. The default is stdout."`
 	Request         string             `arg:"" optional:"" help:"An OpenAI chat request, as JSON; - for stdin."`

@@ -21,14 +21,14 @@ import (
 // reportFlags are embedded by every command that reports findings.
 type reportFlags struct {
 	Format report.Format `enum:"text,json,junit,html" default:"text" help:"Report format: ${enum}."`
-	Known  string        `placeholder:"FILE" help:"Accept the findings that this file lists, each with a reason. An entry that no longer matches fails."`
-	Repro  string        `placeholder:"DIR" help:"Save the smallest reproduction of each fault here: a case file, and for check a folder with a script that fails while the fault is there."`
+	Known  string        `placeholder:"FILE" help:"Do not fail on the findings that this file lists; --write-known makes one. An entry whose fault is gone fails the run."`
+	Repro  string        `placeholder:"DIR" help:"Save each fault's smallest example here, for a bug report: a case file and, for check, a script that fails until the fault is fixed."`
 
 	Report []string `placeholder:"FILE" sep:"none" help:"Also save the report, in the format of FILE's extension: .json, .xml (JUnit) or .html. May be repeated."`
 
 	ShowPrompts bool `help:"Let the report hold your own requests, from --cases, --traffic or a recording."`
 
-	WriteKnown string `placeholder:"FILE" help:"Write this run's errors as a known-findings file. Entries of FILE and of --known that still apply are kept."`
+	WriteKnown string `placeholder:"FILE" help:"Save this run's errors as a file for --known. Entries of FILE and of --known that still apply are kept, with their reasons."`
 
 	known, replaced *report.Known // from --known, and the file that --write-known replaces
 	reproduced      repro.Run     // set by a command that can run one case again
@@ -137,7 +137,7 @@ func shared(took time.Duration, n int) []time.Duration {
 
 // shardFlags are embedded by the commands whose cases can be split over machines.
 type shardFlags struct {
-	Shard shard `placeholder:"I/N" help:"Run only part I of N, from 1/N to N/N."`
+	Shard shard `placeholder:"I/N" help:"Split the run over N machines, and run part I: 1/4 is the first of four."`
 }
 
 // shard is one part of a run. The zero value is all of it.

@@ -17,7 +17,7 @@ type runFlags struct {
 	corpusFlags
 	workerFlags
 
-	Tier string `enum:"core,default,full" default:"default" help:"The cases to run: core is what agents do every day, default adds rarer ones, and full adds every repeat and measures speed."`
+	Tier string `enum:"core,default,full" default:"default" help:"The cases to run: core is what agents do every day, default adds rarer ones, and full streams and cuts off each in every way, and times the grammar."`
 }
 
 // openRun opens the model, the front end and XGrammar's worker, and fills in the options that follow from the flags.

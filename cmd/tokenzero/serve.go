@@ -30,16 +30,16 @@ type serveCommand struct {
 	Host            string             `default:"127.0.0.1" help:"The address to listen on. There is no authentication."`
 	Port            uint16             `default:"8000" help:"The port to listen on; 0 takes a free one."`
 	ServedModel     string             `placeholder:"NAME" help:"The name to list the model under. The default is its own."`
-	ToolStrictLevel family.StrictLevel `default:"auto" placeholder:"LEVEL" help:"How far grammars constrain tools that are not strict: auto (the default), function or parameter."`
-	AssistantHeader string             `placeholder:"TEXT" help:"What opens an assistant's turn, for sessions; \\n is a newline. The default is derived from the template."`
+	ToolStrictLevel family.StrictLevel `default:"auto" placeholder:"LEVEL" help:"What the grammar enforces for tools without strict: auto (as little as the request allows; the default), function (the name) or parameter (the whole schema)."`
+	AssistantHeader string             `placeholder:"TEXT" help:"For sessions, the text that opens an assistant's turn, such as <|im_start|>assistant\\n. By default it is found in the template."`
 
-	Engine    string `enum:"playback,llama.cpp,vllm" default:"playback" group:"Engine" help:"Where tokens come from: playback, llama.cpp or vllm."`
+	Engine    string `enum:"playback,llama.cpp,vllm" default:"playback" group:"Engine" help:"Where tokens come from: playback (made-up answers, no weights), llama.cpp or vllm."`
 	EngineURL string `name:"engine-url" placeholder:"URL" group:"Engine" help:"The server of llama.cpp or vLLM. Its key is read from TOKENZERO_API_KEY."`
 	Cases     string `placeholder:"FILE" group:"Engine" help:"A case file to play back. The default is the shipped cases of the model's family."`
 	Case      string `placeholder:"NAME" group:"Engine" help:"The one case of that file to answer every request with."`
-	Chunks    []int  `placeholder:"N" group:"Engine" help:"Tokens in each played chunk, repeated as needed; 0 is all that is left. The default is 1."`
+	Chunks    []int  `placeholder:"N" group:"Engine" help:"Tokens in each streamed chunk of playback: 3,1 sends three, then one, and repeats; 0 is all the rest. The default is 1."`
 
-	MaxBodyBytes       int           `default:"16777216" group:"Limits" help:"The size of a request."`
+	MaxBodyBytes       int           `default:"16777216" group:"Limits" help:"The largest request body; a larger one gets 413."`
 	MaxConcurrent      int           `default:"512" group:"Limits" help:"Requests at once; more get 429."`
 	MaxModelLen        int           `default:"262144" group:"Limits" help:"Tokens of a prompt with its answer, and of one session."`
 	MaxStoredResponses int           `default:"1024" group:"Limits" help:"Responses kept for previous_response_id."`

@@ -15,7 +15,7 @@ func init() {
 type snapshotCommand struct {
 	runFlags
 	reportFlags
-	Update bool   `help:"Write the model's snapshot afresh, say what changes, and remove stale snapshots."`
+	Update bool   `help:"Accept what the front end does now: write the snapshot and say what changed. A snapshot in the folder that is not named after its model is removed."`
 	Dir    string `arg:"" help:"The folder of snapshots, one case file for each model."`
 }
 

@@ -19,7 +19,7 @@ import (
 // trafficFlags have check play the answers in a log, in place of its own cases.
 type trafficFlags struct {
 	Traffic []string `placeholder:"LOG" sep:"none" help:"Play the answers in this log, in place of the usual cases, and count those that come through whole. It takes the formats of audit."`
-	Sample  int      `placeholder:"N" help:"With --traffic, play a seeded sample of this many answers. By default, as many as fit in four minutes; --tier full plays all."`
+	Sample  int      `placeholder:"N" help:"With --traffic, play this many answers, chosen by --seed. By default, as many as fit in four minutes; --tier full plays all."`
 }
 
 func (c *checkCommand) validateTraffic() error {

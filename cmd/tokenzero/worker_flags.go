@@ -10,7 +10,7 @@ import (
 
 // workerFlags limit the child processes in which grammars compile and run.
 type workerFlags struct {
-	GrammarTimeout time.Duration `default:"20s" help:"CPU time that XGrammar may take for one compile or walk."`
+	GrammarTimeout time.Duration `default:"20s" help:"CPU time that XGrammar may take to compile one grammar, or to check one output."`
 	GrammarMemory  int32         `default:"2048" help:"Megabytes that an XGrammar process may use."`
 }
 
