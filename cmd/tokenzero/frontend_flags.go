@@ -30,7 +30,7 @@ type frontendFlags struct {
 	Adapter    *string `xor:"frontend" placeholder:"CMD" help:"Check your own parser or grammar builder: a shell command that answers lines of JSON, as docs/your-code.md describes."`
 	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"For a vLLM at --url that was started without an engine: its handshake address. tokenzero then acts as the engine."`
 
-	Like string `placeholder:"FILE.gguf" help:"Take the chat template from this file's header."`
+	Like string `placeholder:"FILE.gguf" help:"The GGUF file that you serve. The chat template in its header is checked in place of the model's."`
 
 	ServedModel     string             `placeholder:"NAME" help:"The server's name for the model. The default comes from /v1/models."`
 	ToolStrictLevel family.StrictLevel `default:"parameter" placeholder:"LEVEL" help:"What our own grammar, or an adapter's, enforces for tools without strict: parameter (the whole schema), function (the name) or auto (as little as the request allows). A server has its own setting."`
