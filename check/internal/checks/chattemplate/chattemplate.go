@@ -155,8 +155,13 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 	}
 	var found []outcome.Symptom
 	for i, f := range flaws {
+		// One changed line shows in many ways.
+		if line := lineOf(p.Model, f); line > 1 && (f.Cause == FormatEdited.Name || f.Cause == WordingEdited.Name) {
+			f.sign = fmt.Sprint("line ", line)
+			flaws[i] = f
+		}
 		neverReasons := f.limit && place(f.sign) == inReasoning && p.Markup.Closer == ""
-		if f.among(flaws[:i]) || f.among(plain.found) || neverReasons {
+		if f.among(flaws[:i]) || f.limit && f.among(plain.found) || neverReasons {
 			continue
 		}
 		if f.limit {

@@ -72,30 +72,31 @@ func TestASoundTemplatePasses(t *testing.T) { wantNothing(t, run(t, rig.Tiny(t))
 
 func TestABrokenTemplateFailsAloneAndAsAnEdit(t *testing.T) {
 	for want, edit := range map[string][]string{
-		"template-loses-text (one-call): results":        {result, `'<tool_response>\n</tool_response>'`},
-		"template-loses-text (one-call): names":          {`call.function.name`, `'tool'`},
-		"template-loses-text (two-calls)":                {calls, `for call in (message.tool_calls or [])[:1]`},
-		"template-loses-text (three-calls)":              {calls, `for call in (message.tool_calls or [])[:2]`},
-		"template-loses-text (two-tools)":                {`for tool in tools`, `for tool in tools[:1]`},
-		"template-loses-text (one-tool)":                 {listing, `(tool.function.name + ': ' + tool.function.description)`},
-		"template-loses-text (content-and-call)":         {content, `{{- '' if message.tool_calls else message.content -}}`},
-		"template-loses-text (empty-arguments)":          {arguments, `kept.given}`, `{{- '<tool_call>`, keepTrue + `{{- '<tool_call>`},
-		"template-loses-text (long-session)":             {"in messages -%}\n    {%- if message.role == 'assistant'", "in messages[-30:] -%}{%- if message.role == 'assistant'"},
-		"template-loses-text (system-message-and-tools)": {plainTurn, plainTurn + ` if message.role == 'user' or not tools`},
-		"template-misplaces-text (system-message)":       {start, `{{- turn('system', messages[0].content) if messages[0].role == 'system' -}}` + start},
-		"template-misplaces-text (two-calls)":            {calls, calls + ` | default([]) | reverse`},
-		"template-changes-value (one-call): twice":       {arguments, `call.function.arguments | tojson}`},
-		"template-changes-value (one-call): None":        {content, `{{- (message.content or none) | string -}}`},
-		"template-changes-value (awkward-result)":        {result, strings.Replace(result, "content", "content | replace('<', '&lt;')", 1)},
-		"template-changes-value (long-result)":           {result, strings.Replace(result, "content", "content[:4000]", 1)},
-		"template-marker-wrong (question)":               {`text + '<|im_end|>`, `text + '<|im_stop|>`},
-		"template-turn-unclosed (second-question)":       {`{{- '<|im_end|>\n' -}}`, `{{- '<|im_end|>\n' if loop.last else '\n' -}}`},
-		"template-turn-unopened (question): none":        {generation, `{%- if false -%}`},
-		"template-turn-unopened (question): other":       {generation + "\n    {{- '<|im_start|>assistant", generation + "{{- '<|im_start|>model"},
-		"template-turn-unopened (one-call)":              {generation, `{%- if add_generation_prompt and messages[-1].role == 'user' -%}`},
-		"template-teaches-other-format (one-call): key":  {lesson, `Write <tool_call>{"name": NAME, "input": OBJECT}</tool_call>.`},
-		"template-teaches-other-format (one-call): tag":  {lesson, `Write each call between <function_call> and </function_call>.`},
-		"template-refuses (no-parameters)":               {listing, listing + ` + tool.function.parameters.properties.keys() | join`},
+		"template-loses-text (one-call): results":           {result, `'<tool_response>\n</tool_response>'`},
+		"template-loses-text (one-call): names":             {`call.function.name`, `'tool'`},
+		"template-loses-text (two-calls)":                   {calls, `for call in (message.tool_calls or [])[:1]`},
+		"template-loses-text (three-calls)":                 {calls, `for call in (message.tool_calls or [])[:2]`},
+		"template-loses-text (two-tools)":                   {`for tool in tools`, `for tool in tools[:1]`},
+		"template-loses-text (one-tool)":                    {listing, `(tool.function.name + ': ' + tool.function.description)`},
+		"template-loses-text (content-and-call)":            {content, `{{- '' if message.tool_calls else message.content -}}`},
+		"template-loses-text (empty-arguments)":             {arguments, `kept.given}`, `{{- '<tool_call>`, keepTrue + `{{- '<tool_call>`},
+		"template-loses-text (long-session)":                {"in messages -%}\n    {%- if message.role == 'assistant'", "in messages[-30:] -%}{%- if message.role == 'assistant'"},
+		"template-loses-text (system-message-and-tools)":    {plainTurn, plainTurn + ` if message.role == 'user' or not tools`},
+		"template-misplaces-text (system-message)":          {start, `{{- turn('system', messages[0].content) if messages[0].role == 'system' -}}` + start},
+		"template-misplaces-text (two-calls)":               {calls, calls + ` | default([]) | reverse`},
+		"template-changes-value (one-call): twice":          {arguments, `call.function.arguments | tojson}`},
+		"template-changes-value (one-call): None":           {content, `{{- (message.content or none) | string -}}`},
+		"template-changes-value (awkward-result)":           {result, strings.Replace(result, "content", "content | replace('<', '&lt;')", 1)},
+		"template-changes-value (long-result)":              {result, strings.Replace(result, "content", "content[:4000]", 1)},
+		"template-marker-wrong (question)":                  {`text + '<|im_end|>`, `text + '<|im_stop|>`},
+		"template-turn-unclosed (second-question)":          {`{{- '<|im_end|>\n' -}}`, `{{- '<|im_end|>\n' if loop.last else '\n' -}}`},
+		"template-turn-unopened (question): none":           {generation, `{%- if false -%}`},
+		"template-turn-unopened (question): other":          {generation + "\n    {{- '<|im_start|>assistant", generation + "{{- '<|im_start|>model"},
+		"template-turn-unopened (one-call)":                 {generation, `{%- if add_generation_prompt and messages[-1].role == 'user' -%}`},
+		"template-teaches-other-format (one-call): key":     {lesson, `Write <tool_call>{"name": NAME, "input": OBJECT}</tool_call>.`},
+		"template-teaches-other-format (one-call): tag":     {lesson, `Write each call between <function_call> and </function_call>.`},
+		"template-teaches-other-format (one-call): example": {lesson, lesson + ` So: <call>{"name": N, "arguments": A}</call>`},
+		"template-refuses (no-parameters)":                  {listing, listing + ` + tool.function.parameters.properties.keys() | join`},
 	} {
 		t.Run(want, func(t *testing.T) {
 			source := edited(t, edit...)
@@ -121,6 +122,7 @@ func TestASecondBOS(t *testing.T) {
 		return run(t, testmodel.Open(t, folder, model.Options{Template: edited(t, start, text+start)}))
 	}
 	wantNothing(t, starting(`{{- bos_token -}}`))
+	rig.WantFinding(t, starting(`{{- '<think></think>' * 2 -}}`), finding.Error, "template-marker-wrong (question)")
 	rig.WantFinding(t, starting(`{{- bos_token * 2 -}}`), finding.Error, "template-marker-wrong (question)")
 }
 
@@ -132,6 +134,7 @@ func TestAnEditOfTheFormatIsOneErrorWithItsLine(t *testing.T) {
 		"a key":              {`'arguments':`, `'parameters':`},
 		"a result's marker":  {result, `'<result>\n' + message.content + '\n</tool_response>'`},
 		"words in its mouth": {`{{- '\n' if message.content`, `{{- 'I will call a tool.' }}{{- '\n' if message.content`},
+		"tools in Python":    {listing, `tool.function | string`},
 		"the switch":         {`enable_thinking is false`, `false`},
 	} {
 		t.Run(what, func(t *testing.T) {

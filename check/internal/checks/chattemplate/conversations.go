@@ -196,7 +196,7 @@ func conversations(c *corpus.Corpus) (all []*conversation) {
 	for _, c := range all {
 		if c.unusual && len(c.request.Tools) > 0 {
 			c.plain = oneCall
-		} else if c.unusual {
+		} else if c.unusual || c.request.Messages[0].Role == "system" {
 			c.plain = question
 		}
 	}

@@ -132,6 +132,8 @@ var (
 	label    = regexp.MustCompile(`^[ \n]*\w*\n+|^\s*\w*\s*$|^\s+`)
 	twoWords = regexp.MustCompile(`\pL{2,}[,:]? \pL{2,}`)
 	toolTag  = regexp.MustCompile(`(?i)</?[\w:]*(tool|call|function|invoke|param|arg)[\w:]*[>=]`)
+	// quotedName matches a tool's or parameter's name with the quote before it, which tells JSON from Python.
+	quotedName = regexp.MustCompile(`\\?["']zq_`)
 )
 
 // keepsMarkers reports whether the turns are parted as before. Prose may mention the markers of a call as often as it likes.
@@ -162,9 +164,9 @@ func (c change) frame(ids []int) (frame []string) {
 	return frame
 }
 
-// named returns the markers and the tags of tools and calls that a text mentions, each once.
+// named returns the markers and the tags of tools and calls that a text mentions, and its ways to quote a name.
 func (c change) named(text string) []string {
-	names := toolTag.FindAllString(text, -1)
+	names := slices.Concat(toolTag.FindAllString(text, -1), quotedName.FindAllString(text, -1))
 	for _, t := range c.model.Vocab().Added() {
 		if strings.TrimSpace(t.Text) != "" && strings.Contains(text, t.Text) {
 			names = append(names, t.Text)

@@ -28,6 +28,10 @@ func markerFlaws(m *model.Model, prompt model.Prompt) (found []flaw) {
 			found = append(found, f)
 		}
 	}
+	// A format may have a pair of markers in place of a BOS, as [gMASK]<sop>.
+	if ids := prompt.IDs; found == nil && len(ids) > 3 && slices.Equal(ids[:2], ids[2:4]) {
+		found = append(found, flawf(MarkerWrong, "bos", "the prompt begins with %q twice", m.Vocab().Decode(ids[:2])))
+	}
 	if m.Fidelity() == "stand-in" { // such a tokenizer does not show which tokens the model has
 		return found
 	}
@@ -200,6 +204,11 @@ func teachingFlaws(r reading) []flaw {
 	})
 	if len(untaught) > 0 && len(unwritten) > 0 {
 		return differs(unwritten[0], untaught[0])
+	}
+	for _, tag := range unwritten { // the right tag is named too, but the example stands in another
+		if example, _ := probe.Between(taught, tag, "</"); twoKeys.MatchString(example) && callTag.MatchString(written) {
+			return differs(tag, callTag.FindString(written))
+		}
 	}
 	return nil
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/prompts"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -55,12 +57,26 @@ func examinePrompt(p *pass.Pass, g *generation.Generation, template rendering, i
 	if found != nil {
 		return found
 	}
+	want := nearestPrompt(p, template, ids)
 	shown := *g
 	shown.Rendered.PromptIDs = ids
 	// The rules above have judged the texts, and they allow for the ways in which servers join them.
-	return slices.DeleteFunc(prompts.Compare(g.Example, &shown, template.ids), func(s outcome.Symptom) bool {
+	return slices.DeleteFunc(prompts.Compare(g.Example, &shown, want), func(s outcome.Symptom) bool {
 		return s.Cause == cause.PromptLosesText.Name
 	})
+}
+
+// nearestPrompt returns the template's prompt with thinking as the server has it, since each may choose its default.
+func nearestPrompt(p *pass.Pass, template rendering, ids []int) []int {
+	nearest := template.ids
+	for _, on := range []bool{true, false} {
+		other, err := p.Model.Prompt(p.Corpus.Thinking(template.request, on))
+		isNearer := tokens.CommonPrefix(other.IDs, ids) > tokens.CommonPrefix(nearest, ids) || !writer.EndAlike(nearest, ids)
+		if err == nil && !slices.Equal(nearest, ids) && isNearer && writer.EndAlike(other.IDs, ids) {
+			nearest = other.IDs
+		}
+	}
+	return nearest
 }
 
 // examineSetting wants two prompts from the server where two values of a setting give two from the template.

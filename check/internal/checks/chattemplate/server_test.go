@@ -87,6 +87,17 @@ func TestAServersPromptIsHeldToTheSameRules(t *testing.T) {
 	}
 }
 
+func TestAServerMayChooseWhetherToThink(t *testing.T) {
+	off := rig.Replacing(`^\{"messages"`, `{"chat_template_kwargs":{"enable_thinking":false},"messages"`)
+	byDefault := func(body string) string {
+		if strings.Contains(body, "chat_template_kwargs") {
+			return body
+		}
+		return off(body)
+	}
+	wantNothing(t, showing{model: rig.Tiny(t), change: byDefault}.run(t, rig.Tiny(t)))
+}
+
 func TestWhatPromptReportsIsNotRepeated(t *testing.T) {
 	m := rig.Tiny(t)
 	front := rig.FrontEnd{Model: m, Cases: "/system-message$", Rendered: func(request chat.Request, r *frontend.Rendered) error {
