@@ -103,7 +103,7 @@ func TestAnotherTokenizationIsDriftUnlessItWasRecorded(t *testing.T) {
 	}
 }
 
-func TestAFinalOutputGrammarIsGatedOrOnlyCompiled(t *testing.T) {
+func TestAFinalOutputGrammarIsGatedOrSkipped(t *testing.T) {
 	f, o := tinyFile(t)
 	// The bare call, with no room for the newlines that follow </think>.
 	f.Cases[0].Grammar = &grammar.Grammar{Format: f.Cases[0].Grammar.Format.Children()[1], Coverage: grammar.FinalOutputOnly}
@@ -111,7 +111,7 @@ func TestAFinalOutputGrammarIsGatedOrOnlyCompiled(t *testing.T) {
 		t.Errorf("got %+v", findings)
 	}
 	f.Family = "unheard-of"
-	if findings, notes := run(t, f, o); findings != nil || !strings.Contains(notes, "only compiled") {
+	if findings, notes := run(t, f, o); findings != nil || !strings.Contains(notes, "the grammar compiles, but") {
 		t.Errorf("got %v, with the notes %s", findings, notes)
 	}
 }

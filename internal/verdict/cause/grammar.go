@@ -3,7 +3,7 @@ package cause
 import "github.com/tokenzero/tokenzero/finding"
 
 const (
-	tightenGrammar = "Fix the server's grammar for this model (its structural tag). " +
+	tightenGrammar = "Fix the server's grammar for this model. " +
 		"Until then, validate each call in the client."
 	validateInClient = "Validate the arguments in the client."
 	simplifySchema   = "Simplify the tool's schema: remove large bounds, long patterns and deep nesting."
@@ -17,7 +17,7 @@ var (
 	Rejected = Declare(Cause{
 		Name: "rejected", Impact: Steered,
 		Summary: "The grammar forbids a token of the model's own format.",
-		Remedy: "Fix the server's grammar for this model (its structural tag), so that it admits what the chat " +
+		Remedy: "Fix the server's grammar for this model, so that it admits what the chat " +
 			"template writes.",
 		Workaround: "Leave stop tokens out of the structural tag's text: XGrammar takes one as text only at the very " +
 			"end.",
@@ -56,13 +56,13 @@ var (
 		Name: "call-unconstrained", Impact: Unenforced,
 		Summary: "The model can write a call that the grammar does not constrain, even of a tool that the request " +
 			"does not have.",
-		Remedy: "Make the structural tag's trigger match all that the tool parser takes for the start of a call, " +
+		Remedy: "Make sure that the server can build a grammar for each of the request's tools, and that its trigger matches all that the tool parser takes for the start of a call, " +
 			"and end it before the tool's name.",
 	})
 	TriggerNeverFired = Declare(Cause{
 		Name: "trigger-never-fired", Impact: Unenforced,
 		Summary: "The grammar waits for text that the model does not write, so calls are not constrained.",
-		Remedy:  "Make the structural tag's trigger a prefix of what the chat template writes for a call.",
+		Remedy:  "Make the grammar's trigger a prefix of what the chat template writes for a call.",
 	})
 	CallsUnconfirmed = Declare(Cause{
 		Name: "calls-unconfirmed", Impact: Limit,
@@ -102,7 +102,7 @@ var (
 	KeywordDropped = Declare(Cause{
 		Name: "keyword-dropped", Impact: Unenforced,
 		Summary: "The grammar does not enforce a keyword of the schema.",
-		Remedy: "Fix the server so that it passes the whole schema to XGrammar. Until then, validate in the " +
+		Remedy: "Fix the server so that it builds its grammar from the whole schema. Until then, validate in the " +
 			"client.",
 		Workaround: validateInClient,
 	})
