@@ -45,7 +45,8 @@ func (m *Model) HasTemplate(template string) bool {
 // probeCalls reports whether the template writes a call's arguments.
 func (m *Model) probeCalls() bool {
 	call := chat.ToolCall{Name: probe.Tool.Name, Arguments: `{"zq_key": "` + probe.Mark + `"}`}
-	turn := probe.Template(m.Render).CallIDs().Number(nil, chat.Message{Role: "assistant", ToolCalls: []chat.ToolCall{call}})
+	turn := chat.Message{Role: "assistant", ToolCalls: []chat.ToolCall{call}}
+	turn = probe.Template(m.Render).CallIDs().Number(nil, turn)
 	result := chat.Message{Role: "tool", ToolCallID: turn.ToolCalls[0].ID, Content: new("Done.")}
 	text, _ := m.Render(probe.History(probe.Question(probe.Tool), turn, result))
 	return strings.Contains(text, probe.Mark)

@@ -117,7 +117,8 @@ func changeIn(m *model.Model, g gap) (c change, err error) {
 		return c, err
 	}
 	c.head = tokens.CommonPrefix(c.vendor, c.edit)
-	for c.head+c.tail < min(len(c.vendor), len(c.edit)) && c.vendor[len(c.vendor)-1-c.tail] == c.edit[len(c.edit)-1-c.tail] {
+	for c.head+c.tail < min(len(c.vendor), len(c.edit)) &&
+		c.vendor[len(c.vendor)-1-c.tail] == c.edit[len(c.edit)-1-c.tail] {
 		c.tail++
 	}
 	return c, nil
@@ -136,7 +137,7 @@ var (
 	quotedName = regexp.MustCompile(`\\?["']zq_`)
 )
 
-// keepsMarkers reports whether the turns are parted as before. Prose may mention the markers of a call as often as it likes.
+// keepsMarkers reports whether the turns are parted as before. Prose may mention a call's markers freely.
 func (c change) keepsMarkers(g gap) bool {
 	return slices.Equal(c.frame(c.vendor), c.frame(c.edit)) && slices.Equal(c.named(g.vendor), c.named(g.edit))
 }
@@ -213,7 +214,8 @@ func (c change) flaw(g gap, wording bool) flaw {
 	if wording {
 		f.Finding = WordingEdited.Recast(f.Finding)
 	}
-	f.Expected, f.Actual = safetext.Head(c.text(c.vendor[max(0, c.head-8):]), 160), safetext.Head(c.text(c.edit[max(0, c.head-8):]), 160)
+	f.Expected = safetext.Head(c.text(c.vendor[max(0, c.head-8):]), 160)
+	f.Actual = safetext.Head(c.text(c.edit[max(0, c.head-8):]), 160)
 	f.sign, f.needle = signOf(c.text(was), c.text(is)), strings.TrimSpace(c.text(is))
 	return f
 }

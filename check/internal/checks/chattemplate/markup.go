@@ -103,9 +103,12 @@ func openingFlaws(m *model.Model, r reading) []flaw {
 		f = flawf(TurnUnopened, "", "history does not go on from the generation prompt: %s",
 			strings.TrimPrefix(err.Error(), model.ErrNoSplit.Error()+": "))
 	} else if header := missingHeader(m, r); header != "" {
-		f = flawf(TurnUnopened, "", "there is no generation prompt, and history opens the turn with %s", outcome.Quoted(header))
+		f = flawf(TurnUnopened, "", "there is no generation prompt, and history opens the turn with %s",
+			outcome.Quoted(header))
 		if shipped := shippedFamily(m); shipped != nil { // the model may write it itself
-			f.limit = slices.ContainsFunc(shipped.Spec().Markup(), func(marker string) bool { return strings.HasPrefix(marker, header) })
+			f.limit = slices.ContainsFunc(shipped.Spec().Markup(), func(marker string) bool {
+				return strings.HasPrefix(marker, header)
+			})
 		}
 	} else {
 		return nil
@@ -151,7 +154,9 @@ var missingValue = regexp.MustCompile(`None|\b(null|undefined)\b`)
 func strayFlaws(m *model.Model, r reading) []flaw {
 	hasNull := func(c chat.ToolCall) bool { return strings.Contains(c.Arguments, "null") }
 	if slices.ContainsFunc(r.request.Tools, func(t chat.Tool) bool { return !t.Parameters.Given() }) ||
-		slices.ContainsFunc(r.request.Messages, func(m chat.Message) bool { return slices.ContainsFunc(m.ToolCalls, hasNull) }) {
+		slices.ContainsFunc(r.request.Messages, func(m chat.Message) bool {
+			return slices.ContainsFunc(m.ToolCalls, hasNull)
+		}) {
 		return nil
 	}
 	const context = 4
@@ -221,7 +226,9 @@ func wrapsListing(taught, tag, inside, name string) bool {
 }
 
 func tagsOnlyIn(text, other string) []string {
-	return slices.DeleteFunc(callTag.FindAllString(text, -1), func(tag string) bool { return strings.Contains(other, tag) })
+	return slices.DeleteFunc(callTag.FindAllString(text, -1), func(tag string) bool {
+		return strings.Contains(other, tag)
+	})
 }
 
 // schemaFlaws changes what no unique word stands for in a tool's schema. The prompt must change with it.

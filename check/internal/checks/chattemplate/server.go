@@ -14,8 +14,11 @@ import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
-// examineServer holds the front end's prompt to the rules that the template keeps. Without one, the template's verdict stands.
-func examineServer(p *pass.Pass, g *generation.Generation, c *conversation, template rendering) ([]outcome.Symptom, error) {
+// examineServer holds the front end's prompt to the rules that the template keeps.
+// Without one, the template's verdict stands.
+func examineServer(
+	p *pass.Pass, g *generation.Generation, c *conversation, template rendering,
+) ([]outcome.Symptom, error) {
 	if !p.Target.Can(target.SeesPrompt|target.SeesPromptText) || c.long || c.unusual || c.setting && c.opposite == nil {
 		return nil, nil
 	}
@@ -39,7 +42,8 @@ func examineServer(p *pass.Pass, g *generation.Generation, c *conversation, temp
 
 func examinePrompt(p *pass.Pass, g *generation.Generation, template rendering, ids []int) (found []outcome.Symptom) {
 	bos, hasBOS := p.Model.BOS()
-	if p.Target.Can(target.SeesPromptText) && hasBOS && slices.Index(template.ids, bos) == 0 && slices.Index(ids, bos) != 0 {
+	lacksBOS := hasBOS && slices.Index(template.ids, bos) == 0 && slices.Index(ids, bos) != 0
+	if lacksBOS && p.Target.Can(target.SeesPromptText) {
 		ids = slices.Concat([]int{bos}, ids) // the server's tokenizer adds it
 	}
 	inTemplate := template.flaws()

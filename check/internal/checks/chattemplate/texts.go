@@ -185,7 +185,8 @@ func (r reading) orderFlaws() []flaw {
 	for _, chain := range [][]piece{calls, results} {
 		for i := 1; i < len(chain); i++ {
 			if a, b := chain[i-1], chain[i]; r.at(b) < r.at(a) {
-				return []flaw{flawf(MisplacesText, "order", "the prompt has %s, %q, before %s, %q", b.place, b.word, a.place, a.word)}
+				return []flaw{flawf(MisplacesText, "order", "the prompt has %s, %q, before %s, %q",
+					b.place, b.word, a.place, a.word)}
 			}
 		}
 	}
