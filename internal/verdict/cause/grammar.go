@@ -56,8 +56,8 @@ var (
 		Name: "call-unconstrained", Impact: Unenforced,
 		Summary: "The model can write a call that the grammar does not constrain, even of a tool that the request " +
 			"does not have.",
-		Remedy: "Make sure that the server can build a grammar for each of the request's tools, and that its trigger matches all that the tool parser takes for the start of a call, " +
-			"and end it before the tool's name.",
+		Remedy: "Leave out of each tool's schema what the server cannot build a grammar for. The grammar's trigger " +
+			"must match all that the tool parser takes for the start of a call, and end before the tool's name.",
 	})
 	TriggerNeverFired = Declare(Cause{
 		Name: "trigger-never-fired", Impact: Unenforced,
