@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/model"
 )
 
+// Replacing returns a function that replaces each match of a pattern.
 func Replacing(pattern, with string) func(string) string {
 	return func(text string) string { return regexp.MustCompile(pattern).ReplaceAllString(text, with) }
 }
@@ -77,6 +78,7 @@ func ChangingValues(change func(chat.Value) chat.Value) func(frontend.Output, *f
 	}
 }
 
+// ChangingStrings is [ChangingValues] for the arguments that are strings.
 func ChangingStrings(change func(string) string) func(frontend.Output, *frontend.Reply) error {
 	return ChangingValues(func(v chat.Value) chat.Value {
 		if v.Kind() == chat.KindString {

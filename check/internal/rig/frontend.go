@@ -46,8 +46,10 @@ type FrontEnd struct {
 	Stream func(output frontend.Output, chunkLengths []int, stream *frontend.Stream) error
 }
 
+// Sound returns the front end without its faults.
 func (f FrontEnd) Sound() frontend.Builtin { return frontend.Builtin{Model: f.Model} }
 
+// Render implements [frontend.Renderer].
 func (f FrontEnd) Render(ctx context.Context, request chat.Request) (frontend.Rendered, error) {
 	rendered, err := f.Sound().Render(ctx, request)
 	if g := rendered.Grammar; g != nil && f.Node != nil {
@@ -59,6 +61,7 @@ func (f FrontEnd) Render(ctx context.Context, request chat.Request) (frontend.Re
 	return rendered, err
 }
 
+// Derender implements [frontend.Derenderer].
 func (f FrontEnd) Derender(ctx context.Context, output frontend.Output) (frontend.Reply, error) {
 	if f.Output != nil {
 		f.Output(&output)
@@ -70,6 +73,7 @@ func (f FrontEnd) Derender(ctx context.Context, output frontend.Output) (fronten
 	return reply, err
 }
 
+// DerenderStream implements [frontend.Streamer].
 func (f FrontEnd) DerenderStream(ctx context.Context, output frontend.Output, chunkLengths []int) (frontend.Stream, error) {
 	if n := len(output.IDs); f.Output != nil {
 		if f.Output(&output); len(output.IDs) != n {

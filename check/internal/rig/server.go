@@ -37,6 +37,7 @@ type Server struct {
 	Chunk func(engine.Request, *engine.Chunk)
 }
 
+// Run runs a check on the server.
 func (f Server) Run(t *testing.T, only string) []finding.Result {
 	t.Helper()
 	s := Pass(t, f.Model)

@@ -39,11 +39,13 @@ func Run(t testing.TB, options check.Options) []finding.Result {
 	return results
 }
 
+// Matching returns a filter for the cases whose name matches a pattern.
 func Matching(pattern string) func(check, caseName string) bool {
 	compiled := regexp.MustCompile(pattern)
 	return func(_, caseName string) bool { return compiled.MatchString(caseName) }
 }
 
+// AllFindings returns the findings of all results, in their order.
 func AllFindings(results []finding.Result) (all []finding.Finding) {
 	for _, r := range results {
 		all = append(all, r.Findings...)
@@ -51,6 +53,7 @@ func AllFindings(results []finding.Result) (all []finding.Finding) {
 	return all
 }
 
+// ListFindings returns a line for each finding, for the message of a test.
 func ListFindings(findings []finding.Finding) string {
 	var list strings.Builder
 	for _, f := range findings {
@@ -106,6 +109,7 @@ func WantNoError(t testing.TB, results []finding.Result) {
 	}
 }
 
+// WantInMessage fails the test unless a finding's message holds each of the parts.
 func WantInMessage(t *testing.T, f finding.Finding, parts ...string) {
 	t.Helper()
 	for _, part := range parts {
@@ -136,6 +140,7 @@ func WantText(t testing.TB, text string, parts ...string) {
 	}
 }
 
+// ResultOf returns the result of a check on a case, and fails the test without one.
 func ResultOf(t testing.TB, results []finding.Result, check, variant string) finding.Result {
 	t.Helper()
 	for _, r := range results {
