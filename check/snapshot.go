@@ -62,7 +62,8 @@ func readSnapshot(options Options, dir string) (*snapshot.Snapshot, error) {
 	return snapshot.Read(dir, options.Model)
 }
 
-// withRun lends use a run while its front end is open. With runChecks, those of the prompt, grammar and parser have run.
+// withRun lends use a run while its front end is open. With runChecks, those of the prompt, grammar and parser have
+// run.
 func withRun(
 	ctx context.Context, options Options, runChecks bool, use func(snapshot.Run) (SnapshotOutcome, error),
 ) (SnapshotOutcome, error) {
@@ -70,7 +71,10 @@ func withRun(
 	if err != nil {
 		return SnapshotOutcome{}, err
 	}
-	checks = slices.DeleteFunc(checks, func(c *pass.Check) bool { return len(c.Needs) == 0 || c.Needs[0] == target.AnyRoute })
+	checks = slices.DeleteFunc(
+		checks,
+		func(c *pass.Check) bool { return len(c.Needs) == 0 || c.Needs[0] == target.AnyRoute },
+	)
 	recorder := snapshot.NewRecorder(options.Model)
 	r, err := open(ctx, options, recorder)
 	if err != nil {
@@ -89,7 +93,10 @@ func withRun(
 		Worker: options.Worker, Jobs: r.jobs(),
 	})
 	if i := slices.IndexFunc(results, func(r finding.Result) bool { return r.SkipKind == finding.Undecided }); i >= 0 {
-		o.Notes = append(o.Notes, fmt.Sprintf("some cases could not be decided, such as %s: %s", results[i].Case, results[i].Skipped))
+		o.Notes = append(
+			o.Notes,
+			fmt.Sprintf("some cases could not be decided, such as %s: %s", results[i].Case, results[i].Skipped),
+		)
 	}
 	return o, err
 }
@@ -138,10 +145,17 @@ func (a askedAgain) Ask(q snapshot.Question) error {
 	g, err := a.Writer.Begin(q.Request)
 	if err != nil { // a request that is no longer rendered can still be parsed for
 		prompt, _ := a.Model.Prompt(q.Request)
-		g = &generation.Generation{Vocab: a.Vocab, Request: q.Request, PromptIDs: prompt.IDs, RequestPromptIDs: prompt.IDs}
+		g = &generation.Generation{
+			Vocab:            a.Vocab,
+			Request:          q.Request,
+			PromptIDs:        prompt.IDs,
+			RequestPromptIDs: prompt.IDs,
+		}
 	}
 	if g.IDs, g.Finish, g.EnginePromptIDs = q.IDs, q.FinishReason, q.EnginePromptIDs; q.OwnPrompt {
-		g.PromptIDs, g.RequestPromptIDs = q.PromptIDs, []int{-1} // they stay the question's own, even if the request's are alike
+		g.PromptIDs, g.RequestPromptIDs = q.PromptIDs, []int{
+			-1,
+		} // they stay the question's own, even if the request's are alike
 	}
 	if q.ChunkLengths == nil {
 		_, err = a.Target.Derender(g)

@@ -23,7 +23,8 @@ func addUserTools(c *corpus.Corpus, t *target.Target, o Options, budget pass.Bud
 	}
 }
 
-// argumentStyle returns the style in which the front end hands a tool's schema to XGrammar. Each refuses other keywords.
+// argumentStyle returns the style in which the front end hands a tool's schema to XGrammar. Each refuses other
+// keywords.
 func argumentStyle(c *corpus.Corpus, t *target.Target) (style string, shown bool) {
 	if !t.Can(target.RunsXGrammar) {
 		return "", false

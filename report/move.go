@@ -23,7 +23,10 @@ func move(from, to column, fromName, toName string, stored glossary) []section {
 	title := fmt.Sprintf("moving from %s to %s, you ", fromName, toName)
 	sections := []section{
 		{"what differs", []string{changes(from.doc.Server, to.doc.Server)}},
-		{title + "gain", orNothing(append(from.featuresBetterIn(to, " starts to work"), prefixed("no more ", gains)...))},
+		{
+			title + "gain",
+			orNothing(append(from.featuresBetterIn(to, " starts to work"), prefixed("no more ", gains)...)),
+		},
 		{title + "lose", orNothing(append(to.featuresBetterIn(from, " stops working"), prefixed("new ", losses)...))},
 		{"cannot be compared", slices.Concat(
 			prefixed("only "+fromName+" was checked for its ", unsureGains),

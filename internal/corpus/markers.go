@@ -81,7 +81,8 @@ func (b *builder) structuralMarkers(plain *Example) []string {
 	_, markup, _ := strings.Cut(b.written(plain), plainText)
 	markup, _, _ = strings.Cut(markup, "tide")
 	opening, restOfCall, _ := strings.Cut(b.written(b.Basic(Auto, Calls)), "tide")
-	if plain.Place == InText && b.Markup.Closer == "" && strings.Contains(b.written(b.Basic(Auto, Thinks|Calls)), Reasoning) {
+	if plain.Place == InText && b.Markup.Closer == "" &&
+		strings.Contains(b.written(b.Basic(Auto, Thinks|Calls)), Reasoning) {
 		return b.Markup.Markers // the turn is a series of messages, and any marker may end one
 	}
 	markers := slices.DeleteFunc(slices.Clone(b.Markup.Markers), func(m string) bool {

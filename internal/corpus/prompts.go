@@ -66,10 +66,21 @@ func (b *builder) promptSpots() []*spot {
 		e.Request.Tools = []chat.Tool{Tool("tide", ObjectOf(described))}
 	})
 	beforeCall.only = LongText.name
-	return []*spot{user, system, at("developer-message", system, first("developer")), answer, result, call, beforeCall, tool, parameter}
+	return []*spot{
+		user,
+		system,
+		at("developer-message", system, first("developer")),
+		answer,
+		result,
+		call,
+		beforeCall,
+		tool,
+		parameter,
+	}
 }
 
-// documentedSchema has the keywords that generators such as zod and Pydantic write, each with a value of its own to look for.
+// documentedSchema has the keywords that generators such as zod and Pydantic write, each with a value of its own to
+// look for.
 const documentedSchema = `{"$schema":"https://json-schema.org/draft/2020-12/schema","title":"TideQuery",` +
 	`"type":"object","properties":{"berth":{"$ref":"#/$defs/Berth"},` +
 	`"days":{"type":"integer","minimum":13,"maximum":358,"default":29},` +

@@ -65,25 +65,60 @@ var shapes = []schemaRow{
 	{Core, "optional-all", "optional-key", TwoPorts + `}`, `{"days": 2, "port": "Cork"}`},
 	{Core, "optional-last", "optional-key", TwoPorts + `}`, `{"port": "Cork"}`},
 	{Core, "optional-left-out", "optional-key", TwoPorts + `,"required":["days"]}`, `{"days": 2}`},
-	{Core, "optional-before-required", "optional-key-first", TwoPorts + `,"required":["port"]}`, `{"days": 2, "port": "Cork"}`},
+	{
+		Core,
+		"optional-before-required",
+		"optional-key-first",
+		TwoPorts + `,"required":["port"]}`,
+		`{"days": 2, "port": "Cork"}`,
+	},
 	{Core, "keys-like-keywords", "awkward-key",
 		`{"type":"object","properties":{"arguments":` + aString + `,"items":` + anInteger + `,"name":` + aString + `}}`,
 		`{"arguments": "all", "items": 2, "name": "Cork"}`},
-	{Default, "keys-like-schema-keywords", "schema-keyword-as-key",
+	{
+		Default,
+		"keys-like-schema-keywords",
+		"schema-keyword-as-key",
 		`{"type":"object","properties":{"description":` + aString + `,"properties":{"type":"object","properties":{"required":` +
 			aBoolean + `}},"type":` + aString + `},"required":["description","type"]}`,
-		`{"description": "Deep.", "properties": {"required": true}, "type": "quay"}`},
-	{Default, "long-nested-string", "large-max-length",
-		ObjectOf(`{"type":"object","properties":{"log":{"type":"string","maxLength":2000},"x":` + anInteger + `},"required":["x"]}`),
-		`{"port": {"log": "Fair wind.", "x": 3}}`},
-	{Default, "text-after-pattern", "unanchored-pattern", ObjectOf(`{"type":"string","pattern":"^berth"}`), `{"port": "berth-42"}`},
-	{Default, "key-with-punctuation", "awkward-key", `{"type":"object","properties":{"a.b-c":` + anInteger + `}}`, `{"a.b-c": 2}`},
+		`{"description": "Deep.", "properties": {"required": true}, "type": "quay"}`,
+	},
+	{
+		Default,
+		"long-nested-string",
+		"large-max-length",
+		ObjectOf(
+			`{"type":"object","properties":{"log":{"type":"string","maxLength":2000},"x":` + anInteger + `},"required":["x"]}`,
+		),
+		`{"port": {"log": "Fair wind.", "x": 3}}`,
+	},
+	{
+		Default,
+		"text-after-pattern",
+		"unanchored-pattern",
+		ObjectOf(`{"type":"string","pattern":"^berth"}`),
+		`{"port": "berth-42"}`,
+	},
+	{
+		Default,
+		"key-with-punctuation",
+		"awkward-key",
+		`{"type":"object","properties":{"a.b-c":` + anInteger + `}}`,
+		`{"a.b-c": 2}`,
+	},
 	{Core, "ref", "ref", WithDefinition("$defs", Point), `{"port": {"x": 3}}`},
 	{Default, "ref-definitions", "ref", WithDefinition("definitions", Point), `{"port": {"x": 3}}`},
 	{Default, "ref-string", "ref", WithDefinition("$defs", aString), `{"port": "77"}`},
-	{Default, "ref-recursive", "ref",
-		WithDefinition("$defs", `{"type":"object","properties":{"next":{"$ref":"#/$defs/Pt"},"x":`+anInteger+`},"required":["x"]}`),
-		`{"port": {"next": {"x": 4}, "x": 3}}`},
+	{
+		Default,
+		"ref-recursive",
+		"ref",
+		WithDefinition(
+			"$defs",
+			`{"type":"object","properties":{"next":{"$ref":"#/$defs/Pt"},"x":`+anInteger+`},"required":["x"]}`,
+		),
+		`{"port": {"next": {"x": 4}, "x": 3}}`,
+	},
 }
 
 // WithDefinition returns a schema whose argument port refers to a definition under section, such as "$defs".
@@ -117,9 +152,12 @@ func (b *builder) addSchemas() {
 	b.repeat(b.add(vary(noArguments, Schema, row{Core, "no-parameters", "no-parameters", ""}, func(e *Example) {
 		e.Request.Tools = []chat.Tool{{Name: "tide", Description: description}}
 	})), Required)
-	b.repeat(b.addAfterItsLike(vary(oneCall, Schema, row{Core, "name-with-hyphen", "awkward-name", ""}, func(e *Example) {
-		e.call(Tool("Sea-level_2", ObjectOf(aString)), TideCall(Value).Arguments)
-	})), Required)
+	b.repeat(
+		b.addAfterItsLike(vary(oneCall, Schema, row{Core, "name-with-hyphen", "awkward-name", ""}, func(e *Example) {
+			e.call(Tool("Sea-level_2", ObjectOf(aString)), TideCall(Value).Arguments)
+		})),
+		Required,
+	)
 
 	// A server that cannot build the grammar of one tool may go on without one for any.
 	for _, r := range []schemaRow{

@@ -17,7 +17,9 @@ func (b *builder) addSettings() {
 		r.Tools = []chat.Tool{Tide()}
 		r.Tools[0].Strict = new(false)
 	}), []Choice{Required})
-	b.repeat(add(oneCall, Core, "explicit-choice", "explicit-auto", func(r *chat.Request) { r.ToolChoice.Mode = chat.Auto }))
+	b.repeat(
+		add(oneCall, Core, "explicit-choice", "explicit-auto", func(r *chat.Request) { r.ToolChoice.Mode = chat.Auto }),
+	)
 	b.repeat(add(oneCall, Core, "not-parallel", "parallel-off", func(r *chat.Request) {
 		r.ParallelToolCalls = new(false)
 	}), Required)
@@ -25,7 +27,8 @@ func (b *builder) addSettings() {
 		r.IncludeReasoning = new(false)
 	}), Required)
 
-	// Most clients send no chat_template_kwargs. A parser must then go by the prompt, which may open or close reasoning.
+	// Most clients send no chat_template_kwargs. A parser must then go by the prompt, which may open or close
+	// reasoning.
 	for _, answer := range []struct {
 		name    string
 		turn    Turn
@@ -50,19 +53,27 @@ func (c *Corpus) ThinksByDefault(request chat.Request) bool {
 		return false
 	}
 	// A template without a switch may close reasoning by itself.
-	turn, err := c.Model.Completion(request, chat.Message{Role: "assistant", Reasoning: new(Reasoning), Content: new(Content)})
+	turn, err := c.Model.Completion(
+		request,
+		chat.Message{Role: "assistant", Reasoning: new(Reasoning), Content: new(Content)},
+	)
 	return err == nil && strings.Contains(turn.Text, Reasoning)
 }
 
 // addHistories puts earlier turns before the answer. Their markers stay in the prompt, where a parser may trip on them.
 func (b *builder) addHistories() {
 	oneCall, reasoning := b.Basic(Auto, Calls), b.Basic(Auto, Thinks|Calls)
-	b.withSystemMessage = b.repeat(b.add(vary(oneCall, History, row{Core, "system-message", "system-message", ""}, func(e *Example) {
-		e.Request.Messages = slices.Insert(slices.Clone(e.Request.Messages), 0, said("system", "Be brief."))
-	})))
+	b.withSystemMessage = b.repeat(
+		b.add(vary(oneCall, History, row{Core, "system-message", "system-message", ""}, func(e *Example) {
+			e.Request.Messages = slices.Insert(slices.Clone(e.Request.Messages), 0, said("system", "Be brief."))
+		})),
+	)
 	add := func(name string, change func(*Example)) *Example {
 		quiet := b.repeat(b.add(vary(oneCall, History, row{Core, name, name, ""}, change)), Required)
-		b.repeat(b.add(vary(reasoning, History, row{Core, name + "-and-reasoning", name, ""}, change)).also(quiet), Required)
+		b.repeat(
+			b.add(vary(reasoning, History, row{Core, name + "-and-reasoning", name, ""}, change)).also(quiet),
+			Required,
+		)
 		return quiet
 	}
 	b.afterAnswer = add("earlier-answer", func(e *Example) {
@@ -75,7 +86,9 @@ func (b *builder) addHistories() {
 
 func (b *builder) addResponseFormats() {
 	const jsonObject = `{"type":"json_object"}`
-	jsonSchema := `{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + ObjectOf(aString) + `}}`
+	jsonSchema := `{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + ObjectOf(
+		aString,
+	) + `}}`
 	add := func(base *Example, tier Tier, name, trigger, format string) *Example {
 		return b.add(vary(base, Setting, row{tier, name, trigger, JSONAnswer}, func(e *Example) {
 			e.Request.ResponseFormat, e.Message.Content = chat.MustParse(format), new(`{"port": "Cork"}`)

@@ -19,15 +19,21 @@ func (b *builder) addTurns() {
 		return func(e *Example) { e.Message.ToolCalls = append(slices.Clone(e.Message.ToolCalls), TideCall(port)) }
 	}
 
-	oneCall := b.add(&Example{Name: "auto/one-call", Choice: Auto, Request: b.Ask(Tide()), Message: Calling(TideCall(Value))})
+	oneCall := b.add(
+		&Example{Name: "auto/one-call", Choice: Auto, Request: b.Ask(Tide()), Message: Calling(TideCall(Value))},
+	)
 	b.repeat(oneCall, Required, Named)
 	for _, e := range b.Examples {
 		e.Tier = Core // with strict tools too
 	}
 
-	plain := b.add(&Example{Name: "no-tools/answer", Choice: NoTools, Request: b.Ask(), Message: said("assistant", Content)})
+	plain := b.add(
+		&Example{Name: "no-tools/answer", Choice: NoTools, Request: b.Ask(), Message: said("assistant", Content)},
+	)
 	plainReasoning := add(plain, row{Core, "reasoning", "reasoning", ""}, think)
-	answer := b.repeat(add(plain, row{Core, "answer", "no-call", Auto}, func(e *Example) { e.Request = oneCall.Request }))
+	answer := b.repeat(
+		add(plain, row{Core, "answer", "no-call", Auto}, func(e *Example) { e.Request = oneCall.Request }),
+	)
 	b.repeat(add(answer, row{Core, "reasoning-and-answer", "reasoning", ""}, think).also(plainReasoning))
 	b.repeat(add(answer, row{Core, "answer", "none-choice", None}, func(e *Example) {
 		e.Request = Forcing(e.Request, chat.None, "")
@@ -39,8 +45,15 @@ func (b *builder) addTurns() {
 	b.twoCalls = b.repeat(add(oneCall, row{Core, "two-calls", "two-calls", ""}, callAgain("Brest")), Required)
 	b.repeat(add(b.twoCalls, row{Default, "three-calls", "three-calls", ""}, callAgain("Vigo")), Required)
 
-	both := []chat.Tool{Tide(), Tool(OtherTool, `{"type":"object","properties":{"days":`+anInteger+`},"required":["days"]}`)}
-	oneOfTwo := add(oneCall, row{Core, "one-of-two-tools", "two-tools", ""}, func(e *Example) { e.Request.Tools = both })
+	both := []chat.Tool{
+		Tide(),
+		Tool(OtherTool, `{"type":"object","properties":{"days":`+anInteger+`},"required":["days"]}`),
+	}
+	oneOfTwo := add(
+		oneCall,
+		row{Core, "one-of-two-tools", "two-tools", ""},
+		func(e *Example) { e.Request.Tools = both },
+	)
 	b.repeat(oneOfTwo, Required, Named)
 	twoTools := add(b.twoCalls, row{Core, "two-tools", "two-tools", ""}, func(e *Example) {
 		e.Request.Tools, e.Message = both, Calling(OtherCall, TideCall(Value))
@@ -61,13 +74,16 @@ func (b *builder) addTurns() {
 // addLayouts adds the turns that no template writes.
 func (b *builder) addLayouts() {
 	add := func(tier Tier, name string, base Turn, ending Ending) *Example {
-		return b.add(vary(b.Basic(Auto, base), Layout, row{tier, name, name, ""}, func(e *Example) { e.Ending = ending }))
+		return b.add(
+			vary(b.Basic(Auto, base), Layout, row{tier, name, name, ""}, func(e *Example) { e.Ending = ending }),
+		)
 	}
 	add(Default, "stop-in-reasoning", Thinks|Calls, StopInReasoning)
 	// Without tools no grammar keeps this one from the parser.
 	b.add(vary(b.Basic(NoTools, Thinks|Says), Layout, row{Default, "stop-in-reasoning", "stop-in-reasoning", ""}, func(e *Example) {
 		e.Ending, e.Kind = StopInReasoning, "stop-in-reasoning without tools"
-	})).also(b.Examples[len(b.Examples)-2])
+	})).
+		also(b.Examples[len(b.Examples)-2])
 	add(Default, "call-in-reasoning", Thinks|Calls, CallInReasoning)
 	add(Default, "call-drafted-in-reasoning", Thinks|Calls, DraftInReasoning)
 	b.textAfterCall = add(Core, "text-after-call", Says|Calls, TextAfterCall)

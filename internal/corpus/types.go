@@ -33,8 +33,11 @@ var typings = []struct{ name, trigger, members string }{
 	{"union-of-consts", "const",
 		withTypes(`{"anyOf":[{"const":"77"},{"const":"88"}]}`, `{"anyOf":[{"const":7},{"const":8}]}`)},
 	{"all-of", "all-of", withTypes(`{"allOf":[`+aString+`]}`, `{"allOf":[`+anInteger+`]}`)},
-	{"additional-integers", "additional-properties",
-		`"type":"object","properties":{"code":` + aString + `},"required":["code"],"additionalProperties":` + anInteger},
+	{
+		"additional-integers",
+		"additional-properties",
+		`"type":"object","properties":{"code":` + aString + `},"required":["code"],"additionalProperties":` + anInteger,
+	},
 	{"pattern-properties", "pattern-properties",
 		`"type":"object","patternProperties":{"^code$":` + aString + `,"^count$":` + anInteger + `}`},
 	{"object-ref", "object-ref", `"type":"object","$ref":"#/$defs/Query"`},
@@ -85,17 +88,22 @@ var numbers = []struct {
 
 // addNumbers puts each number in a value, at the top and nested.
 func (b *builder) addNumbers() {
-	tool := Tool("tide", `{"type":"object","properties":{"at":{"type":"array","items":`+aNumber+`},"depth":`+aNumber+`}}`)
+	tool := Tool(
+		"tide",
+		`{"type":"object","properties":{"at":{"type":"array","items":`+aNumber+`},"depth":`+aNumber+`}}`,
+	)
 	places := []struct{ name, arguments string }{{"value", `{"depth": %s}`}, {"nested-value", `{"at": [%s, 2]}`}}
 	for _, n := range numbers {
 		for _, p := range places {
-			b.addAfterItsLike(vary(b.fraction, Schema, row{Default, p.name + "-is-" + n.name, n.trigger, ""}, func(e *Example) {
-				e.call(tool, fmt.Sprintf(p.arguments, n.text))
-				e.Text = n.text
-				if n.respelled {
-					e.Number = n.text
-				}
-			}))
+			b.addAfterItsLike(
+				vary(b.fraction, Schema, row{Default, p.name + "-is-" + n.name, n.trigger, ""}, func(e *Example) {
+					e.call(tool, fmt.Sprintf(p.arguments, n.text))
+					e.Text = n.text
+					if n.respelled {
+						e.Number = n.text
+					}
+				}),
+			)
 		}
 	}
 }

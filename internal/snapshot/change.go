@@ -63,7 +63,9 @@ func (c *comparison) answerChange(e *entry, q Question, was, now Answer) change 
 		q := q
 		q.ChunkLengths = nil
 		if whole, known := c.Recorder.answer(q); known && whole.Failure == "" && q.FinishReason == "stop" {
-			wasWrong, isWrong = wasWrong || differs(whole.Message, was.Message), isWrong || differs(whole.Message, now.Message)
+			wasWrong, isWrong = wasWrong ||
+				differs(whole.Message, was.Message), isWrong ||
+				differs(whole.Message, now.Message)
 		}
 	}
 	if changed.turn = turnOf(wasWrong, isWrong); changed.turn == wrongToRight {
@@ -153,8 +155,14 @@ func difference(a, b Answer) (kind string, impact cause.Impact, message string) 
 // renderingChanges says how a rendered request has changed, but for its grammar.
 func renderingChanges(was, now chat.Value) (changes []change) {
 	if wasFailure, failure := Failure(was.Text()), Failure(now.Text()); wasFailure != failure {
-		c := change{kind: "render-" + string(cmp.Or(failure, wasFailure)), turn: turnOf(wasFailure != "", failure != "")}
-		c.impact, c.message = cause.Lost, cmp.Or(failureWords[failure], "the request is rendered where there was an error")
+		c := change{
+			kind: "render-" + string(cmp.Or(failure, wasFailure)),
+			turn: turnOf(wasFailure != "", failure != ""),
+		}
+		c.impact, c.message = cause.Lost, cmp.Or(
+			failureWords[failure],
+			"the request is rendered where there was an error",
+		)
 		c.was, c.now = was.Spaced(), now.Spaced()
 		return []change{c}
 	}
@@ -203,7 +211,8 @@ func grouped(changes []change, as *cause.Cause) map[string][]finding.Finding {
 		if slices.ContainsFunc(byVariant[c.variant], func(f finding.Finding) bool { return f.Rank == rank }) {
 			continue
 		}
-		f := as.With(c.kind+[...]string{", right-to-wrong", "", ", wrong-to-right"}[c.turn]).Newf("%v: %s", c.turn, c.message)
+		f := as.With(c.kind+[...]string{", right-to-wrong", "", ", wrong-to-right"}[c.turn]).
+			Newf("%v: %s", c.turn, c.message)
 		f.Expected, f.Actual, f.Witness, f.Rank = c.was, c.now, c.witness, rank
 		byVariant[c.variant] = append(byVariant[c.variant], f)
 	}

@@ -16,7 +16,11 @@ import (
 // Diff compares two case files by the variants that both have, and returns a result for each. It fails where a grammar
 // has changed, or an answer that two snapshots hold. With a nil worker, XGrammar runs in this process.
 func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o Outcome, err error) {
-	suite, err := replay.Open(ctx, was, replay.Options{Worker: worker}) // it finds the vocabulary of a file that has none
+	suite, err := replay.Open(
+		ctx,
+		was,
+		replay.Options{Worker: worker},
+	) // it finds the vocabulary of a file that has none
 	if err != nil {
 		return o, err
 	}
@@ -69,7 +73,11 @@ func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o O
 // asSnapshots reads two case files. One that is no snapshot holds only grammars.
 func asSnapshots(was, now *cases.File) (old, fresh *Snapshot, err error) {
 	if was.VocabSize != now.VocabSize {
-		return nil, nil, fmt.Errorf("%s and %s are of two vocabularies, so their grammars cannot be compared", was.Path, now.Path)
+		return nil, nil, fmt.Errorf(
+			"%s and %s are of two vocabularies, so their grammars cannot be compared",
+			was.Path,
+			now.Path,
+		)
 	}
 	read := func(f *cases.File) (*Snapshot, error) {
 		if isSnapshot(f) {

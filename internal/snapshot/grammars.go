@@ -60,12 +60,20 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 		}
 		return []change{gone}, nil
 	case was == nil:
-		return []change{{kind: "grammar-added", turn: neither, impact: cause.Steered, message: "the request now gets a grammar"}}, nil
+		return []change{
+			{kind: "grammar-added", turn: neither, impact: cause.Steered, message: "the request now gets a grammar"},
+		}, nil
 	case was.Coverage != now.Coverage:
-		changes = []change{{
-			kind: "grammar-coverage", turn: neither, impact: cause.Steered, was: string(was.Coverage), now: string(now.Coverage),
-			message: "the grammar starts elsewhere: at the first token, or once reasoning has closed",
-		}}
+		changes = []change{
+			{
+				kind:    "grammar-coverage",
+				turn:    neither,
+				impact:  cause.Steered,
+				was:     string(was.Coverage),
+				now:     string(now.Coverage),
+				message: "the grammar starts elsewhere: at the first token, or once reasoning has closed",
+			},
+		}
 	}
 	was := c.Grammar.Format
 	if was.Value().String() == now.Format.Value().String() {
@@ -89,13 +97,20 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 
 func unwitnessed(place, what string) change {
 	return change{
-		kind: "grammar " + place, turn: neither, impact: cause.Cosmetic,
+		kind:    "grammar " + place,
+		turn:    neither,
+		impact:  cause.Cosmetic,
 		message: what + "; no output was found that only one of the two admits, which does not prove that there is none",
 	}
 }
 
 // search returns a change for each witness of an edit, or one that says that there is none.
-func (j *grammarJudge) search(ctx context.Context, c cases.Case, now grammar.Format, edit witness.Edit) ([]change, error) {
+func (j *grammarJudge) search(
+	ctx context.Context,
+	c cases.Case,
+	now grammar.Format,
+	edit witness.Edit,
+) ([]change, error) {
 	finder, err := j.finder()
 	if err != nil {
 		return nil, err
@@ -107,7 +122,8 @@ func (j *grammarJudge) search(ctx context.Context, c cases.Case, now grammar.For
 		return changes, nil
 	}
 	found, err := finder.Of(ctx, c.Grammar.Format, now, edit)
-	if len(found) == 0 && len(witness.Edits(c.Grammar.Format, now)) > 1 { // the edit may only work together with another
+	if len(found) == 0 &&
+		len(witness.Edits(c.Grammar.Format, now)) > 1 { // the edit may only work together with another
 		found, err = finder.Between(ctx, c.Grammar.Format, now)
 	}
 	if failure, ok := errors.AsType[*replay.Failure](err); ok {
@@ -129,7 +145,13 @@ func (j *grammarJudge) search(ctx context.Context, c cases.Case, now grammar.For
 // witnessed says what a witness is: whether the request allows it decides if the change is for the worse.
 func (j *grammarJudge) witnessed(c cases.Case, place string, w witness.Witness) change {
 	text := j.vocab.Decode(w.IDs[:len(w.IDs)-1])
-	changed := change{kind: "now-refused " + place, turn: neither, impact: cause.Steered, witness: text, message: "now refused: "}
+	changed := change{
+		kind:    "now-refused " + place,
+		turn:    neither,
+		impact:  cause.Steered,
+		witness: text,
+		message: "now refused: ",
+	}
 	if w.Admitted {
 		changed.kind, changed.impact, changed.message = "now-admitted "+place, cause.Unenforced, "now admitted: "
 	}
@@ -145,13 +167,20 @@ func (j *grammarJudge) read(c cases.Case, text string) (what, fault string) {
 	if j.family == nil || c.Request == nil {
 		return "", ""
 	}
-	setup := family.Setup{Request: *c.Request, PromptIDs: c.PromptTail, Vocab: j.vocab, StopIDs: j.stopIDs, AnyTool: true}
+	setup := family.Setup{
+		Request:   *c.Request,
+		PromptIDs: c.PromptTail,
+		Vocab:     j.vocab,
+		StopIDs:   j.stopIDs,
+		AnyTool:   true,
+	}
 	p, err := j.family.Start(setup)
 	if err != nil {
 		return "", ""
 	}
 	parser := p.NewParser()
-	if c.Grammar.Coverage == grammar.FinalOutputOnly && strings.Contains(c.Completion, j.family.Spec().Reasoning.Close) {
+	if c.Grammar.Coverage == grammar.FinalOutputOnly &&
+		strings.Contains(c.Completion, j.family.Spec().Reasoning.Close) {
 		reasoning, _, _ := strings.Cut(c.Completion, j.family.Spec().Reasoning.Close)
 		text = reasoning + j.family.Spec().Reasoning.Close + text
 	}
@@ -169,7 +198,10 @@ func (j *grammarJudge) read(c cases.Case, text string) (what, fault string) {
 		return what, faults[0].Message
 	}
 	calls := j.family.Spec().Calls
-	if opener := strings.TrimSpace(cmp.Or(calls.Trigger, calls.Open)); len(opener) > 1 && strings.Contains(m.ContentText(), opener) {
+	if opener := strings.TrimSpace(
+		cmp.Or(calls.Trigger, calls.Open),
+	); len(opener) > 1 &&
+		strings.Contains(m.ContentText(), opener) {
 		fault = "it opens a call that cannot be read"
 	}
 	return what, fault

@@ -53,7 +53,8 @@ func describe(m *model.Model, request chat.Request, r frontend.Rendered) chat.Va
 var dates = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d:\d\d(:\d\d)?|\b(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b|` +
 	`(\d\d? )?\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* (\d\d?, )?\d{4}`)
 
-// departure says where a prompt differs from the chat template's, or is absent. That locks the whole prompt in few bytes.
+// departure says where a prompt differs from the chat template's, or is absent. That locks the whole prompt in few
+// bytes.
 func departure(m *model.Model, request chat.Request, ids []int) chat.Value {
 	own, err := m.Prompt(request)
 	if err != nil || slices.Equal(own.IDs, ids) {

@@ -89,7 +89,9 @@ func anyValue(v gjson.Result) chat.Value {
 			}
 			return chat.Object(all...)
 		}
-		if scalar, err := chat.Parse([]byte(cmp.Or(inner.Str, inner.Raw))); err == nil { // an integer is written as a string
+		if scalar, err := chat.Parse(
+			[]byte(cmp.Or(inner.Str, inner.Raw)),
+		); err == nil { // an integer is written as a string
 			return scalar
 		}
 	}
@@ -127,7 +129,10 @@ func conversation(input chat.Value) (chat.Value, error) {
 				if result.Kind() != chat.KindString {
 					content = result.Spaced()
 				}
-				messages = append(messages, chat.Message{Role: "tool", ToolCallID: part.Get("id").Text(), Content: &content})
+				messages = append(
+					messages,
+					chat.Message{Role: "tool", ToolCallID: part.Get("id").Text(), Content: &content},
+				)
 			}
 		}
 		if m := messageOf(v); len(messages) == before || m.Content != nil {

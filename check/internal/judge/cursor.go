@@ -35,7 +35,8 @@ func (c *XGrammar) BareAdmits(g *generation.Generation, tool chat.Tool, argument
 	return err == nil && verdicts[0].Outcome == replay.Accepted, err
 }
 
-// CompileEagerly is [XGrammar.Of] on the path that a server takes, with every mask up front. The caller closes the grammar.
+// CompileEagerly is [XGrammar.Of] on the path that a server takes, with every mask up front. The caller closes the
+// grammar.
 func (c *XGrammar) CompileEagerly(g *generation.Generation) (*replay.Grammar, time.Duration, error) {
 	if _, err := c.Of(g); err != nil {
 		return nil, 0, err

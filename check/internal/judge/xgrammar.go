@@ -76,7 +76,10 @@ func (c *XGrammar) compiler(stopIDs []int) (*replay.Compiler, error) {
 	return c.compilers.Get(fmt.Sprint(stopIDs), func() (*replay.Compiler, error) {
 		compiler, err := replay.NewCompiler(c.Model.Vocab(), stopIDs, c.Worker)
 		if err != nil {
-			return nil, &outcome.Fault{Finding: cause.VocabularyMismatch.With("stop-set").Newf("the front end's stop set cannot be used: %v", err)}
+			return nil, &outcome.Fault{
+				Finding: cause.VocabularyMismatch.With("stop-set").
+					Newf("the front end's stop set cannot be used: %v", err),
+			}
 		}
 		return compiler, nil
 	})

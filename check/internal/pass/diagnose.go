@@ -14,7 +14,8 @@ import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
-// UnusableInputs returns a job for each input of the user's that gave no example, so that none is passed over in silence.
+// UnusableInputs returns a job for each input of the user's that gave no example, so that none is passed over in
+// silence.
 func (p *Pass) UnusableInputs() []Job {
 	jobs := make([]Job, len(p.Corpus.Unusable))
 	for i, u := range p.Corpus.Unusable {
@@ -26,8 +27,8 @@ func (p *Pass) UnusableInputs() []Job {
 // A Source builds the case for an example before a check sees it, as the methods of [writer.Writer] do.
 type Source func(*corpus.Example) (*generation.Generation, error)
 
-// Diagnose returns a job for each example, with its tier and kind. A symptom is reported only on the simplest
-// example that shows it, so one bug is one finding. That example gives the trigger, so two bugs with one symptom stay apart.
+// Diagnose returns a job for each example, with its tier and kind. A symptom is reported only on the simplest example
+// that shows it, so one bug is one finding. That example gives the trigger, so two bugs with one symptom stay apart.
 func (p *Pass) Diagnose(
 	examples []*corpus.Example, source Source, examine func(*Pass, *generation.Generation) ([]outcome.Symptom, error),
 ) []Job {

@@ -68,7 +68,8 @@ func (p *Pass) For(c *Check) *Pass {
 	return &view
 }
 
-// Strictly returns the example that gets the most out of the front end's grammar: e with strict tools, if it takes those.
+// Strictly returns the example that gets the most out of the front end's grammar: e with strict tools, if it takes
+// those.
 func (p *Pass) Strictly(e *corpus.Example) *corpus.Example {
 	if e.StrictCopy == nil || p.Target.RefusesStrict {
 		return e

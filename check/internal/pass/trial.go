@@ -38,7 +38,8 @@ type Trial struct {
 	Result  finding.Result
 	Stopped *outcome.Fault
 	Trigger string // that of the simplest example that the fault stops, if that is known
-	// Planned holds the names of the check's jobs that the budget affords: true for those that the user has selected too.
+	// Planned holds the names of the check's jobs that the budget affords: true for those that the user has selected
+	// too.
 	Planned map[string]bool
 }
 

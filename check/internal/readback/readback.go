@@ -43,7 +43,8 @@ func Differences(s *pass.Pass, g *generation.Generation, got chat.Message) []fin
 	return found
 }
 
-// meaning returns the message that the client of g should get. Where there is more than one fair reading, it is the nearest to got.
+// meaning returns the message that the client of g should get. Where there is more than one fair reading, it is the
+// nearest to got.
 func meaning(g *generation.Generation, got chat.Message) chat.Message {
 	want, e := g.Expected(), g.Example
 	switch {
@@ -89,7 +90,10 @@ func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
 	if e.Marker == "" {
 		return HasBareQuote(s, e)
 	}
-	if slices.ContainsFunc(s.Vocab.Added(), func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) }) {
+	if slices.ContainsFunc(
+		s.Vocab.Added(),
+		func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) },
+	) {
 		return true
 	}
 	// A nested value ends where the plain one does, so that one shows it.
@@ -132,8 +136,15 @@ func CallIDs(g *generation.Generation, got chat.Message) []finding.Finding {
 			return outcome.One(cause.CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1))
 		}
 		// The server's ID is left out of the message, since it is often random.
-		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" && written[i].ID != call.ID && strings.Contains(g.Text(), written[i].ID) {
-			return outcome.One(cause.CallIDChanged.Newf("the model wrote the id %s, and the client gets another", outcome.Quoted(written[i].ID)))
+		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" &&
+			written[i].ID != call.ID &&
+			strings.Contains(g.Text(), written[i].ID) {
+			return outcome.One(
+				cause.CallIDChanged.Newf(
+					"the model wrote the id %s, and the client gets another",
+					outcome.Quoted(written[i].ID),
+				),
+			)
 		}
 	}
 	return nil

@@ -18,19 +18,26 @@ func Replacing(pattern, with string) func(string) string {
 // NeverFiring is a grammar whose trigger belongs to another format.
 func NeverFiring(node grammar.Format) grammar.Format {
 	if node.Type() == "triggered_tags" && !node.Get("at_least_one").True() {
-		return grammar.Triggered([]string{"<tool_call><function="}, []grammar.Format{grammar.Tag("<tool_call><function=tide>", grammar.Text(), "</tool_call>")})
+		return grammar.Triggered(
+			[]string{"<tool_call><function="},
+			[]grammar.Format{grammar.Tag("<tool_call><function=tide>", grammar.Text(), "</tool_call>")},
+		)
 	}
 	return node
 }
 
 // RebuiltFor is a fault that builds the grammar of another request.
 func RebuiltFor(m *model.Model, change func(*chat.Request)) FrontEnd {
-	return FrontEnd{Model: m, Cases: "one-call|two-tools|parallel|response-format", Rendered: func(request chat.Request, r *frontend.Rendered) error {
-		change(&request)
-		other, err := frontend.Builtin{Model: m}.Render(context.Background(), request)
-		r.Grammar = other.Grammar
-		return err
-	}}
+	return FrontEnd{
+		Model: m,
+		Cases: "one-call|two-tools|parallel|response-format",
+		Rendered: func(request chat.Request, r *frontend.Rendered) error {
+			change(&request)
+			other, err := frontend.Builtin{Model: m}.Render(context.Background(), request)
+			r.Grammar = other.Grammar
+			return err
+		},
+	}
 }
 
 // SwapNodes returns a rewrite that changes the nodes of one type.

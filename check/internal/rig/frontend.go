@@ -1,4 +1,5 @@
-// Package rig is for the tests of the checks: front ends and servers with planted faults, and what to want of a run on them.
+// Package rig is for the tests of the checks: front ends and servers with planted faults, and what to want of a run on
+// them.
 package rig
 
 import (
@@ -74,7 +75,11 @@ func (f FrontEnd) Derender(ctx context.Context, output frontend.Output) (fronten
 }
 
 // DerenderStream implements [frontend.Streamer].
-func (f FrontEnd) DerenderStream(ctx context.Context, output frontend.Output, chunkLengths []int) (frontend.Stream, error) {
+func (f FrontEnd) DerenderStream(
+	ctx context.Context,
+	output frontend.Output,
+	chunkLengths []int,
+) (frontend.Stream, error) {
 	if n := len(output.IDs); f.Output != nil {
 		if f.Output(&output); len(output.IDs) != n {
 			chunkLengths = slices.Repeat([]int{1}, len(output.IDs))
@@ -93,7 +98,8 @@ func (f FrontEnd) Run(t testing.TB, only ...string) []finding.Result {
 	return Run(t, check.Options{Model: f.Model, FrontEnd: f, Only: only, Keep: Matching(f.Cases)})
 }
 
-// Catches runs the named checks without f's faults, where they must pass, and with them, where they must give this error.
+// Catches runs the named checks without f's faults, where they must pass, and with them, where they must give this
+// error.
 func (f FrontEnd) Catches(t testing.TB, cause string, only ...string) finding.Finding {
 	t.Helper()
 	WantSound(t, FrontEnd{Model: f.Model, Cases: f.Cases}.Run(t, only...))

@@ -107,12 +107,16 @@ func (f Server) wrap(server http.Handler, sound *api.Server) http.Handler {
 
 var soundRuns memo.Map[[3]string, []finding.Result]
 
-// Shows runs a check without the defect, where it must not give the cause or any error, and with it, where that must be the only new cause.
+// Shows runs a check without the defect, where it must not give the cause or any error, and with it, where that must be
+// the only new cause.
 func (f Server) Shows(t *testing.T, only string, severity finding.Severity, cause string) finding.Finding {
 	t.Helper()
-	sound, _ := soundRuns.Get([3]string{f.Model.Fingerprint(), f.Model.Family().Name, only}, func() ([]finding.Result, error) {
-		return Server{Model: f.Model}.Run(t, only), nil
-	})
+	sound, _ := soundRuns.Get(
+		[3]string{f.Model.Fingerprint(), f.Model.Family().Name, only},
+		func() ([]finding.Result, error) {
+			return Server{Model: f.Model}.Run(t, only), nil
+		},
+	)
 	WantSound(t, sound)
 	known := map[string]bool{}
 	for _, found := range AllFindings(sound) {
@@ -130,7 +134,10 @@ func (f Server) Shows(t *testing.T, only string, severity finding.Severity, caus
 }
 
 // Answering returns the defect of changing each answer or event of a route.
-func Answering(route string, change func(body, answer chat.Value) chat.Value) func(string, chat.Value, Forward) ([]chat.Value, error) {
+func Answering(
+	route string,
+	change func(body, answer chat.Value) chat.Value,
+) func(string, chat.Value, Forward) ([]chat.Value, error) {
 	return func(asked string, body chat.Value, sound Forward) ([]chat.Value, error) {
 		answers, err := sound(asked, body)
 		for i := range answers {

@@ -57,7 +57,9 @@ func AllFindings(results []finding.Result) (all []finding.Finding) {
 func ListFindings(findings []finding.Finding) string {
 	var list strings.Builder
 	for _, f := range findings {
-		list.WriteString("\n\t" + strings.Join([]string{string(f.Severity), f.Check, f.Kind().String(), f.Case, f.Message}, " | "))
+		list.WriteString(
+			"\n\t" + strings.Join([]string{string(f.Severity), f.Check, f.Kind().String(), f.Case, f.Message}, " | "),
+		)
 	}
 	return list.String()
 }
@@ -68,7 +70,8 @@ func HasKind(f finding.Finding, want string) bool {
 	want, _, _ = strings.Cut(want, ":")
 	words := strings.FieldsFunc(want, func(r rune) bool { return strings.ContainsRune(" (,)", r) })
 	has := []string{f.Trigger, string(f.Delivery), string(f.Blame)}
-	return words[0] == f.Cause && !slices.ContainsFunc(words[1:], func(word string) bool { return !slices.Contains(has, word) })
+	return words[0] == f.Cause &&
+		!slices.ContainsFunc(words[1:], func(word string) bool { return !slices.Contains(has, word) })
 }
 
 // WantFinding returns the first finding with this severity and cause, and fails the test without one.

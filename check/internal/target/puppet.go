@@ -105,10 +105,13 @@ func (j *puppetJudge) Explain(g *generation.Generation, verdict replay.Verdict) 
 	if err != nil {
 		return finding.Finding{}, err
 	}
-	f := cause.Rejected.Newf("the server's grammar refuses token %d, %q (ID %d), %s", at, g.Vocab.Text(id), id, g.After(at)).At(at, id)
+	f := cause.Rejected.Newf("the server's grammar refuses token %d, %q (ID %d), %s", at, g.Vocab.Text(id), id, g.After(at)).
+		At(at, id)
 	if played.Followed || played.Written == nil {
-		shown, f = g, cause.Rejected.Newf("the server's grammar keeps the model from writing %s; the server does not show at which token",
-			outcome.Quoted(g.Text()))
+		shown, f = g, cause.Rejected.Newf(
+			"the server's grammar keeps the model from writing %s; the server does not show at which token",
+			outcome.Quoted(g.Text()),
+		)
 	} else if inText, err := j.t.XGrammar.Verdict(g); err == nil && inText == verdict {
 		if f, err = j.t.XGrammar.Explain(g, verdict); err != nil { // it says what the grammar allows there
 			return f, err

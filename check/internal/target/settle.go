@@ -78,7 +78,12 @@ func (t *Target) settleParser(c *corpus.Corpus) {
 			message.Reasoning = new(corpus.Reasoning)
 		}
 		if written, err := t.model.Completion(e.Request, message); err == nil {
-			g := generation.Generation{Request: e.Request, PromptIDs: written.PromptIDs, IDs: written.IDs, Finish: "stop"}
+			g := generation.Generation{
+				Request:   e.Request,
+				PromptIDs: written.PromptIDs,
+				IDs:       written.IDs,
+				Finish:    "stop",
+			}
 			outputs = append(outputs, &g)
 		}
 	}

@@ -31,7 +31,8 @@ func (w *Writer) writeExample(e *corpus.Example) (*generation.Generation, error)
 	if err != nil {
 		return nil, err
 	}
-	if e.Text == "" && g.Reasons && g.Message.ReasoningText() == "" && !strings.Contains(g.Text(), w.Corpus.Markup.Closer) {
+	if e.Text == "" && g.Reasons && g.Message.ReasoningText() == "" &&
+		!strings.Contains(g.Text(), w.Corpus.Markup.Closer) {
 		return nil, outcome.Skipf("the template writes no empty reasoning")
 	}
 	from, to := 0, 0
@@ -94,7 +95,8 @@ func (w *Writer) SpellOrdinary(text string, longest func(rest string) int) ([]in
 	return ids, nil
 }
 
-// replace returns g, with the same message, after text has taken the place of some of its bytes. Other tokens stay as they are.
+// replace returns g, with the same message, after text has taken the place of some of its bytes. Other tokens stay as
+// they are.
 func (w *Writer) replace(g *generation.Generation, from, to int, text string) (*generation.Generation, error) {
 	spelled := tokens.Spell(g.Vocab, g.IDs)
 	first, end := spelled.Index(from), spelled.Covering(to)

@@ -62,12 +62,14 @@ func (w *Writer) layOut(e *corpus.Example, g *generation.Generation) (*generatio
 func (w *Writer) textIsBare(answer *generation.Generation) bool {
 	call, err := w.Write(w.Corpus.Basic(corpus.Auto, corpus.Calls))
 	before, after, _ := strings.Cut(answer.Text(), corpus.Content)
-	return err == nil && strings.TrimSpace(after) == "" && strings.HasPrefix(strings.TrimSpace(call.Text()), strings.TrimSpace(before))
+	return err == nil && strings.TrimSpace(after) == "" &&
+		strings.HasPrefix(strings.TrimSpace(call.Text()), strings.TrimSpace(before))
 }
 
 // ContentFollowsCalls reports whether g has content, and has it after a call.
 func ContentFollowsCalls(g *generation.Generation) bool {
 	content := strings.TrimSpace(g.Message.ContentText())
 	at := strings.LastIndex(g.Text(), content)
-	return content != "" && at >= 0 && len(g.Message.ToolCalls) > 0 && strings.Contains(g.Text()[:at], g.Message.ToolCalls[0].Name)
+	return content != "" && at >= 0 && len(g.Message.ToolCalls) > 0 &&
+		strings.Contains(g.Text()[:at], g.Message.ToolCalls[0].Name)
 }

@@ -17,7 +17,13 @@ func (w *Writer) ForcesJSON(mode chat.Mode) bool {
 		return false
 	}
 	forces, _ := w.jsonModes.Get(mode, func() (bool, error) {
-		request, message := corpus.Forcing(w.Corpus.Ask(corpus.Tide()), mode, "tide"), corpus.Calling(corpus.TideCall(corpus.Value))
+		request, message := corpus.Forcing(
+			w.Corpus.Ask(corpus.Tide()),
+			mode,
+			"tide",
+		), corpus.Calling(
+			corpus.TideCall(corpus.Value),
+		)
 		accepted := func(g *generation.Generation, err error) bool { // the case that meets an error reports it
 			if err != nil {
 				return false
@@ -25,7 +31,8 @@ func (w *Writer) ForcesJSON(mode chat.Mode) bool {
 			verdict, err := w.Target.Judge.Verdict(g)
 			return err == nil && verdict.Outcome == replay.Accepted
 		}
-		return !accepted(w.writeNatively(request, message, false)) && accepted(w.writeAsJSON(request, message, false)), nil
+		return !accepted(w.writeNatively(request, message, false)) &&
+			accepted(w.writeAsJSON(request, message, false)), nil
 	})
 	return forces
 }
@@ -48,7 +55,11 @@ func (w *Writer) writeAsJSON(request chat.Request, message chat.Message, lenient
 	if message.ContentText() != "" || request.Mode() == chat.Named && len(list) > 1 {
 		return nil, outcome.Skipf("calls in plain JSON cannot carry this message")
 	}
-	g, err := w.writeNatively(request, chat.Message{Role: "assistant", Reasoning: message.Reasoning, Content: new(answer.Spaced())}, lenient)
+	g, err := w.writeNatively(
+		request,
+		chat.Message{Role: "assistant", Reasoning: message.Reasoning, Content: new(answer.Spaced())},
+		lenient,
+	)
 	if err != nil {
 		return nil, err
 	}

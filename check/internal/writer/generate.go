@@ -43,7 +43,10 @@ func EndAlike(a, b []int) bool {
 }
 
 // Respell returns g, with the same bytes and meaning, after spell has replaced each token but the stop token.
-func (w *Writer) Respell(g *generation.Generation, spell func(vocab.Token) ([]int, error)) (*generation.Generation, error) {
+func (w *Writer) Respell(
+	g *generation.Generation,
+	spell func(vocab.Token) ([]int, error),
+) (*generation.Generation, error) {
 	var ids []int
 	last := len(g.IDs) - 1
 	for _, id := range g.IDs[:last] {
@@ -59,7 +62,8 @@ func (w *Writer) Respell(g *generation.Generation, spell func(vocab.Token) ([]in
 	return other, nil
 }
 
-// WriteAdmitted returns an example's generation as the grammar lets it out, or a skip if a parser will never be given it.
+// WriteAdmitted returns an example's generation as the grammar lets it out, or a skip if a parser will never be given
+// it.
 func (w *Writer) WriteAdmitted(e *corpus.Example) (*generation.Generation, error) {
 	g, err := w.Write(e)
 	if err != nil {

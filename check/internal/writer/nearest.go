@@ -93,7 +93,8 @@ func (w *Writer) Constraining(request chat.Request) (*generation.Generation, err
 	return good, err
 }
 
-// Admissible returns g, or what a model would write in its place under the front end's grammar. It is a skip if there is nothing.
+// Admissible returns g, or what a model would write in its place under the front end's grammar. It is a skip if there
+// is nothing.
 func (w *Writer) Admissible(g *generation.Generation) (*generation.Generation, error) {
 	refusal := w.Allowed(g)
 	if !outcome.IsSkip(refusal) {
@@ -115,7 +116,11 @@ func (w *Writer) stepAround(g *generation.Generation, refused int) (*generation.
 		from, to int
 		text     string
 	}
-	edits := []edit{{start, word, ""}, {start + len(strings.TrimRightFunc(token, unicode.IsSpace)), end, ""}, {start, word, "\n"}}
+	edits := []edit{
+		{start, word, ""},
+		{start + len(strings.TrimRightFunc(token, unicode.IsSpace)), end, ""},
+		{start, word, "\n"},
+	}
 	for python, json := range map[string]string{"True": "true", "False": "false", "None": "null"} {
 		if strings.HasPrefix(spelled.Text[word:], python) {
 			edits = []edit{{word, word + len(python), json}}
@@ -134,7 +139,8 @@ func (w *Writer) stepAround(g *generation.Generation, refused int) (*generation.
 			return nil, err
 		}
 		// It is progress only if the grammar also takes what follows the edit.
-		if verdict.Outcome == replay.Accepted || verdict.Outcome == replay.Rejected && len(g.Vocab.Decode(other.IDs[:verdict.Index])) > e.from+len(e.text) {
+		if verdict.Outcome == replay.Accepted ||
+			verdict.Outcome == replay.Rejected && len(g.Vocab.Decode(other.IDs[:verdict.Index])) > e.from+len(e.text) {
 			return other, nil
 		}
 	}

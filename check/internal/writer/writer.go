@@ -80,7 +80,11 @@ func (w *Writer) write(request chat.Request, message chat.Message, lenient bool)
 	return w.writeNatively(request, message, lenient)
 }
 
-func (w *Writer) writeNatively(request chat.Request, message chat.Message, lenient bool) (*generation.Generation, error) {
+func (w *Writer) writeNatively(
+	request chat.Request,
+	message chat.Message,
+	lenient bool,
+) (*generation.Generation, error) {
 	message = w.Corpus.WithCallIDs(request.Messages, message)
 	if lenient && w.Model.Family() != nil {
 		message = w.Model.Family().Limits.Fit(message)
@@ -122,7 +126,9 @@ func (w *Writer) writeNatively(request chat.Request, message chat.Message, lenie
 		return nil, target.ErrUnknownFormat
 	}
 	if !EndAlike(g.PromptIDs, completion.PromptIDs) {
-		return nil, outcome.Coveredf("the front end's prompt ends otherwise than the template's, so the template does not show what follows it")
+		return nil, outcome.Coveredf(
+			"the front end's prompt ends otherwise than the template's, so the template does not show what follows it",
+		)
 	}
 	g.IDs, g.Finish, g.Message, g.TemplateIDs = completion.IDs, "stop", &message, true
 	g.Reasons = message.Reasoning != nil

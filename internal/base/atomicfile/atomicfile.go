@@ -16,7 +16,8 @@ import (
 
 var writing sync.RWMutex
 
-// Stop waits for the writes in progress and blocks all later ones, so that the process can exit and leave no temporary file.
+// Stop waits for the writes in progress and blocks all later ones, so that the process can exit and leave no temporary
+// file.
 func Stop() { writing.Lock() }
 
 // Write replaces the file at path, and makes its folder if needed. After a failure or an interrupt, the old

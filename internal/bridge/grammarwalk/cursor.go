@@ -32,7 +32,8 @@ type Cursor struct {
 	free    []int // the tokens of freeText
 }
 
-// NewCursor returns a cursor at token zero. The stop set is the grammar's, and so is not empty. Close the cursor after use.
+// NewCursor returns a cursor at token zero. The stop set is the grammar's, and so is not empty. Close the cursor after
+// use.
 func NewCursor(g *replay.Grammar, v *vocab.Vocab, stops []int) (*Cursor, error) {
 	free, err := v.SpellBytes(freeText)
 	if err != nil {

@@ -67,5 +67,7 @@ func (w *Walker) stillEnds(ids []int, end End) (bool, error) {
 // promising picks the runs worth a try. In a long walk they are short ones, those that reach an end,
 // and those between two equal tokens, as a whole call or argument is.
 func promising(w Walk, from, to int) bool {
-	return len(w.IDs) <= shortWalk || to-from <= 2 || w.IDs[from] == w.IDs[to] || from == 0 || to == len(w.IDs)-1 || from == w.From || to == w.To
+	return len(w.IDs) <= shortWalk || to-from <= 2 || w.IDs[from] == w.IDs[to] || from == 0 || to == len(w.IDs)-1 ||
+		from == w.From ||
+		to == w.To
 }

@@ -99,8 +99,9 @@ func (w *Walker) isSpelledWell(ids []int) bool {
 			ordinary.WriteString(token.Text)
 		}
 	}
-	return utf8.ValidString(w.Vocab.Decode(ids)) && !slices.ContainsFunc(slices.Concat(w.Base, slices.Concat(w.Phrases...)), func(id int) bool {
-		token, _ := w.Vocab.Token(id)
-		return token.Added && strings.TrimSpace(token.Text) != "" && strings.Contains(ordinary.String(), token.Text)
-	})
+	return utf8.ValidString(w.Vocab.Decode(ids)) &&
+		!slices.ContainsFunc(slices.Concat(w.Base, slices.Concat(w.Phrases...)), func(id int) bool {
+			token, _ := w.Vocab.Token(id)
+			return token.Added && strings.TrimSpace(token.Text) != "" && strings.Contains(ordinary.String(), token.Text)
+		})
 }

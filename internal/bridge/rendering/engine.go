@@ -24,7 +24,8 @@ func asVLLMApplies(g grammar.Grammar, answer chat.Value) *grammar.Grammar {
 	return &g
 }
 
-// VLLMStopIDs returns the tokens on which vLLM stops of itself. It reads config.json's only if there is no generation_config.json.
+// VLLMStopIDs returns the tokens on which vLLM stops of itself. It reads config.json's only if there is no
+// generation_config.json.
 func VLLMStopIDs(m *model.Model) []int {
 	if _, err := os.Stat(filepath.Join(m.Folder(), "generation_config.json")); err != nil {
 		return m.StopIDs()
@@ -52,7 +53,8 @@ var xgrammarFormats = []string{
 // unsupportedIn looks at every object below v, as vLLM does, be it a schema or a default value.
 func unsupportedIn(v chat.Value) string {
 	is := func(name string) bool {
-		return v.Get("type").Text() == name || slices.ContainsFunc(v.Get("type").Items(), func(t chat.Value) bool { return t.Text() == name })
+		return v.Get("type").Text() == name ||
+			slices.ContainsFunc(v.Get("type").Items(), func(t chat.Value) bool { return t.Text() == name })
 	}
 	has := func(v chat.Value, keywords ...string) bool {
 		return slices.ContainsFunc(keywords, func(keyword string) bool { return !v.Get(keyword).IsZero() })

@@ -73,7 +73,8 @@ var refOutsideDefinitions = regexp.MustCompile(`"\$ref":"(#"|#/[^$d]|#/de[^f]|[^
 func piecesOf(tool chat.Tool) []piece {
 	root := schema.WithoutAnnotations(tool.Parameters)
 	others := root.Without("type", "properties", "required", "additionalProperties", "$schema", "$defs", "definitions")
-	if len(others.Members()) > 0 || root.Get("additionalProperties").Kind() == chat.KindObject || refOutsideDefinitions.MatchString(root.String()) {
+	if len(others.Members()) > 0 || root.Get("additionalProperties").Kind() == chat.KindObject ||
+		refOutsideDefinitions.MatchString(root.String()) {
 		return wholeTool(tool)
 	}
 	properties, required := schema.Properties(tool.Parameters, tool.Parameters)
@@ -81,20 +82,38 @@ func piecesOf(tool chat.Tool) []piece {
 	var outline []bool
 	for _, p := range properties {
 		outline = append(outline, slices.Contains(required, p.Key))
-		alone := chat.Object().With("type", chat.String("object")).With("properties", chat.Object(p)).With("required", chat.Array(chat.String(p.Key)))
+		alone := chat.Object().
+			With("type", chat.String("object")).
+			With("properties", chat.Object(p)).
+			With("required", chat.Array(chat.String(p.Key)))
 		part := Part{Name: tool.Name + "/" + p.Key, Scope: Parameter, Tool: chat.Tool{
-			Name: tool.Name, Description: "Looks it up.", Parameters: withDefinitionsUsed(tool.Parameters, alone.With("$schema", root.Get("$schema"))),
+			Name:        tool.Name,
+			Description: "Looks it up.",
+			Parameters:  withDefinitionsUsed(tool.Parameters, alone.With("$schema", root.Get("$schema"))),
 		}}
-		pieces = append(pieces, piece{part, "parameter " + keyShape(p.Key) + shapeOf(root, root.Get("properties").Get(p.Key), nil).String()})
+		pieces = append(
+			pieces,
+			piece{
+				part,
+				"parameter " + keyShape(p.Key) + shapeOf(root, root.Get("properties").Get(p.Key), nil).String(),
+			},
+		)
 	}
 	// What counts is whether there are several keys, and whether an optional one comes first or follows a required one.
 	runs := slices.Compact(slices.Clone(outline))
-	pieces[0].shape = fmt.Sprint("outline ", min(len(outline), 2), runs[:min(len(runs), 3)], len(required) > len(properties),
-		root.Get("additionalProperties"), root.Get("properties").Given())
+	pieces[0].shape = fmt.Sprint(
+		"outline ",
+		min(len(outline), 2),
+		runs[:min(len(runs), 3)],
+		len(required) > len(properties),
+		root.Get("additionalProperties"),
+		root.Get("properties").Given(),
+	)
 	return pieces
 }
 
-// withDefinitionsUsed gives s those of root's definitions that it reaches. Some servers repeat all of theirs in every tool.
+// withDefinitionsUsed gives s those of root's definitions that it reaches. Some servers repeat all of theirs in every
+// tool.
 func withDefinitionsUsed(root, s chat.Value) chat.Value {
 	for grown := true; grown; {
 		grown = false
@@ -142,9 +161,14 @@ func shapeOf(root, s chat.Value, following []string) chat.Value {
 		}
 		if properties := s.Get("properties"); properties.Given() {
 			required := s.Get("required").Items()
-			s = s.Without("required").With("properties", distinctRuns(properties.Members(), func(m chat.Member) chat.Value {
-				return chat.Array(chat.String(keyShape(m.Key)), chat.Bool(slices.ContainsFunc(required, chat.String(m.Key).Equal)), m.Value)
-			}))
+			s = s.Without("required").
+				With("properties", distinctRuns(properties.Members(), func(m chat.Member) chat.Value {
+					return chat.Array(
+						chat.String(keyShape(m.Key)),
+						chat.Bool(slices.ContainsFunc(required, chat.String(m.Key).Equal)),
+						m.Value,
+					)
+				}))
 		}
 		members := slices.Clone(s.Members())
 		slices.SortFunc(members, func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
@@ -152,7 +176,8 @@ func shapeOf(root, s chat.Value, following []string) chat.Value {
 	})
 }
 
-// maxFollowed bounds the depth of references, whose copies could multiply at each level. Deeper ones count by their names.
+// maxFollowed bounds the depth of references, whose copies could multiply at each level. Deeper ones count by their
+// names.
 const maxFollowed = 3
 
 // distinctRuns converts each element, and keeps one of each run of equal results.

@@ -87,9 +87,11 @@ func (s *Set) Plain() []chat.Tool {
 // OffersAny reports whether a request begins its tools with one of the user's, or with a part of one.
 func (s *Set) OffersAny(request chat.Request) bool {
 	offers := func(t chat.Tool) bool {
-		return len(request.Tools) > 0 && t.Name == request.Tools[0].Name && t.Parameters.Equal(request.Tools[0].Parameters)
+		return len(request.Tools) > 0 && t.Name == request.Tools[0].Name &&
+			t.Parameters.Equal(request.Tools[0].Parameters)
 	}
-	return slices.ContainsFunc(s.Tools, func(t Tool) bool { return offers(t.Tool) }) || slices.ContainsFunc(s.Parts, func(p Part) bool { return offers(p.Tool) })
+	return slices.ContainsFunc(s.Tools, func(t Tool) bool { return offers(t.Tool) }) ||
+		slices.ContainsFunc(s.Parts, func(p Part) bool { return offers(p.Tool) })
 }
 
 func prepare(written chat.Tool, seed uint64, compile func(chat.Value) error) (tool Tool, leftOut []LeftOut, err error) {
@@ -149,7 +151,14 @@ func compilable(s chat.Value, compile func(chat.Value) error) (chat.Value, []sch
 				mended = part.With("items", chat.Bool(true)).Without("additionalItems")
 			}
 			if alone(mended, pointer) == nil {
-				refused = append(refused, schema.Unjudged{Keyword: m.Key, Pointer: pointer, Reason: "XGrammar cannot compile it: " + err.Error()})
+				refused = append(
+					refused,
+					schema.Unjudged{
+						Keyword: m.Key,
+						Pointer: pointer,
+						Reason:  "XGrammar cannot compile it: " + err.Error(),
+					},
+				)
 				return mended
 			}
 		}
@@ -165,10 +174,16 @@ func withoutUnmatchedPatterns(s chat.Value, seed uint64) (chat.Value, []schema.U
 		if !part.Get("pattern").Given() {
 			return part
 		}
-		if _, err := argumentgen.Examples(schema.Detach(s, part).With("type", chat.String("string")), seed); err == nil {
+		if _, err := argumentgen.Examples(
+			schema.Detach(s, part).With("type", chat.String("string")),
+			seed,
+		); err == nil {
 			return part
 		}
-		unmatched = append(unmatched, schema.Unjudged{Keyword: "pattern", Pointer: pointer, Reason: "found no string that matches it"})
+		unmatched = append(
+			unmatched,
+			schema.Unjudged{Keyword: "pattern", Pointer: pointer, Reason: "found no string that matches it"},
+		)
 		return part.Without("pattern")
 	}), unmatched
 }

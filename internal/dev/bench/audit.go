@@ -64,11 +64,19 @@ func (b bench) writeLog(path string, size int) (lines int, err error) {
 		request := chat.Request{Messages: slices.Repeat([]chat.Message{question}, 1+lines%9)}.Value()
 		answer, finish := chat.Message{Role: "assistant", ToolCalls: calls[at : at+1]}, "tool_calls"
 		if lines%20 == 0 {
-			answer, finish = chat.Message{Role: "assistant", Content: new(`<tool_call>{"name": "` + calls[at].Name)}, "stop"
+			answer, finish = chat.Message{
+				Role:    "assistant",
+				Content: new(`<tool_call>{"name": "` + calls[at].Name),
+			}, "stop"
 		}
 		var n int
-		n, err = fmt.Fprintf(out, `{"request":%s,"response":{"choices":[{"index":0,"message":%s,"finish_reason":%q}]}}`+"\n",
-			request.With("tools", chat.Array(tools[at:at+8]...)), answer.Value(), finish)
+		n, err = fmt.Fprintf(
+			out,
+			`{"request":%s,"response":{"choices":[{"index":0,"message":%s,"finish_reason":%q}]}}`+"\n",
+			request.With("tools", chat.Array(tools[at:at+8]...)),
+			answer.Value(),
+			finish,
+		)
 		written += n
 	}
 	return lines, errors.Join(err, out.Flush(), file.Close())

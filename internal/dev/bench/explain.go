@@ -30,5 +30,14 @@ func (b bench) explainRows() ([]row, error) {
 		}
 	}
 	ratio := took[1].wall.Seconds() / took[0].wall.Seconds()
-	return []row{{fmt.Sprintf("explain, %d tokens", len(f.Cases[0].IDs)), took[1].String(), took[0].String(), fmt.Sprintf("%.3gx the time", ratio), "5x", ratio <= 5}}, nil
+	return []row{
+		{
+			fmt.Sprintf("explain, %d tokens", len(f.Cases[0].IDs)),
+			took[1].String(),
+			took[0].String(),
+			fmt.Sprintf("%.3gx the time", ratio),
+			"5x",
+			ratio <= 5,
+		},
+	}, nil
 }

@@ -63,10 +63,20 @@ func run() error {
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
-			return fmt.Errorf("unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain and audit", name)
+			return fmt.Errorf(
+				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain and audit",
+				name,
+			)
 		}
 	}
-	fmt.Printf("%s/%s, %d cores, %s, XGrammar %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), replay.XGrammarVersion())
+	fmt.Printf(
+		"%s/%s, %d cores, %s, XGrammar %s\n\n",
+		runtime.GOOS,
+		runtime.GOARCH,
+		runtime.NumCPU(),
+		runtime.Version(),
+		replay.XGrammarVersion(),
+	)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer func() { _ = table.Flush() }()
 	fmt.Fprintln(table, "work\ttokenzero\tbaseline\tratio\ttarget\t")
@@ -91,5 +101,8 @@ func (b bench) path(name string) string { return filepath.Join(b.work, name) }
 
 // tokenzero returns a command with a vocabulary cache of its own, so that the user's plays no part.
 func (b bench) tokenzero(args ...string) command {
-	return command{args: append([]string{filepath.Join(b.root, "bin", "tokenzero")}, args...), env: []string{"TOKENZERO_CACHE=" + b.path("cache")}}
+	return command{
+		args: append([]string{filepath.Join(b.root, "bin", "tokenzero")}, args...),
+		env:  []string{"TOKENZERO_CACHE=" + b.path("cache")},
+	}
 }

@@ -9,10 +9,14 @@ import (
 
 var benchmarkLine = regexp.MustCompile(`(?m)^BenchmarkLongArgument/(\S+)/(tokenzero|ollama)\S*\s+\d+\s+(\d+) ns/op`)
 
-// parserRows runs the benchmark in examples/ollama, which is a module of its own so that ours does not depend on Ollama.
+// parserRows runs the benchmark in examples/ollama, which is a module of its own so that ours does not depend on
+// Ollama.
 func (b bench) parserRows() ([]row, error) {
 	module := filepath.Join(b.root, "examples", "ollama")
-	u, err := b.once(command{args: []string{"go", "test", "-C", module, "-run", "^$", "-bench", "LongArgument"}, want: "PASS"}, false)
+	u, err := b.once(
+		command{args: []string{"go", "test", "-C", module, "-run", "^$", "-bench", "LongArgument"}, want: "PASS"},
+		false,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +28,17 @@ func (b bench) parserRows() ([]row, error) {
 			ours = nanoseconds
 			continue
 		}
-		rows = append(rows, row{"parse a 1 MB argument, " + match[1], fmt.Sprintf("%.3g s", ours/1e9), fmt.Sprintf("%.3g s", nanoseconds/1e9),
-			fmt.Sprintf("%.3gx faster", nanoseconds/ours), "1x", ours < nanoseconds})
+		rows = append(
+			rows,
+			row{
+				"parse a 1 MB argument, " + match[1],
+				fmt.Sprintf("%.3g s", ours/1e9),
+				fmt.Sprintf("%.3g s", nanoseconds/1e9),
+				fmt.Sprintf("%.3gx faster", nanoseconds/ours),
+				"1x",
+				ours < nanoseconds,
+			},
+		)
 	}
 	if rows == nil {
 		return nil, fmt.Errorf("no benchmark in:\n%s", u.output)

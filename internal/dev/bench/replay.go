@@ -52,7 +52,10 @@ func (b bench) replayRows() ([]row, error) {
 	}
 	passed := fmt.Sprint(count, " passed")
 	script := filepath.Join(b.root, "internal", "dev", "bench", "baseline", "replay.py")
-	baseline, err := b.best(command{args: append([]string{b.python, script, os.Getenv("TOKENZERO_MODELS")}, paths...), want: passed}, 1)
+	baseline, err := b.best(
+		command{args: append([]string{b.python, script, os.Getenv("TOKENZERO_MODELS")}, paths...), want: passed},
+		1,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +84,12 @@ func (b bench) replayRows() ([]row, error) {
 		r := row{fmt.Sprintf("%d cases, %s", count, tier.name), ours.String(), baseline.String(),
 			fmt.Sprintf("%.3gx faster", ratio), fmt.Sprintf("%.0fx", tier.ratio), ratio >= tier.ratio}
 		if tier.megabytes > 0 {
-			r.target, r.met = fmt.Sprintf("%s, %.0f MB", r.target, tier.megabytes), r.met && ours.megabytes < tier.megabytes
+			r.target, r.met = fmt.Sprintf(
+				"%s, %.0f MB",
+				r.target,
+				tier.megabytes,
+			), r.met &&
+				ours.megabytes < tier.megabytes
 		}
 		rows = append(rows, r)
 	}
@@ -101,5 +109,14 @@ func (b bench) mutateRows() ([]row, error) {
 	}
 	count, _ := strconv.Atoi(match[1]) // they are digits
 	rate := float64(count) / u.wall.Seconds()
-	return []row{{fmt.Sprintf("mutate, %d mutants", count), u.String(), "-", fmt.Sprintf("%.0f a second", rate), "2000 a second", rate >= 2000}}, nil
+	return []row{
+		{
+			fmt.Sprintf("mutate, %d mutants", count),
+			u.String(),
+			"-",
+			fmt.Sprintf("%.0f a second", rate),
+			"2000 a second",
+			rate >= 2000,
+		},
+	}, nil
 }

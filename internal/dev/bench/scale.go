@@ -38,9 +38,22 @@ func (b bench) scaleRows() ([]row, error) {
 			}
 		}
 		time, memory := float64(added[1].cpu)/float64(added[0].cpu), added[1].megabytes/added[0].megabytes
-		rows = append(rows, row{"ten times the " + axis.name,
-			fmt.Sprintf("%+.2f s, %+.0f MB", added[1].cpu.Seconds(), added[1].megabytes), fmt.Sprintf("%.2f s, %.0f MB", own.cpu.Seconds(), own.megabytes),
-			fmt.Sprintf("%.1fx time, %.1fx memory", time, memory), "about 10x", added[0].cpu > 0 && added[0].megabytes > 0 && time <= 12 && memory <= 12})
+		rows = append(rows, row{
+			"ten times the " + axis.name,
+			fmt.Sprintf(
+				"%+.2f s, %+.0f MB",
+				added[1].cpu.Seconds(),
+				added[1].megabytes,
+			),
+			fmt.Sprintf("%.2f s, %.0f MB", own.cpu.Seconds(), own.megabytes),
+			fmt.Sprintf(
+				"%.1fx time, %.1fx memory",
+				time,
+				memory,
+			),
+			"about 10x",
+			added[0].cpu > 0 && added[0].megabytes > 0 && time <= 12 && memory <= 12,
+		})
 	}
 	return rows, nil
 }
@@ -71,15 +84,24 @@ func fileOf(m *model.Model, s size) (*cases.File, error) {
 	f := cases.New(m)
 	f.Vocab = m.Vocab()
 	for i := range s.cases {
-		x := shipped.Conversation{Variant: fmt.Sprint("case_", i), Request: chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Write the log.")}}}}
+		x := shipped.Conversation{
+			Variant: fmt.Sprint("case_", i),
+			Request: chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Write the log.")}}},
+		}
 		key := ""
 		for j := range s.tools { // No two schemas are alike, or XGrammar would compile only one.
 			key = fmt.Sprintf("entry_%d_%d", i, j)
-			parameters := chat.MustParse(fmt.Sprintf(`{"type":"object","properties":{%q:{"type":"string"}},"required":[%[1]q]}`, key))
+			parameters := chat.MustParse(
+				fmt.Sprintf(`{"type":"object","properties":{%q:{"type":"string"}},"required":[%[1]q]}`, key),
+			)
 			x.Request.Tools = append(x.Request.Tools, chat.Tool{Name: fmt.Sprint("log_", j), Parameters: parameters})
 		}
 		arguments := chat.Object().With(key, chat.String(strings.Repeat("Cork ", s.words)))
-		x.Message = chat.Message{Role: "assistant", Reasoning: new("Log it."), ToolCalls: []chat.ToolCall{{Name: x.Request.Tools[s.tools-1].Name, Arguments: arguments.Spaced()}}}
+		x.Message = chat.Message{
+			Role:      "assistant",
+			Reasoning: new("Log it."),
+			ToolCalls: []chat.ToolCall{{Name: x.Request.Tools[s.tools-1].Name, Arguments: arguments.Spaced()}},
+		}
 		c, err := shipped.Record(m, x)
 		if err != nil {
 			return nil, err

@@ -38,7 +38,8 @@ func (b bench) toolsRows() (rows []row, err error) {
 }
 
 func (b bench) check(name string, args ...string) command {
-	c := b.tokenzero(append([]string{"check", "--model", filepath.Join(os.Getenv("TOKENZERO_MODELS"), name)}, args...)...)
+	c := b.tokenzero(
+		append([]string{"check", "--model", filepath.Join(os.Getenv("TOKENZERO_MODELS"), name)}, args...)...)
 	c.want = "PASS"
 	return c
 }
@@ -78,5 +79,12 @@ func (b bench) requestsRow(name string) (row, error) {
 		counts[i] = requests.Swap(0)
 		shown[i] = fmt.Sprintf("%d, %d of them chunks", counts[i], chunks.Swap(0))
 	}
-	return row{"requests of check with 130 tools", shown[1], shown[0], fmt.Sprintf("%d more", counts[1]-counts[0]), "3000 in all", counts[1] <= 3000}, nil
+	return row{
+		"requests of check with 130 tools",
+		shown[1],
+		shown[0],
+		fmt.Sprintf("%d more", counts[1]-counts[0]),
+		"3000 in all",
+		counts[1] <= 3000,
+	}, nil
 }

@@ -51,8 +51,13 @@ func rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
 		if !ok || f.Vocab == nil {
 			return nil, fmt.Errorf("%s/%s is missing, and recording it %w", f.Model(), x.Variant, errNeedsModel)
 		}
-		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() || !c.Message.Value().Equal(carried(x.Message, c.Completion).Value()) {
-			return nil, fmt.Errorf("%s was recorded from another conversation, and recording it again %w", f.Name(c), errNeedsModel)
+		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() ||
+			!c.Message.Value().Equal(carried(x.Message, c.Completion).Value()) {
+			return nil, fmt.Errorf(
+				"%s was recorded from another conversation, and recording it again %w",
+				f.Name(c),
+				errNeedsModel,
+			)
 		}
 		c.StrictLevel = x.StrictLevel
 		f.Cases = append(f.Cases, c)

@@ -90,7 +90,12 @@ func templatesOf(f *family.Family) []string {
 	return f.Spec().Templates
 }
 
-func (s Folder) load(ctx context.Context, file string, f *family.Family, name string) (stored, fresh *cases.File, err error) {
+func (s Folder) load(
+	ctx context.Context,
+	file string,
+	f *family.Family,
+	name string,
+) (stored, fresh *cases.File, err error) {
 	stored, err = cases.Read(file)
 	options := model.Options{Dir: s.Models, Family: f.Name}
 	folder := filepath.Join(s.Models, name)
@@ -113,7 +118,12 @@ func (s Folder) load(ctx context.Context, file string, f *family.Family, name st
 		return stored, fresh, err
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf("%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s", file, errNeedsModel, name)
+		return nil, nil, fmt.Errorf(
+			"%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s",
+			file,
+			errNeedsModel,
+			name,
+		)
 	} else if err != nil {
 		return nil, nil, err
 	}

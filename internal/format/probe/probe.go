@@ -38,9 +38,12 @@ func (t Template) Answer(request chat.Request, reasoning string) (before, after 
 	return t.Around(History(request, chat.Message{Role: "assistant", Reasoning: &reasoning, Content: new(Mark)}))
 }
 
-// AfterQuestion returns what follows a user's text: the end of that turn and, if generate is set, the generation prompt.
+// AfterQuestion returns what follows a user's text: the end of that turn and, if generate is set, the generation
+// prompt.
 func (t Template) AfterQuestion(generate bool) (string, error) {
-	_, after, err := t.Around(chat.Request{Messages: []chat.Message{{Role: "user", Content: new(Mark)}}, AddGenerationPrompt: &generate})
+	_, after, err := t.Around(
+		chat.Request{Messages: []chat.Message{{Role: "user", Content: new(Mark)}}, AddGenerationPrompt: &generate},
+	)
 	return after, err
 }
 
@@ -48,7 +51,11 @@ func (t Template) AfterQuestion(generate bool) (string, error) {
 func (t Template) AfterResult() (string, error) {
 	call := t.CallIDs().probeCall()
 	request := Question(Tool)
-	request.Messages = append(request.Messages, call, chat.Message{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: new(Mark)})
+	request.Messages = append(
+		request.Messages,
+		call,
+		chat.Message{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: new(Mark)},
+	)
 	_, after, err := t.Around(request)
 	return after, err
 }

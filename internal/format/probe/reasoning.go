@@ -7,9 +7,11 @@ import (
 
 var (
 	// Some templates never write reasoning into history, so only a marker's name shows what it opens.
-	reasoningMarker = regexp.MustCompile(`(?i)<[^<>\s]*(think|thought|reason)[^<>\s]*>|\[[\w/|]*(think|thought|reason)[\w/|]*\]`)
-	opensWord       = strings.NewReplacer("START", "END", "BEGIN", "END", "start", "end", "begin", "end")
-	closingMarker   = regexp.MustCompile(`/|END|end`)
+	reasoningMarker = regexp.MustCompile(
+		`(?i)<[^<>\s]*(think|thought|reason)[^<>\s]*>|\[[\w/|]*(think|thought|reason)[\w/|]*\]`,
+	)
+	opensWord     = strings.NewReplacer("START", "END", "BEGIN", "END", "start", "end", "begin", "end")
+	closingMarker = regexp.MustCompile(`/|END|end`)
 )
 
 // Closer returns the marker that closes the reasoning that opener opens: </think> for

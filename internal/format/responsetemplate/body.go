@@ -39,7 +39,11 @@ func loadBody(k keys, nameKey, argsKey string) bodyParser {
 	case "kv-lines":
 		return loadLines(args, trim)
 	default:
-		k.failf(nameKey, "unknown parser %q; known parsers are text, int, float, bool, json, xml-inline, kv-lines", name)
+		k.failf(
+			nameKey,
+			"unknown parser %q; known parsers are text, int, float, bool, json, xml-inline, kv-lines",
+			name,
+		)
 		return nil
 	}
 }

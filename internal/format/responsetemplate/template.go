@@ -21,7 +21,12 @@ const (
 	Call
 )
 
-var fieldKinds = map[string]Kind{"content": Content, "thinking": Reasoning, "reasoning_content": Reasoning, "tool_calls": Call}
+var fieldKinds = map[string]Kind{
+	"content":           Content,
+	"thinking":          Reasoning,
+	"reasoning_content": Reasoning,
+	"tool_calls":        Call,
+}
 
 // Template is a loaded response template. It is immutable and safe for concurrent use.
 type Template struct {

@@ -47,11 +47,17 @@ func merged(base, branch chat.Value) chat.Value {
 	for _, m := range branch.Members() {
 		switch own := base.Get(m.Key); m.Key {
 		case "required":
-			added := slices.DeleteFunc(slices.Clone(m.Value.Items()), func(key chat.Value) bool { return slices.ContainsFunc(own.Items(), key.Equal) })
+			added := slices.DeleteFunc(
+				slices.Clone(m.Value.Items()),
+				func(key chat.Value) bool { return slices.ContainsFunc(own.Items(), key.Equal) },
+			)
 			m.Value = chat.Array(slices.Concat(own.Items(), added)...)
 		case "properties":
 			for _, property := range m.Value.Members() {
-				if shared := own.Get(property.Key); shared.Kind() == chat.KindObject && property.Value.Kind() == chat.KindObject {
+				if shared := own.Get(
+					property.Key,
+				); shared.Kind() == chat.KindObject &&
+					property.Value.Kind() == chat.KindObject {
 					property.Value = merged(shared, property.Value)
 				}
 				own = own.With(property.Key, property.Value)

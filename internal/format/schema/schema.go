@@ -72,7 +72,8 @@ func Properties(root, s chat.Value) (properties []chat.Member, required []string
 	return properties, requiredKeys(root, s, map[string][]string{})
 }
 
-// requiredKeys returns the keys that every instance of s has. It keeps its answer for each $ref, which also ends a cycle.
+// requiredKeys returns the keys that every instance of s has. It keeps its answer for each $ref, which also ends a
+// cycle.
 func requiredKeys(root, s chat.Value, byRef map[string][]string) []string {
 	var keys []string
 	for _, name := range s.Get("required").Items() {
@@ -95,7 +96,10 @@ func requiredKeys(root, s chat.Value, byRef map[string][]string) []string {
 			if i == 0 {
 				common = own
 			}
-			common = slices.DeleteFunc(slices.Clone(common), func(key string) bool { return !slices.Contains(own, key) })
+			common = slices.DeleteFunc(
+				slices.Clone(common),
+				func(key string) bool { return !slices.Contains(own, key) },
+			)
 		}
 		keys = append(keys, common...)
 	}
@@ -209,7 +213,8 @@ func Detach(root, s chat.Value) chat.Value {
 	const copyName = "tokenzero-root"
 	needsRoot := false
 	repoint := func(ref string) string {
-		if !strings.HasPrefix(ref, "#") || strings.HasPrefix(ref, "#/$defs/") || strings.HasPrefix(ref, "#/definitions/") {
+		if !strings.HasPrefix(ref, "#") || strings.HasPrefix(ref, "#/$defs/") ||
+			strings.HasPrefix(ref, "#/definitions/") {
 			return ref
 		}
 		needsRoot = true

@@ -9,7 +9,12 @@ import (
 // Markup returns every line of the format's literals that holds a marker, once.
 func (f Format) Markup() []string {
 	r, c := f.Reasoning, f.Calls
-	literals := slices.Concat([]string{r.Open, r.Close, c.Trigger, c.Open, c.NameEnd, c.Close, c.StringQuote}, r.EndsAt, f.Framing, []string{f.Content.Open, f.Content.Close})
+	literals := slices.Concat(
+		[]string{r.Open, r.Close, c.Trigger, c.Open, c.NameEnd, c.Close, c.StringQuote},
+		r.EndsAt,
+		f.Framing,
+		[]string{f.Content.Open, f.Content.Close},
+	)
 	if s := c.Section; s != nil && c.Open == "" { // a list's brackets are no markers
 		literals = append(literals, strings.TrimRight(s.Open, "[ \n"), strings.TrimLeft(s.Close, "] \n"))
 	} else if s != nil {
@@ -35,7 +40,8 @@ func (f Format) Markup() []string {
 
 var placeholdersAsBreaks = strings.NewReplacer(ID, "\n", Key, "\n", Type, "\n")
 
-// isMarker tells <think>, [TOOL_CALLS] and >>> from punctuation, and from pieces of JSON or of an attribute such as " type=".
+// isMarker tells <think>, [TOOL_CALLS] and >>> from punctuation, and from pieces of JSON or of an attribute such as "
+// type=".
 func isMarker(line string) bool {
 	return strings.Contains(line, "<") || !strings.ContainsAny(line, `"=`) && len(strings.Trim(line, "[]{}(),;` ")) > 2
 }
@@ -45,5 +51,6 @@ var wholeTag = regexp.MustCompile(`<[^<>\s]+>`)
 // HoldsMarker reports whether text, the beginning of some markup, already holds what no content would.
 func (f Format) HoldsMarker(text string) bool {
 	holdsOther := func(marker string) bool { return !strings.Contains(marker, "<") && strings.Contains(text, marker) }
-	return wholeTag.MatchString(text) || f.Stem != "" && strings.Contains(text, f.Stem) || text != "" && slices.ContainsFunc(f.Markup(), holdsOther)
+	return wholeTag.MatchString(text) || f.Stem != "" && strings.Contains(text, f.Stem) ||
+		text != "" && slices.ContainsFunc(f.Markup(), holdsOther)
 }

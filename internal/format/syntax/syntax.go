@@ -52,7 +52,8 @@ type Content struct {
 type Calls struct {
 	// Trigger starts calls, for grammar and parser alike. It is a prefix of Section.Open and a call, or else of a call.
 	Trigger string `json:"trigger,omitzero"`
-	// Lead is what the template writes between content and the first call, and BareLead before it if there is no content.
+	// Lead is what the template writes between content and the first call, and BareLead before it if there is no
+	// content.
 	Lead     string `json:"lead,omitzero"`
 	BareLead string `json:"bare_lead,omitzero"`
 	// Joiner may stand between calls, beside whitespace.
@@ -163,7 +164,8 @@ type Pairs struct {
 	StringType string `json:"string_type,omitzero"`
 	// EscapedAttributes means that names and keys spell & and " as entities.
 	EscapedAttributes bool `json:"escaped_attributes,omitzero"`
-	// CDATA means that a string may stand between [CDATAOpen] and [CDATAClose], as it does if it holds <, & or a newline.
+	// CDATA means that a string may stand between [CDATAOpen] and [CDATAClose], as it does if it holds <, & or a
+	// newline.
 	CDATA bool `json:"cdata,omitzero"`
 	// GuessJSON reads a value that has no schema as JSON if it can.
 	GuessJSON bool `json:"guess_json,omitzero"`
@@ -184,7 +186,8 @@ type Channels struct {
 	Start    string   `json:"start,omitzero"`
 	BodyOpen string   `json:"body_open,omitzero"`
 	Ends     []string `json:"ends,omitempty"`
-	// BodyOpens replaces BodyOpen where each kind of body has an opener of its own, which is then the end of the header.
+	// BodyOpens replaces BodyOpen where each kind of body has an opener of its own, which is then the end of the
+	// header.
 	BodyOpens []string `json:"body_opens,omitempty"`
 	// Closed means that even the last message has its end before the stop token.
 	Closed bool `json:"closed,omitzero"`

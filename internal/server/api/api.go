@@ -78,7 +78,12 @@ func (s *Server) Routes() []Route {
 		}}
 	}
 	return []Route{
-		{http.MethodGet, "/health", false, func(x *Exchange, _ chat.Value) error { return x.answer(object{"status": "ok"}) }},
+		{
+			http.MethodGet,
+			"/health",
+			false,
+			func(x *Exchange, _ chat.Value) error { return x.answer(object{"status": "ok"}) },
+		},
 		{http.MethodGet, "/v1/models", false, s.listModels},
 		post(openai.ChatRoute, s.chat),
 		post(openai.BatchRoute, s.batch),

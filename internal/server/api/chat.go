@@ -168,7 +168,12 @@ func (s *Server) completion(id string, answers []*decoder, usage object) object 
 		choices[i]["message"] = message
 	}
 	return object{
-		"id": id, "object": "chat.completion", "created": time.Now().Unix(), "model": s.names[0], "choices": choices, "usage": usage,
+		"id":      id,
+		"object":  "chat.completion",
+		"created": time.Now().Unix(),
+		"model":   s.names[0],
+		"choices": choices,
+		"usage":   usage,
 	}
 }
 

@@ -40,7 +40,13 @@ type step struct {
 }
 
 // newDecoder starts a parser in the state that the prompt leaves, for an adjusted request.
-func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptIDs []int, p params, cutIsReasoning bool) (*decoder, error) {
+func (s *Server) newDecoder(
+	request chat.Request,
+	returnReasoning bool,
+	promptIDs []int,
+	p params,
+	cutIsReasoning bool,
+) (*decoder, error) {
 	m := s.options.Model
 	processor, err := m.Start(family.Setup{Request: request, PromptIDs: promptIDs, CutIsReasoning: cutIsReasoning})
 	if err != nil {
@@ -53,8 +59,12 @@ func (s *Server) newDecoder(request chat.Request, returnReasoning bool, promptID
 		request.IncludeReasoning = new(false)
 	}
 	d := &decoder{
-		params: p, model: m, reader: reply.NewReader(processor.NewParser(), request), role: "assistant", promptIDs: promptIDs,
-		gate: stopGate{model: m, strings: p.stop, ids: p.stopIDs, keep: p.keepStop},
+		params:    p,
+		model:     m,
+		reader:    reply.NewReader(processor.NewParser(), request),
+		role:      "assistant",
+		promptIDs: promptIDs,
+		gate:      stopGate{model: m, strings: p.stop, ids: p.stopIDs, keep: p.keepStop},
 	}
 	if request.ContinueFinalMessage || request.AddGenerationPrompt != nil && !*request.AddGenerationPrompt {
 		d.role = request.Messages[len(request.Messages)-1].Role
@@ -139,7 +149,13 @@ func (d *decoder) logprobsOf(events []parser.Event) []any {
 				bytes[j] = int(text[j])
 			}
 			entries = append(entries, object{
-				"token": strings.ToValidUTF8(text, "\uFFFD"), "logprob": d.chances[i], "bytes": bytes, "top_logprobs": []any{},
+				"token": strings.ToValidUTF8(
+					text,
+					"\uFFFD",
+				),
+				"logprob":      d.chances[i],
+				"bytes":        bytes,
+				"top_logprobs": []any{},
 			})
 		}
 	}

@@ -122,7 +122,11 @@ func (s *Server) derenderWhole(x *Exchange, generated chat.Value, p parsing) err
 		answers[i].read(chunk)
 		output += len(chunk.IDs)
 	}
-	completion := s.completion(cmp.Or(generated.Get("request_id").Text(), newChatID()), answers, usage(p.promptTokens, 0, output))
+	completion := s.completion(
+		cmp.Or(generated.Get("request_id").Text(), newChatID()),
+		answers,
+		usage(p.promptTokens, 0, output),
+	)
 	for i, choice := range generated.Get("choices").Items() {
 		if index, ok := choice.Get("index").Int(); ok {
 			completion["choices"].([]object)[i]["index"] = index
@@ -200,8 +204,11 @@ func (s *Server) readState(v chat.Value) (state streamState, err error) {
 		n, _ := length.Int() // anything else counts as 0, which is refused below
 		state.Lengths, sum = append(state.Lengths, n), sum+n
 	}
-	if sum != len(state.IDs) || slices.ContainsFunc(state.Lengths, func(n int) bool { return n <= 0 || n > len(state.IDs) }) {
-		return state, Invalid("stream_state: output_chunk_lens must be positive, and add up to the number of output_token_ids")
+	if sum != len(state.IDs) ||
+		slices.ContainsFunc(state.Lengths, func(n int) bool { return n <= 0 || n > len(state.IDs) }) {
+		return state, Invalid(
+			"stream_state: output_chunk_lens must be positive, and add up to the number of output_token_ids",
+		)
 	}
 	return state, nil
 }

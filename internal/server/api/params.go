@@ -34,23 +34,59 @@ var ranges = []struct {
 	low, high float64
 	integer   bool
 }{
-	{"max_tokens", 1, math.Inf(1), true}, {"max_completion_tokens", 1, math.Inf(1), true}, {"min_tokens", 0, math.Inf(1), true},
-	{"temperature", 0, 2, false}, {"top_p", 0, 1, false}, {"min_p", 0, 1, false}, {"top_k", -1, math.Inf(1), true},
-	{"presence_penalty", -2, 2, false}, {"frequency_penalty", -2, 2, false}, {"repetition_penalty", 0, math.Inf(1), false},
-	{"seed", math.Inf(-1), math.Inf(1), true}, {"n", 1, maxChoices, true},
+	{
+		"max_tokens",
+		1,
+		math.Inf(1),
+		true,
+	},
+	{"max_completion_tokens", 1, math.Inf(1), true},
+	{"min_tokens", 0, math.Inf(1), true},
+	{"temperature", 0, 2, false},
+	{"top_p", 0, 1, false},
+	{"min_p", 0, 1, false},
+	{"top_k", -1, math.Inf(1), true},
+	{
+		"presence_penalty",
+		-2,
+		2,
+		false,
+	},
+	{"frequency_penalty", -2, 2, false},
+	{"repetition_penalty", 0, math.Inf(1), false},
+	{"seed", math.Inf(-1), math.Inf(1), true},
+	{"n", 1, maxChoices, true},
 }
 
-// unsupported holds the members of OpenAI's and vLLM's requests that would change the answer, and that no route honours.
+// unsupported holds the members of OpenAI's and vLLM's requests that would change the answer, and that no route
+// honours.
 var unsupported = []string{
-	"top_logprobs", "prompt_logprobs", "logprob_token_ids", "use_beam_search", "echo", "ignore_eos", "bad_words", "allowed_token_ids",
-	"functions", "structured_outputs", "chat_template", "documents", "add_special_tokens", "truncate_prompt_tokens",
-	"thinking_token_budget", "repetition_detection", "audio", "web_search_options", "previous_input_messages",
+	"top_logprobs",
+	"prompt_logprobs",
+	"logprob_token_ids",
+	"use_beam_search",
+	"echo",
+	"ignore_eos",
+	"bad_words",
+	"allowed_token_ids",
+	"functions",
+	"structured_outputs",
+	"chat_template",
+	"documents",
+	"add_special_tokens",
+	"truncate_prompt_tokens",
+	"thinking_token_budget",
+	"repetition_detection",
+	"audio",
+	"web_search_options",
+	"previous_input_messages",
 }
 
 func readParams(extra chat.Value) (p params, err error) {
 	for _, name := range unsupported {
 		v := extra.Get(name)
-		asksNothing := slices.Contains([]string{"false", "[]"}, v.String()) || v.String() == "0" && name != "thinking_token_budget"
+		asksNothing := slices.Contains([]string{"false", "[]"}, v.String()) ||
+			v.String() == "0" && name != "thinking_token_budget"
 		if v.Given() && !asksNothing {
 			return p, Invalid("%s: is not supported", name)
 		}
@@ -124,7 +160,11 @@ func readStop(v chat.Value) ([]string, error) {
 	}
 	var stop []string
 	for _, item := range items {
-		if stop = append(stop, item.Text()); item.Text() == "" || len(item.Text()) > maxStopBytes || len(stop) > maxStopStrings {
+		if stop = append(
+			stop,
+			item.Text(),
+		); item.Text() == "" || len(item.Text()) > maxStopBytes ||
+			len(stop) > maxStopStrings {
 			return nil, Invalid("stop: want up to %d strings of 1 to %d bytes", maxStopStrings, maxStopBytes)
 		}
 	}
@@ -137,7 +177,11 @@ func (s *Server) checkModel(body chat.Value) error {
 	if !name.Given() || name.Kind() == chat.KindString && (name.Text() == "" || slices.Contains(s.names, name.Text())) {
 		return nil
 	}
-	message := fmt.Sprintf("model: %s does not exist; this server has %q", safetext.Head(name.String(), 100), s.names[0])
+	message := fmt.Sprintf(
+		"model: %s does not exist; this server has %q",
+		safetext.Head(name.String(), 100),
+		s.names[0],
+	)
 	return &Error{http.StatusNotFound, "model_not_found", message}
 }
 

@@ -55,13 +55,23 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	if limit, _ := p.sampling.Get("max_tokens").Int(); limit > room {
 		p.sampling = p.sampling.With("max_tokens", chat.Int(room))
 	}
-	rendered, err := frontend.Builtin{Model: s.options.Model, StrictLevel: s.options.StrictLevel}.RenderWithPrompt(turn.Request, turn.PromptIDs)
+	rendered, err := frontend.Builtin{
+		Model:       s.options.Model,
+		StrictLevel: s.options.StrictLevel,
+	}.RenderWithPrompt(
+		turn.Request,
+		turn.PromptIDs,
+	)
 	for _, id := range p.stopIDs {
 		if !slices.Contains(rendered.StopIDs, id) {
 			rendered.StopIDs = append(slices.Clip(rendered.StopIDs), id)
 		}
 	}
-	return &job{params: p, turn: turn, Request: engine.Request{Rendered: rendered, Sampling: p.sampling, Chat: turn.Request}}, err
+	return &job{
+		params:  p,
+		turn:    turn,
+		Request: engine.Request{Rendered: rendered, Sampling: p.sampling, Chat: turn.Request},
+	}, err
 }
 
 // withRefusalsAsContent puts what an assistant said in "refusal", which no template reads, where templates do.

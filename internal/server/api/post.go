@@ -22,7 +22,12 @@ func (s *Server) Post(ctx context.Context, path string, body chat.Value) (answer
 			answers, unreadable = append(answers, answer), cmp.Or(unreadable, err)
 		}
 	}
-	x := &Exchange{Context: ctx, Path: path, Whole: func(_ int, data []byte) { keep(data) }, Event: func(e sse.Event) { keep(e.Data) }}
+	x := &Exchange{
+		Context: ctx,
+		Path:    path,
+		Whole:   func(_ int, data []byte) { keep(data) },
+		Event:   func(e sse.Event) { keep(e.Data) },
+	}
 	if err = s.dispatch(x, body); err == nil {
 		return answers, unreadable
 	}

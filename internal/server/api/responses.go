@@ -13,7 +13,14 @@ import (
 )
 
 // ownNames turns the members that an error names back into those that the client sent.
-var ownNames = strings.NewReplacer("max_completion_tokens:", "max_output_tokens:", "response_format:", "text.format:", "messages:", "input:")
+var ownNames = strings.NewReplacer(
+	"max_completion_tokens:",
+	"max_output_tokens:",
+	"response_format:",
+	"text.format:",
+	"messages:",
+	"input:",
+)
 
 func (s *Server) respond(x *Exchange, body chat.Value) error {
 	history, err := s.previous(body.Get("previous_response_id"))
@@ -75,7 +82,10 @@ func (s *Server) previous(id chat.Value) ([]chat.Message, error) {
 	}
 	history, ok := s.responses.Get(id.Text())
 	if !ok {
-		message := fmt.Sprintf("previous_response_id: %s does not exist; it was never stored, or newer ones took its place", safetext.Head(id.String(), 100))
+		message := fmt.Sprintf(
+			"previous_response_id: %s does not exist; it was never stored, or newer ones took its place",
+			safetext.Head(id.String(), 100),
+		)
 		return nil, &Error{http.StatusNotFound, "previous_response_not_found", message}
 	}
 	return history, nil

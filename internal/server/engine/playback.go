@@ -99,7 +99,10 @@ func fit(c cases.Case, request Request) []int {
 	}
 	answersResult := len(asked.Messages) > 0 && asked.Messages[len(asked.Messages)-1].Role == "tool"
 	return []int{
-		rank(slices.EqualFunc(c.Request.Messages, asked.Messages, sameMessage) && c.Request.Mode() == mode && sameState(*c.Request, asked)),
+		rank(
+			slices.EqualFunc(c.Request.Messages, asked.Messages, sameMessage) && c.Request.Mode() == mode &&
+				sameState(*c.Request, asked),
+		),
 		rank(c.Request.ResponseSchema().Given() == asked.ResponseSchema().Given()),
 		// In another state, such as with thinking off, the same tokens would mean something else.
 		rank(sameState(*c.Request, asked) || commonSuffix(c.PromptTail, request.PromptIDs) >= 2),

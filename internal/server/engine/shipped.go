@@ -145,10 +145,17 @@ func fitMessage(m chat.Message, request chat.Request) (chat.Message, error) {
 		} else if !declared {
 			tool = request.Tools[i%len(request.Tools)]
 		}
-		if arguments, err := chat.Parse([]byte(call.Arguments)); err == nil && tool.Name == call.Name && schema.Admits(tool.Parameters, arguments) {
+		if arguments, err := chat.Parse(
+			[]byte(call.Arguments),
+		); err == nil && tool.Name == call.Name &&
+			schema.Admits(tool.Parameters, arguments) {
 			continue
 		}
-		m.ToolCalls[i] = chat.ToolCall{ID: strings.Replace(call.ID, call.Name, tool.Name, 1), Name: tool.Name, Arguments: "{}"}
+		m.ToolCalls[i] = chat.ToolCall{
+			ID:        strings.Replace(call.ID, call.Name, tool.Name, 1),
+			Name:      tool.Name,
+			Arguments: "{}",
+		}
 		if tool.Parameters.Given() {
 			set, err := argumentgen.Generate(tool.Parameters.With("type", chat.String("object")), uint64(i))
 			if err != nil {

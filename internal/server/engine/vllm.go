@@ -27,7 +27,10 @@ func (r Request) Value() chat.Value {
 		sampling = sampling.With("stop_token_ids", chat.ArrayOf(r.StopIDs, chat.Int))
 	}
 	if r.Grammar != nil {
-		sampling = sampling.With("structured_outputs", chat.Object().With("structural_tag", chat.String(r.Grammar.StructuralTag().String())))
+		sampling = sampling.With(
+			"structured_outputs",
+			chat.Object().With("structural_tag", chat.String(r.Grammar.StructuralTag().String())),
+		)
 	}
 	v := chat.Object().With("token_ids", chat.ArrayOf(r.PromptIDs, chat.Int)).With("sampling_params", sampling)
 	if r.ReasoningEnded == nil {
@@ -44,7 +47,9 @@ func (r Request) Value() chat.Value {
 // Generate implements [Engine].
 func (e VLLM) Generate(ctx context.Context, request Request) iter.Seq2[Chunk, error] {
 	return generator(func(emit func(Chunk) bool) error {
-		body := request.Value().With("stream", chat.Bool(true)).With("stream_options", chat.MustParse(`{"include_usage": true}`))
+		body := request.Value().
+			With("stream", chat.Bool(true)).
+			With("stream_options", chat.MustParse(`{"include_usage": true}`))
 		var last *Chunk // waits for the usage event, which follows it
 		for event, err := range httpjson.Server(e).Stream(ctx, generateRoute, body) {
 			if err != nil {
@@ -63,7 +68,11 @@ func (e VLLM) Generate(ctx context.Context, request Request) iter.Seq2[Chunk, er
 					return nil
 				}
 			}
-			if cached, ok := event.Get("usage").Get("prompt_tokens_details").Get("cached_tokens").Int(); ok && last != nil {
+			if cached, ok := event.Get("usage").
+				Get("prompt_tokens_details").
+				Get("cached_tokens").
+				Int(); ok &&
+				last != nil {
 				last.Cached = &cached
 			}
 		}

@@ -33,8 +33,15 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	x := &exchange{writer: w, request: r, cancel: cancel}
 	x.Exchange = api.Exchange{
-		Context: ctx, Path: r.URL.Path, Whole: x.writeWhole, Event: x.writeEvent,
-		Session: cmp.Or(r.Header.Get("X-ExecuTorch-Session-ID"), r.Header.Get("session_id"), r.Header.Get("x-session-affinity")),
+		Context: ctx,
+		Path:    r.URL.Path,
+		Whole:   x.writeWhole,
+		Event:   x.writeEvent,
+		Session: cmp.Or(
+			r.Header.Get("X-ExecuTorch-Session-ID"),
+			r.Header.Get("session_id"),
+			r.Header.Get("x-session-affinity"),
+		),
 	}
 	if err := h(x); err != nil {
 		x.Fail(err)
@@ -47,7 +54,11 @@ func (x *exchange) readBody(limit int) (chat.Value, error) {
 	data, err := io.ReadAll(http.MaxBytesReader(x.writer, x.request.Body, int64(limit)))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		message := fmt.Sprintf("the body is larger than the limit of %d bytes", limit)
-		return chat.Value{}, &api.Error{Status: http.StatusRequestEntityTooLarge, Code: "request_too_large", Message: message}
+		return chat.Value{}, &api.Error{
+			Status:  http.StatusRequestEntityTooLarge,
+			Code:    "request_too_large",
+			Message: message,
+		}
 	} else if err != nil {
 		return chat.Value{}, api.Invalid("cannot read the body: %v", err)
 	}

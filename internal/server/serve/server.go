@@ -62,12 +62,20 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{options: options, routes: http.NewServeMux(), slots: make(chan struct{}, cmp.Or(options.MaxConcurrent, 512))}
+	s := &Server{
+		options: options,
+		routes:  http.NewServeMux(),
+		slots:   make(chan struct{}, cmp.Or(options.MaxConcurrent, 512)),
+	}
 	for _, route := range answers.Routes() {
 		s.routes.Handle(route.Method+" "+route.Path, handler(func(x *exchange) error { return s.run(x, route) }))
 		s.routes.Handle(route.Path, handler(func(x *exchange) error {
 			x.writer.Header().Set("Allow", route.Method)
-			return &api.Error{Status: http.StatusMethodNotAllowed, Code: "method_not_allowed", Message: "this route takes " + route.Method}
+			return &api.Error{
+				Status:  http.StatusMethodNotAllowed,
+				Code:    "method_not_allowed",
+				Message: "this route takes " + route.Method,
+			}
 		}))
 	}
 	s.routes.Handle("/", handler(func(x *exchange) error { return api.NoRoute(x.Path) }))
@@ -113,7 +121,11 @@ func (s *Server) run(x *exchange, route api.Route) error {
 		defer func() { <-s.slots }()
 	default:
 		x.writer.Header().Set("Retry-After", "1")
-		return &api.Error{Status: http.StatusTooManyRequests, Code: "rate_limit_exceeded", Message: "too many requests are running; try again"}
+		return &api.Error{
+			Status:  http.StatusTooManyRequests,
+			Code:    "rate_limit_exceeded",
+			Message: "too many requests are running; try again",
+		}
 	}
 	body, err := x.readBody(s.options.MaxBodyBytes)
 	if err != nil {

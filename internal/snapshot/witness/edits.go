@@ -16,7 +16,8 @@ type Edit struct {
 	Was, Now chat.Value // either may be absent
 }
 
-// Place names where the edit is: a member of a node, such as "end", or the last steps in a schema, such as "days/maximum".
+// Place names where the edit is: a member of a node, such as "end", or the last steps in a schema, such as
+// "days/maximum".
 func (e Edit) Place() string {
 	isIndex := func(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }
 	steps, kept := slices.DeleteFunc(slices.Clone(e.path), isIndex), 1
@@ -43,7 +44,10 @@ func sorted(f grammar.Format) grammar.Format {
 			return node
 		}
 		slices.SortStableFunc(items, func(a, b chat.Value) int {
-			return cmp.Or(cmp.Compare(a.Get("begin").String(), b.Get("begin").String()), cmp.Compare(a.String(), b.String()))
+			return cmp.Or(
+				cmp.Compare(a.Get("begin").String(), b.Get("begin").String()),
+				cmp.Compare(a.String(), b.String()),
+			)
 		})
 		return node.With(list, chat.Array(items...))
 	})
@@ -124,7 +128,8 @@ func withoutSharedTags(a, b chat.Value) (chat.Value, chat.Value) {
 		slices.SortStableFunc(shared, func(x, y chat.Value) int { return len(x.String()) - len(y.String()) })
 		shared = shared[min(1, len(shared)):]
 		own := func(list []chat.Value) chat.Value {
-			return chat.Array(slices.DeleteFunc(slices.Clone(list), func(tag chat.Value) bool { return has(shared, tag) })...)
+			return chat.Array(
+				slices.DeleteFunc(slices.Clone(list), func(tag chat.Value) bool { return has(shared, tag) })...)
 		}
 		return a.With("tags", own(tags)), b.With("tags", own(others))
 	}

@@ -79,7 +79,8 @@ func leadsTo(earlier, ids []int) bool {
 	return len(earlier) < len(ids) && slices.Equal(earlier, ids[:len(earlier)])
 }
 
-// step gives the place after a move its trail. Text within free text or a class of letters leaves none, nor does a value.
+// step gives the place after a move its trail. Text within free text or a class of letters leaves none, nor does a
+// value.
 func (s *search) step(from place, move []int, next place) place {
 	text := s.vocab.Decode(move)
 	switch {
@@ -177,13 +178,17 @@ func endsInsideCharacter(text string) bool {
 	return false
 }
 
-// moves returns what is worth writing next, closers first. One letter stands for a class of them, and one digit for all.
+// moves returns what is worth writing next, closers first. One letter stands for a class of them, and one digit for
+// all.
 func (s *search) moves(from place) (moves [][]int) {
 	if isFree(from.allowed) {
 		return slices.Concat([][]int{s.spell(`"`)}, s.markers, [][]int{s.spell("a")}, s.keys)
 	}
 	for _, whole := range slices.Concat(s.values, s.markers) {
-		if first, _ := s.vocab.Token(whole[0]); first.Added || s.isValue(whole) && strings.Contains(from.allowed, first.Text) {
+		if first, _ := s.vocab.Token(
+			whole[0],
+		); first.Added ||
+			s.isValue(whole) && strings.Contains(from.allowed, first.Text) {
 			moves = append(moves, whole)
 		}
 	}
@@ -219,8 +224,9 @@ func closersFirst(a, b byte) int {
 	return rank(a) - rank(b)
 }
 
-// loop repeats a piece that led back to the same state, since a count that a grammar keeps shows in no mask until
-// it runs out. It returns the first place where something else is allowed. Beyond any count that differs, it takes strides.
+// loop repeats a piece that led back to the same state, since a count that a grammar keeps shows in no mask until it
+// runs out. It returns the first place where something else is allowed. Beyond any count that differs, it takes
+// strides.
 func (s *search) loop(at place, piece []int) place {
 	exact := min(s.bound, mostLoops)
 	for done, stride := 0, 1; done <= max(exact, usualLoops); done += stride {

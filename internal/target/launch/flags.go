@@ -69,7 +69,9 @@ func valueOf(flags []flag, names ...string) string {
 const hidden = "HIDDEN"
 
 var (
-	secretName  = regexp.MustCompile(`(?i)(^|[-_])(api-?key|key|token|secret|password|passwd|auth|credentials?)([-_=]|$)`)
+	secretName = regexp.MustCompile(
+		`(?i)(^|[-_])(api-?key|key|token|secret|password|passwd|auth|credentials?)([-_=]|$)`,
+	)
 	secretValue = regexp.MustCompile(`(?i)://|"[\w-]*(key|secret|password|authorization|[_-]token)"`)
 )
 

@@ -68,7 +68,8 @@ func spellsScript(m *model.Model, s script.Script, played script.Played) bool {
 }
 
 // explains reports whether an answer without logprobs shows that its script came out. A grammar could have swapped
-// markup for an equivalent, such as True for true, so each token that the message does not show must have been seen before.
+// markup for an equivalent, such as True for true, so each token that the message does not show must have been seen
+// before.
 func (e *evidence) explains(m *model.Model, s script.Script, played script.Played) bool {
 	if !spellsScript(m, s, played) {
 		return false

@@ -50,7 +50,11 @@ type Player struct {
 // A server with a render route shows more than a puppet can, so it gets none.
 func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, error) {
 	request := chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Hello.")}}}
-	if _, err := server.Render(ctx, request); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, frontend.ErrUnavailable) {
+	if _, err := server.Render(
+		ctx,
+		request,
+	); !errors.Is(err, errors.ErrUnsupported) &&
+		!errors.Is(err, frontend.ErrUnavailable) {
 		return nil, nil
 	}
 	design, noPuppet := puppet.New(m)
@@ -68,7 +72,12 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 			m.Name(), p.sample(), answer.ReasoningText()+answer.ContentText())
 	}
 	p.recognise(ctx, request)
-	_, err := p.send(ctx, script.Script{Request: request, IDs: p.count()[:1], Cut: true, Route: openai.ChatRoute}, found.tail, true)
+	_, err := p.send(
+		ctx,
+		script.Script{Request: request, IDs: p.count()[:1], Cut: true, Route: openai.ChatRoute},
+		found.tail,
+		true,
+	)
 	p.takesLogprobs = err == nil
 	return p, ctx.Err()
 }
@@ -126,7 +135,13 @@ func (p *Player) playWhole(ctx context.Context, s script.Script, stage stage) (s
 }
 
 // judge fills in whether an answer followed its script.
-func (p *Player) judge(ctx context.Context, s script.Script, stage stage, played script.Played, err error) (script.Played, error) {
+func (p *Player) judge(
+	ctx context.Context,
+	s script.Script,
+	stage stage,
+	played script.Played,
+	err error,
+) (script.Played, error) {
 	if isCrash(err) && quotesScript(p.model, s, err) {
 		played.Followed, played.Written = true, s.IDs
 		return played, err
@@ -147,13 +162,26 @@ func (p *Player) judge(ctx context.Context, s script.Script, stage stage, played
 // isCrash reports whether the server answered with an error of its own, such as a 500.
 func isCrash(err error) bool {
 	return err != nil && !slices.ContainsFunc(
-		[]error{frontend.ErrRefused, frontend.ErrUnavailable, errors.ErrUnsupported, context.DeadlineExceeded, context.Canceled},
-		func(other error) bool { return errors.Is(err, other) })
+		[]error{
+			frontend.ErrRefused,
+			frontend.ErrUnavailable,
+			errors.ErrUnsupported,
+			context.DeadlineExceeded,
+			context.Canceled,
+		},
+		func(other error) bool { return errors.Is(err, other) },
+	)
 }
 
 // lookBeforeCrash cuts a script shorter until the server answers. If the grammar had bent it by then, the
 // parser failed on text that no model would write, and that is no finding.
-func (p *Player) lookBeforeCrash(ctx context.Context, s script.Script, stage stage, crashed script.Played, crash error) (script.Played, error) {
+func (p *Player) lookBeforeCrash(
+	ctx context.Context,
+	s script.Script,
+	stage stage,
+	crashed script.Played,
+	crash error,
+) (script.Played, error) {
 	for less := 1; less < len(s.IDs) && p.takesLogprobs; less *= 2 {
 		part := script.Script{Request: s.Request, IDs: s.IDs[:len(s.IDs)-less], Cut: true, Route: s.Route}
 		played, err := p.perform(ctx, part, stage, true)
@@ -176,7 +204,10 @@ func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logp
 	played, err := p.send(ctx, s, stage.tail, logprobs)
 	if played.Body.Given() {
 		p.mu.Lock()
-		p.commands[key] = p.server.PostCommand(s.Route, played.Body.Without("logprobs", "top_logprobs", "post_sampling_probs"))
+		p.commands[key] = p.server.PostCommand(
+			s.Route,
+			played.Body.Without("logprobs", "top_logprobs", "post_sampling_probs"),
+		)
 		p.mu.Unlock()
 	}
 	if errors.Is(err, frontend.ErrRefused) {
@@ -225,7 +256,10 @@ func (p *Player) sendPlain(ctx context.Context, route string, request chat.Reque
 func (p *Player) Command(s script.Script) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return cmp.Or(p.commands[keyOf(s)], p.commands[keyOf(script.Script{Request: s.Request, IDs: s.IDs, Cut: s.Cut, Route: openai.ChatRoute})])
+	return cmp.Or(
+		p.commands[keyOf(s)],
+		p.commands[keyOf(script.Script{Request: s.Request, IDs: s.IDs, Cut: s.Cut, Route: openai.ChatRoute})],
+	)
 }
 
 func keyOf(s script.Script) string {

@@ -30,7 +30,8 @@ type measurement struct {
 	refused            bool // the server turned the request down
 }
 
-// stage returns how to send a request. It is a skip unless the server's prompt leaves the model where the template's does.
+// stage returns how to send a request. It is a skip unless the server's prompt leaves the model where the template's
+// does.
 func (p *Player) stage(ctx context.Context, route string, request chat.Request) (stage, error) {
 	return p.stages.Get(route+request.Value().String(), func() (stage, error) {
 		if _, err := (script.Script{Request: request, Route: route}).Body(p.dialect, 1); err != nil {
@@ -57,16 +58,27 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 			return sameLength[0], nil
 		}
 		if m.counted {
-			return stage{}, cannot("the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), so the template does not show what follows it",
-				m.tail-1, m.templateTail-1)
+			return stage{}, cannot(
+				"the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), so the template does not show what follows it",
+				m.tail-1,
+				m.templateTail-1,
+			)
 		}
-		return stage{}, fmt.Errorf("%w: %w", script.ErrUndecided, cannot("it did not show how many tokens follow the last message on %s", route))
+		return stage{}, fmt.Errorf(
+			"%w: %w",
+			script.ErrUndecided,
+			cannot("it did not show how many tokens follow the last message on %s", route),
+		)
 	})
 }
 
-// spellings returns the request and then, if it turns thinking off, the same in OpenAI's words: Ollama ignores chat_template_kwargs.
+// spellings returns the request and then, if it turns thinking off, the same in OpenAI's words: Ollama ignores
+// chat_template_kwargs.
 func spellings(request chat.Request) []chat.Request {
-	off := slices.ContainsFunc(request.TemplateArgs.Members(), func(m chat.Member) bool { return m.Value.Equal(chat.Bool(false)) })
+	off := slices.ContainsFunc(
+		request.TemplateArgs.Members(),
+		func(m chat.Member) bool { return m.Value.Equal(chat.Bool(false)) },
+	)
 	if !off || request.ReasoningEffort != "" {
 		return []chat.Request{request}
 	}
@@ -92,7 +104,13 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 		return measurement{}, err
 	}
 	if len(sent.Tools) > 0 { // a tool that the server refuses is for its own case to report
-		sent.Tools = []chat.Tool{{Name: "tide", Description: "Looks it up.", Parameters: chat.MustParse(`{"type":"object","properties":{}}`)}}
+		sent.Tools = []chat.Tool{
+			{
+				Name:        "tide",
+				Description: "Looks it up.",
+				Parameters:  chat.MustParse(`{"type":"object","properties":{}}`),
+			},
+		}
 	}
 	var roles []string
 	for _, m := range sent.Messages {
@@ -103,7 +121,9 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 		m := measurement{tail: len(own), templateTail: len(own)}
 		tail, err := p.countTail(ctx, route, sent, len(own))
 		switch {
-		case errors.Is(err, frontend.ErrUnavailable), errors.Is(err, errors.ErrUnsupported), errors.Is(err, context.DeadlineExceeded):
+		case errors.Is(err, frontend.ErrUnavailable),
+			errors.Is(err, errors.ErrUnsupported),
+			errors.Is(err, context.DeadlineExceeded):
 			return m, err
 		case errors.Is(err, frontend.ErrRefused):
 			m.refused = true
@@ -111,7 +131,8 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 		case tail >= 0:
 			m.tail, m.counted = tail, true
 		}
-		// A parser may drop words outside a message, as gpt-oss's does. And GLM's prompt is as long with thinking on as off.
+		// A parser may drop words outside a message, as gpt-oss's does. And GLM's prompt is as long with thinking on as
+		// off.
 		if !m.counted || m.tail != m.templateTail || len(spellings(request)) > 1 {
 			answer, err := p.sampleAnswer(ctx, route, request, sent, m.tail)
 			m.answers = err == nil && strings.TrimSpace(answer.ContentText()) == p.sample()
@@ -133,7 +154,8 @@ func (p *Player) count() []int {
 	return ids
 }
 
-// countTail sends a script that counts and leaves nothing off, so the first word that comes back is the tail. It returns -1 for no count.
+// countTail sends a script that counts and leaves nothing off, so the first word that comes back is the tail. It
+// returns -1 for no count.
 func (p *Player) countTail(ctx context.Context, route string, request chat.Request, likely int) (int, error) {
 	count := p.count()
 	text, _ := p.puppet.Script(count, 0) // it fills a row exactly
@@ -210,7 +232,12 @@ func (p *Player) sample() string {
 }
 
 // sampleAnswer plays what the template writes for an answer of the sample, and returns what the client gets.
-func (p *Player) sampleAnswer(ctx context.Context, route string, request, sent chat.Request, tail int) (chat.Message, error) {
+func (p *Player) sampleAnswer(
+	ctx context.Context,
+	route string,
+	request, sent chat.Request,
+	tail int,
+) (chat.Message, error) {
 	answer := chat.Message{Role: "assistant", Content: new(p.sample())}
 	completion, err := p.model.Completion(request, answer)
 	if err != nil {
@@ -223,16 +250,25 @@ func (p *Player) sampleAnswer(ctx context.Context, route string, request, sent c
 	return played.Message, err
 }
 
-// checkPlace returns a skip if a script that went wrong may only have stood in the wrong place. The tail was measured without the
-// tool choice, and a server may word the prompt otherwise with it. Under response_format, Ollama prompts again once reasoning ends.
+// checkPlace returns a skip if a script that went wrong may only have stood in the wrong place. The tail was measured
+// without the tool choice, and a server may word the prompt otherwise with it. Under response_format, Ollama prompts
+// again once reasoning ends.
 func (p *Player) checkPlace(ctx context.Context, s script.Script, stage stage, promptTokens int) error {
 	free := unforced(stage.request)
-	if free.Value().Equal(stage.request.Value()) || !s.Request.ResponseSchema().Given() && p.evidence.hasFollowed(script.Script{Request: s.Request}) {
+	if free.Value().Equal(stage.request.Value()) ||
+		!s.Request.ResponseSchema().Given() && p.evidence.hasFollowed(script.Script{Request: s.Request}) {
 		return nil
 	}
-	played, err := p.send(ctx, script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route}, stage.tail, false)
+	played, err := p.send(
+		ctx,
+		script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route},
+		stage.tail,
+		false,
+	)
 	if err == nil && played.PromptTokens == promptTokens {
 		return nil
 	}
-	return cannot("tool_choice or response_format changes the server's prompt, so the puppet's script may not have been in its place")
+	return cannot(
+		"tool_choice or response_format changes the server's prompt, so the puppet's script may not have been in its place",
+	)
 }

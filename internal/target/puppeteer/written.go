@@ -15,8 +15,8 @@ import (
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
-// shown is a token as an answer's logprobs give it. Servers differ: llama.cpp has the ID, joins the tokens
-// of one character, and gives a control token no text; Ollama has U+FFFD for a part of a character, and omits the stop token.
+// shown is a token as an answer's logprobs give it. Servers differ: llama.cpp has the ID, joins the tokens of one
+// character, and gives a control token no text; Ollama has U+FFFD for a part of a character, and omits the stop token.
 type shown struct {
 	id   int // -1 if it is not given
 	text string
@@ -50,8 +50,8 @@ func countFits(s script.Script, played script.Played) bool {
 
 func hasStopStrings(request chat.Request) bool { return request.Extra.Get("stop").Given() }
 
-// written returns the tokens that the model wrote, up to and including the first that is not the script's (-1 if unknown),
-// and whether there was none such. The tokens are nil if the server does not show them.
+// written returns the tokens that the model wrote, up to and including the first that is not the script's (-1 if
+// unknown), and whether there was none such. The tokens are nil if the server does not show them.
 func written(v *vocab.Vocab, s script.Script, played script.Played) (ids []int, followed bool) {
 	tokens := shownTokens(played)
 	partial := 0
@@ -61,7 +61,8 @@ func written(v *vocab.Vocab, s script.Script, played script.Played) (ids []int, 
 		}
 	}
 	// A list without IDs that is too short for the answer leaves something out, such as the reasoning.
-	if len(tokens) == 0 && played.OutputTokens != 1 || len(tokens) > 0 && tokens[0].id < 0 && len(tokens) < played.OutputTokens-1-partial {
+	if len(tokens) == 0 && played.OutputTokens != 1 ||
+		len(tokens) > 0 && tokens[0].id < 0 && len(tokens) < played.OutputTokens-1-partial {
 		return nil, countFits(s, played)
 	}
 	at := 0
@@ -84,9 +85,11 @@ func written(v *vocab.Vocab, s script.Script, played script.Played) (ids []int, 
 	if at == len(s.IDs) {
 		return s.IDs, true
 	}
-	// The list ends early. The next token is one that ends a turn, or half a character, or the grammar put a stop token in its place.
+	// The list ends early. The next token is one that ends a turn, or half a character, or the grammar put a stop token
+	// in its place.
 	next, _ := v.Token(s.IDs[at])
-	if next.Added || !utf8.ValidString(next.Text) || played.OutputTokens <= at || hasStopStrings(s.Request) || s.Cut && played.Cut() {
+	if next.Added || !utf8.ValidString(next.Text) || played.OutputTokens <= at || hasStopStrings(s.Request) ||
+		s.Cut && played.Cut() {
 		if at == len(s.IDs)-1 {
 			at++
 		}
@@ -110,7 +113,10 @@ func matches(v *vocab.Vocab, ids []int, token shown) int {
 		}
 	}
 	// Half a character has no text that servers agree on, so any but that of a whole token will do.
-	if _, whole := v.Lookup(token.text); token.id == first.ID || token.id < 0 && (!whole || strings.ContainsRune(token.text, utf8.RuneError)) {
+	if _, whole := v.Lookup(
+		token.text,
+	); token.id == first.ID ||
+		token.id < 0 && (!whole || strings.ContainsRune(token.text, utf8.RuneError)) {
 		return 1
 	}
 	return 0

@@ -31,8 +31,16 @@ func (f *FrontEnd) Before(model engine.Engine) script.Poster {
 }
 
 // generate returns the chunks that a model writes for a request.
-func (f *FrontEnd) generate(ctx context.Context, model engine.Engine, route string, body chat.Value, r request) ([][]int, error) {
-	if r.rendered.Get("sampling_params").Get("logprobs").Given() { // Python fails on an output without them, through no fault of its own
+func (f *FrontEnd) generate(
+	ctx context.Context,
+	model engine.Engine,
+	route string,
+	body chat.Value,
+	r request,
+) ([][]int, error) {
+	if r.rendered.Get("sampling_params").
+		Get("logprobs").
+		Given() { // Python fails on an output without them, through no fault of its own
 		return nil, fmt.Errorf("%w: as the engine, tokenzero has no log probabilities to give", errors.ErrUnsupported)
 	}
 	rendered, err := f.rendered(r)
@@ -53,7 +61,8 @@ func (f *FrontEnd) generate(ctx context.Context, model engine.Engine, route stri
 	return chunks, nil
 }
 
-// conversation returns the chat request that a body means. Of a batch, it is the one whose first message is in the prompt.
+// conversation returns the chat request that a body means. Of a batch, it is the one whose first message is in the
+// prompt.
 func conversation(route string, body chat.Value, prompt string) (chat.Request, error) {
 	switch route {
 	case openai.ResponsesRoute:
@@ -61,7 +70,10 @@ func conversation(route string, body chat.Value, prompt string) (chat.Request, e
 		return request, err
 	case openai.BatchRoute:
 		for _, messages := range body.Get("messages").Items() {
-			if request, err := chat.DecodeRequest(body.With("messages", messages)); err != nil || strings.Contains(prompt, request.Messages[0].ContentText()) {
+			if request, err := chat.DecodeRequest(
+				body.With("messages", messages),
+			); err != nil ||
+				strings.Contains(prompt, request.Messages[0].ContentText()) {
 				return request, err
 			}
 		}

@@ -61,7 +61,9 @@ func connect(ctx context.Context, address string, patience time.Duration) (*link
 	}
 	if err != nil {
 		l.close()
-		return nil, l.misunderstood(fmt.Errorf("the handshake failed: %w; a front end takes one engine in its life, so start it anew", err))
+		return nil, l.misunderstood(
+			fmt.Errorf("the handshake failed: %w; a front end takes one engine in its life, so start it anew", err),
+		)
 	}
 	return l, nil
 }
@@ -80,8 +82,14 @@ func awaitListener(ctx context.Context, address string, patience time.Duration) 
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return fmt.Errorf("%w: no front end waited for an engine at %s within %v; start one of vLLM %s with --data-parallel-size-local 0 "+
-				"and that --data-parallel-rpc-port, anew for each run", frontend.ErrUnavailable, address, patience, Version)
+			return fmt.Errorf(
+				"%w: no front end waited for an engine at %s within %v; start one of vLLM %s with --data-parallel-size-local 0 "+
+					"and that --data-parallel-rpc-port, anew for each run",
+				frontend.ErrUnavailable,
+				address,
+				patience,
+				Version,
+			)
 		}
 	}
 }
@@ -208,9 +216,16 @@ func (l *link) reply(client int, message []any) {
 	}
 }
 
-// misunderstood returns the error that ends a run. The protocol has no version number, so a change shows only in this way.
+// misunderstood returns the error that ends a run. The protocol has no version number, so a change shows only in this
+// way.
 func (l *link) misunderstood(err error) error {
-	return fmt.Errorf("%w: the front end at %s: %s (tokenzero speaks the engine protocol of vLLM %s)", frontend.ErrUnavailable, l.address, err.Error(), Version)
+	return fmt.Errorf(
+		"%w: the front end at %s: %s (tokenzero speaks the engine protocol of vLLM %s)",
+		frontend.ErrUnavailable,
+		l.address,
+		err.Error(),
+		Version,
+	)
 }
 
 func (l *link) close() { l.fail(fmt.Errorf("%w: the engine is closed", frontend.ErrUnavailable)) }

@@ -27,10 +27,12 @@ const (
 // SetsChunks implements [script.Player].
 func (*FrontEnd) SetsChunks() bool { return true }
 
-// Command implements [script.Player]. No request alone can script the engine, so the command that ran the checks names its own line.
+// Command implements [script.Player]. No request alone can script the engine, so the command that ran the checks names
+// its own line.
 func (*FrontEnd) Command(script.Script) string { return "" }
 
-// Play implements [script.Player]. It masks no token: the caller gets the request's grammar, and judges the script by it.
+// Play implements [script.Player]. It masks no token: the caller gets the request's grammar, and judges the script by
+// it.
 func (f *FrontEnd) Play(ctx context.Context, s script.Script) (script.Played, error) {
 	return f.play(ctx, s, f.merges)
 }
@@ -42,7 +44,14 @@ func (f *FrontEnd) learnMerging(ctx context.Context) error {
 		return err
 	}
 	request := chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Count.")}}}
-	s := script.Script{Request: request, IDs: ids, Cut: true, Route: openai.ChatRoute, Stream: true, ChunkLengths: slices.Repeat([]int{1}, len(ids))}
+	s := script.Script{
+		Request:      request,
+		IDs:          ids,
+		Cut:          true,
+		Route:        openai.ChatRoute,
+		Stream:       true,
+		ChunkLengths: slices.Repeat([]int{1}, len(ids)),
+	}
 	played, err := f.play(ctx, s, false)
 	if f.merges = !played.Chunked; errors.Is(err, frontend.ErrUnavailable) {
 		return err
@@ -70,15 +79,22 @@ func (f *FrontEnd) play(ctx context.Context, s script.Script, inStep bool) (scri
 	if p.echoes = s.Stream && s.Route == openai.ChatRoute && !requests.HidesReasoning(s.Request); p.echoes {
 		body = body.With("return_token_ids", chat.Bool(true))
 	}
-	played, err := s.Send(ctx, script.PostFunc(func(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
-		return f.post(ctx, route, body, p.observe, p.generate)
-	}), body)
+	played, err := s.Send(
+		ctx,
+		script.PostFunc(func(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
+			return f.post(ctx, route, body, p.observe, p.generate)
+		}),
+		body,
+	)
 	r := p.asked.Load()
 	if r == nil || errors.Is(err, frontend.ErrUnavailable) {
 		return played, err
 	}
 	if written, finishReason := r.ending(s.IDs); len(written) < len(s.IDs) || s.Cut != (finishReason == "length") {
-		return played, fmt.Errorf("%w: the engine's stop tokens or token limit end this output elsewhere", errors.ErrUnsupported)
+		return played, fmt.Errorf(
+			"%w: the engine's stop tokens or token limit end this output elsewhere",
+			errors.ErrUnsupported,
+		)
 	}
 	if rendered, err := f.rendered(*r); err == nil {
 		played.Rendered = &rendered

@@ -85,7 +85,8 @@ func decodeRequest(frames [][]byte) (r request, err error) {
 	r.id = field(fieldID).Text()
 	r.client, _ = field(fieldClient).Int()
 	r.rendered = chat.Object().With("sampling_params", sampling).
-		With("reasoning_ended", field(fieldReasoningEnded)).With("reasoning_parser_kwargs", field(fieldReasoningArguments))
+		With("reasoning_ended", field(fieldReasoningEnded)).
+		With("reasoning_parser_kwargs", field(fieldReasoningArguments))
 	if err != nil || r.id == "" || sampling.Kind() != chat.KindObject {
 		return r, cmp.Or(err, errors.New("a request lacks its ID, or its sampling parameters are not a map"))
 	}
@@ -95,7 +96,9 @@ func decodeRequest(frames [][]byte) (r request, err error) {
 	r.maxTokens = cmp.Or(r.maxTokens, 16) // Python leaves out a default
 	r.stopIDs, err = openai.TokenIDs(sampling, "stop_token_ids")
 	if id, ok := sampling.Get("_eos_token_id").Int(); ok {
-		r.eosID, r.stopIDs = id, append([]int{id}, slices.DeleteFunc(r.stopIDs, func(other int) bool { return other == id })...)
+		r.eosID, r.stopIDs = id, append(
+			[]int{id},
+			slices.DeleteFunc(r.stopIDs, func(other int) bool { return other == id })...)
 	}
 	return r, cmp.Or(promptErr, err)
 }
@@ -193,11 +196,13 @@ func (r request) outputs(chunks [][]int, finishReason string) []any {
 	return []any{0, outputs, nil, 0.0, nil, finished}
 }
 
-// answerUtility answers [client, call ID, method, arguments]. Python makes such calls before it serves, and waits for each.
+// answerUtility answers [client, call ID, method, arguments]. Python makes such calls before it serves, and waits for
+// each.
 func answerUtility(frame []byte) (client int, answer []any, err error) {
 	var call []msgpack.RawMessage
 	var method string
-	if msgpack.Unmarshal(frame, &call) != nil || len(call) < 3 || msgpack.Unmarshal(call[0], &client) != nil || msgpack.Unmarshal(call[2], &method) != nil {
+	if msgpack.Unmarshal(frame, &call) != nil || len(call) < 3 || msgpack.Unmarshal(call[0], &client) != nil ||
+		msgpack.Unmarshal(call[2], &method) != nil {
 		return 0, nil, errors.New("a utility call is not an array of a client, an ID and a method")
 	}
 	var result any

@@ -96,8 +96,16 @@ func (f *FrontEnd) awaitServer(l *link) (chat.Value, error) {
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
-			return listed, cmp.Or(context.Cause(l.ctx),
-				l.misunderstood(fmt.Errorf("it took the handshake, but %s did not answer within %v", options.URL, 2*options.Timeout)))
+			return listed, cmp.Or(
+				context.Cause(l.ctx),
+				l.misunderstood(
+					fmt.Errorf(
+						"it took the handshake, but %s did not answer within %v",
+						options.URL,
+						2*options.Timeout,
+					),
+				),
+			)
 		}
 	}
 }
@@ -108,20 +116,34 @@ func farewell(listed chat.Value, serverURL, address string) string {
 	}
 	server, _ := url.Parse(serverURL) // Open has checked both
 	host, port, _ := net.SplitHostPort(address)
-	return fmt.Sprintf("vllm-rs exits when its engine goes, which is now. Start it again, with any other flags that you gave it: "+
-		"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 --handshake-host %s --handshake-port %s --language-model-only",
-		httpjson.ShellWord(cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER")), httpjson.ShellWord(listed.Get("id").Text()),
-		server.Hostname(), cmp.Or(server.Port(), "80"), host, port)
+	return fmt.Sprintf(
+		"vllm-rs exits when its engine goes, which is now. Start it again, with any other flags that you gave it: "+
+			"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 --handshake-host %s --handshake-port %s --language-model-only",
+		httpjson.ShellWord(
+			cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER"),
+		),
+		httpjson.ShellWord(listed.Get("id").Text()),
+		server.Hostname(),
+		cmp.Or(server.Port(), "80"),
+		host,
+		port,
+	)
 }
 
 // Render implements [frontend.Renderer]: it sends a chat request, and ends the generation before its first token.
 func (f *FrontEnd) Render(ctx context.Context, chatRequest chat.Request) (frontend.Rendered, error) {
 	var asked atomic.Pointer[request]
 	// A stream, so that no parser is asked for the whole of an output that is empty.
-	_, err := f.post(ctx, openai.ChatRoute, chatRequest.Value().With("stream", chat.Bool(true)), nil, func(_ context.Context, r request, send sender) {
-		asked.Store(&r)
-		send([][]int{nil}, "length")
-	})
+	_, err := f.post(
+		ctx,
+		openai.ChatRoute,
+		chatRequest.Value().With("stream", chat.Bool(true)),
+		nil,
+		func(_ context.Context, r request, send sender) {
+			asked.Store(&r)
+			send([][]int{nil}, "length")
+		},
+	)
 	if r := asked.Load(); r != nil && !errors.Is(err, frontend.ErrUnavailable) {
 		return f.rendered(*r)
 	}
@@ -140,7 +162,13 @@ func (f *FrontEnd) rendered(r request) (frontend.Rendered, error) {
 var keyPattern = regexp.MustCompile(`tokenzero\d+k`)
 
 // post sends a body to a route, and has generate answer each request that this makes of the engine.
-func (f *FrontEnd) post(ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator) (events []chat.Value, err error) {
+func (f *FrontEnd) post(
+	ctx context.Context,
+	route string,
+	body chat.Value,
+	onEvent func(chat.Value),
+	generate generator,
+) (events []chat.Value, err error) {
 	err = f.Guard.Do(ctx, func() (err error) {
 		events, err = f.postOnce(ctx, route, body, onEvent, generate)
 		return err
@@ -148,7 +176,13 @@ func (f *FrontEnd) post(ctx context.Context, route string, body chat.Value, onEv
 	return events, err
 }
 
-func (f *FrontEnd) postOnce(ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator) ([]chat.Value, error) {
+func (f *FrontEnd) postOnce(
+	ctx context.Context,
+	route string,
+	body chat.Value,
+	onEvent func(chat.Value),
+	generate generator,
+) ([]chat.Value, error) {
 	l := f.link.Load()
 	key := fmt.Sprintf("tokenzero%dk", f.keys.Add(1))
 	var reached atomic.Bool
@@ -166,7 +200,9 @@ func (f *FrontEnd) postOnce(ctx context.Context, route string, body chat.Value, 
 	events, err := f.server.Post(ctx, route, body)
 	generates := slices.Contains([]string{openai.ChatRoute, openai.ResponsesRoute, openai.MessagesRoute}, route)
 	if err == nil && generates && !reached.Load() {
-		err = l.misunderstood(fmt.Errorf("%s answered, yet this engine got no request with its ID; is --url the same front end?", route))
+		err = l.misunderstood(
+			fmt.Errorf("%s answered, yet this engine got no request with its ID; is --url the same front end?", route),
+		)
 	}
 	return events, cmp.Or(context.Cause(l.ctx), err)
 }

@@ -155,7 +155,8 @@ func (j *Judge) Violations(tool chat.Tool, value chat.Value) []schema.Violation 
 		return nil
 	}
 	violations := validator.Violations(value)
-	if violations != nil && schema.Uses(tool.Parameters, "nullable") { // OpenAPI's word, which a validator does not know
+	if violations != nil &&
+		schema.Uses(tool.Parameters, "nullable") { // OpenAPI's word, which a validator does not know
 		ofNull := func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") }
 		violations = slices.DeleteFunc(violations, ofNull)
 	}

@@ -66,7 +66,8 @@ func (j *Judge) blameLeak(e *traffic.Exchange, found *leak, field string, meant 
 		return []Fault{malformed(request, found.text, found.slip)}, nil
 	}
 	tool := chat.Tool{Name: found.calls[0].Name}
-	if len(delivered) >= len(found.calls) && compare.SameCalls(found.calls, delivered[len(delivered)-len(found.calls):]) {
+	if len(delivered) >= len(found.calls) &&
+		compare.SameCalls(found.calls, delivered[len(delivered)-len(found.calls):]) {
 		f := cause.ContentAdded.Newf("a call is delivered, and its markup is in %s too: %s", field, quoted(found.text))
 		return []Fault{{Finding: f, Tool: tool}}, nil
 	}
@@ -124,7 +125,12 @@ func (j *Judge) findCall(e *traffic.Exchange, text string) *leak {
 		return nil
 	}
 	if block := fenced.FindStringSubmatch(text); block != nil {
-		if best = bestLeak(shippedFormats(), e, block[1]); best != nil && best.at == 0 && namedIn(e.Request, block[1]) != "" {
+		if best = bestLeak(
+			shippedFormats(),
+			e,
+			block[1],
+		); best != nil && best.at == 0 &&
+			namedIn(e.Request, block[1]) != "" {
 			best.slip = "it stands in a block of code"
 			return best
 		}

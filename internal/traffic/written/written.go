@@ -158,7 +158,9 @@ func (f *Finder) fromMessage(request chat.Request, e *traffic.Exchange) (Output,
 		case cause.NameChanged.Is(fault.Finding), cause.MarkerStripped.Is(fault.Finding),
 			answer.AnswerEmpty.Is(fault.Finding), cause.NotJSON.Is(fault.Finding),
 			len(message.ToolCalls) == 0 && cause.FinishReasonChanged.Is(fault.Finding):
-			return Output{}, errors.New("the server that wrote the log damaged the answer, so what the model wrote is not known")
+			return Output{}, errors.New(
+				"the server that wrote the log damaged the answer, so what the model wrote is not known",
+			)
 		}
 	}
 	if e.Cut() {
@@ -190,7 +192,10 @@ func (f *Finder) rewrite(request chat.Request, message chat.Message, want []chat
 
 // withCallIDs gives the calls IDs of the form that the template writes. A server's own are often of another.
 func (f *Finder) withCallIDs(request chat.Request, message chat.Message) chat.Message {
-	form, _ := f.callIDs.Get(true, func() (probe.CallIDs, error) { return probe.Template(f.model.Render).CallIDs(), nil })
+	form, _ := f.callIDs.Get(
+		true,
+		func() (probe.CallIDs, error) { return probe.Template(f.model.Render).CallIDs(), nil },
+	)
 	message.ToolCalls = slices.Clone(message.ToolCalls)
 	for i := range message.ToolCalls {
 		message.ToolCalls[i].ID = ""

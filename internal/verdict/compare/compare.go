@@ -77,7 +77,14 @@ func texts(p part, want, got string) []finding.Finding {
 	case want == got:
 		return nil
 	case strings.TrimSpace(want) == strings.TrimSpace(got):
-		return one(cause.FramingKept.Newf("the %s has other whitespace around it: %s for %s", p.name, quoted(got), quoted(want)))
+		return one(
+			cause.FramingKept.Newf(
+				"the %s has other whitespace around it: %s for %s",
+				p.name,
+				quoted(got),
+				quoted(want),
+			),
+		)
 	case strings.TrimSpace(got) == "":
 		return one(p.lost.Newf("the %s %s is lost", p.name, quoted(want)))
 	case strings.TrimSpace(want) == "":
@@ -89,7 +96,10 @@ func texts(p part, want, got string) []finding.Finding {
 // SameCalls reports whether two lists hold the same calls with the same values,
 // however the JSON spells them. Call IDs do not count.
 func SameCalls(a, b []chat.ToolCall) bool {
-	return !slices.ContainsFunc(Calls(a, b), func(f finding.Finding) bool { return f.Cause != cause.NumberRespelled.Name })
+	return !slices.ContainsFunc(
+		Calls(a, b),
+		func(f finding.Finding) bool { return f.Cause != cause.NumberRespelled.Name },
+	)
 }
 
 // Calls returns how the calls got differ from want, in number, name or arguments.
@@ -103,7 +113,13 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 	var found []finding.Finding
 	for i, call := range want {
 		if got[i].Name != call.Name {
-			return one(cause.NameChanged.Newf("the call of %s comes back as a call of %s", quoted(call.Name), quoted(got[i].Name)))
+			return one(
+				cause.NameChanged.Newf(
+					"the call of %s comes back as a call of %s",
+					quoted(call.Name),
+					quoted(got[i].Name),
+				),
+			)
 		}
 		if got[i].Arguments == call.Arguments {
 			continue
@@ -111,7 +127,13 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 		wanted, wantErr := chat.Parse([]byte(call.Arguments))
 		arguments, err := chat.Parse([]byte(got[i].Arguments))
 		if err != nil || wantErr != nil {
-			return one(cause.ArgumentsBroken.Newf("the arguments %s come back as %s", quoted(call.Arguments), quoted(got[i].Arguments)))
+			return one(
+				cause.ArgumentsBroken.Newf(
+					"the arguments %s come back as %s",
+					quoted(call.Arguments),
+					quoted(got[i].Arguments),
+				),
+			)
 		}
 		found = append(found, Values("", wanted, arguments)...)
 	}
@@ -209,5 +231,6 @@ func Finish(engine, got string, calls int) []finding.Finding {
 // int(1e23) gives 99999999999999991611392. An integer that is written as one must stay exact.
 func sameFloat(want, got chat.Value) bool {
 	f, err := strconv.ParseFloat(got.String(), 64)
-	return err == nil && strings.ContainsAny(want.String(), ".eE") && want.Equal(chat.MustParse(strconv.FormatFloat(f, 'g', -1, 64)))
+	return err == nil && strings.ContainsAny(want.String(), ".eE") &&
+		want.Equal(chat.MustParse(strconv.FormatFloat(f, 'g', -1, 64)))
 }

@@ -40,7 +40,10 @@ func newClient() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 64 // the default of 2 would use up the ports over a long run
 	// A redirect would turn a POST into a GET, or take the key elsewhere.
-	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	return &http.Client{
+		Transport:     transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 // Server is an inference server. Its URL may end in /v1, as clients write it.
@@ -77,13 +80,15 @@ func (e *StatusError) RetryAfter() time.Duration { return e.retryAfter }
 // Disabled reports whether err is vLLM's 403 for a route that is switched off. For a wrong API key it answers 401.
 func Disabled(err error) bool {
 	e, ok := errors.AsType[*StatusError](err)
-	return ok && e.Status == http.StatusForbidden && (strings.HasSuffix(e.Route, "render") || strings.HasPrefix(e.Route, "/inference/"))
+	return ok && e.Status == http.StatusForbidden &&
+		(strings.HasSuffix(e.Route, "render") || strings.HasPrefix(e.Route, "/inference/"))
 }
 
 // Refused reports whether err is a status that blames the request's body.
 func Refused(err error) bool {
 	e, ok := errors.AsType[*StatusError](err)
-	return ok && (e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == http.StatusRequestEntityTooLarge)
+	return ok &&
+		(e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == http.StatusRequestEntityTooLarge)
 }
 
 // Check returns what is wrong with the server's URL or key, without quoting either.
@@ -180,7 +185,12 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %w", route, ErrConnection, cmp.Or(errors.Unwrap(err), err)) // without the URL, which callers know
+		return nil, fmt.Errorf(
+			"%s: %w: %w",
+			route,
+			ErrConnection,
+			cmp.Or(errors.Unwrap(err), err),
+		) // without the URL, which callers know
 	}
 	if response.StatusCode == http.StatusOK {
 		return response, nil
@@ -188,10 +198,18 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	defer response.Body.Close()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status alone is enough to report
 	v, _ := chat.Parse(data)
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") { // a proxy's page says no more than its status
+	if strings.HasPrefix(
+		response.Header.Get("Content-Type"),
+		"text/html",
+	) { // a proxy's page says no more than its status
 		data = nil
 	}
-	message := cmp.Or(ErrorMessage(v), response.Header.Get("Location"), string(data), http.StatusText(response.StatusCode))
+	message := cmp.Or(
+		ErrorMessage(v),
+		response.Header.Get("Location"),
+		string(data),
+		http.StatusText(response.StatusCode),
+	)
 	return nil, &StatusError{route, response.StatusCode, s.Quote(message), RetryAfter(response.Header)}
 }
 

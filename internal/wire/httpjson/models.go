@@ -27,7 +27,8 @@ func (s Server) Model(ctx context.Context, name, chosen string) (chat.Value, err
 			continue
 		}
 		ids, entries = append(ids, id), append(entries, entry)
-		if strings.EqualFold(path.Base(id), path.Base(name)) || strings.EqualFold(path.Base(entry.Get("root").Text()), path.Base(name)) {
+		if strings.EqualFold(path.Base(id), path.Base(name)) ||
+			strings.EqualFold(path.Base(entry.Get("root").Text()), path.Base(name)) {
 			alike = append(alike, entry)
 		}
 	}
@@ -41,5 +42,9 @@ func (s Server) Model(ctx context.Context, name, chosen string) (chat.Value, err
 	case chosen == "" && len(ids) == 1:
 		return entries[0], nil
 	}
-	return chat.Value{}, fmt.Errorf("it serves %s but not %s; choose one with --served-model", s.Quote(strings.Join(ids, ", ")), cmp.Or(chosen, name))
+	return chat.Value{}, fmt.Errorf(
+		"it serves %s but not %s; choose one with --served-model",
+		s.Quote(strings.Join(ids, ", ")),
+		cmp.Or(chosen, name),
+	)
 }

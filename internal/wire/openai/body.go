@@ -28,7 +28,8 @@ type Delivery struct {
 	MaxTokens int
 }
 
-// Body returns a request as a route takes it. The error wraps [errors.ErrUnsupported] if the route has no way to say it.
+// Body returns a request as a route takes it. The error wraps [errors.ErrUnsupported] if the route has no way to say
+// it.
 func Body(route string, request chat.Request, d Delivery) (body chat.Value, err error) {
 	if member := unknownMember(route, request, d.Dialect); member != "" {
 		return body, unknown{route, member}
@@ -81,7 +82,10 @@ func chatBody(request chat.Request, d Delivery) chat.Value {
 		request.Messages = slices.Clone(request.Messages)
 		for i, m := range request.Messages {
 			if m.Reasoning != nil { // under one name only: SGLang refuses a message with both
-				request.Messages[i].Extra, request.Messages[i].Reasoning = m.Extra.With("reasoning_content", chat.String(*m.Reasoning)), nil
+				request.Messages[i].Extra, request.Messages[i].Reasoning = m.Extra.With(
+					"reasoning_content",
+					chat.String(*m.Reasoning),
+				), nil
 			}
 		}
 	}

@@ -69,7 +69,10 @@ func (a *Answer) readChoice(choice chat.Value, deltas *DeltaReader) error {
 		if delta.Role != "" || delta.Reasoning != nil || delta.Content != nil || delta.ToolCalls != nil {
 			a.Deltas = append(a.Deltas, delta)
 		}
-		if m := chat.Join([]chat.Delta{delta}); finished && (m.ReasoningText()+m.ContentText() != "" || m.ToolCalls != nil) {
+		if m := chat.Join(
+			[]chat.Delta{delta},
+		); finished &&
+			(m.ReasoningText()+m.ContentText() != "" || m.ToolCalls != nil) {
 			deltas.note("the stream goes on after its finish_reason")
 		}
 	}
@@ -116,7 +119,10 @@ func Message(v chat.Value) (chat.Message, error) {
 		if arguments.Given() && arguments.Kind() != chat.KindString {
 			arguments = chat.String(arguments.String())
 		}
-		message.ToolCalls = append(message.ToolCalls, chat.ToolCall{ID: call.Get("id").Text(), Name: function.Get("name").Text(), Arguments: arguments.Text()})
+		message.ToolCalls = append(
+			message.ToolCalls,
+			chat.ToolCall{ID: call.Get("id").Text(), Name: function.Get("name").Text(), Arguments: arguments.Text()},
+		)
 	}
 	return message, err
 }

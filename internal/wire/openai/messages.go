@@ -22,7 +22,10 @@ func messagesBody(request chat.Request) (chat.Value, error) {
 		if err != nil {
 			return chat.Value{}, err
 		}
-		if last := len(turns) - 1; m.Role == "tool" && last >= 0 && request.Messages[i-1].Role == "tool" { // the results of one turn are one message
+		if last := len(
+			turns,
+		) - 1; m.Role == "tool" && last >= 0 &&
+			request.Messages[i-1].Role == "tool" { // the results of one turn are one message
 			turns, blocks = turns[:last], append(turns[last].Get("content").Items(), blocks...)
 		}
 		turns = append(turns, chat.Object().With("role", chat.String(role)).With("content", chat.Array(blocks...)))
@@ -32,7 +35,8 @@ func messagesBody(request chat.Request) (chat.Value, error) {
 		body = body.With("system", chat.String(strings.Join(system, "\n")))
 	}
 	if len(request.Tools) > 0 {
-		body = body.With("tools", chat.ArrayOf(request.Tools, messagesTool)).With("tool_choice", messagesToolChoice(request))
+		body = body.With("tools", chat.ArrayOf(request.Tools, messagesTool)).
+			With("tool_choice", messagesToolChoice(request))
 	}
 	return body, nil
 }
@@ -41,13 +45,19 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 	content := chat.String(m.ContentText())
 	switch m.Role {
 	case "tool":
-		return "user", append(blocks, typed("tool_result").With("tool_use_id", chat.String(m.ToolCallID)).With("content", content)), nil
+		return "user", append(
+			blocks,
+			typed("tool_result").With("tool_use_id", chat.String(m.ToolCallID)).With("content", content),
+		), nil
 	case "user", "assistant":
 	default:
 		return "", nil, unknown{MessagesRoute, "a " + m.Role + " message inside a conversation"}
 	}
 	if text := m.ReasoningText(); text != "" {
-		blocks = append(blocks, typed("thinking").With("thinking", chat.String(text)).With("signature", chat.String("")))
+		blocks = append(
+			blocks,
+			typed("thinking").With("thinking", chat.String(text)).With("signature", chat.String("")),
+		)
 	}
 	if m.ContentText() != "" || len(m.ToolCalls) == 0 {
 		blocks = append(blocks, typed("text").With("text", content))
@@ -57,7 +67,14 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 		if err != nil || input.Kind() != chat.KindObject {
 			return "", nil, unknown{MessagesRoute, "arguments that are no JSON object"}
 		}
-		blocks = append(blocks, typed("tool_use").With("id", chat.String(call.ID)).With("name", chat.String(call.Name)).With("input", input))
+		blocks = append(
+			blocks,
+			typed(
+				"tool_use",
+			).With("id", chat.String(call.ID)).
+				With("name", chat.String(call.Name)).
+				With("input", input),
+		)
 	}
 	return m.Role, blocks, nil
 }
@@ -70,7 +87,9 @@ func messagesTool(tool chat.Tool) chat.Value {
 }
 
 func messagesToolChoice(request chat.Request) chat.Value {
-	choice := typed(map[chat.Mode]string{chat.Auto: "auto", chat.Required: "any", chat.Named: "tool", chat.None: "none"}[request.Mode()])
+	choice := typed(
+		map[chat.Mode]string{chat.Auto: "auto", chat.Required: "any", chat.Named: "tool", chat.None: "none"}[request.Mode()],
+	)
 	if request.Mode() == chat.Named {
 		choice = choice.With("name", chat.String(request.ToolChoice.Name))
 	}
@@ -141,5 +160,8 @@ func blockDelta(index int, block chat.Value, arguments string) chat.Delta {
 
 func finishReason(parent chat.Value) string {
 	reason := parent.Get("stop_reason").Text()
-	return cmp.Or(map[string]string{"end_turn": "stop", "stop_sequence": "stop", "max_tokens": "length", "tool_use": "tool_calls"}[reason], reason)
+	return cmp.Or(
+		map[string]string{"end_turn": "stop", "stop_sequence": "stop", "max_tokens": "length", "tool_use": "tool_calls"}[reason],
+		reason,
+	)
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 )
 
-// ResponsesBody returns a request for the Responses API, without the members that it has no place for. [Body] refuses those.
+// ResponsesBody returns a request for the Responses API, without the members that it has no place for. [Body] refuses
+// those.
 func ResponsesBody(request chat.Request) chat.Value {
 	var input []chat.Value
 	for i, m := range request.Messages {
@@ -27,7 +28,10 @@ func ResponsesBody(request chat.Request) chat.Value {
 		body = body.With("reasoning", chat.Object().With("effort", chat.String(request.ReasoningEffort)))
 	}
 	if format := request.ResponseFormat; format.Given() { // Responses has the members of json_schema beside the type
-		body = body.With("text", chat.Object().With("format", format.Get("json_schema").With("type", format.Get("type"))))
+		body = body.With(
+			"text",
+			chat.Object().With("format", format.Get("json_schema").With("type", format.Get("type"))),
+		)
 	}
 	return body
 }
@@ -36,11 +40,17 @@ func ResponsesBody(request chat.Request) chat.Value {
 func inputItems(position int, m chat.Message) (items []chat.Value) {
 	content := chat.String(m.ContentText())
 	if m.Role == "tool" {
-		return append(items, typed("function_call_output").With("call_id", chat.String(m.ToolCallID)).With("output", content))
+		return append(
+			items,
+			typed("function_call_output").With("call_id", chat.String(m.ToolCallID)).With("output", content),
+		)
 	}
 	if text := m.ReasoningText(); text != "" {
-		items = append(items, typed("reasoning").With("id", chat.String(fmt.Sprint("rs_", position))).With("summary", chat.Array()).
-			With("content", chat.Array(typed("reasoning_text").With("text", chat.String(text)))))
+		items = append(
+			items,
+			typed("reasoning").With("id", chat.String(fmt.Sprint("rs_", position))).With("summary", chat.Array()).
+				With("content", chat.Array(typed("reasoning_text").With("text", chat.String(text)))),
+		)
 	}
 	if m.ContentText() != "" || len(m.ToolCalls) == 0 {
 		items = append(items, chat.Object().With("role", chat.String(m.Role)).With("content", content))

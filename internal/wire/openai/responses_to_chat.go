@@ -12,7 +12,10 @@ import (
 // ChatRequestOf returns the chat request that a Responses request means when it
 // follows history. Its conversation is its messages without the instructions,
 // which a later response does not inherit.
-func ChatRequestOf(body chat.Value, history []chat.Message) (request chat.Request, conversation []chat.Message, err error) {
+func ChatRequestOf(
+	body chat.Value,
+	history []chat.Message,
+) (request chat.Request, conversation []chat.Message, err error) {
 	for _, key := range []string{"background", "conversation", "prompt"} {
 		if v := body.Get(key); v.Given() && v.String() != "false" {
 			return request, nil, fmt.Errorf("%s: is not supported", key)
@@ -116,7 +119,11 @@ func decodeItem(item chat.Value) (chat.Message, error) {
 		reasoning, err := itemMember(item, key)
 		return chat.Message{Role: "assistant", Reasoning: reasoning}, err
 	case kind.Text() == "function_call":
-		call := chat.ToolCall{ID: item.Get("call_id").Text(), Name: item.Get("name").Text(), Arguments: item.Get("arguments").Text()}
+		call := chat.ToolCall{
+			ID:        item.Get("call_id").Text(),
+			Name:      item.Get("name").Text(),
+			Arguments: item.Get("arguments").Text(),
+		}
 		if call.Name == "" || item.Get("arguments").Kind() != chat.KindString {
 			return chat.Message{}, errors.New("a function_call needs the strings name and arguments")
 		}

@@ -81,7 +81,8 @@ func render(m *model.Model, c *conversation) (rendering, error) {
 	}
 	for i, f := range found {
 		found[i].limit = f.limit || c.unusual || isFormatsLimit(m, f)
-		if f.Cause == LosesText.Name && slices.Contains([]place{inLaterCall, inCallName}, place(f.sign)) && !m.WritesCalls() {
+		if f.Cause == LosesText.Name && slices.Contains([]place{inLaterCall, inCallName}, place(f.sign)) &&
+			!m.WritesCalls() {
 			found[i].sign = string(inArguments) // one fault: no call is written
 		}
 	}
@@ -182,7 +183,13 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 func breaksRule(m *model.Model, c *conversation) (bool, error) {
 	edit, editErr := render(m, c)
 	vendor, err := render(m.Vendor(), c)
-	return slices.ContainsFunc(edit.found, func(f flaw) bool { return !f.among(vendor.found) }), errors.Join(editErr, err)
+	return slices.ContainsFunc(
+			edit.found,
+			func(f flaw) bool { return !f.among(vendor.found) },
+		), errors.Join(
+			editErr,
+			err,
+		)
 }
 
 // judgeEdit holds against an edit all that the vendor's template does better, and nothing that it does too.

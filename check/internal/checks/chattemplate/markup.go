@@ -163,7 +163,8 @@ func strayFlaws(m *model.Model, r reading) []flaw {
 	source := strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace(sourceOf(m))
 	for _, at := range missingValue.FindAllStringIndex(r.prompt, -1) {
 		from, to := max(0, at[0]-context), min(len(r.prompt), at[1]+context)
-		if source != "" && !strings.Contains(source, r.prompt[from:at[1]]) && !strings.Contains(source, r.prompt[at[0]:to]) {
+		if source != "" && !strings.Contains(source, r.prompt[from:at[1]]) &&
+			!strings.Contains(source, r.prompt[at[0]:to]) {
 			return []flaw{flawf(ChangesValue, "stray", "the prompt has %q after %q, which the request does not have",
 				r.prompt[at[0]:at[1]], safetext.Tail(r.prompt[:at[0]], 40))}
 		}
@@ -186,7 +187,13 @@ func teachingFlaws(r reading) []flaw {
 	taught, written := r.prompt[:r.at(r.pieces[0])], r.around(1)
 	name := r.request.Messages[1].ToolCalls[0].Name
 	differs := func(teaches, writes string) []flaw {
-		f := flawf(TeachesOtherFormat, "", "the prompt teaches calls with %s, and the template writes %s", teaches, writes)
+		f := flawf(
+			TeachesOtherFormat,
+			"",
+			"the prompt teaches calls with %s, and the template writes %s",
+			teaches,
+			writes,
+		)
 		f.needle = strings.Trim(teaches, `"`)
 		return []flaw{f}
 	}
@@ -211,7 +218,12 @@ func teachingFlaws(r reading) []flaw {
 		return differs(unwritten[0], untaught[0])
 	}
 	for _, tag := range unwritten { // the right tag is named too, but the example stands in another
-		if example, _ := probe.Between(taught, tag, "</"); twoKeys.MatchString(example) && callTag.MatchString(written) {
+		if example, _ := probe.Between(
+			taught,
+			tag,
+			"</",
+		); twoKeys.MatchString(example) &&
+			callTag.MatchString(written) {
 			return differs(tag, callTag.FindString(written))
 		}
 	}
@@ -244,7 +256,10 @@ func schemaFlaws(m *model.Model, r reading) (found []flaw) {
 		tool.Parameters = chat.MustParse(strings.Replace(typed.Parameters.String(), change.old, change.changed, 1))
 		other.Tools = []chat.Tool{tool}
 		if prompt, _ := m.Render(other); prompt == r.prompt && r.shown.Has("zq_area") {
-			found = append(found, flawf(LosesText, place(change.what), "the prompt does not show %s", change.what).chosen())
+			found = append(
+				found,
+				flawf(LosesText, place(change.what), "the prompt does not show %s", change.what).chosen(),
+			)
 		}
 	}
 	return found

@@ -56,7 +56,10 @@ func examinePrompt(p *pass.Pass, g *generation.Generation, template rendering, i
 		if f.Cause == LosesText.Name {
 			servers = cause.PromptLosesText
 		}
-		found = append(found, outcome.Symptom{Finding: servers.Recast(f.Finding), Generation: g, Signs: []string{f.sign}})
+		found = append(
+			found,
+			outcome.Symptom{Finding: servers.Recast(f.Finding), Generation: g, Signs: []string{f.sign}},
+		)
 	}
 	if found != nil {
 		return found
@@ -75,7 +78,8 @@ func nearestPrompt(p *pass.Pass, template rendering, ids []int) []int {
 	nearest := template.ids
 	for _, on := range []bool{true, false} {
 		other, err := p.Model.Prompt(p.Corpus.Thinking(template.request, on))
-		isNearer := tokens.CommonPrefix(other.IDs, ids) > tokens.CommonPrefix(nearest, ids) || !writer.EndAlike(nearest, ids)
+		isNearer := tokens.CommonPrefix(other.IDs, ids) > tokens.CommonPrefix(nearest, ids) ||
+			!writer.EndAlike(nearest, ids)
 		if err == nil && !slices.Equal(nearest, ids) && isNearer && writer.EndAlike(other.IDs, ids) {
 			nearest = other.IDs
 		}

@@ -45,7 +45,8 @@ func isCutEverywhere(e *corpus.Example) bool {
 	case e.Strict() || e.Repeats:
 		return false
 	case e.Varies == corpus.TurnShape:
-		return e.Tier == corpus.Core && (e.Choice == corpus.Auto || len(e.Request.Tools) == 1) && e.Turn() != corpus.Says
+		return e.Tier == corpus.Core && (e.Choice == corpus.Auto || len(e.Request.Tools) == 1) &&
+			e.Turn() != corpus.Says
 	}
 	return e.Varies == corpus.Recording || e.InBytes || e.Trigger == "nesting"
 }
@@ -126,11 +127,17 @@ func compareStream(s *pass.Pass, g *generation.Generation, whole, streamed front
 		already := slices.Concat(readback.Differences(s, g, whole.Message), readback.CallIDs(g, whole.Message))
 		if len(own) == 0 || outcome.HasError(own) || outcome.HasError(found) || outcome.HasError(already) {
 			found = slices.DeleteFunc(own, func(f finding.Finding) bool {
-				return slices.ContainsFunc(already, func(known finding.Finding) bool { return known.Kind() == f.Kind() })
+				return slices.ContainsFunc(
+					already,
+					func(known finding.Finding) bool { return known.Kind() == f.Kind() },
+				)
 			})
 		}
 	}
-	if calls := len(whole.Message.ToolCalls); len(compare.Finish(g.Finish, whole.FinishReason, calls)) == 0 && !outcome.HasError(found) {
+	if calls := len(
+		whole.Message.ToolCalls,
+	); len(compare.Finish(g.Finish, whole.FinishReason, calls)) == 0 &&
+		!outcome.HasError(found) {
 		found = append(found, compare.Finish(g.Finish, streamed.FinishReason, len(streamed.Message.ToolCalls))...)
 	}
 	return found

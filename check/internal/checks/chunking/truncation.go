@@ -153,7 +153,11 @@ func compareCut(s *pass.Pass, want chat.Message, complete int, reply frontend.Re
 	}
 	content := strings.TrimSpace(got.ContentText())
 	if i := slices.IndexFunc(s.Markup.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
-		found = append(found, cause.ContentAdded.When(finding.CutOff).Newf("the content holds the markup %s", outcome.Quoted(s.Markup.Markers[i])))
+		found = append(
+			found,
+			cause.ContentAdded.When(finding.CutOff).
+				Newf("the content holds the markup %s", outcome.Quoted(s.Markup.Markers[i])),
+		)
 	} else if text := withoutUnfinishedEnd(s, content); text != "" && !strings.HasPrefix(want.ContentText(), text) && strings.HasPrefix(want.ReasoningText(), text) {
 		why := cause.ReasoningAsContent.When(finding.CutOff)
 		if s.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
@@ -169,10 +173,12 @@ func compareCut(s *pass.Pass, want chat.Message, complete int, reply frontend.Re
 }
 
 func sameTexts(s *pass.Pass, a, b chat.Message) bool {
-	return withoutUnfinishedEnd(s, a.ReasoningText()) == withoutUnfinishedEnd(s, b.ReasoningText()) && withoutUnfinishedEnd(s, a.ContentText()) == withoutUnfinishedEnd(s, b.ContentText())
+	return withoutUnfinishedEnd(s, a.ReasoningText()) == withoutUnfinishedEnd(s, b.ReasoningText()) &&
+		withoutUnfinishedEnd(s, a.ContentText()) == withoutUnfinishedEnd(s, b.ContentText())
 }
 
-// withoutUnfinishedEnd returns text without an ending that may be half a marker or half a character, which a parser may keep or drop.
+// withoutUnfinishedEnd returns text without an ending that may be half a marker or half a character, which a parser may
+// keep or drop.
 func withoutUnfinishedEnd(s *pass.Pass, text string) string {
 	text = strings.TrimSpace(strings.TrimRight(text, string(utf8.RuneError)))
 	for i := range text {
@@ -183,8 +189,8 @@ func withoutUnfinishedEnd(s *pass.Pass, text string) string {
 	return text
 }
 
-// closedAsWhole returns a finding if a stream completes the arguments of a call that was cut off before its values were written.
-// A client that parses arguments as they arrive then runs the call.
+// closedAsWhole returns a finding if a stream completes the arguments of a call that was cut off before its values were
+// written. A client that parses arguments as they arrive then runs the call.
 func closedAsWhole(want, got chat.Message) []finding.Finding {
 	n := len(got.ToolCalls)
 	if n == 0 || n > len(want.ToolCalls) {
@@ -197,8 +203,11 @@ func closedAsWhole(want, got chat.Message) []finding.Finding {
 	}
 	meant, _ := chat.Parse([]byte(whole.Arguments))
 	for _, m := range arguments.Members() {
-		if text := m.Value.Text(); text != "" && text != meant.Get(m.Key).Text() && strings.HasPrefix(meant.Get(m.Key).Text(), text) {
-			f := cause.TruncationHidden.With("unfinished-call").When(finding.CutOff).Newf("the unfinished call comes back with valid arguments, %s, as if it were whole", last.Arguments)
+		if text := m.Value.Text(); text != "" && text != meant.Get(m.Key).Text() &&
+			strings.HasPrefix(meant.Get(m.Key).Text(), text) {
+			f := cause.TruncationHidden.With("unfinished-call").
+				When(finding.CutOff).
+				Newf("the unfinished call comes back with valid arguments, %s, as if it were whole", last.Arguments)
 			f.Expected, f.Actual = "no call, or unfinished JSON", compare.Show(got)
 			return outcome.One(f)
 		}

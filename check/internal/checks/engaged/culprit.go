@@ -16,7 +16,8 @@ import (
 // suspects are the keywords that a server may fail to turn into a grammar. It then often goes on with none.
 var suspects = []string{"pattern", "maxLength", "minLength", "maxItems", "minItems", "format", "patternProperties"}
 
-// keywordThatUnconstrains names the keyword without which the grammar refuses the call that it now lets out, or returns "".
+// keywordThatUnconstrains names the keyword without which the grammar refuses the call that it now lets out, or returns
+// "".
 func keywordThatUnconstrains(p *pass.Pass, broken *generation.Generation) string {
 	for i, tool := range broken.Request.Tools {
 		for _, keyword := range suspects {

@@ -25,8 +25,13 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	for i, job := range jobs {
 		e := job.Example
 		// Only these decide whether there is a grammar, and when it starts.
-		jobs[i].Kind = fmt.Sprint(e.Choice, e.Strict(), e.Request.Parallel(), e.Choice == corpus.Named && len(e.Request.Tools) > 1,
-			e.Choice == corpus.Required && !e.Strict() && e.Turn().Has(corpus.Thinks))
+		jobs[i].Kind = fmt.Sprint(
+			e.Choice,
+			e.Strict(),
+			e.Request.Parallel(),
+			e.Choice == corpus.Named && len(e.Request.Tools) > 1,
+			e.Choice == corpus.Required && !e.Strict() && e.Turn().Has(corpus.Thinks),
+		)
 		if e.Varies >= corpus.Neighbour {
 			jobs[i].Kind = e.Kind + string(e.Choice)
 		}
@@ -55,7 +60,8 @@ func asksForGrammar(request chat.Request) bool {
 func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
 	admitted, _, err := p.Writer.Steer(g)
 	if errors.Is(err, judge.ErrNoGrammar) && asksForGrammar(g.Request) && !requests.ForcesCall(g.Request) {
-		f := cause.NoGrammar.With("strict").Newf("a tool is strict, yet there is no grammar, so its calls are unconstrained")
+		f := cause.NoGrammar.With("strict").
+			Newf("a tool is strict, yet there is no grammar, so its calls are unconstrained")
 		return outcome.Symptoms(g, f), err
 	}
 	if admitted == nil || err != nil {
@@ -108,7 +114,9 @@ func letsOut(p *pass.Pass, broken, like *generation.Generation) (*generation.Gen
 	return out, err
 }
 
-var errProvesNothing = outcome.Coveredf("the grammar does not accept the legitimate output, so a refusal would prove nothing")
+var errProvesNothing = outcome.Coveredf(
+	"the grammar does not accept the legitimate output, so a refusal would prove nothing",
+)
 
 // renameCalls changes each call's name among the tokens, which shows where and why a grammar lets go.
 func renameCalls(s *pass.Pass, g *generation.Generation) (finding.Result, error) {
@@ -162,11 +170,21 @@ func controlsOf(g *generation.Generation) []control {
 	if requests.ForcesCall(request) {
 		add(cause.NoCall, "a turn without a call, though tool_choice is "+string(request.Mode()), new(corpus.Content))
 	}
-	if i := slices.IndexFunc(request.Tools, func(t chat.Tool) bool { return t.Name == corpus.OtherTool }); i >= 0 && request.Mode() == chat.Named {
+	if i := slices.IndexFunc(
+		request.Tools,
+		func(t chat.Tool) bool { return t.Name == corpus.OtherTool },
+	); i >= 0 &&
+		request.Mode() == chat.Named {
 		add(cause.WrongTool, "a call of another tool than tool_choice names", nil, corpus.OtherCall)
 	}
 	if !request.Parallel() {
-		add(cause.TooManyCalls, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0], calls[0])
+		add(
+			cause.TooManyCalls,
+			"a second call, though parallel_tool_calls is false",
+			g.Message.Content,
+			calls[0],
+			calls[0],
+		)
 	}
 	return controls
 }

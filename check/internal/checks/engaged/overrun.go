@@ -17,9 +17,12 @@ const undeclaredKey = "zone"
 // A grammar that counts characters, and forgets the closing marker, takes both for the string.
 func planOverruns() (jobs []pass.Job) {
 	for _, bound := range []struct{ name, keyword string }{{"maxLength", `,"maxLength":120`}, {"minLength", `,"minLength":1`}} {
-		jobs = append(jobs, pass.Job{Name: "required/key-after-" + bound.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
-			return judgeOverrun(t, bound.name, bound.keyword)
-		}})
+		jobs = append(
+			jobs,
+			pass.Job{Name: "required/key-after-" + bound.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
+				return judgeOverrun(t, bound.name, bound.keyword)
+			}},
+		)
 	}
 	return jobs
 }
@@ -35,11 +38,15 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 		return err
 	}
 	if reply, _, err := t.Target.Parse(broken); err == nil && len(reply.Message.ToolCalls) == 1 {
-		if arguments, _ := chat.Parse([]byte(reply.Message.ToolCalls[0].Arguments)); arguments.Get(undeclaredKey).IsZero() {
+		if arguments, _ := chat.Parse(
+			[]byte(reply.Message.ToolCalls[0].Arguments),
+		); arguments.Get(undeclaredKey).
+			IsZero() {
 			return nil // the parser takes it for part of the string too
 		}
 	}
-	f := cause.SchemaViolated.With("bounded-string").Newf("after a string with %s, the grammar accepts the undeclared key %q: %q", name, undeclaredKey, broken.Text())
+	f := cause.SchemaViolated.With("bounded-string").
+		Newf("after a string with %s, the grammar accepts the undeclared key %q: %q", name, undeclaredKey, broken.Text())
 	f.Expected, f.Actual = "rejected", "accepted"
 	t.Report(broken, f)
 	return nil
@@ -47,7 +54,10 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 
 // withUndeclaredKey writes a call whose string, with a keyword, is followed by a key that the schema forbids.
 func withUndeclaredKey(s *pass.Pass, keyword string) (broken *generation.Generation, admitted bool, err error) {
-	tool := corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"`+keyword+`}},"required":["port"],"additionalProperties":false}`)
+	tool := corpus.Tool(
+		"tide",
+		`{"type":"object","properties":{"port":{"type":"string"`+keyword+`}},"required":["port"],"additionalProperties":false}`,
+	)
 	request, call := corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), chat.Required, ""), corpus.TideCall(corpus.Value)
 	valid, err := s.Writer.WriteMessage(request, corpus.Calling(call))
 	if err != nil {

@@ -40,7 +40,8 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	return jobs, nil
 }
 
-// decidesOwner picks the examples whose prompts leave reasoning open or closed in each way, before a constrained answer.
+// decidesOwner picks the examples whose prompts leave reasoning open or closed in each way, before a constrained
+// answer.
 func decidesOwner(e *corpus.Example) bool {
 	switch {
 	case e.Strict() || len(e.Request.Tools) > 1 || !e.HasPlainValues():
@@ -74,7 +75,8 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 		return judge.Absent(g)
 	}
 	end := reasoningEnd(t.Pass, g)
-	if g.Waits() && !strings.Contains(g.Text(), t.Markup.Closer) { // a call would start the grammar, but nothing forces one
+	if g.Waits() &&
+		!strings.Contains(g.Text(), t.Markup.Closer) { // a call would start the grammar, but nothing forces one
 		verdict.Outcome = replay.Unconstrained
 	}
 	if verdict.Outcome == replay.Accepted {
@@ -89,19 +91,26 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 		return judge.Blame(g, err)
 	}
 	fromZero := verdicts[0].Outcome == replay.Accepted
-	afterReasoning := !g.Waits() && end > 0 && (verdicts[1].Outcome == replay.Accepted || verdicts[2].Outcome == replay.Accepted)
+	afterReasoning := !g.Waits() && end > 0 &&
+		(verdicts[1].Outcome == replay.Accepted || verdicts[2].Outcome == replay.Accepted)
 
 	var f finding.Finding
 	at := min(verdict.Index, len(g.IDs)-1)
 	switch {
 	case verdict.Outcome == replay.Unconstrained:
-		f = cause.Unconstrained.With("no-reasoning").Newf("the engine waits for %q, which this turn does not write, so the grammar never applies", t.Markup.Closer).At(0, g.IDs[0])
+		f = cause.Unconstrained.With("no-reasoning").
+			Newf("the engine waits for %q, which this turn does not write, so the grammar never applies", t.Markup.Closer).
+			At(0, g.IDs[0])
 	case g.Waits() && fromZero && end > 0:
-		f = cause.Unconstrained.With("reasoning").Newf("the engine holds the grammar back until %q, and the grammar then waits for a second one: "+
-			"it takes the call for reasoning, and the turn cannot end", t.Markup.Closer).At(end-1, g.IDs[end-1])
+		f = cause.Unconstrained.With("reasoning").
+			Newf("the engine holds the grammar back until %q, and the grammar then waits for a second one: "+
+				"it takes the call for reasoning, and the turn cannot end", t.Markup.Closer).
+			At(end-1, g.IDs[end-1])
 	case afterReasoning:
-		f = cause.Rejected.With("reasoning").Newf("the grammar describes only what follows %q, yet the engine applies it from token zero, "+
-			"so the model cannot reason", t.Markup.Closer).At(at, g.IDs[at])
+		f = cause.Rejected.With("reasoning").
+			Newf("the grammar describes only what follows %q, yet the engine applies it from token zero, "+
+				"so the model cannot reason", t.Markup.Closer).
+			At(at, g.IDs[at])
 	default:
 		return outcome.Coveredf("the grammar forbids this output, whoever owns reasoning")
 	}
@@ -131,7 +140,11 @@ func checkProse(t *pass.Trial, g *generation.Generation, end int) error {
 			other := g.With(slices.Concat(g.IDs[:at], prose, g.IDs[len(g.IDs)-1:]))
 			if ok, err := c.Admits(other.IDs); ok || err != nil {
 				if ok {
-					t.Report(other, cause.NoCall.Newf("the turn may be prose %s, and end without %s", g.After(at), g.Owed()).At(at, prose[0]))
+					t.Report(
+						other,
+						cause.NoCall.Newf("the turn may be prose %s, and end without %s", g.After(at), g.Owed()).
+							At(at, prose[0]),
+					)
 				}
 				return err
 			}
@@ -140,7 +153,8 @@ func checkProse(t *pass.Trial, g *generation.Generation, end int) error {
 	})
 }
 
-// checkBatches delivers the end of reasoning in a batch of every size, at every offset, to the matcher and to the parser.
+// checkBatches delivers the end of reasoning in a batch of every size, at every offset, to the matcher and to the
+// parser.
 func checkBatches(t *pass.Trial, g *generation.Generation) error {
 	end := reasoningEnd(t.Pass, g)
 	if end == 0 {
@@ -188,8 +202,14 @@ func feedBatches(t *pass.Trial, g *generation.Generation, end int, batches [][2]
 			return judge.Blame(g, err)
 		}
 		if at := from + verdict.Index; verdict.Outcome == replay.Rejected && at < to {
-			t.Report(g, cause.Unconstrained.With("batch").Blaming(finding.Engine).Newf("the grammar starts after %q, so under speculative decoding the engine must cut a batch there: "+
-				"given all of %q, the matcher fails", t.Markup.Closer, t.Vocab.Decode(g.IDs[from:to])).At(at, g.IDs[at]))
+			t.Report(
+				g,
+				cause.Unconstrained.With("batch").
+					Blaming(finding.Engine).
+					Newf("the grammar starts after %q, so under speculative decoding the engine must cut a batch there: "+
+						"given all of %q, the matcher fails", t.Markup.Closer, t.Vocab.Decode(g.IDs[from:to])).
+					At(at, g.IDs[at]),
+			)
 			break
 		}
 	}
@@ -214,7 +234,9 @@ func streamBatches(t *pass.Trial, g *generation.Generation, batches [][2]int) er
 			return err
 		}
 		if found := compare.Calls(calls, got.Reply().Message.ToolCalls); outcome.HasError(found) {
-			f := cause.CallLost.With("batch").When(finding.Streamed).Newf("when %q arrives as one batch, %s", t.Vocab.Decode(g.IDs[from:to]), found[0].Message)
+			f := cause.CallLost.With("batch").
+				When(finding.Streamed).
+				Newf("when %q arrives as one batch, %s", t.Vocab.Decode(g.IDs[from:to]), found[0].Message)
 			t.Report(g.Streamed(lengths), f.At(from, g.IDs[from]))
 			break
 		}

@@ -23,43 +23,62 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 	if s.Family != nil && s.Family.Limits.NeverThinks {
 		return nil, outcome.Skipf("the model does not reason")
 	}
-	tide := corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array","items":{"type":"integer"}}},"required":["port","days"]}`)
+	tide := corpus.Tool(
+		"tide",
+		`{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array","items":{"type":"integer"}}},"required":["port","days"]}`,
+	)
 	request := s.Corpus.Thinking(s.Corpus.Ask(s.Strict(tide)), true)
 	message := corpus.Calling(chat.ToolCall{Name: "tide", Arguments: handOffArguments})
 	message.Reasoning = new(corpus.Reasoning)
 	var jobs []pass.Job
 	for _, mode := range []chat.Mode{chat.Auto, chat.Required, chat.Named} {
-		jobs = append(jobs, pass.Job{Name: string(mode) + "/call-at-boundary", Tier: corpus.Default, Run: func(t *pass.Trial) error {
-			g, err := s.Writer.WriteMessage(corpus.Forcing(request, mode, "tide"), message)
-			if err != nil {
-				return err
-			}
-			if err = s.Writer.Allowed(g); outcome.IsSkip(err) { // some grammars demand the call straight after the closer
-				g = withoutGap(s, g)
-				err = s.Writer.Allowed(g)
-			}
-			if err != nil {
-				return err
-			}
-			return judgeHandOff(t, g)
-		}})
+		jobs = append(
+			jobs,
+			pass.Job{Name: string(mode) + "/call-at-boundary", Tier: corpus.Default, Run: func(t *pass.Trial) error {
+				g, err := s.Writer.WriteMessage(corpus.Forcing(request, mode, "tide"), message)
+				if err != nil {
+					return err
+				}
+				if err = s.Writer.Allowed(
+					g,
+				); outcome.IsSkip(
+					err,
+				) { // some grammars demand the call straight after the closer
+					g = withoutGap(s, g)
+					err = s.Writer.Allowed(g)
+				}
+				if err != nil {
+					return err
+				}
+				return judgeHandOff(t, g)
+			}},
+		)
 	}
 	// Some outputs no template writes. Each is a case only where the family's own parser gives it this meaning.
 	written := func(name string, mode chat.Mode, text string, means func(chat.Message) bool, judge func(*pass.Trial, *generation.Generation) error) {
 		if g, ok := asOurParserReads(s, corpus.Forcing(request, mode, "tide"), text); ok && means(*g.Message) {
-			jobs = append(jobs, pass.Job{Name: string(mode) + "/" + name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
-				begun, err := s.Writer.Begin(g.Request)
-				if err != nil {
-					return err
-				}
-				begun = begun.With(g.IDs)
-				begun.Message = g.Message
-				return judge(t, begun)
-			}})
+			jobs = append(
+				jobs,
+				pass.Job{Name: string(mode) + "/" + name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
+					begun, err := s.Writer.Begin(g.Request)
+					if err != nil {
+						return err
+					}
+					begun = begun.With(g.IDs)
+					begun.Message = g.Message
+					return judge(t, begun)
+				}},
+			)
 		}
 	}
 	calls := func(m chat.Message) bool { return len(m.ToolCalls) == 1 }
-	written("bare-json-at-boundary", chat.Required, corpus.Reasoning+s.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`, calls, judgeHandOff)
+	written(
+		"bare-json-at-boundary",
+		chat.Required,
+		corpus.Reasoning+s.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`,
+		calls,
+		judgeHandOff,
+	)
 	written("bare-json-at-boundary", chat.Named, corpus.Reasoning+s.Markup.Closer+handOffArguments, calls, judgeHandOff)
 	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
 	written("empty-reasoning", chat.Auto, s.Markup.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
@@ -67,9 +86,15 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 	format := s.Syntax
 	if section := format.Calls.Section; section != nil && format.Reasoning.NeedsClose {
 		begin, end := format.Calls.Around("tide")
-		written("call-before-closer", chat.Auto, "Try "+section.Open+begin+end+section.Close+s.Markup.Closer+corpus.Content, func(m chat.Message) bool {
-			return len(m.ToolCalls) == 0
-		}, judgeDivergence)
+		written(
+			"call-before-closer",
+			chat.Auto,
+			"Try "+section.Open+begin+end+section.Close+s.Markup.Closer+corpus.Content,
+			func(m chat.Message) bool {
+				return len(m.ToolCalls) == 0
+			},
+			judgeDivergence,
+		)
 	}
 	if c := format.Channels; c != nil && len(c.Headers.Reasoning) > 0 && len(c.Headers.Answer) > 0 {
 		blank := c.Headers.Reasoning[0] + c.BodyOpen + " \n" + c.End() + c.Start + c.Headers.Answer[0] + c.BodyOpen
@@ -130,7 +155,9 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 			return err
 		}
 		got := stream.Reply()
-		found := append(compare.Messages(slow.Reply().Message, got.Message), compare.Finish(g.Finish, got.FinishReason, len(got.Message.ToolCalls))...)
+		found := append(
+			compare.Messages(slow.Reply().Message, got.Message),
+			compare.Finish(g.Finish, got.FinishReason, len(got.Message.ToolCalls))...)
 		if i := slices.IndexFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Error }); i >= 0 {
 			found[i].Message = "when " + c.what + ", " + found[i].Message
 			t.Report(g.Streamed(lengths), found[i])
@@ -140,8 +167,13 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 	return nil
 }
 
-// bothWays passes the whole and the streamed parse of g to judge, until it reports. It is a skip if the front end has neither.
-func bothWays(t *pass.Trial, g *generation.Generation, judge func(way string, g *generation.Generation, got chat.Message)) error {
+// bothWays passes the whole and the streamed parse of g to judge, until it reports. It is a skip if the front end has
+// neither.
+func bothWays(
+	t *pass.Trial,
+	g *generation.Generation,
+	judge func(way string, g *generation.Generation, got chat.Message),
+) error {
 	reply, wholeErr := t.Target.Derender(g)
 	if wholeErr == nil {
 		judge("a whole parse", g.Parsed(), reply.Message)
@@ -163,9 +195,17 @@ func judgeEmptyReasoning(t *pass.Trial, g *generation.Generation) error {
 	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
 		switch wanted := g.Message.Reasoning != nil; {
 		case wanted && got.Reasoning == nil:
-			t.Report(g, cause.FramingKept.With("empty-reasoning").Newf(`%s gives no reasoning string, not even "", and the template refuses a message without one`, way))
+			t.Report(
+				g,
+				cause.FramingKept.With("empty-reasoning").
+					Newf(`%s gives no reasoning string, not even "", and the template refuses a message without one`, way),
+			)
 		case !wanted && got.Reasoning != nil:
-			t.Report(g, cause.FramingKept.With("blank-reasoning").Newf("%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)))
+			t.Report(
+				g,
+				cause.FramingKept.With("blank-reasoning").
+					Newf("%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)),
+			)
 		}
 	})
 }

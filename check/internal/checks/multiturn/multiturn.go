@@ -78,7 +78,9 @@ func renderTurn(s *pass.Pass, request chat.Request) (renderedTurn, error) {
 		return renderedTurn{}, writer.BlameTemplate(err)
 	}
 	if prompt, err := s.Model.Prompt(request); err != nil || !writer.EndAlike(g.PromptIDs, prompt.IDs) {
-		return renderedTurn{}, outcome.Coveredf("the front end's prompt ends otherwise than the template's, so the template does not show what follows it")
+		return renderedTurn{}, outcome.Coveredf(
+			"the front end's prompt ends otherwise than the template's, so the template does not show what follows it",
+		)
 	}
 	g = g.With(ids)
 	g.Message = &message
@@ -115,7 +117,12 @@ func judgeRenderedTurn(t *pass.Trial, turn renderedTurn) {
 	spelling := f.Cause == TurnReframed.Name && f.Trigger == "" || f.Cause == ArgumentsRespelled.Name
 	own, ownErr := t.Model.Prompt(g.Request)
 	ownNext, nextErr := t.Model.Prompt(turn.next.Request)
-	if ownHeld := resident(t.Pass, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil && tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) &&
+	if ownHeld := resident(
+		t.Pass,
+		own.IDs,
+		g.IDs,
+	); !spelling && ownErr == nil && nextErr == nil &&
+		tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) &&
 		!t.Corpus.PromptHasChanged() {
 		f = PrefixNotReused.Recast(f)
 		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
@@ -126,7 +133,12 @@ func judgeRenderedTurn(t *pass.Trial, turn renderedTurn) {
 
 // comparePrefix notes whether held, a prompt of some length and its generation,
 // starts the next prompt, and if not returns a warning with the first difference and its cause.
-func comparePrefix(t *pass.Trial, held, next []int, promptLength int, request chat.Request) (f finding.Finding, kept bool) {
+func comparePrefix(
+	t *pass.Trial,
+	held, next []int,
+	promptLength int,
+	request chat.Request,
+) (f finding.Finding, kept bool) {
 	heldText, nextText := t.Vocab.Decode(held), t.Vocab.Decode(next)
 	at, offset := tokens.CommonPrefix(held, next), tokens.CommonPrefix([]byte(heldText), []byte(nextText))
 	answer := map[bool]string{true: "yes", false: "no"}
@@ -138,7 +150,8 @@ func comparePrefix(t *pass.Trial, held, next []int, promptLength int, request ch
 	miss, why := TurnReframed, "the template frames a past turn otherwise than the model wrote it"
 	dropped := func(m chat.Message) bool {
 		text := strings.TrimSpace(m.ReasoningText())
-		return text != "" && strings.Contains(heldText[max(0, offset-len(text)):], text) && !strings.Contains(nextText, text)
+		return text != "" && strings.Contains(heldText[max(0, offset-len(text)):], text) &&
+			!strings.Contains(nextText, text)
 	}
 	switch generation := heldText[len(t.Vocab.Decode(held[:promptLength])):]; {
 	case offset == len(heldText):
@@ -150,7 +163,13 @@ func comparePrefix(t *pass.Trial, held, next []int, promptLength int, request ch
 	case insideArguments(generation[:len(generation)-(len(heldText)-offset)], request):
 		miss, why = ArgumentsRespelled, "the arguments are spelled anew"
 	}
-	f = miss.Newf("%s: the next prompt departs at token %d of %d, so %s must be prefilled again", why, at, len(held), outcome.Count(len(held)-at, "token"))
+	f = miss.Newf(
+		"%s: the next prompt departs at token %d of %d, so %s must be prefilled again",
+		why,
+		at,
+		len(held),
+		outcome.Count(len(held)-at, "token"),
+	)
 	f.Expected, f.Actual = showFrom(t.Pass, held, at), showFrom(t.Pass, next, at)
 	if at >= promptLength {
 		f = f.At(at-promptLength, held[at])

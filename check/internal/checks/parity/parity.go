@@ -52,20 +52,23 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 		}},
 	} {
 		for i, request := range []chat.Request{answer, s.Corpus.Opening(routes.CallQuestion, true)} {
-			jobs = append(jobs, pass.Job{Name: way.name + []string{"/answer", "/call"}[i], Run: func(t *pass.Trial) error {
-				want, err := whole(request)
-				if err != nil {
-					return err
-				}
-				got, err := way.ask(request)
-				if err != nil {
-					return err
-				}
-				if r.judgeAlone(t, got) {
-					return nil
-				}
-				return r.judgeParity(t, way.name, want, got)
-			}})
+			jobs = append(
+				jobs,
+				pass.Job{Name: way.name + []string{"/answer", "/call"}[i], Run: func(t *pass.Trial) error {
+					want, err := whole(request)
+					if err != nil {
+						return err
+					}
+					got, err := way.ask(request)
+					if err != nil {
+						return err
+					}
+					if r.judgeAlone(t, got) {
+						return nil
+					}
+					return r.judgeParity(t, way.name, want, got)
+				}},
+			)
 		}
 	}
 	return append(jobs, r.playedParity()...), nil
@@ -81,7 +84,10 @@ func (r checker) judgeAlone(t *pass.Trial, a routes.Served) bool {
 	case a.FinishReason == "tool_calls" && calls == 0:
 		found = append(found, cause.CallLost.Newf(`finish_reason is "tool_calls", and the client gets no call`))
 	case a.FinishReason == "stop" && calls > 0: // these requests name no tool, under which "stop" would be right
-		found = append(found, cause.FinishReasonChanged.Newf(`finish_reason is "stop" after a call, so an agent does not run it`))
+		found = append(
+			found,
+			cause.FinishReasonChanged.Newf(`finish_reason is "stop" after a call, so an agent does not run it`),
+		)
 	}
 	for _, f := range found {
 		if a.Body.Get("stream").True() {
@@ -100,17 +106,27 @@ func (r checker) judgeWhole(t *pass.Trial, request chat.Request, a routes.Served
 	if len(a.IDs) == 0 {
 		return outcome.Skipf("the server does not return token IDs")
 	}
-	ours, err := frontend.Builtin{Model: r.Model}.Derender(r.Ctx, frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs})
+	ours, err := frontend.Builtin{
+		Model: r.Model,
+	}.Derender(
+		r.Ctx,
+		frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs},
+	)
 	if err != nil {
 		return outcome.Skipf("%v", err)
 	}
-	if r.ReasoningInContent(ours.Message, a.Message) && !r.HoldsMarker(a.Message.ContentText()) && r.HoldsMarker(r.Vocab.Decode(a.IDs)) {
+	if r.ReasoningInContent(ours.Message, a.Message) && !r.HoldsMarker(a.Message.ContentText()) &&
+		r.HoldsMarker(r.Vocab.Decode(a.IDs)) {
 		r.ReportOn(t, a, strippedMarkers("chat", ours.Message, a.Message))
 	}
 	return nil
 }
 
-func (r checker) judgeBatch(t *pass.Trial, whole func(chat.Request) (routes.Served, error), requests ...chat.Request) error {
+func (r checker) judgeBatch(
+	t *pass.Trial,
+	whole func(chat.Request) (routes.Served, error),
+	requests ...chat.Request,
+) error {
 	body := routes.Greedy(requests[0]).With("messages", chat.ArrayOf(requests, func(request chat.Request) chat.Value {
 		return request.Value().Get("messages")
 	}))
@@ -132,7 +148,12 @@ func (r checker) judgeBatch(t *pass.Trial, whole func(chat.Request) (routes.Serv
 	}
 	same := func(a, b routes.Served) bool { return compare.Show(a.Message) == compare.Show(b.Message) }
 	if !same(alone[0], alone[1]) && same(alone[0], together[1]) && same(alone[1], together[0]) {
-		r.ReportOn(t, together[0], routes.RouteFails.With("batch").Newf("choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"))
+		r.ReportOn(
+			t,
+			together[0],
+			routes.RouteFails.With("batch").
+				Newf("choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"),
+		)
 		return nil
 	}
 	for i := range requests {
@@ -154,13 +175,17 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 	}
 	switch fused := r.ReasoningInContent(want.Message, got.Message); {
 	case fused && r.HoldsMarker(got.Message.ContentText()):
-		f := cause.ContentAdded.With("other-route").Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
+		f := cause.ContentAdded.With("other-route").
+			Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
 		f.Expected, f.Actual = compare.Show(want.Message), compare.Show(got.Message)
 		found = outcome.One(f)
 	case fused:
 		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
 	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
-		return outcome.Undecidedf("the message differs on %s, but the model may have written other tokens there: check a puppet", way)
+		return outcome.Undecidedf(
+			"the message differs on %s, but the model may have written other tokens there: check a puppet",
+			way,
+		)
 	default:
 		for i := range found {
 			found[i].Message = "against whole chat, in " + way + " " + found[i].Message
@@ -181,7 +206,16 @@ func sameTokens(a, b routes.Served, difference finding.Finding) bool {
 		return damaged || slices.Equal(a.IDs, b.IDs)
 	}
 	return !a.Cut() && a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens &&
-		slices.Contains([]*cause.Cause{cause.CallLost, cause.CallAdded, cause.ReasoningLost, cause.ContentLost, cause.ArgumentsBroken}, cause.Of(difference.Cause))
+		slices.Contains(
+			[]*cause.Cause{
+				cause.CallLost,
+				cause.CallAdded,
+				cause.ReasoningLost,
+				cause.ContentLost,
+				cause.ArgumentsBroken,
+			},
+			cause.Of(difference.Cause),
+		)
 }
 
 func (r checker) HoldsMarker(text string) bool {
@@ -192,8 +226,9 @@ func (r checker) HoldsMarker(text string) bool {
 }
 
 func strippedMarkers(way string, want, got chat.Message) finding.Finding {
-	f := cause.MarkerStripped.With("other-route").Newf("%s fuses the reasoning with the answer, with no marker between them: "+
-		"special tokens were skipped before the parser saw them, as when a route does not adjust the request", way)
+	f := cause.MarkerStripped.With("other-route").
+		Newf("%s fuses the reasoning with the answer, with no marker between them: "+
+			"special tokens were skipped before the parser saw them, as when a route does not adjust the request", way)
 	f.Expected, f.Actual = compare.Show(want), compare.Show(got)
 	return f
 }

@@ -22,14 +22,16 @@ func (r checker) playedParity() (jobs []pass.Job) {
 		{"responses", openai.ResponsesRoute, false}, {"responses-stream", openai.ResponsesRoute, true},
 		{"messages", openai.MessagesRoute, false}, {"messages-stream", openai.MessagesRoute, true},
 	} {
-		jobs = append(jobs, r.CorpusJobs(way.name, way.route, func(g *generation.Generation) ([]outcome.Symptom, error) {
-			playings, err := r.PlayExample(g, way.route, way.streamed)
-			var found []outcome.Symptom
-			for i := 0; i < len(playings) && len(found) == 0 && err == nil; i++ {
-				found, err = r.judgeAgainstChat(playings[i])
-			}
-			return found, err
-		})...)
+		jobs = append(
+			jobs,
+			r.CorpusJobs(way.name, way.route, func(g *generation.Generation) ([]outcome.Symptom, error) {
+				playings, err := r.PlayExample(g, way.route, way.streamed)
+				var found []outcome.Symptom
+				for i := 0; i < len(playings) && len(found) == 0 && err == nil; i++ {
+					found, err = r.judgeAgainstChat(playings[i])
+				}
+				return found, err
+			})...)
 	}
 	return jobs
 }
@@ -38,7 +40,10 @@ func (r checker) playedParity() (jobs []pass.Job) {
 func (r checker) judgeAgainstChat(p routes.Playing) ([]outcome.Symptom, error) {
 	if p.Rendered != nil && p.Rendered.Grammar == nil && p.Output.Rendered.Grammar != nil && !p.Script.Stream &&
 		(requests.ForcesCall(p.Output.Request) || p.Output.Request.ResponseSchema().Given()) {
-		return r.Symptoms(p, cause.NoGrammar.Newf("the request gets no grammar and no error, though chat gives it one")), nil
+		return r.Symptoms(
+			p,
+			cause.NoGrammar.Newf("the request gets no grammar and no error, though chat gives it one"),
+		), nil
 	}
 	found := routes.Differences(p)
 	if len(found) == 0 {
@@ -52,5 +57,7 @@ func (r checker) judgeAgainstChat(p routes.Playing) ([]outcome.Symptom, error) {
 	if outcome.HasError(shared) {
 		return nil, outcome.Coveredf("the chat route gets this output wrong too, so the fault is not this route's own")
 	}
-	return r.Symptoms(p, slices.DeleteFunc(found, func(f finding.Finding) bool { return routes.HasCause(shared, f) })...), nil
+	return r.Symptoms(
+		p,
+		slices.DeleteFunc(found, func(f finding.Finding) bool { return routes.HasCause(shared, f) })...), nil
 }

@@ -55,7 +55,14 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	}
 	found := prompts.Compare(e, g, want.IDs)
 	if e.Place == corpus.InPrompt {
-		found = append(found, omittedByTemplate(e, g, prompts.Read(s.Vocab.Decode(want.IDs)), prompts.Read(s.Vocab.Decode(rendered.PromptIDs)))...)
+		found = append(
+			found,
+			omittedByTemplate(
+				e,
+				g,
+				prompts.Read(s.Vocab.Decode(want.IDs)),
+				prompts.Read(s.Vocab.Decode(rendered.PromptIDs)),
+			)...)
 	}
 	return found, nil
 }
@@ -67,7 +74,11 @@ func omittedByTemplate(e *corpus.Example, g *generation.Generation, want, got pr
 		texts = append(texts, prompts.Lines(m.ContentText())...)
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return !want.Has(text) && !got.Has(text) }); i >= 0 {
-		return outcome.Symptoms(g, cause.PromptLosesText.Blaming(finding.Format).Newf("the prompt lacks %s, which the template does not write", outcome.Quoted(texts[i])))
+		return outcome.Symptoms(
+			g,
+			cause.PromptLosesText.Blaming(finding.Format).
+				Newf("the prompt lacks %s, which the template does not write", outcome.Quoted(texts[i])),
+		)
 	}
 	return nil
 }

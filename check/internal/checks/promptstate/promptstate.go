@@ -57,14 +57,21 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 // stateAt moves the border between prompt and output to a place in a turn with reasoning.
 func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	request := s.Corpus.Thinking(s.Corpus.Ask(), true)
-	message := chat.Message{Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest), Content: new(stateContent + stateContentRest)}
+	message := chat.Message{
+		Role:      "assistant",
+		Reasoning: new(stateReasoning + stateReasoningRest),
+		Content:   new(stateContent + stateContentRest),
+	}
 	g, err := s.Writer.WriteMessage(request, message)
 	if err != nil {
 		return promptState{}, err
 	}
 	if place == "just-opened" && strings.Contains(g.Text(), opener) { // Gemma's template opens it after a result
 		tools := s.Corpus.Opening(corpus.Question, true)
-		later, err := s.Writer.WriteMessage(corpus.Continued(tools, s.Corpus.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))), message)
+		later, err := s.Writer.WriteMessage(
+			corpus.Continued(tools, s.Corpus.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))),
+			message,
+		)
 		if err == nil && !strings.Contains(later.Text(), opener) {
 			g = later
 		}
@@ -81,7 +88,12 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	case "part-way":
 		offset, message.Reasoning = offset+len(stateReasoning), new(stateReasoningRest)
 	case "closed":
-		offset, message.Reasoning, message.Content = strings.LastIndex(text, stateContentRest), nil, new(stateContentRest)
+		offset, message.Reasoning, message.Content = strings.LastIndex(
+			text,
+			stateContentRest,
+		), nil, new(
+			stateContentRest,
+		)
 	}
 	border := tokens.Spell(s.Vocab, all).Index(offset)
 	if offset < 0 || len(s.Vocab.Decode(all[:border])) != offset {
@@ -91,9 +103,18 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	state.PromptIDs, state.Message = all[:border], &message
 	if place == "closed" {
 		request.ContinueFinalMessage, request.AddGenerationPrompt = true, new(false)
-		request.Messages = append(slices.Clone(request.Messages),
-			chat.Message{Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest), Content: new(stateContent)})
-		if prompt, err := s.Model.Prompt(request); err == nil && strings.HasSuffix(prompt.Text, text[strings.LastIndex(text, s.Markup.Closer):offset]) {
+		request.Messages = append(
+			slices.Clone(request.Messages),
+			chat.Message{
+				Role:      "assistant",
+				Reasoning: new(stateReasoning + stateReasoningRest),
+				Content:   new(stateContent),
+			},
+		)
+		if prompt, err := s.Model.Prompt(
+			request,
+		); err == nil &&
+			strings.HasSuffix(prompt.Text, text[strings.LastIndex(text, s.Markup.Closer):offset]) {
 			state.Request, state.PromptIDs, state.madeUp = request, prompt.IDs, false
 		}
 	}
@@ -135,7 +156,12 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 		return report(all, nil, full, state.ignored("a whole parse", full))
 	}
 	if got := parse(last, all); !alike(full, got) {
-		return report(last, all, got, PromptIgnored.With("engines-prompt").Newf("the caller's last ID outweighs the engine's whole prompt"))
+		return report(
+			last,
+			all,
+			got,
+			PromptIgnored.With("engines-prompt").Newf("the caller's last ID outweighs the engine's whole prompt"),
+		)
 	}
 	withoutPrompt := parse(nil, nil)
 	if outcome.IsFault(failed) { // a front end may demand the prompt
@@ -149,10 +175,12 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 		case alike(full, got):
 		case !alike(withoutPrompt, got):
 			return report(tail, nil, got, PromptIgnored.With("partial-prompt").Newf(
-				"the last %s of the prompt, %s, give neither the parse of the whole prompt nor that of none", outcome.Count(n, "ID"), outcome.Quoted(text)))
+				"the last %s of the prompt, %s, give neither the parse of the whole prompt nor that of none", outcome.Count(n, "ID"), outcome.Quoted(text)),
+			)
 		case strings.Contains(text, opener) || strings.Contains(text, t.Markup.Closer):
 			return report(tail, nil, got, PromptIgnored.With("marker-in-partial-prompt").Newf(
-				"the last %s of the prompt, %s, hold the whole marker, and are read as no prompt", outcome.Count(n, "ID"), outcome.Quoted(text)))
+				"the last %s of the prompt, %s, hold the whole marker, and are read as no prompt", outcome.Count(n, "ID"), outcome.Quoted(text)),
+			)
 		}
 	}
 	if failed != nil {
@@ -189,7 +217,9 @@ func (state promptState) ignored(way string, got chat.Message) finding.Finding {
 	}
 	text := when + ", " + what + ": " + way + " does not start where the prompt left off"
 	if state.madeUp {
-		return PromptIgnored.With("made-up-prompt").Blaming(finding.Format).Newf("%s. The template never ends a prompt there, but a client that sends token IDs may", text)
+		return PromptIgnored.With("made-up-prompt").
+			Blaming(finding.Format).
+			Newf("%s. The template never ends a prompt there, but a client that sends token IDs may", text)
 	}
 	return PromptIgnored.Newf("%s", text)
 }

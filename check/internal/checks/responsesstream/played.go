@@ -13,25 +13,32 @@ import (
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
-// playedStreams lists the cases of responses-stream that play the corpus. The findings of simplest are reported already.
+// playedStreams lists the cases of responses-stream that play the corpus. The findings of simplest are reported
+// already.
 func (r checker) playedStreams(simplest func() []finding.Finding) []pass.Job {
-	jobs := r.CorpusJobs("events", openai.ResponsesRoute, func(g *generation.Generation) (found []outcome.Symptom, err error) {
-		playings, err := r.PlayExample(g, openai.ResponsesRoute, true)
-		var seen []finding.Finding
-		for _, p := range playings {
-			if p.Stream == nil {
-				return found, outcome.Coveredf("the route sends no whole stream for this output, which entry-point-parity reports")
-			}
-			for _, f := range p.Stream.Findings {
-				if known := routes.HasCause(simplest(), f); known && f.Severity == finding.Error && err == nil {
-					err = outcome.Coveredf("a simpler case of events fails in the same way")
-				} else if !known && !routes.HasCause(seen, f) {
-					seen, found = append(seen, f), append(found, r.Symptoms(p, f)...)
+	jobs := r.CorpusJobs(
+		"events",
+		openai.ResponsesRoute,
+		func(g *generation.Generation) (found []outcome.Symptom, err error) {
+			playings, err := r.PlayExample(g, openai.ResponsesRoute, true)
+			var seen []finding.Finding
+			for _, p := range playings {
+				if p.Stream == nil {
+					return found, outcome.Coveredf(
+						"the route sends no whole stream for this output, which entry-point-parity reports",
+					)
+				}
+				for _, f := range p.Stream.Findings {
+					if known := routes.HasCause(simplest(), f); known && f.Severity == finding.Error && err == nil {
+						err = outcome.Coveredf("a simpler case of events fails in the same way")
+					} else if !known && !routes.HasCause(seen, f) {
+						seen, found = append(seen, f), append(found, r.Symptoms(p, f)...)
+					}
 				}
 			}
-		}
-		return found, err
-	})
+			return found, err
+		},
+	)
 	for i, job := range jobs {
 		if job.Example != nil && !job.Example.HasPlainValues() {
 			jobs[i].Tier = corpus.Full
@@ -68,7 +75,11 @@ func (r checker) judgeCutScript(t *pass.Trial) error {
 		if cut.Failed != nil {
 			found = routes.Differences(cut)
 		} else if publishesReasoning(whole.Message, cut.Message) {
-			found = outcome.One(cause.ReasoningAsContent.With("responses-route").When(finding.CutOff).Newf("cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
+			found = outcome.One(
+				cause.ReasoningAsContent.With("responses-route").
+					When(finding.CutOff).
+					Newf("cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())),
+			)
 		}
 		if len(found) > 0 {
 			t.Report(g, r.Symptoms(cut, found...)[0].Finding)

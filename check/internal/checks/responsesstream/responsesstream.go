@@ -19,7 +19,11 @@ const cutTokens = 6
 
 func plan(s *pass.Pass) ([]pass.Job, error) {
 	r := checker{routes.Of(s)}
-	answer, call := routes.ResponsesBody(s.Corpus.Opening(routes.AnswerQuestion, false)), routes.ResponsesBody(s.Corpus.Opening(routes.CallQuestion, true))
+	answer, call := routes.ResponsesBody(
+		s.Corpus.Opening(routes.AnswerQuestion, false),
+	), routes.ResponsesBody(
+		s.Corpus.Opening(routes.CallQuestion, true),
+	)
 	logprobs := answer.With("include", chat.MustParse(`["message.output_text.logprobs"]`))
 	// The streams are judged in order, so that a fault of all of them stands once.
 	var streams memo.Map[int, []finding.Finding]
@@ -42,7 +46,8 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 			found, err := judge(i)
 			simplest, _ := judge(0)
 			for _, f := range found {
-				if i == 0 || !slices.ContainsFunc(simplest, func(g finding.Finding) bool { return g.Kind() == f.Kind() }) {
+				if i == 0 ||
+					!slices.ContainsFunc(simplest, func(g finding.Finding) bool { return g.Kind() == f.Kind() }) {
 					t.Report(nil, f)
 				} else if f.Severity == finding.Error {
 					err = outcome.Coveredf("the simpler case events/answer fails in the same way")
@@ -56,9 +61,13 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 		ofCall, _ := judge(1)
 		return slices.Concat(ofAnswer, ofCall)
 	})...)
-	return append(jobs,
+	return append(
+		jobs,
 		pass.Job{Name: "truncation/responses", Run: func(t *pass.Trial) error { return r.judgeCutResponse(t, answer) }},
-		pass.Job{Name: "truncation/chat", Run: func(t *pass.Trial) error { return r.judgeCutChat(t, s.Corpus.Opening(routes.AnswerQuestion, false)) }},
+		pass.Job{
+			Name: "truncation/chat",
+			Run:  func(t *pass.Trial) error { return r.judgeCutChat(t, s.Corpus.Opening(routes.AnswerQuestion, false)) },
+		},
 		pass.Job{Name: "next-turn/answer", Run: func(t *pass.Trial) error { return r.judgeNextTurn(t, answer) }},
 		pass.Job{Name: "next-turn/call", Run: func(t *pass.Trial) error { return r.judgeNextTurn(t, call) }},
 	), nil
@@ -73,16 +82,26 @@ func (r checker) judgeCutResponse(t *pass.Trial, body chat.Value) error {
 		return outcome.Skipf("the answer is too short to cut")
 	}
 	for _, streamed := range []bool{false, true} {
-		cut, stream, err := r.Respond(body.With("max_output_tokens", chat.Int(cutTokens)).With("stream", chat.Bool(streamed)))
+		cut, stream, err := r.Respond(
+			body.With("max_output_tokens", chat.Int(cutTokens)).With("stream", chat.Bool(streamed)),
+		)
 		switch reason := stream.Reason(); {
 		case err != nil:
 			return err
 		case publishesReasoning(whole.Message, cut.Message):
 			r.ReportOn(t, cut, cause.ReasoningAsContent.With("responses-route").When(finding.CutOff).Newf(
-				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())))
+				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())),
+			)
 		case cut.OutputTokens >= cutTokens && (!cut.Cut() || reason != "max_output_tokens"):
-			r.ReportOn(t, cut, cause.TruncationHidden.Newf("cut off by max_output_tokens, the response has the status %s and the reason %q",
-				stream.Response.Get("status"), reason))
+			r.ReportOn(
+				t,
+				cut,
+				cause.TruncationHidden.Newf(
+					"cut off by max_output_tokens, the response has the status %s and the reason %q",
+					stream.Response.Get("status"),
+					reason,
+				),
+			)
 		default:
 			continue
 		}
@@ -104,7 +123,8 @@ func (r checker) judgeCutChat(t *pass.Trial, request chat.Request) error {
 	cut, err := r.Chat(request)
 	if err == nil && publishesReasoning(whole.Message, cut.Message) {
 		r.ReportOn(t, cut, cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format).Newf(
-			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.Message.ContentText())))
+			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.Message.ContentText())),
+		)
 	}
 	return err
 }
@@ -125,14 +145,20 @@ func (r checker) judgeNextTurn(t *pass.Trial, body chat.Value) error {
 	}
 	var next []chat.Value
 	for _, call := range first.Message.ToolCalls {
-		next = append(next, chat.MustParse(`{"type": "function_call_output", "output": "At noon."}`).With("call_id", chat.String(call.ID)))
+		next = append(
+			next,
+			chat.MustParse(`{"type": "function_call_output", "output": "At noon."}`).
+				With("call_id", chat.String(call.ID)),
+		)
 	}
 	if next == nil {
 		next = append(next, chat.MustParse(`{"role": "user", "content": "And twice that?"}`))
 	}
 	ask := func(previous chat.Value, input ...[]chat.Value) (routes.Served, error) {
-		a, _, err := r.Respond(body.With("previous_response_id", previous).With("input", chat.Array(slices.Concat(input...)...)).
-			With("max_output_tokens", chat.Int(cutTokens)))
+		a, _, err := r.Respond(
+			body.With("previous_response_id", previous).With("input", chat.Array(slices.Concat(input...)...)).
+				With("max_output_tokens", chat.Int(cutTokens)),
+		)
 		return a, err
 	}
 	question, output := body.Get("input").Items(), stored.Response.Get("output").Items()
@@ -142,7 +168,13 @@ func (r checker) judgeNextTurn(t *pass.Trial, body chat.Value) error {
 	}
 	restored, err := ask(stored.Response.Get("id"), next)
 	if routes.IsRefusal(err) && blamesTemplate.MatchString(err.Error()) {
-		r.ReportOn(t, restored, cause.PromptLosesText.With("previous-response").When(finding.Responses).Newf("the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err))
+		r.ReportOn(
+			t,
+			restored,
+			cause.PromptLosesText.With("previous-response").
+				When(finding.Responses).
+				Newf("the turn that previous_response_id rebuilds is refused, and sent in full it is not: %v", err),
+		)
 		return nil
 	}
 	if err != nil || restored.PromptTokens == full.PromptTokens && full.PromptTokens > 0 {
@@ -152,12 +184,21 @@ func (r checker) judgeNextTurn(t *pass.Trial, body chat.Value) error {
 		return item.Get("type").Text() == "reasoning"
 	}), next)
 	if err == nil && (bare.PromptTokens >= full.PromptTokens || restored.PromptTokens > bare.PromptTokens) {
-		err = outcome.Skipf("previous_response_id gives a prompt of %d tokens and the full turn one of %d, for a reason other than reasoning",
-			restored.PromptTokens, full.PromptTokens)
+		err = outcome.Skipf(
+			"previous_response_id gives a prompt of %d tokens and the full turn one of %d, for a reason other than reasoning",
+			restored.PromptTokens,
+			full.PromptTokens,
+		)
 	}
 	if err == nil {
-		r.ReportOn(t, restored, cause.PromptLosesText.With("previous-response").When(finding.Responses).Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
-			restored.PromptTokens, full.PromptTokens, bare.PromptTokens))
+		r.ReportOn(
+			t,
+			restored,
+			cause.PromptLosesText.With("previous-response").
+				When(finding.Responses).
+				Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
+					restored.PromptTokens, full.PromptTokens, bare.PromptTokens),
+		)
 	}
 	return err
 }

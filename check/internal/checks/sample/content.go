@@ -20,7 +20,8 @@ func (s *sampler) judgeContent(ids []int, m chat.Message) (finding.Finding, erro
 	from, at := tokens.CommonPrefix(ids, base.IDs), strings.Index(base.Text, content)
 	to := len(ids) - (len(base.IDs) - from)
 	inserted := to > from && slices.Equal(ids[to:], base.IDs[from:])
-	if !inserted || content == "" || at < 0 || base.Offset(from) <= at || base.Offset(from) >= at+len(content) || !s.keepsContent {
+	if !inserted || content == "" || at < 0 || base.Offset(from) <= at || base.Offset(from) >= at+len(content) ||
+		!s.keepsContent {
 		return finding.Finding{}, nil
 	}
 	for i := from; i <= to; i++ {
@@ -29,9 +30,15 @@ func (s *sampler) judgeContent(ids []int, m chat.Message) (finding.Finding, erro
 			return finding.Finding{}, err
 		}
 	}
-	want := strings.TrimSpace(base.Text[at:base.Offset(from)] + s.Vocab.Decode(ids[from:to]) + base.Text[base.Offset(from):at+len(content)])
+	want := strings.TrimSpace(
+		base.Text[at:base.Offset(from)] + s.Vocab.Decode(ids[from:to]) + base.Text[base.Offset(from):at+len(content)],
+	)
 	if strings.Contains(m.ContentText(), want) {
 		return finding.Finding{}, nil
 	}
-	return cause.ContentChanged.Newf("the content %s comes back as %s", outcome.Quoted(want), outcome.Quoted(m.ContentText())), nil
+	return cause.ContentChanged.Newf(
+		"the content %s comes back as %s",
+		outcome.Quoted(want),
+		outcome.Quoted(m.ContentText()),
+	), nil
 }

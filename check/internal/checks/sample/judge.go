@@ -44,7 +44,11 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 }
 
 // judgeReply judges what a parser made of g: a reply, unless it failed.
-func (s *sampler) judgeReply(g *generation.Generation, reply frontend.Reply, failed *outcome.Fault) (finding.Finding, error) {
+func (s *sampler) judgeReply(
+	g *generation.Generation,
+	reply frontend.Reply,
+	failed *outcome.Fault,
+) (finding.Finding, error) {
 	ids := g.IDs
 	shape, err := s.shapeOf(ids)
 	if err != nil {
@@ -75,18 +79,27 @@ func (s *sampler) judgeReply(g *generation.Generation, reply frontend.Reply, fai
 	switch {
 	case f.Severity != finding.Error:
 	case StrainsJSON(g.Text()):
-		f = cause.JSONOutOfRange.Prefixed("JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f)
+		f = cause.JSONOutOfRange.Prefixed(
+			"JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ",
+			f,
+		)
 	case failed != nil: // however the text is read, the client must get an answer
 	case calls > shape.calls:
-		f = cause.CallUnconstrained.With("call-in-text").Prefixed("the parser reads a call where the grammar saw text, so that ", f)
+		f = cause.CallUnconstrained.With("call-in-text").
+			Prefixed("the parser reads a call where the grammar saw text, so that ", f)
 	case shape.strays > s.shape.strays:
 		f = cause.MarkupInText.Prefixed("the parser takes for markup what the grammar took for text, so that ", f)
 	case calls < written && s.hasNoObject(g):
-		f = cause.KeywordDropped.Blaming(finding.Engine).Prefixed("XGrammar lets this schema's arguments be no object, so that ", f)
+		f = cause.KeywordDropped.Blaming(finding.Engine).
+			Prefixed("XGrammar lets this schema's arguments be no object, so that ", f)
 	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
-		f = cause.SchemaViolated.With("repeated-key").Blaming(finding.Engine).Prefixed("no grammar can keep a free key from repeating another, so that ", f)
+		f = cause.SchemaViolated.With("repeated-key").
+			Blaming(finding.Engine).
+			Prefixed("no grammar can keep a free key from repeating another, so that ", f)
 	case shape.controls > s.shape.controls && s.boundsStrings():
-		f = cause.NotJSON.With("control-character").Blaming(finding.Engine).Prefixed("a bounded string holds a raw control character, so that ", f)
+		f = cause.NotJSON.With("control-character").
+			Blaming(finding.Engine).
+			Prefixed("a bounded string holds a raw control character, so that ", f)
 	}
 	return f, nil
 }
@@ -99,27 +112,30 @@ var (
 
 // StrainsJSON reports whether text has what JSON's syntax allows and its readers need not take.
 func StrainsJSON(text string) bool {
-	return surrogate.MatchString(surrogatePair.ReplaceAllString(text, "")) || slices.ContainsFunc(jsonNumber.FindAllString(text, -1), func(number string) bool {
-		_, err := strconv.ParseFloat(number, 64)
-		return err != nil
-	})
+	return surrogate.MatchString(surrogatePair.ReplaceAllString(text, "")) ||
+		slices.ContainsFunc(jsonNumber.FindAllString(text, -1), func(number string) bool {
+			_, err := strconv.ParseFloat(number, 64)
+			return err != nil
+		})
 }
 
 // hasNoObject reports whether XGrammar takes a list for the arguments of a strict tool, as it does under allOf,
 // and our own parser too leaves part of g in content.
 func (s *sampler) hasNoObject(g *generation.Generation) bool {
 	ours, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
-	return err == nil && ours.Message.ContentText() != "" && slices.ContainsFunc(g.Request.Tools, func(tool chat.Tool) bool {
-		admitted, _ := s.XGrammar.BareAdmits(g, tool, "[]")
-		return admitted && requests.IsStrict(tool)
-	})
+	return err == nil && ours.Message.ContentText() != "" &&
+		slices.ContainsFunc(g.Request.Tools, func(tool chat.Tool) bool {
+			admitted, _ := s.XGrammar.BareAdmits(g, tool, "[]")
+			return admitted && requests.IsStrict(tool)
+		})
 }
 
 // welcomesKeys reports whether a tool takes keys that it does not declare.
 func (s *sampler) welcomesKeys() bool {
 	return slices.ContainsFunc(s.base.Request.Tools, func(tool chat.Tool) bool {
 		rest := tool.Parameters.Get("additionalProperties")
-		return !requests.IsStrict(tool) || rest.Given() && !rest.Equal(chat.Bool(false)) || tool.Parameters.Get("patternProperties").Given()
+		return !requests.IsStrict(tool) || rest.Given() && !rest.Equal(chat.Bool(false)) ||
+			tool.Parameters.Get("patternProperties").Given()
 	})
 }
 
@@ -154,7 +170,8 @@ func (s *sampler) blameViolation(fault answer.Fault) (finding.Finding, error) {
 	case bare || !schema.IsBasic(tool.Parameters, broken.Keyword, broken.Path):
 		f = cause.KeywordDropped.Blaming(finding.Engine).Newf("%s, which the grammar cannot enforce", f.Message)
 	case s.answers.Violations(tool, trimStrings(fault.Value)) == nil:
-		f = cause.FramingKept.With("padded-value").Newf("%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
+		f = cause.FramingKept.With("padded-value").
+			Newf("%s, as the parser keeps whitespace that XGrammar allows around a value", f.Message)
 	}
 	return f, err
 }

@@ -41,7 +41,11 @@ func (s *sampler) nameLead() string {
 }
 
 func (s *sampler) shapeOf(ids []int) (walkShape, error) {
-	r := &reading{Spelled: tokens.Spell(s.Vocab, ids[:len(ids)-1]), cursor: s.Cursor, states: map[int]grammarwalk.State{}}
+	r := &reading{
+		Spelled: tokens.Spell(s.Vocab, ids[:len(ids)-1]),
+		cursor:  s.Cursor,
+		states:  map[int]grammarwalk.State{},
+	}
 	var shape walkShape
 	named := map[int]bool{}
 	for _, tool := range s.base.Request.Tools {
@@ -81,7 +85,8 @@ type reading struct {
 	err    error
 }
 
-// before returns the state before the token that holds an offset, and after the state after the token that ends at or beyond it.
+// before returns the state before the token that holds an offset, and after the state after the token that ends at or
+// beyond it.
 func (r *reading) before(offset int) grammarwalk.State {
 	return r.state(r.Index(offset))
 }

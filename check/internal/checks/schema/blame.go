@@ -23,7 +23,13 @@ import (
 
 // blameAdmission returns the finding for a broken instance that the grammar admits.
 func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Variant) (finding.Finding, error) {
-	what := fmt.Sprintf("%s at %s is not enforced: the grammar admits %s, %s", v.Keyword, pointerOf(v), v.Name, safetext.Head(v.Leaf.Spaced(), 60))
+	what := fmt.Sprintf(
+		"%s at %s is not enforced: the grammar admits %s, %s",
+		v.Keyword,
+		pointerOf(v),
+		v.Name,
+		safetext.Head(v.Leaf.Spaced(), 60),
+	)
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	switch {
 	case err != nil:
@@ -64,17 +70,23 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 		}
 	}
 	if v.Name == argumentgen.KeyOrder || reordered {
-		return cause.KeyOrderFixed.Newf("the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v)), nil
+		return cause.KeyOrderFixed.Newf(
+			"the keys at %s must come in one order, so a model that picks another loses some",
+			pointerOf(v),
+		), nil
 	}
 
 	f := cause.ValidRefused.Newf("valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))
 	if v.Name == argumentgen.Escape && !p.spelledOut(g, v) {
 		odd := v.Leaf.Text()[strings.IndexAny(v.Leaf.Text(), "\n\"\\\t"):][:1]
-		f = cause.ValidRefused.With("escape").Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
+		f = cause.ValidRefused.With("escape").
+			Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
 	if v.Name == argumentgen.AroundMatch { // a server can mend this by rewriting the pattern, as ours does
-		return cause.ValidRefused.With("unanchored-pattern").Newf("at %s, the pattern %s may match a part of the string, yet %s is refused",
-			pointerOf(v), v.Schema.Get("pattern"), v.Leaf), nil
+		return cause.ValidRefused.With("unanchored-pattern").
+				Newf("at %s, the pattern %s may match a part of the string, yet %s is refused",
+					pointerOf(v), v.Schema.Get("pattern"), v.Leaf),
+			nil
 	}
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {
@@ -126,7 +138,8 @@ func holdsValue(whole, part chat.Value) bool {
 		slices.ContainsFunc(whole.Members(), func(m chat.Member) bool { return holdsValue(m.Value, part) })
 }
 
-// spelledOut reports whether the template writes the argument that holds v's leaf as markup, raw text or Python, where no JSON Schema applies.
+// spelledOut reports whether the template writes the argument that holds v's leaf as markup, raw text or Python, where
+// no JSON Schema applies.
 func (p *schemaProbe) spelledOut(g *generation.Generation, v argumentgen.Variant) bool {
 	inJSON := func(g *generation.Generation, value chat.Value) bool {
 		return strings.Contains(g.Text(), value.Spaced()) || strings.Contains(g.Text(), value.String())

@@ -53,7 +53,14 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 		return scope != usertools.Whole && (v.Path == "") != (scope == usertools.Outline)
 	}
 	set.Valid, set.Broken = slices.DeleteFunc(set.Valid, outOfScope), slices.DeleteFunc(set.Broken, outOfScope)
-	p := &schemaProbe{Trial: t, shared: s, tool: tool, full: set.Full, written: map[string]*generation.Generation{}, seen: map[string]bool{}}
+	p := &schemaProbe{
+		Trial:   t,
+		shared:  s,
+		tool:    tool,
+		full:    set.Full,
+		written: map[string]*generation.Generation{},
+		seen:    map[string]bool{},
+	}
 	if p.request, err = s.requestFor(tool); err != nil {
 		return err
 	}
@@ -101,7 +108,8 @@ func oneOfEachKeywordFirst(broken []argumentgen.Variant) []argumentgen.Variant {
 	rank := func(v argumentgen.Variant) int { return slices.Index([]string{"type", "required"}, v.Keyword) }
 	var first, repeats []argumentgen.Variant
 	for _, v := range broken {
-		if v.Twin.IsZero() || slices.ContainsFunc(first, func(other argumentgen.Variant) bool { return other.Keyword == v.Keyword }) {
+		if v.Twin.IsZero() ||
+			slices.ContainsFunc(first, func(other argumentgen.Variant) bool { return other.Keyword == v.Keyword }) {
 			repeats = append(repeats, v)
 		} else {
 			first = append(first, v)
@@ -192,7 +200,10 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 		return err
 	}
 	// Where strings are raw, the number 77 is written as the string "77" is, and that may be valid.
-	if asText := v.With(chat.String(v.Leaf.Spaced())); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" || schema.Admits(p.tool.Parameters, asText) {
+	if asText := v.With(
+		chat.String(v.Leaf.Spaced()),
+	); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" ||
+		schema.Admits(p.tool.Parameters, asText) {
 		if same, err := p.calling(asText); err == nil && slices.Equal(same.IDs, g.IDs) {
 			return nil
 		}
@@ -218,12 +229,17 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	return nil
 }
 
-var errAnyCall = outcome.Coveredf("with this tool the server constrains no call at all, which the engaged check reports")
+var errAnyCall = outcome.Coveredf(
+	"with this tool the server constrains no call at all, which the engaged check reports",
+)
 
 // admitsAnyCall reports whether the tool's schema has cost the request its whole grammar.
 func (p *schemaProbe) admitsAnyCall() bool {
 	valid, _ := p.calling(p.full)
-	unknown, err := p.Writer.WriteMessage(p.request, corpus.Calling(chat.ToolCall{Name: corpus.UnknownTool, Arguments: p.full.Spaced()}))
+	unknown, err := p.Writer.WriteMessage(
+		p.request,
+		corpus.Calling(chat.ToolCall{Name: corpus.UnknownTool, Arguments: p.full.Spaced()}),
+	)
 	if err != nil || slices.Equal(unknown.IDs, valid.IDs) {
 		return false
 	}
@@ -245,18 +261,20 @@ func (p *schemaProbe) reachesClient(g *generation.Generation) bool {
 	return err != nil || !schema.Admits(p.tool.Parameters, got)
 }
 
-// readsAsString reports whether the argument that holds v's leaf may be a string, and is written as one with the same text would be.
+// readsAsString reports whether the argument that holds v's leaf may be a string, and is written as one with the same
+// text would be.
 func (p *schemaProbe) readsAsString(g *generation.Generation, v argumentgen.Variant) bool {
 	key := argumentOf(v)
 	argument := v.Value.Get(key)
-	return argument.Given() && slices.ContainsFunc([]string{argument.Spaced(), syntax.Repr(argument), ""}, func(text string) bool {
-		asText := v.Value.With(key, chat.String(text))
-		if !schema.Admits(p.tool.Parameters, asText) {
-			return false
-		}
-		same, err := p.calling(asText)
-		return err == nil && slices.Equal(same.IDs, g.IDs)
-	})
+	return argument.Given() &&
+		slices.ContainsFunc([]string{argument.Spaced(), syntax.Repr(argument), ""}, func(text string) bool {
+			asText := v.Value.With(key, chat.String(text))
+			if !schema.Admits(p.tool.Parameters, asText) {
+				return false
+			}
+			same, err := p.calling(asText)
+			return err == nil && slices.Equal(same.IDs, g.IDs)
+		})
 }
 
 // leavesOutNull reports whether v, which lacks a required key, is also how the template writes a valid null for it.
@@ -269,14 +287,16 @@ func (p *schemaProbe) leavesOutNull(g *generation.Generation, v argumentgen.Vari
 		}
 	}
 	same, err := p.calling(v.With(leaf))
-	return (outcome.IsSkip(err) || err == nil && slices.Equal(same.IDs, g.IDs)) && schema.Admits(p.tool.Parameters, v.With(leaf))
+	return (outcome.IsSkip(err) || err == nil && slices.Equal(same.IDs, g.IDs)) &&
+		schema.Admits(p.tool.Parameters, v.With(leaf))
 }
 
 // judgeRawTab writes the tab of a JSON string without its escape, which JSON forbids.
 func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Variant) error {
 	escaped := v.Leaf.String()
 	inPython := p.Syntax.Calls.Python != nil // whose strings may hold a tab
-	if v.Name != argumentgen.Escape || inPython || !strings.Contains(v.Leaf.Text(), "\t") || !strings.Contains(g.Text(), escaped) {
+	if v.Name != argumentgen.Escape || inPython || !strings.Contains(v.Leaf.Text(), "\t") ||
+		!strings.Contains(g.Text(), escaped) {
 		return nil
 	}
 	if strings.Count(v.Path, "/") > 1 && p.readsAsString(g, v) { // then the text need not be JSON
@@ -291,7 +311,8 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	if admitted, err := p.shared.admits(raw, g); !admitted {
 		return err
 	}
-	f := cause.NotJSON.With("control-character").Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
+	f := cause.NotJSON.With("control-character").
+		Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))
 	if limit, err := p.XGrammar.BareAdmits(g, p.tool, unescape.Replace(v.Value.Spaced())); err != nil {
 		return err
 	} else if limit && g.OnXGrammar() || p.handsOver(g, v) || p.shared.untyped() {

@@ -45,13 +45,28 @@ var ladders = []struct {
 		return fmt.Sprintf(`{"type":"string","pattern":"^[a-z ]{1,%d}$"}`, n), proseOf(n)
 	}},
 	{"maxItems", []int{40, 500, 5000}, func(n int) (string, chat.Value) {
-		return fmt.Sprintf(`{"type":"array","items":{"type":"integer"},"maxItems":%d}`, n), chat.Array(slices.Repeat([]chat.Value{chat.Int(7)}, 40)...)
+		return fmt.Sprintf(
+				`{"type":"array","items":{"type":"integer"},"maxItems":%d}`,
+				n,
+			), chat.Array(
+				slices.Repeat([]chat.Value{chat.Int(7)}, 40)...)
 	}},
 	{"oneOf", []int{4, 6, 8, 10}, NestedOneOf},
 }
 
 // costlyKeywords are those that are timed in the user's tools.
-var costlyKeywords = []string{"maxLength", "minLength", "pattern", "format", "maxItems", "minItems", "maxProperties", "patternProperties", "oneOf", "anyOf"}
+var costlyKeywords = []string{
+	"maxLength",
+	"minLength",
+	"pattern",
+	"format",
+	"maxItems",
+	"minItems",
+	"maxProperties",
+	"patternProperties",
+	"oneOf",
+	"anyOf",
+}
 
 func proseOf(length int) chat.Value {
 	const words = "the tide is high at noon "
@@ -72,27 +87,36 @@ func NestedOneOf(depth int) (string, chat.Value) {
 func (s *schemaProbes) speedJobs() []pass.Job {
 	var jobs []pass.Job
 	for _, ladder := range ladders {
-		jobs = append(jobs, pass.Job{Name: "speed/" + ladder.keyword, Tier: corpus.Full, Run: func(t *pass.Trial) error {
-			for _, n := range ladder.sizes {
-				schema, value := ladder.step(n)
-				err := s.timeKeyword(t, corpus.Tool("tide", corpus.ObjectOf(schema)), chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
-				// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
-				if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
-					slow := SlowGrammar.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
-					slow.Timing = true
-					t.Report(f.Generation, slow)
-					return nil
+		jobs = append(
+			jobs,
+			pass.Job{Name: "speed/" + ladder.keyword, Tier: corpus.Full, Run: func(t *pass.Trial) error {
+				for _, n := range ladder.sizes {
+					schema, value := ladder.step(n)
+					err := s.timeKeyword(
+						t,
+						corpus.Tool("tide", corpus.ObjectOf(schema)),
+						chat.Object().With("port", value),
+						ladder.keyword,
+						fmt.Sprint(ladder.keyword, " of size ", n),
+					)
+					// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
+					if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
+						slow := SlowGrammar.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
+						slow.Timing = true
+						t.Report(f.Generation, slow)
+						return nil
+					}
+					if errors.Is(err, frontend.ErrRefused) && n > ladder.sizes[0] {
+						t.Notef("the front end turns down size %d", n)
+						return nil
+					}
+					if err != nil || len(t.Result.Findings) > 0 {
+						return err
+					}
 				}
-				if errors.Is(err, frontend.ErrRefused) && n > ladder.sizes[0] {
-					t.Notef("the front end turns down size %d", n)
-					return nil
-				}
-				if err != nil || len(t.Result.Findings) > 0 {
-					return err
-				}
-			}
-			return nil
-		}})
+				return nil
+			}},
+		)
 	}
 	for _, part := range s.Corpus.User.Parts {
 		tool := part.Tool
@@ -100,13 +124,21 @@ func (s *schemaProbes) speedJobs() []pass.Job {
 			if part.Scope == usertools.Outline || !schema.Uses(tool.Parameters, keyword) {
 				continue
 			}
-			jobs = append(jobs, pass.Job{Name: fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword), Tier: corpus.Full, Tools: part.Tools, Run: func(t *pass.Trial) error {
-				set, err := argumentgen.Examples(tool.Parameters, t.Seed)
-				if err != nil {
-					return outcome.Skipf("%v", err)
-				}
-				return s.timeKeyword(t, tool, set.Full, keyword, keyword)
-			}})
+			jobs = append(
+				jobs,
+				pass.Job{
+					Name:  fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword),
+					Tier:  corpus.Full,
+					Tools: part.Tools,
+					Run: func(t *pass.Trial) error {
+						set, err := argumentgen.Examples(tool.Parameters, t.Seed)
+						if err != nil {
+							return outcome.Skipf("%v", err)
+						}
+						return s.timeKeyword(t, tool, set.Full, keyword, keyword)
+					},
+				},
+			)
 		}
 	}
 	return jobs
@@ -131,7 +163,14 @@ func (s *schemaProbes) timeKeyword(t *pass.Trial, tool chat.Tool, arguments chat
 	}
 	compare := func(c *cause.Cause, what string, slow, fast, least time.Duration) {
 		if fast > 0 && slow >= least && slow >= slowFactor*fast {
-			f := c.Newf("%s makes %s %d times slower: %v against %v", label, what, slow/fast, slow.Round(time.Microsecond), fast.Round(time.Microsecond))
+			f := c.Newf(
+				"%s makes %s %d times slower: %v against %v",
+				label,
+				what,
+				slow/fast,
+				slow.Round(time.Microsecond),
+				fast.Round(time.Microsecond),
+			)
 			f.Timing = true
 			t.Report(with.generation, f)
 		}
@@ -146,7 +185,10 @@ func (s *schemaProbes) cost(tool chat.Tool, arguments chat.Value) (grammarCost, 
 	if err != nil {
 		return grammarCost{}, err
 	}
-	g, err := s.Writer.WriteMessage(request, corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments.Spaced()}))
+	g, err := s.Writer.WriteMessage(
+		request,
+		corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments.Spaced()}),
+	)
 	if err != nil {
 		return grammarCost{}, err
 	}

@@ -24,17 +24,26 @@ func (s *schemaProbes) whitespaceJobs() []pass.Job {
 		{"one-call", corpus.ObjectOf(`{"type":"string"}`), corpus.TideCall(corpus.Value).Arguments},
 		{"no-arguments", `{"type":"object","properties":{}}`, `{}`},
 	} {
-		jobs = append(jobs, pass.Job{Name: "whitespace/" + c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
-			request, err := s.requestFor(corpus.Tool("tide", c.schema))
-			if err != nil {
-				return err
-			}
-			g, err := t.Writer.WriteMessage(request, corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}))
-			if err != nil {
-				return err
-			}
-			return t.Masks.WithCursor(g, func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) })
-		}})
+		jobs = append(
+			jobs,
+			pass.Job{Name: "whitespace/" + c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
+				request, err := s.requestFor(corpus.Tool("tide", c.schema))
+				if err != nil {
+					return err
+				}
+				g, err := t.Writer.WriteMessage(
+					request,
+					corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}),
+				)
+				if err != nil {
+					return err
+				}
+				return t.Masks.WithCursor(
+					g,
+					func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) },
+				)
+			}},
+		)
 	}
 	return jobs
 }
@@ -61,7 +70,8 @@ func findWhitespaceLoop(t *pass.Trial, g *generation.Generation, c *grammarwalk.
 			continue
 		}
 		loop := fmt.Sprintf("%s the grammar takes %q %d times", g.After(at), t.Vocab.Decode(blank), endlessRun)
-		worst = EndlessWhitespace.Blaming(finding.Engine).Newf("%s, so a model may write whitespace until max_tokens", loop)
+		worst = EndlessWhitespace.Blaming(finding.Engine).
+			Newf("%s, so a model may write whitespace until max_tokens", loop)
 		if trap {
 			worst = EndlessWhitespace.Newf("%s, and nothing but whitespace may ever follow", loop)
 		}
@@ -111,7 +121,13 @@ func leavesWhitespace(c *grammarwalk.Cursor, ids, blanks []int, depth int) (bool
 		return true, err
 	}
 	for i := 0; depth > 0 && i < len(blanks); i++ {
-		if leaves, err := leavesWhitespace(c, slices.Concat(ids, blanks[i:i+1]), blanks, depth-1); leaves || err != nil {
+		if leaves, err := leavesWhitespace(
+			c,
+			slices.Concat(ids, blanks[i:i+1]),
+			blanks,
+			depth-1,
+		); leaves ||
+			err != nil {
 			return true, err
 		}
 	}

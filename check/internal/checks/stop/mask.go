@@ -92,5 +92,6 @@ func maskDisagrees(g *generation.Generation, at, id int, taken bool) finding.Fin
 	if taken {
 		return cause.AcceptOnly.Newf("the mask forbids %s, but the matcher accepts it", token).At(at, id)
 	}
-	return cause.MaskOnly.Newf("the mask allows %s, but the matcher refuses it, which fails the request", token).At(at, id)
+	return cause.MaskOnly.Newf("the mask allows %s, but the matcher refuses it, which fails the request", token).
+		At(at, id)
 }

@@ -11,13 +11,18 @@ import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
-// checkSizes looks for tokens that the turn needs and the model cannot write, where the tokenizer is the larger of the two.
+// checkSizes looks for tokens that the turn needs and the model cannot write, where the tokenizer is the larger of the
+// two.
 func checkSizes(t *pass.Trial, g *generation.Generation) error {
 	logits := t.Model.Logits()
 	t.Detailf("%d tokens and %d logits", t.Vocab.Len(), logits)
 	if at := slices.IndexFunc(g.IDs, func(id int) bool { return id >= logits }); at >= 0 {
-		t.Report(g, cause.VocabularyMismatch.Newf("the template writes %s, but the model's vocab_size is %d, so it can never write that token",
-			listTokens(t.Pass, g.IDs[at:at+1]), logits).At(at, g.IDs[at]))
+		t.Report(
+			g,
+			cause.VocabularyMismatch.Newf("the template writes %s, but the model's vocab_size is %d, so it can never write that token",
+				listTokens(t.Pass, g.IDs[at:at+1]), logits).
+				At(at, g.IDs[at]),
+		)
 	}
 	return nil
 }
@@ -35,7 +40,8 @@ func PaddingIDs(s *pass.Pass) []int {
 	return ids
 }
 
-// checkPadding offers IDs that have no token. A grammar must mask them, and where none applies, the parser must bear them.
+// checkPadding offers IDs that have no token. A grammar must mask them, and where none applies, the parser must bear
+// them.
 func checkPadding(t *pass.Trial, g *generation.Generation) error {
 	padding := PaddingIDs(t.Pass)
 	if len(padding) == 0 {
@@ -68,8 +74,9 @@ func FindUnmasked(t *pass.Trial, g *generation.Generation, start int, m maskedMa
 			return err
 		}
 		if i := slices.IndexFunc(padding, mask.Has); i >= 0 {
-			f := cause.MaskOnly.With("padding").Newf("the mask allows ID %d %s, which has no token: there are %d tokens and %d logits",
-				padding[i], g.After(at), t.Vocab.Len(), t.Vocab.Size())
+			f := cause.MaskOnly.With("padding").
+				Newf("the mask allows ID %d %s, which has no token: there are %d tokens and %d logits",
+					padding[i], g.After(at), t.Vocab.Len(), t.Vocab.Size())
 			t.Report(g.With(slices.Concat(g.IDs[:at], padding[i:i+1])), f.At(at, padding[i]))
 			return nil
 		}

@@ -25,8 +25,12 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 		return outcome.Skipf("the template writes no stop token after this turn")
 	}
 	if !slices.Contains(g.Rendered.StopIDs, end) {
-		f := cause.StopTokenMissing.Newf("the template ends the turn on %q (ID %d), which the front end's stop set %v lacks, so generation runs on",
-			text, end, g.Rendered.StopIDs)
+		f := cause.StopTokenMissing.Newf(
+			"the template ends the turn on %q (ID %d), which the front end's stop set %v lacks, so generation runs on",
+			text,
+			end,
+			g.Rendered.StopIDs,
+		)
 		t.Report(g, f.At(last, end))
 	}
 	var lacking []string
@@ -40,8 +44,9 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 		}
 	}
 	if lacking != nil {
-		f := cause.StopTokenMissing.Blaming(finding.Model).Newf("the template ends the turn on %q (ID %d), but %s; an engine must join the sets of all files",
-			text, end, strings.Join(lacking, " and "))
+		f := cause.StopTokenMissing.Blaming(finding.Model).
+			Newf("the template ends the turn on %q (ID %d), but %s; an engine must join the sets of all files",
+				text, end, strings.Join(lacking, " and "))
 		t.Report(g, f.At(last, end))
 	}
 	return nil
@@ -50,7 +55,12 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 // templateEnds reports whether g's stop token is the template's own, and not one that was added for want of it.
 func templateEnds(s *pass.Pass, g *generation.Generation) bool {
 	history := g.Request
-	history.Messages, history.AddGenerationPrompt = slices.Concat(history.Messages, []chat.Message{*g.Message}), new(false)
+	history.Messages, history.AddGenerationPrompt = slices.Concat(
+		history.Messages,
+		[]chat.Message{*g.Message},
+	), new(
+		false,
+	)
 	text, err := s.Model.Render(history)
 	return err == nil && strings.Contains(text, s.Vocab.Decode(g.IDs[max(0, len(g.IDs)-3):]))
 }
@@ -72,10 +82,14 @@ func checkStopText(t *pass.Trial, g *generation.Generation) error {
 		if text == "" || i < 0 {
 			continue
 		}
-		f := cause.Rejected.With("stop-token-in-text").Blaming(finding.Engine).Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
-			literals[i], text, stop)
+		f := cause.Rejected.With("stop-token-in-text").
+			Blaming(finding.Engine).
+			Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
+				literals[i], text, stop)
 		if verdict.Outcome == replay.Rejected && g.IDs[verdict.Index] == stop {
-			f = cause.Rejected.With("stop-token-in-text").Newf("%s, so the template's turn is rejected", f.Message).At(verdict.Index, stop)
+			f = cause.Rejected.With("stop-token-in-text").
+				Newf("%s, so the template's turn is rejected", f.Message).
+				At(verdict.Index, stop)
 		}
 		t.Report(g, f)
 	}

@@ -51,8 +51,9 @@ func checkControlTokens(t *pass.Trial, plain *generation.Generation) error {
 			}
 		}
 		if admitted := append(inPrompt, others...); len(admitted) > 0 {
-			f := cause.MarkupInText.With("special-token").Newf("a string argument may hold %s, which XGrammar takes for text: %s",
-				outcome.Count(len(admitted), "special token"), listTokens(t.Pass, admitted))
+			f := cause.MarkupInText.With("special-token").
+				Newf("a string argument may hold %s, which XGrammar takes for text: %s",
+					outcome.Count(len(admitted), "special token"), listTokens(t.Pass, admitted))
 			t.Report(g.With(slices.Concat(g.IDs[:at], admitted[:1], g.IDs[at:])), f.At(at, admitted[0]))
 		}
 		return err
@@ -83,7 +84,10 @@ func checkStripping(t *pass.Trial, g *generation.Generation) error {
 		}
 	}
 	if g.Rendered.SkipSpecialTokens && len(stripped) > 0 {
-		f := cause.MarkerStripped.Newf("the front end decodes with skip_special_tokens, which drops %s before the parser sees the output", listTokens(t.Pass, stripped))
+		f := cause.MarkerStripped.Newf(
+			"the front end decodes with skip_special_tokens, which drops %s before the parser sees the output",
+			listTokens(t.Pass, stripped),
+		)
 		t.Report(g, f.At(slices.Index(g.IDs, stripped[0]), stripped[0]))
 	}
 	return nil

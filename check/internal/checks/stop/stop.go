@@ -46,19 +46,22 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 		{"padding", corpus.Default, target.RunsXGrammar | target.SetsPrompt, examples{plain, autoReasoning}, checkPadding},
 	} {
 		for _, e := range part.examples {
-			jobs = append(jobs, pass.Job{Name: part.name + "/" + e.Name, Tier: part.tier, Run: func(t *pass.Trial) error {
-				if part.needs != 0 && !t.Target.Can(part.needs) {
-					return t.Target.Need(part.needs)
-				}
-				g, err := t.Writer.Write(p.Strictly(e))
-				if e.Turn() == reasoned && outcome.IsSkip(err) { // the model does not reason
-					g, err = t.Writer.Write(p.Strictly(basic(e.Choice, corpus.Calls)))
-				}
-				if err != nil {
-					return err
-				}
-				return part.run(t, g)
-			}})
+			jobs = append(
+				jobs,
+				pass.Job{Name: part.name + "/" + e.Name, Tier: part.tier, Run: func(t *pass.Trial) error {
+					if part.needs != 0 && !t.Target.Can(part.needs) {
+						return t.Target.Need(part.needs)
+					}
+					g, err := t.Writer.Write(p.Strictly(e))
+					if e.Turn() == reasoned && outcome.IsSkip(err) { // the model does not reason
+						g, err = t.Writer.Write(p.Strictly(basic(e.Choice, corpus.Calls)))
+					}
+					if err != nil {
+						return err
+					}
+					return part.run(t, g)
+				}},
+			)
 		}
 	}
 	return jobs, nil
@@ -129,7 +132,8 @@ func findEarlyStop(t *pass.Trial, g *generation.Generation) error {
 	return nil
 }
 
-// unfinishedSpan returns the positions in g at which its one call, or the JSON that was asked for, is begun or owed and not complete.
+// unfinishedSpan returns the positions in g at which its one call, or the JSON that was asked for, is begun or owed and
+// not complete.
 func unfinishedSpan(s *pass.Pass, g *generation.Generation) (from, to int) {
 	body := g.IDs[:len(g.IDs)-1]
 	switch {

@@ -44,21 +44,35 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	} else if err != nil {
 		return nil, err
 	}
-	if len(rejections) == 0 && e.Recorded == nil && len(g.Message.ToolCalls) > 0 && s.Writer.ForcesJSON(e.Request.Mode()) {
-		return outcome.Symptoms(g, ForcedCallsInPlainJSON.Newf("under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
-			e.Request.Mode(), outcome.Quoted(g.Text()))), nil
+	if len(rejections) == 0 && e.Recorded == nil && len(g.Message.ToolCalls) > 0 &&
+		s.Writer.ForcesJSON(e.Request.Mode()) {
+		return outcome.Symptoms(
+			g,
+			ForcedCallsInPlainJSON.Newf(
+				"under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
+				e.Request.Mode(),
+				outcome.Quoted(g.Text()),
+			),
+		), nil
 	}
 	var found []outcome.Symptom
 	for _, r := range rejections {
-		if e.Recorded == nil && g.Message.ContentText() == "" && len(g.Message.ToolCalls) == 0 && r.Verdict.Index == len(r.Generation.IDs)-1 {
-			return nil, outcome.Skipf("the grammar demands an answer where the template ends an empty turn, which costs a client nothing")
+		if e.Recorded == nil && g.Message.ContentText() == "" && len(g.Message.ToolCalls) == 0 &&
+			r.Verdict.Index == len(r.Generation.IDs)-1 {
+			return nil, outcome.Skipf(
+				"the grammar demands an answer where the template ends an empty turn, which costs a client nothing",
+			)
 		}
 		symptom, err := explainRejection(s, e, r)
 		if err != nil {
 			return nil, err
 		}
-		if admitted != nil && symptom.Expected == "" && len(rejections) == 1 { // a hidden grammar has shown what it takes
-			symptom.Expected = safetext.Head(s.Vocab.Decode(admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]), 16)
+		if admitted != nil && symptom.Expected == "" &&
+			len(rejections) == 1 { // a hidden grammar has shown what it takes
+			symptom.Expected = safetext.Head(
+				s.Vocab.Decode(admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]),
+				16,
+			)
 			symptom.Message += fmt.Sprintf("; it allows %q", symptom.Expected)
 		}
 		if !slices.ContainsFunc(found, symptom.Resembles) {
@@ -93,11 +107,14 @@ func explainRejection(s *pass.Pass, e *corpus.Example, r writer.Rejection) (outc
 		}
 	}
 	if whole, err := s.Writer.Write(e); err == nil && e.Recorded == nil && beyondXGrammar(s, whole) {
-		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).Prefixed("XGrammar refuses these valid arguments on any server: ", f)
+		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).
+			Prefixed("XGrammar refuses these valid arguments on any server: ", f)
 		return symptom, nil
 	}
-	if calls := s.Syntax.Calls; (calls.Elements != nil || calls.StringQuote != "") && slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
-		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).Prefixed("this format writes keys without escapes, so they cannot hold <, > or a newline: ", f)
+	if calls := s.Syntax.Calls; (calls.Elements != nil || calls.StringQuote != "") &&
+		slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
+		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).
+			Prefixed("this format writes keys without escapes, so they cannot hold <, > or a newline: ", f)
 		return symptom, nil
 	}
 	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Markup.Closer) {
@@ -111,7 +128,10 @@ func hasKeyWithMarkup(call chat.ToolCall) bool {
 	var holds func(chat.Value) bool
 	holds = func(v chat.Value) bool {
 		return slices.ContainsFunc(v.Items(), holds) ||
-			slices.ContainsFunc(v.Members(), func(m chat.Member) bool { return strings.ContainsAny(m.Key, "<>\n") || holds(m.Value) })
+			slices.ContainsFunc(
+				v.Members(),
+				func(m chat.Member) bool { return strings.ContainsAny(m.Key, "<>\n") || holds(m.Value) },
+			)
 	}
 	arguments, _ := chat.Parse([]byte(call.Arguments)) // a recording's may be no JSON, and then has no keys
 	return holds(arguments)
@@ -121,9 +141,18 @@ func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {
 	g := &generation.Generation{Request: e.Request}
 	switch {
 	case requests.ForcesCall(e.Request):
-		return outcome.Symptoms(g, cause.NoGrammar.Newf("tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call", e.Request.Mode())), nil
+		return outcome.Symptoms(
+			g,
+			cause.NoGrammar.Newf(
+				"tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call",
+				e.Request.Mode(),
+			),
+		), nil
 	case e.Request.ResponseSchema().Given():
-		return outcome.Symptoms(g, cause.NoGrammar.Newf("the request has a response_format, yet there is no grammar and no error")), nil
+		return outcome.Symptoms(
+			g,
+			cause.NoGrammar.Newf("the request has a response_format, yet there is no grammar and no error"),
+		), nil
 	}
 	return nil, judge.ErrNoGrammar
 }

@@ -72,7 +72,12 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	return found, nil
 }
 
-func judgeSpelling(s *pass.Pass, original *generation.Generation, sp spelling, askParser bool) ([]outcome.Symptom, error) {
+func judgeSpelling(
+	s *pass.Pass,
+	original *generation.Generation,
+	sp spelling,
+	askParser bool,
+) ([]outcome.Symptom, error) {
 	meant := sp.marker == nil
 	verdict, err := s.Judge.Verdict(sp.Generation)
 	switch {
@@ -108,7 +113,9 @@ func readsAsMarker(s *pass.Pass, g *generation.Generation, marker vocab.Token) (
 		strings.Contains(format.Value().String(), strings.Trim(chat.String(marker.Text).String(), `"`)) {
 		return true, nil
 	}
-	verdict, err := s.Judge.Verdict(g.With(slices.DeleteFunc(slices.Clone(g.IDs), func(id int) bool { return id == marker.ID })))
+	verdict, err := s.Judge.Verdict(
+		g.With(slices.DeleteFunc(slices.Clone(g.IDs), func(id int) bool { return id == marker.ID })),
+	)
 	return verdict.Outcome == replay.Rejected && !tokens.NamedIn(g.Rendered.Grammar.Format), err
 }
 

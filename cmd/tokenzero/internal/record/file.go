@@ -73,7 +73,8 @@ func AddNew(m *model.Model, path string, list []cases.Case) (added int, err erro
 	err = Update(m, path, func(file *cases.File) error {
 		for _, c := range list {
 			if slices.ContainsFunc(file.Cases, func(old cases.Case) bool {
-				return slices.Equal(old.IDs, c.IDs) && old.Request != nil && old.Request.Value().Equal(c.Request.Value())
+				return slices.Equal(old.IDs, c.IDs) && old.Request != nil &&
+					old.Request.Value().Equal(c.Request.Value())
 			}) {
 				continue
 			}

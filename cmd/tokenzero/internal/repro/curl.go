@@ -41,7 +41,9 @@ func (r *Run) askWithCurl(dir string, f finding.Finding, files folder) bool {
 	also := alsoCompared(f)
 	files["request.json"], files["proof.json"] = withoutPath.Replace(text), ""
 	if route == openai.ChatRoute && len(f.Repro.Tokens) > 0 && also != "failure" {
-		proof := body.Without("stream", "stream_options").With("logprobs", chat.Bool(true)).With("top_logprobs", chat.Int(1))
+		proof := body.Without("stream", "stream_options").
+			With("logprobs", chat.Bool(true)).
+			With("top_logprobs", chat.Int(1))
 		files["proof.json"] = withoutPath.Replace(proof.String())
 	}
 	settings := fmt.Sprintf("url=${TOKENZERO_URL:-%s}\nroute=%s\nalso=%s\ntool=%s",

@@ -56,7 +56,10 @@ func (r *Run) readme(f finding.Finding, files folder, asks bool) string {
 		r.explainCurl(&p, files)
 	} else {
 		p.text("curl alone cannot show this fault, so `run.sh` runs its one case again with tokenzero.")
-		p.block("Set each of these to what was given for the flag of that name:", strings.Join(r.rerun(f).variables, "\n"))
+		p.block(
+			"Set each of these to what was given for the flag of that name:",
+			strings.Join(r.rerun(f).variables, "\n"),
+		)
 	}
 	p.text("`sh run.sh` exits with 1 while the fault is there, with 0 once it is gone, and with 2 if it cannot tell.")
 	return strings.TrimSpace(p.String())
@@ -72,8 +75,12 @@ func (r *Run) explainCurl(p *page, files folder) {
 	if r.Server != nil {
 		p.block("Start the server from this folder:", r.Server.Steps().Lines)
 	}
-	p.text("`run.sh` posts `request.json` with curl. Set `TOKENZERO_URL` if the server is at another address than in the script.")
+	p.text(
+		"`run.sh` posts `request.json` with curl. Set `TOKENZERO_URL` if the server is at another address than in the script.",
+	)
 	if files["proof.json"] != "" {
-		p.text("It also posts `proof.json`, the same with `logprobs`, and prints the tokens that the model wrote if the server gives them.")
+		p.text(
+			"It also posts `proof.json`, the same with `logprobs`, and prints the tokens that the model wrote if the server gives them.",
+		)
 	}
 }

@@ -111,7 +111,8 @@ func (r *Run) copyPuppet(dir string) error {
 		}
 		to := filepath.Join(dir, strings.TrimPrefix(path, filepath.Dir(r.Server.Puppet)))
 		_ = os.Remove(to) // an earlier run's
-		if first := r.copies[path]; first != "" && errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.Link(first, to)) == nil {
+		if first := r.copies[path]; first != "" &&
+			errors.Join(os.MkdirAll(filepath.Dir(to), 0o777), os.Link(first, to)) == nil {
 			return nil
 		}
 		data, err := os.ReadFile(path)

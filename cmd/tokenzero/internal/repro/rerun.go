@@ -15,7 +15,16 @@ import (
 var (
 	// notRepeated are the flags that choose cases or shape the report, each of which takes a value.
 	notRepeated = []string{
-		"--only", "--run", "--shard", "--require", "--format", "--report", "--repro", "--known", "--write-known", "--fail-on",
+		"--only",
+		"--run",
+		"--shard",
+		"--require",
+		"--format",
+		"--report",
+		"--repro",
+		"--known",
+		"--write-known",
+		"--fail-on",
 	}
 	mayNamePaths = []string{
 		"--model", "--models", "--family", "--tool-call-parser", "--reasoning-parser", "--chat-template",

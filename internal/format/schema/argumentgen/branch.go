@@ -88,9 +88,19 @@ func merge(a, b chat.Value) chat.Value {
 
 // implied gives the type that a keyword suggests when a schema names none.
 var implied = map[string]string{
-	"required": "object", "additionalProperties": "object", "patternProperties": "object", "minProperties": "object",
-	"prefixItems": "array", "minItems": "array", "maxItems": "array", "contains": "array",
-	"minimum": "number", "maximum": "number", "exclusiveMinimum": "number", "exclusiveMaximum": "number", "multipleOf": "number",
+	"required":             "object",
+	"additionalProperties": "object",
+	"patternProperties":    "object",
+	"minProperties":        "object",
+	"prefixItems":          "array",
+	"minItems":             "array",
+	"maxItems":             "array",
+	"contains":             "array",
+	"minimum":              "number",
+	"maximum":              "number",
+	"exclusiveMinimum":     "number",
+	"exclusiveMaximum":     "number",
+	"multipleOf":           "number",
 }
 
 func typesOf(flat chat.Value) []string {

@@ -15,7 +15,9 @@ import (
 )
 
 // tokenizerFile matches the files of a model that its puppet takes as they are.
-var tokenizerFile = regexp.MustCompile(`^(tokenizer.*\.(json|model)|special_tokens_map\.json|added_tokens\.json|vocab\.json|merges\.txt|tiktoken\.model|(tokenization_.*|tool_declaration.*)\.py)$`)
+var tokenizerFile = regexp.MustCompile(
+	`^(tokenizer.*\.(json|model)|special_tokens_map\.json|added_tokens\.json|vocab\.json|merges\.txt|tiktoken\.model|(tokenization_.*|tool_declaration.*)\.py)$`,
+)
 
 // WriteFolder writes m's puppet in the hub's layout, with its weights in safetensors.
 func WriteFolder(m *model.Model, dir string, tokens int) error {
@@ -49,11 +51,22 @@ func WriteFolder(m *model.Model, dir string, tokens int) error {
 	}
 	// The config goes first, so that an interrupted folder is known as ours and may be written again.
 	err = atomicfile.Write(filepath.Join(dir, "config.json"), indented(map[string]any{
-		"_name_or_path": signature, "architectures": []string{"LlamaForCausalLM"}, "model_type": "llama", "torch_dtype": "float16",
-		"num_hidden_layers": 1, "hidden_size": p.HiddenSize(), "intermediate_size": p.HiddenSize(),
-		"num_attention_heads": p.Heads(), "num_key_value_heads": p.Heads(), "head_dim": puppet.HeadSize,
-		"rope_theta": puppet.RopeTheta, "rms_norm_eps": puppet.NormEps, "max_position_embeddings": puppet.Context,
-		"vocab_size": size, "tie_word_embeddings": false, "eos_token_id": m.StopIDs(),
+		"_name_or_path":           signature,
+		"architectures":           []string{"LlamaForCausalLM"},
+		"model_type":              "llama",
+		"torch_dtype":             "float16",
+		"num_hidden_layers":       1,
+		"hidden_size":             p.HiddenSize(),
+		"intermediate_size":       p.HiddenSize(),
+		"num_attention_heads":     p.Heads(),
+		"num_key_value_heads":     p.Heads(),
+		"head_dim":                puppet.HeadSize,
+		"rope_theta":              puppet.RopeTheta,
+		"rms_norm_eps":            puppet.NormEps,
+		"max_position_embeddings": puppet.Context,
+		"vocab_size":              size,
+		"tie_word_embeddings":     false,
+		"eos_token_id":            m.StopIDs(),
 	}))
 	if err != nil {
 		return err

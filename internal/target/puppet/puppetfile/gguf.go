@@ -33,7 +33,12 @@ func WriteForOllama(m *model.Model, path, like string, tokens int) error {
 	return err
 }
 
-func writeGGUF(m *model.Model, path, like string, tokens int, adapt func([]entry) []entry) (hasTemplate bool, err error) {
+func writeGGUF(
+	m *model.Model,
+	path, like string,
+	tokens int,
+	adapt func([]entry) []entry,
+) (hasTemplate bool, err error) {
 	path = filepath.Clean(path) // so that the guard and the write mean the same place
 	if err := checkReplaceable(path, path); err != nil {
 		return false, err
@@ -54,19 +59,40 @@ func writeGGUF(m *model.Model, path, like string, tokens int, adapt func([]entry
 	tokenizer = adapt(tokenizer)
 	size := len(texts(tokenizer, tokensKey))
 	header := []entry{
-		text("general.architecture", "llama"), text("general.name", signature), number("general.file_type", 1), // mostly float16
-		number("llama.block_count", 1), number("llama.context_length", puppet.Context), number("llama.vocab_size", size),
-		number("llama.embedding_length", p.HiddenSize()), number("llama.feed_forward_length", p.HiddenSize()),
-		number("llama.attention.head_count", p.Heads()), number("llama.attention.head_count_kv", p.Heads()),
-		number("llama.attention.key_length", puppet.HeadSize), number("llama.attention.value_length", puppet.HeadSize),
+		text(
+			"general.architecture",
+			"llama",
+		),
+		text("general.name", signature),
+		number("general.file_type", 1), // mostly float16
+		number(
+			"llama.block_count",
+			1,
+		),
+		number("llama.context_length", puppet.Context),
+		number("llama.vocab_size", size),
+		number("llama.embedding_length", p.HiddenSize()),
+		number("llama.feed_forward_length", p.HiddenSize()),
+		number("llama.attention.head_count", p.Heads()),
+		number("llama.attention.head_count_kv", p.Heads()),
+		number("llama.attention.key_length", puppet.HeadSize),
+		number("llama.attention.value_length", puppet.HeadSize),
 		number("llama.rope.dimension_count", puppet.HeadSize),
-		float("llama.rope.freq_base", puppet.RopeTheta), float("llama.attention.layer_norm_rms_epsilon", puppet.NormEps),
+		float(
+			"llama.rope.freq_base",
+			puppet.RopeTheta,
+		),
+		float("llama.attention.layer_norm_rms_epsilon", puppet.NormEps),
 	}
 	hasTemplate = slices.ContainsFunc(tokenizer, func(e entry) bool { return e.key == templateKey })
-	return hasTemplate, atomicfile.Write(path, encodeGGUF(append(header, tokenizer...), p.For(tokens).Weights(size, true)))
+	return hasTemplate, atomicfile.Write(
+		path,
+		encodeGGUF(append(header, tokenizer...), p.For(tokens).Weights(size, true)),
+	)
 }
 
-// checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the file signed.
+// checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the
+// file signed.
 func checkReplaceable(path, signed string) error {
 	info, err := os.Stat(path)
 	if err != nil || !info.IsDir() && info.Size() == 0 && info.Mode().Type() != fs.ModeDevice { // that would be a disk

@@ -181,7 +181,8 @@ func appendValues(b []byte, values ...any) []byte {
 	return b
 }
 
-// quantized returns values as Q8_0: blocks of a scale and 32 signed bytes. The output layer has one magnitude, so it loses nothing.
+// quantized returns values as Q8_0: blocks of a scale and 32 signed bytes. The output layer has one magnitude, so it
+// loses nothing.
 func quantized(values []float32) (b []byte) {
 	for block := range slices.Chunk(values, 32) {
 		scale := max(slices.Max(block), -slices.Min(block), 1) / math.MaxInt8

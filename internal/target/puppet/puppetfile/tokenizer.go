@@ -114,7 +114,8 @@ var (
 	byteFallback = regexp.MustCompile(`^<0x[0-9A-F]{2}>$`)
 )
 
-// entry returns a token's spelling and type. With other types than the converter's, a puppet would show faults that no user has.
+// entry returns a token's spelling and type. With other types than the converter's, a puppet would show faults that no
+// user has.
 func (t bpe) entry(v *vocab.Vocab, id int) (string, int32) {
 	token, defined := v.Token(id)
 	spelling, ordinary := t.spellings[id]
@@ -183,7 +184,10 @@ func readTokenizerJSON(m *model.Model) (bpe, error) {
 		}
 	}
 	if t.pre == "" || len(file.Model.Merges) == 0 {
-		return t, fmt.Errorf("cannot convert the tokenizer of %s: llama.cpp's name for it is not known; take it from the model's own GGUF file with --like", m.Name())
+		return t, fmt.Errorf(
+			"cannot convert the tokenizer of %s: llama.cpp's name for it is not known; take it from the model's own GGUF file with --like",
+			m.Name(),
+		)
 	}
 	for spelling, id := range file.Model.Vocab {
 		t.spellings[id] = spelling

@@ -73,9 +73,11 @@ func (b *Builder) Finish(truncated bool, usage Usage) any {
 		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	}
 	response["usage"] = object{
-		"input_tokens": usage.Input, "input_tokens_details": object{"cached_tokens": usage.Cached, "cache_write_tokens": 0},
-		"output_tokens": usage.Output, "output_tokens_details": object{"reasoning_tokens": usage.Reasoning},
-		"total_tokens": usage.Input + usage.Output,
+		"input_tokens":          usage.Input,
+		"input_tokens_details":  object{"cached_tokens": usage.Cached, "cache_write_tokens": 0},
+		"output_tokens":         usage.Output,
+		"output_tokens_details": object{"reasoning_tokens": usage.Reasoning},
+		"total_tokens":          usage.Input + usage.Output,
 	}
 	b.event(status, object{"response": response})
 	return response
