@@ -19,7 +19,7 @@ func init() { comparedLevels = append(comparedLevels, family.StrictAuto, family.
 func TestADefaultRunOnEachFrontEnd(t *testing.T) {
 	lockRuns(t,
 		run{"vllm", qwen3, "default", map[string]string{"values call-lost (marker-in-value)": "1 written, 0 delivered"}},
-		run{"vllm-rs", qwen3, "default", map[string]string{"values call-lost (marker-in-value)": "1 written, 0 delivered"}},
+		run{"vllm-rs", qwen3, "default", map[string]string{"values arguments-broken (marker-in-value)": "come back as"}},
 		run{"sglang", qwen3, "default", nil},
 		run{"sglang-rust", qwen3, "default", nil},
 		run{"llama-cpp", qwen3, "default", map[string]string{"engaged no-call (named-choice)": "a turn without a call"}},
