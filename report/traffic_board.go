@@ -64,10 +64,7 @@ func (c comparison) trafficBoard() (board, bool) {
 	})
 	for _, f := range faults {
 		r := rate(finding.Kind{Cause: f.Cause, Blame: f.Blame}.String(), func(t *Traffic) int {
-			if at := slices.IndexFunc(
-				t.Causes,
-				func(c *TrafficCause) bool { return c != nil && c.fault == f },
-			); at >= 0 {
+			if at := slices.IndexFunc(t.Causes, func(c *TrafficCause) bool { return c != nil && c.fault == f }); at >= 0 {
 				return t.Causes[at].Count
 			}
 			return 0

@@ -134,7 +134,7 @@ func (j *grammarJudge) search(
 		changes = nil
 	}
 	for _, w := range found {
-		changes = append(changes, j.witnessed(c, place, w))
+		changes = append(changes, j.witnessed(c, edit, w))
 	}
 	for i := range changes {
 		changes[i].was, changes[i].now = edit.Was.Spaced(), edit.Now.Spaced()
@@ -143,7 +143,8 @@ func (j *grammarJudge) search(
 }
 
 // witnessed says what a witness is: whether the request allows it decides if the change is for the worse.
-func (j *grammarJudge) witnessed(c cases.Case, place string, w witness.Witness) change {
+func (j *grammarJudge) witnessed(c cases.Case, edit witness.Edit, w witness.Witness) change {
+	place := cmp.Or(edit.Place(), "format")
 	text := j.vocab.Decode(w.IDs[:len(w.IDs)-1])
 	changed := change{
 		kind:    "now-refused " + place,
@@ -158,6 +159,8 @@ func (j *grammarJudge) witnessed(c cases.Case, place string, w witness.Witness) 
 	what, fault := j.read(c, text)
 	if changed.message += what + fmt.Sprintf("%q", safetext.Tail(text, 240)); fault != "" {
 		changed.turn, changed.message = turnOf(!w.Admitted, w.Admitted), changed.message+"; "+fault
+	} else if what != "" && edit.OfCalls() {
+		changed.turn, changed.message = turnOf(w.Admitted, !w.Admitted), changed.message+"; the request allows it"
 	}
 	return changed
 }
@@ -198,9 +201,7 @@ func (j *grammarJudge) read(c cases.Case, text string) (what, fault string) {
 		return what, faults[0].Message
 	}
 	calls := j.family.Spec().Calls
-	if opener := strings.TrimSpace(
-		cmp.Or(calls.Trigger, calls.Open),
-	); len(opener) > 1 &&
+	if opener := strings.TrimSpace(cmp.Or(calls.Trigger, calls.Open)); len(opener) > 1 &&
 		strings.Contains(m.ContentText(), opener) {
 		fault = "it opens a call that cannot be read"
 	}

@@ -89,9 +89,7 @@ func anyValue(v gjson.Result) chat.Value {
 			}
 			return chat.Object(all...)
 		}
-		if scalar, err := chat.Parse(
-			[]byte(cmp.Or(inner.Str, inner.Raw)),
-		); err == nil { // an integer is written as a string
+		if scalar, err := chat.Parse([]byte(cmp.Or(inner.Str, inner.Raw))); err == nil { // an integer is written as a string
 			return scalar
 		}
 	}

@@ -174,10 +174,7 @@ func withoutUnmatchedPatterns(s chat.Value, seed uint64) (chat.Value, []schema.U
 		if !part.Get("pattern").Given() {
 			return part
 		}
-		if _, err := argumentgen.Examples(
-			schema.Detach(s, part).With("type", chat.String("string")),
-			seed,
-		); err == nil {
+		if _, err := argumentgen.Examples(schema.Detach(s, part).With("type", chat.String("string")), seed); err == nil {
 			return part
 		}
 		unmatched = append(

@@ -54,9 +54,7 @@ func merged(base, branch chat.Value) chat.Value {
 			m.Value = chat.Array(slices.Concat(own.Items(), added)...)
 		case "properties":
 			for _, property := range m.Value.Members() {
-				if shared := own.Get(
-					property.Key,
-				); shared.Kind() == chat.KindObject &&
+				if shared := own.Get(property.Key); shared.Kind() == chat.KindObject &&
 					property.Value.Kind() == chat.KindObject {
 					property.Value = merged(shared, property.Value)
 				}

@@ -160,10 +160,7 @@ func readStop(v chat.Value) ([]string, error) {
 	}
 	var stop []string
 	for _, item := range items {
-		if stop = append(
-			stop,
-			item.Text(),
-		); item.Text() == "" || len(item.Text()) > maxStopBytes ||
+		if stop = append(stop, item.Text()); item.Text() == "" || len(item.Text()) > maxStopBytes ||
 			len(stop) > maxStopStrings {
 			return nil, Invalid("stop: want up to %d strings of 1 to %d bytes", maxStopStrings, maxStopBytes)
 		}

@@ -145,9 +145,7 @@ func fitMessage(m chat.Message, request chat.Request) (chat.Message, error) {
 		} else if !declared {
 			tool = request.Tools[i%len(request.Tools)]
 		}
-		if arguments, err := chat.Parse(
-			[]byte(call.Arguments),
-		); err == nil && tool.Name == call.Name &&
+		if arguments, err := chat.Parse([]byte(call.Arguments)); err == nil && tool.Name == call.Name &&
 			schema.Admits(tool.Parameters, arguments) {
 			continue
 		}

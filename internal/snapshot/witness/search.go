@@ -185,10 +185,10 @@ func (s *search) moves(from place) (moves [][]int) {
 		return slices.Concat([][]int{s.spell(`"`)}, s.markers, [][]int{s.spell("a")}, s.keys)
 	}
 	for _, whole := range slices.Concat(s.values, s.markers) {
-		if first, _ := s.vocab.Token(
-			whole[0],
-		); first.Added ||
-			s.isValue(whole) && strings.Contains(from.allowed, first.Text) {
+		// A marker that begins with whitespace looks like padding, byte by byte.
+		first, _ := s.vocab.Token(whole[0])
+		isHidden := s.isValue(whole) || strings.TrimSpace(first.Text) == ""
+		if first.Added || isHidden && strings.Contains(from.allowed, first.Text) {
 			moves = append(moves, whole)
 		}
 	}

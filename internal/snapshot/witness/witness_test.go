@@ -27,7 +27,7 @@ func calls(style string) grammar.Format {
 	for _, tool := range chat.MustParse(schemas).Members() {
 		begin, end := `<tool_call>{"name": "`+tool.Key+`", "arguments": `, "}\n</tool_call>"
 		if style != "json" {
-			begin, end = "<tool_call><function="+tool.Key+">\n", "</function>\n</tool_call>"
+			begin, end = "<tool_call><function="+tool.Key+">\n", "\n</function>\n</tool_call>"
 		}
 		tags = append(tags, grammar.Tag(begin, grammar.Schema(tool.Value, style), end))
 	}

@@ -42,6 +42,8 @@ type Player struct {
 	grammars memo.Map[string, *grammar.Grammar]
 	evidence evidence
 
+	ollamaSlot sync.Mutex
+
 	mu       sync.Mutex
 	commands map[string]string // of the scripts that were played
 }
@@ -50,10 +52,7 @@ type Player struct {
 // A server with a render route shows more than a puppet can, so it gets none.
 func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, error) {
 	request := chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Hello.")}}}
-	if _, err := server.Render(
-		ctx,
-		request,
-	); !errors.Is(err, errors.ErrUnsupported) &&
+	if _, err := server.Render(ctx, request); !errors.Is(err, errors.ErrUnsupported) &&
 		!errors.Is(err, frontend.ErrUnavailable) {
 		return nil, nil
 	}
@@ -142,7 +141,8 @@ func (p *Player) judge(
 	played script.Played,
 	err error,
 ) (script.Played, error) {
-	if isCrash(err) && quotesScript(p.model, s, err) {
+	hasNoGrammar := p.dialect == openai.Ollama && !s.Request.ResponseFormat.Given()
+	if isCrash(err) && (hasNoGrammar || quotesScript(p.model, s, err)) {
 		played.Followed, played.Written = true, s.IDs
 		return played, err
 	} else if isCrash(err) {
@@ -238,6 +238,9 @@ func (p *Player) send(ctx context.Context, s script.Script, tail int, logprobs b
 	body = body.With("temperature", chat.Int(0))
 	if logprobs {
 		body = p.showingTokens(body)
+	}
+	if p.dialect == openai.Ollama {
+		return p.sendToOllama(ctx, s, body)
 	}
 	return s.Send(ctx, p.server, body)
 }

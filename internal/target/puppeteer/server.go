@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -50,6 +51,28 @@ func (p *Player) showingTokens(body chat.Value) chat.Value {
 		body = body.With("post_sampling_probs", chat.Bool(true))
 	}
 	return body
+}
+
+// sendToOllama sends one script at a time, and unloads the puppet after one that fails. When its parser gives up
+// in the middle of an output, Ollama may never free the model's only slot, and every later request would hang.
+func (p *Player) sendToOllama(ctx context.Context, s script.Script, body chat.Value) (script.Played, error) {
+	p.ollamaSlot.Lock()
+	defer p.ollamaSlot.Unlock()
+	played, err := s.Send(ctx, p.server, body)
+	if isCrash(err) || err == nil && s.Stream && played.FinishReason == "" {
+		// If this fails, the next request meets the same failure, and reports it.
+		_, _ = p.server.Post(ctx, "/api/generate", chat.MustParse(`{"keep_alive": 0}`))
+		p.awaitUnload(ctx)
+	}
+	return played, err
+}
+
+// awaitUnload gives Ollama the time to end the puppet's process, which it does after it has answered.
+func (p *Player) awaitUnload(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
 }
 
 // ShowsGrammar reports whether [Player.Render] gives grammars. Their text does not show that the server applies them.

@@ -113,9 +113,7 @@ func matches(v *vocab.Vocab, ids []int, token shown) int {
 		}
 	}
 	// Half a character has no text that servers agree on, so any but that of a whole token will do.
-	if _, whole := v.Lookup(
-		token.text,
-	); token.id == first.ID ||
+	if _, whole := v.Lookup(token.text); token.id == first.ID ||
 		token.id < 0 && (!whole || strings.ContainsRune(token.text, utf8.RuneError)) {
 		return 1
 	}

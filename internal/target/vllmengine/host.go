@@ -70,9 +70,7 @@ func conversation(route string, body chat.Value, prompt string) (chat.Request, e
 		return request, err
 	case openai.BatchRoute:
 		for _, messages := range body.Get("messages").Items() {
-			if request, err := chat.DecodeRequest(
-				body.With("messages", messages),
-			); err != nil ||
+			if request, err := chat.DecodeRequest(body.With("messages", messages)); err != nil ||
 				strings.Contains(prompt, request.Messages[0].ContentText()) {
 				return request, err
 			}

@@ -125,11 +125,7 @@ func (j *Judge) findCall(e *traffic.Exchange, text string) *leak {
 		return nil
 	}
 	if block := fenced.FindStringSubmatch(text); block != nil {
-		if best = bestLeak(
-			shippedFormats(),
-			e,
-			block[1],
-		); best != nil && best.at == 0 &&
+		if best = bestLeak(shippedFormats(), e, block[1]); best != nil && best.at == 0 &&
 			namedIn(e.Request, block[1]) != "" {
 			best.slip = "it stands in a block of code"
 			return best

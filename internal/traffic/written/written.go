@@ -179,7 +179,12 @@ func (f *Finder) rewrite(request chat.Request, message chat.Message, want []chat
 	if message.ContentText() == "" && len(message.ToolCalls) > 0 {
 		message.Content = nil
 	}
-	completion, err := f.model.Completion(request, f.withCallIDs(request, message))
+	message = f.withCallIDs(request, message)
+	completion, err := f.model.Completion(request, message)
+	if errors.Is(err, model.ErrNoSplit) && message.ReasoningText() == "" { // the prompt opens reasoning that the log omits
+		message.Reasoning = new("Let me think.")
+		completion, err = f.model.Completion(request, message)
+	}
 	if err != nil {
 		return Output{}, errors.New("the chat template cannot write the answer; log token IDs or the raw output")
 	}

@@ -218,11 +218,7 @@ func teachingFlaws(r reading) []flaw {
 		return differs(unwritten[0], untaught[0])
 	}
 	for _, tag := range unwritten { // the right tag is named too, but the example stands in another
-		if example, _ := probe.Between(
-			taught,
-			tag,
-			"</",
-		); twoKeys.MatchString(example) &&
+		if example, _ := probe.Between(taught, tag, "</"); twoKeys.MatchString(example) &&
 			callTag.MatchString(written) {
 			return differs(tag, callTag.FindString(written))
 		}

@@ -134,9 +134,7 @@ func compareStream(s *pass.Pass, g *generation.Generation, whole, streamed front
 			})
 		}
 	}
-	if calls := len(
-		whole.Message.ToolCalls,
-	); len(compare.Finish(g.Finish, whole.FinishReason, calls)) == 0 &&
+	if calls := len(whole.Message.ToolCalls); len(compare.Finish(g.Finish, whole.FinishReason, calls)) == 0 &&
 		!outcome.HasError(found) {
 		found = append(found, compare.Finish(g.Finish, streamed.FinishReason, len(streamed.Message.ToolCalls))...)
 	}

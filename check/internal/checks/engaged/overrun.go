@@ -38,9 +38,7 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 		return err
 	}
 	if reply, _, err := t.Target.Parse(broken); err == nil && len(reply.Message.ToolCalls) == 1 {
-		if arguments, _ := chat.Parse(
-			[]byte(reply.Message.ToolCalls[0].Arguments),
-		); arguments.Get(undeclaredKey).
+		if arguments, _ := chat.Parse([]byte(reply.Message.ToolCalls[0].Arguments)); arguments.Get(undeclaredKey).
 			IsZero() {
 			return nil // the parser takes it for part of the string too
 		}

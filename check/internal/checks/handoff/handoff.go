@@ -39,9 +39,7 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 				if err != nil {
 					return err
 				}
-				if err = s.Writer.Allowed(
-					g,
-				); outcome.IsSkip(
+				if err = s.Writer.Allowed(g); outcome.IsSkip(
 					err,
 				) { // some grammars demand the call straight after the closer
 					g = withoutGap(s, g)

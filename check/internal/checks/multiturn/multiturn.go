@@ -117,11 +117,7 @@ func judgeRenderedTurn(t *pass.Trial, turn renderedTurn) {
 	spelling := f.Cause == TurnReframed.Name && f.Trigger == "" || f.Cause == ArgumentsRespelled.Name
 	own, ownErr := t.Model.Prompt(g.Request)
 	ownNext, nextErr := t.Model.Prompt(turn.next.Request)
-	if ownHeld := resident(
-		t.Pass,
-		own.IDs,
-		g.IDs,
-	); !spelling && ownErr == nil && nextErr == nil &&
+	if ownHeld := resident(t.Pass, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil &&
 		tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) &&
 		!t.Corpus.PromptHasChanged() {
 		f = PrefixNotReused.Recast(f)

@@ -111,9 +111,7 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 				Content:   new(stateContent),
 			},
 		)
-		if prompt, err := s.Model.Prompt(
-			request,
-		); err == nil &&
+		if prompt, err := s.Model.Prompt(request); err == nil &&
 			strings.HasSuffix(prompt.Text, text[strings.LastIndex(text, s.Markup.Closer):offset]) {
 			state.Request, state.PromptIDs, state.madeUp = request, prompt.IDs, false
 		}

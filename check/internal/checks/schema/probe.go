@@ -200,9 +200,7 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 		return err
 	}
 	// Where strings are raw, the number 77 is written as the string "77" is, and that may be valid.
-	if asText := v.With(
-		chat.String(v.Leaf.Spaced()),
-	); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" ||
+	if asText := v.With(chat.String(v.Leaf.Spaced())); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" ||
 		schema.Admits(p.tool.Parameters, asText) {
 		if same, err := p.calling(asText); err == nil && slices.Equal(same.IDs, g.IDs) {
 			return nil

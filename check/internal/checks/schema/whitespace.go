@@ -121,12 +121,7 @@ func leavesWhitespace(c *grammarwalk.Cursor, ids, blanks []int, depth int) (bool
 		return true, err
 	}
 	for i := 0; depth > 0 && i < len(blanks); i++ {
-		if leaves, err := leavesWhitespace(
-			c,
-			slices.Concat(ids, blanks[i:i+1]),
-			blanks,
-			depth-1,
-		); leaves ||
+		if leaves, err := leavesWhitespace(c, slices.Concat(ids, blanks[i:i+1]), blanks, depth-1); leaves ||
 			err != nil {
 			return true, err
 		}

@@ -21,9 +21,7 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 		return nil, outcome.Skipf("the case holds no message")
 	}
 	reply, g, err := s.Target.Parse(g)
-	if f, failed := errors.AsType[*outcome.Fault](
-		err,
-	); failed && !errors.Is(err, context.DeadlineExceeded) &&
+	if f, failed := errors.AsType[*outcome.Fault](err); failed && !errors.Is(err, context.DeadlineExceeded) &&
 		readback.CannotCarry(s, g.Example) {
 		return outcome.Symptoms(g, readback.Classify(s, g, reply.Message, f.Finding)), nil
 	} else if err != nil {
