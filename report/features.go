@@ -62,13 +62,20 @@ func (f feature) judge(outcomes []outcome) featureRow {
 	var broken []finding.Finding
 	unseen := slices.Clone(f.needs)
 	doubt := false
+	// A feature's case may also start a walk or be respelled, and what only those meet is no everyday fault.
+	rare := map[finding.Kind]bool{}
+	for _, o := range outcomes {
+		for _, met := range o.faults() {
+			rare[met.Kind()] = rare[met.Kind()] || met.Reach == finding.Rare
+		}
+	}
 	for _, o := range outcomes {
 		variant := strings.TrimPrefix(o.Case, o.Model+"/")
 		own := slices.Contains(f.cases, variant)
 		for _, met := range o.faults() {
 			streamed := met.Delivery == finding.Streamed
 			switch {
-			case met.Severity != finding.Error || met.Delivery == finding.CutOff:
+			case met.Severity != finding.Error || met.Delivery == finding.CutOff || rare[met.Kind()]:
 			case f.name == streaming && (streamed && met.Reach == finding.Everyday || own && o.Check == f.needs[0]),
 				f.name != streaming && own && (!streamed || slices.Contains(f.needs, o.Check)):
 				broken = append(broken, met)

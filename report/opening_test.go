@@ -130,3 +130,11 @@ func TestCompareSaysWhatAMoveGainsAndLoses(t *testing.T) {
 			"file: error before, fine after; no more: as in auto/indented, port loses leading whitespace")
 	}
 }
+
+func TestARareFaultOnAPlainCaseBreaksNoFeature(t *testing.T) {
+	r := weighed(nil, nil)
+	r.Results = append(r.Results, finding.Result{
+		Check: "sample", Model: r.Results[0].Model, Case: r.Results[0].Model + "/auto/one-call", Findings: []finding.Finding{quoted},
+	})
+	wantInOrder(t, textOf(t, r, report.Text), "FAIL", "\nworks: one call")
+}
