@@ -177,3 +177,23 @@ func TestWalksOfOurGrammarArePlayedWhereTheServerShowsNone(t *testing.T) {
 		t.Errorf("got %v", errors)
 	}
 }
+
+func TestASnapshotLocksAPuppetsGrammarAndParser(t *testing.T) {
+	m, dir := testmodel.Tiny(t), t.TempDir()
+	on := func(s *server) check.Options {
+		keep := regexp.MustCompile(`/(auto/integer|required/one-call)$`).MatchString
+		return check.Options{Model: m, FrontEnd: s.start(t, m), Keep: func(_, name string) bool { return keep(name) }}
+	}
+	must(check.UpdateSnapshot(t.Context(), on(&server{}), dir))
+	noDigits := func(before, token string) bool { return strings.HasSuffix(before, `"port": `) && token == "7" }
+	for s, want := range map[*server]string{
+		{}:                  "",
+		{forbids: noDigits}: "right to wrong: the grammar forbids the output",
+		{dropsGrammar: func(chat.Request) bool { return true }}: "the grammar lets out what it forbade",
+	} {
+		first := must(check.CompareSnapshot(t.Context(), on(s), dir)).Results[0]
+		if first.Failed() != (want != "") || first.Failed() && !strings.Contains(first.Findings[0].Message, want) {
+			t.Errorf("want %q, got %+v", want, first.Findings)
+		}
+	}
+}
