@@ -2,7 +2,6 @@ package frontend_test
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"sync/atomic"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 )
 
 func TestHTTPRidesOutAPassingFailure(t *testing.T) {
@@ -45,22 +45,14 @@ func TestHTTPRidesOutAPassingFailure(t *testing.T) {
 
 func TestHTTPWaitsForAServerThatDoesNotListenYet(t *testing.T) {
 	t.Parallel()
-	server := httptest.NewUnstartedServer(answering(200, `{"data": [{"id": "m"}]}`))
-	address := server.Listener.Addr().String()
-	if err := server.Listener.Close(); err != nil {
-		t.Fatal(err)
-	}
+	address, listen := testenv.ClosedPort(t)
 	m, dialled := openTiny(t), make(chan error, 1)
 	go func() {
 		_, err := frontend.NewHTTP(t.Context(), m, frontend.HTTPOptions{URL: "http://" + address})
 		dialled <- err
 	}()
 	time.Sleep(time.Second)
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		t.Fatal(err)
-	}
-	server.Listener = listener
+	server := &httptest.Server{Listener: listen(), Config: &http.Server{Handler: answering(200, `{"data": [{"id": "m"}]}`)}}
 	server.Start()
 	defer server.Close()
 	if err := <-dialled; err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -156,11 +157,26 @@ func TestHTTPServerThatGoesDownIsUnavailable(t *testing.T) {
 	t.Parallel()
 	server := listing(t, answering(200, "{}"))
 	h := dial(t, server, frontend.HTTPOptions{})
+	// An open connection keeps the port from going to the server of another test.
+	holder, err := net.Dial("tcp", server.Listener.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer holder.Close()
+	fmt.Fprint(holder, "GET /v1/models HTTP/1.1\r\nHost: here\r\n\r\n")
+	if _, err := holder.Read(make([]byte, 1)); err != nil {
+		t.Fatal(err)
+	}
 	server.Close()
-	_, err := h.Render(t.Context(), hello)
+	_, err = h.Render(t.Context(), hello)
 	wantError(t, err, "unavailable", "connection refused")
-	_, err = frontend.NewHTTP(t.Context(), openTiny(t), frontend.HTTPOptions{URL: server.URL})
-	wantError(t, err, "unavailable", server.URL)
+}
+
+func TestHTTPServerThatNeverComesUpIsUnavailable(t *testing.T) {
+	t.Parallel()
+	address, _ := testenv.ClosedPort(t)
+	_, err := frontend.NewHTTP(t.Context(), openTiny(t), frontend.HTTPOptions{URL: "http://" + address})
+	wantError(t, err, "unavailable", address)
 }
 
 const plainRender = `{"token_ids": [5], "sampling_params": {}}`

@@ -15,6 +15,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -140,7 +141,9 @@ func TestAFrontEndThatNeverConnects(t *testing.T) {
 	_, err = Open(t.Context(), testmodel.Tiny(t), silent.Addr().String(), options)
 	wantCannotRun(t, err, "no answer within")
 	_ = silent.Close()
-	_, err = Open(t.Context(), testmodel.Tiny(t), silent.Addr().String(), options)
+	closed, _ := testenv.ClosedPort(t)
+	options.URL = "http://" + closed
+	_, err = Open(t.Context(), testmodel.Tiny(t), closed, options)
 	wantCannotRun(t, err, "no front end waited for an engine")
 	if _, err = Open(t.Context(), testmodel.Tiny(t), "8401", options); err == nil || !strings.Contains(err.Error(), "wants HOST:PORT") {
 		t.Errorf("a bare port: got %v", err)
