@@ -43,13 +43,14 @@ type HTTPOptions struct {
 	Guard       Guard         // set by whoever has started the server
 }
 
-// A Guard runs one exchange with a server. It may start the server again, and repeat the exchange.
-type Guard func(ctx context.Context, exchange func() error) error
+// A Guard runs one exchange with a server. It may send it to a copy of the server, or start the server again and
+// repeat it.
+type Guard func(ctx context.Context, exchange func(context.Context) error) error
 
 // Do runs the exchange under g, which may be nil.
-func (g Guard) Do(ctx context.Context, exchange func() error) error {
+func (g Guard) Do(ctx context.Context, exchange func(context.Context) error) error {
 	if g == nil {
-		return exchange()
+		return exchange(ctx)
 	}
 	return g(ctx, exchange)
 }
@@ -173,7 +174,7 @@ func (h *HTTP) patiently(ctx context.Context, passing func(error) bool, send fun
 	retry := httpjson.Patient
 	retry.Passing = passing
 	return retry.Do(ctx, func() error {
-		return h.guard.Do(ctx, func() error {
+		return h.guard.Do(ctx, func(ctx context.Context) error {
 			attempt, cancel := context.WithTimeout(ctx, h.timeout)
 			defer cancel()
 			return send(attempt)

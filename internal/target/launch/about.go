@@ -88,12 +88,10 @@ func (c cure) advice(flags []flag) string {
 
 // Notes returns what a report must add about how the server was run.
 func (s *Server) Notes() (notes []string) {
-	s.turn.RLock()
-	defer s.turn.RUnlock()
 	if s.kind.way == ggufPuppet && s.like == "" {
 		notes = append(notes, "the command names no GGUF file, so the puppet has the tokenizer and template of --model")
 	}
-	if s.restarts > 0 {
+	if s.restarted() {
 		notes = append(notes, "the server died during the run, and was started again")
 	}
 	return notes

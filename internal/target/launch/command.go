@@ -78,7 +78,11 @@ func (c *Command) readKnown(words []string) error {
 	if end := slices.Index(words, "--"); end >= 0 { // vllm-rs hands the rest to its engine
 		words = words[:end]
 	}
-	flags, ours := splitFlags(words), splitFlags(strings.Fields(c.kind.args))
+	flags, err := c.kind.withConfig(splitFlags(words))
+	if err != nil {
+		return err
+	}
+	ours := splitFlags(strings.Fields(c.kind.args))
 	for _, f := range flags {
 		replaced := slices.ContainsFunc(ours, func(our flag) bool { return our.name == f.key() })
 		if f.name != "" && !replaced && !c.kind.drops(f.bareName()) {
@@ -90,7 +94,7 @@ func (c *Command) readKnown(words []string) error {
 	if c.kind == llamaCpp { // it takes each flag from the environment too
 		flags = append(c.llamaSettings(), flags...)
 	}
-	c.weights = cmp.Or(valueOf(flags, c.kind.modelFlags...), valueOf(flags, "--model"), valueOf(flags, ""))
+	c.weights = cmp.Or(valueOf(flags, c.kind.modelFlags...), valueOf(flags, ""), valueOf(flags, "--model"))
 	if c.weights == "{model}" {
 		c.weights = ""
 	}

@@ -16,10 +16,10 @@ const maxRestarts = 100
 
 // guard is a [frontend.Guard]. Several requests are under way when a server dies, so each of
 // them is repeated alone on a new process. Only one that kills that too is to blame.
-func (s *Server) guard(ctx context.Context, exchange func() error) error {
+func (s *Server) guard(ctx context.Context, exchange func(context.Context) error) error {
 	s.turn.RLock()
 	process := s.process
-	err := exchange()
+	err := exchange(ctx)
 	died := s.diedOf(ctx, err)
 	s.turn.RUnlock()
 	if !died {
@@ -33,7 +33,7 @@ func (s *Server) guard(ctx context.Context, exchange func() error) error {
 			return err
 		}
 	}
-	if err := exchange(); !s.diedOf(ctx, err) {
+	if err := exchange(ctx); !s.diedOf(ctx, err) {
 		return err
 	}
 	s.process.Stop()

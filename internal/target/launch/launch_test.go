@@ -93,13 +93,29 @@ func TestFlagsForParsingStayAndThoseForHardwareGo(t *testing.T) {
 	}
 }
 
+func TestAConfigFileCountsAsFlags(t *testing.T) {
+	template := write(t, filepath.Join(t.TempDir(), "own.jinja"), "{{ 'file' }}")
+	config := write(t, filepath.Join(t.TempDir(), "serve.yaml"), "\ufeff"+strings.Join([]string{
+		"model: org/m", "host: 0.0.0.0", "tensor_parallel_size: 8", "tool-call-parser: pythonic",
+		"enable-auto-tool-choice: true", "trust-remote-code: false", "chat-template: " + template,
+		"default-chat-template-kwargs: {enable_thinking: false}",
+	}, "\r\n"))
+	c := must(Parse([]string{"vllm", "serve", "--config", config, "--tool-call-parser", "hermes"}))
+	want := "org/m {{ 'file' }} [--tool-call-parser hermes --chat-template " + template +
+		` --default-chat-template-kwargs {"enable_thinking":false} --enable-auto-tool-choice --no-trust-remote-code]`
+	if got := fmt.Sprintf("%s %s %s", c.Model, c.Template, wordsOf(c.kept)); got != want {
+		t.Errorf(" got %s\nwant %s", got, want)
+	}
+}
+
 func TestABadCommandIsRefusedBeforeItRuns(t *testing.T) {
 	t.Setenv("OLLAMA_MODELS", t.TempDir())
 	for line, want := range map[string]string{
-		"A=1":                         "no command",
-		"docker run vllm serve m":     "write {port}",
-		"llama-server -m absent.gguf": "absent.gguf: no such file",
-		"ollama run absent":           "there is no model absent",
+		"A=1":                                         "no command",
+		"docker run vllm serve m":                     "write {port}",
+		"llama-server -m absent.gguf":                 "absent.gguf: no such file",
+		"vllm serve --config absent.yaml":             "absent.yaml",
+		"ollama run absent":                           "there is no model absent",
 		"vllm serve m --chat-template ./absent.jinja": "absent.jinja",
 	} {
 		if _, err := Parse(strings.Fields(line)); err == nil || !strings.Contains(err.Error(), want) {

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -61,6 +62,8 @@ type Server struct {
 	engine  *vllmengine.FrontEnd
 	closing sync.Once
 	cancel  context.CancelFunc
+	copies  []*Server    // itself first; nil in the others
+	busy    atomic.Int32 // requests under way
 
 	turn     sync.RWMutex // held alone to start it again, and to repeat a request that it died on
 	process  *proc.Process
@@ -75,6 +78,7 @@ func (c *Command) Start(ctx context.Context, m *model.Model, options Options) (*
 	}
 	s := &Server{Command: c, model: m, options: options, dir: dir}
 	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.addCopies()
 	running.Store(s, nil)
 	if err := s.open(); err != nil {
 		s.Close()
@@ -84,10 +88,12 @@ func (c *Command) Start(ctx context.Context, m *model.Model, options Options) (*
 }
 
 func (s *Server) open() (err error) {
-	if s.port, err = FreePort(); err != nil {
-		return err
+	for _, c := range s.copies {
+		if c.port, err = FreePort(); err != nil {
+			return err
+		}
+		c.URL = "http://127.0.0.1:" + c.port
 	}
-	s.URL = "http://127.0.0.1:" + s.port
 	s.options.HTTP.URL, s.options.HTTP.Guard = s.URL, nil
 	if s.known {
 		s.options.HTTP.APIKey, s.options.HTTP.ServedModel = "", ""
@@ -95,9 +101,7 @@ func (s *Server) open() (err error) {
 	if err := s.writePuppet(); err != nil {
 		return err
 	}
-	s.turn.Lock()
-	err = s.run()
-	if s.turn.Unlock(); err != nil {
+	if err := s.runCopies(); err != nil {
 		return err
 	}
 	if s.engine != nil {
@@ -105,7 +109,7 @@ func (s *Server) open() (err error) {
 		return nil
 	}
 	guarded := s.options.HTTP
-	guarded.Guard = s.guard
+	guarded.Guard = s.share
 	s.FrontEnd, err = frontend.NewHTTP(s.ctx, s.model, guarded)
 	return err
 }
@@ -114,10 +118,12 @@ func (s *Server) open() (err error) {
 func (s *Server) Close() {
 	s.closing.Do(func() {
 		s.cancel()
-		s.turn.Lock()
-		defer s.turn.Unlock()
-		if s.process != nil {
-			s.process.Stop()
+		for _, c := range s.copies {
+			c.turn.Lock()
+			if c.process != nil {
+				c.process.Stop()
+			}
+			c.turn.Unlock()
 		}
 		_ = os.RemoveAll(s.dir) // nothing of the user's is in it
 		running.Delete(s)
@@ -168,9 +174,9 @@ func (s *Server) served() string {
 
 // run starts the process, and waits until it serves.
 func (s *Server) run() error {
-	state := filepath.Join(s.dir, strconv.Itoa(s.restarts))
+	state, stateErr := os.MkdirTemp(s.dir, "")
 	handshake, err := FreePort()
-	if err = errors.Join(err, os.Mkdir(state, 0o700)); err != nil {
+	if err = errors.Join(stateErr, err); err != nil {
 		return err
 	}
 	fill := strings.NewReplacer("{model}", s.served(), "{name}", s.model.Name(),
@@ -182,7 +188,7 @@ func (s *Server) run() error {
 		ours = append([]string{"TMPDIR={state}"}, s.env...) // those may hold {port}
 	}
 	cmd.Env = append(s.environment(), filled(fill, ours)...)
-	if s.restarts == 0 {
+	if s.restarts == 0 && s.copies != nil {
 		s.say(fill)
 	}
 	process, err := proc.Start(s.ctx, cmd)
@@ -239,6 +245,9 @@ func (s *Server) say(fill *strings.Replacer) {
 	}
 	words := append(filled(fill, strings.Fields(s.kind.env)), s.line(fill, mapFlags(s.kept, flag.withoutSecrets))...)
 	fmt.Fprintln(s.options.Log, "running:", safetext.Line(shell.Line(words)))
+	if len(s.copies) > 1 {
+		fmt.Fprintf(s.options.Log, "%d copies of it share the requests, each on a port of its own\n", len(s.copies))
+	}
 	if len(s.lost) > 0 {
 		var names []string
 		for _, f := range s.lost {

@@ -21,7 +21,8 @@ type kind struct {
 	name     string
 	programs []string // the words that start it; the first is the one that we print
 	way      way
-	port     int // its usual one
+	port     int  // its usual one
+	oneCore  bool // a puppet keeps it busy on one core, so a copy of it runs on each
 
 	// These flags of the user's name something. Without modelFlags, the word after the program is the model.
 	modelFlags, tokenizerFlags, templateFlags []string
@@ -46,7 +47,7 @@ func names(patterns string) *regexp.Regexp {
 var parsing = names(`.*(parser|template|reasoning|thinking|grammar|structured|guided|constrained|strict-level).*`)
 
 var llamaCpp = &kind{
-	name: "llama.cpp", programs: []string{"llama-server"}, way: ggufPuppet, port: 8080,
+	name: "llama.cpp", programs: []string{"llama-server"}, way: ggufPuppet, port: 8080, oneCore: true,
 	modelFlags: []string{"-m", "--model"}, templateFlags: []string{"--chat-template-file", "--chat-template"},
 	dropped: names(`m model mu model-url dr docker-repo hf[frtvd]* hf-.* a alias tags models-.* .*-default fim-.*
 		mmu? mmproj.* image-.* mv model-vocoder ngld? (n-)?gpu-layers.* devd? device.* sm split-mode ts tensor-split mg

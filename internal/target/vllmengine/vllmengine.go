@@ -169,7 +169,7 @@ func (f *FrontEnd) post(
 	onEvent func(chat.Value),
 	generate generator,
 ) (events []chat.Value, err error) {
-	err = f.Guard.Do(ctx, func() (err error) {
+	err = f.Guard.Do(ctx, func(ctx context.Context) (err error) {
 		events, err = f.postOnce(ctx, route, body, onEvent, generate)
 		return err
 	})

@@ -172,6 +172,7 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	if !body.IsZero() {
 		method, content = http.MethodPost, strings.NewReader(body.String())
 	}
+	s.URL = cmp.Or(TraceOf(ctx).URL, s.URL)
 	request, err := http.NewRequestWithContext(ctx, method, s.address(route), content)
 	if err != nil {
 		return nil, err
