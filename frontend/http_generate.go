@@ -19,6 +19,11 @@ func (h *HTTP) Post(ctx context.Context, route string, body chat.Value) ([]chat.
 	return []chat.Value{answer}, err
 }
 
+// Get returns the answer of a route that takes no body. It is low level, as Post is.
+func (h *HTTP) Get(ctx context.Context, route string) (chat.Value, error) {
+	return h.post(ctx, route, chat.Value{})
+}
+
 // PostCommand returns the curl line that does what Post does.
 // It is low level: checks use it for their reproductions.
 func (h *HTTP) PostCommand(route string, body chat.Value) string {

@@ -88,7 +88,7 @@ func piecesOf(tool chat.Tool) []piece {
 			With("required", chat.Array(chat.String(p.Key)))
 		part := Part{Name: tool.Name + "/" + p.Key, Scope: Parameter, Tool: chat.Tool{
 			Name:        tool.Name,
-			Description: "Looks it up.",
+			Description: placeholder,
 			Parameters:  withDefinitionsUsed(tool.Parameters, alone.With("$schema", root.Get("$schema"))),
 		}}
 		pieces = append(

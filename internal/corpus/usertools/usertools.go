@@ -14,6 +14,9 @@ import (
 // maxWhole is the number of distinct schemas up to which each is checked whole.
 const maxWhole = 8
 
+// placeholder stands for the description of a tool.
+const placeholder = "Looks it up."
+
 // Set is the user's tools as the checks take them.
 type Set struct {
 	Tools    []Tool
@@ -75,11 +78,15 @@ func noteTypes(v chat.Value, around string, seen map[string]bool) {
 	}
 }
 
-// Plain returns the tools as a request offers them.
+// Plain returns the tools as one request offers them all. Many tools go without their descriptions, which bear on
+// neither grammar nor parser, and would make a prompt that takes a puppet a minute.
 func (s *Set) Plain() []chat.Tool {
 	tools := make([]chat.Tool, len(s.Tools))
 	for i, tool := range s.Tools {
 		tools[i] = tool.Tool
+		if s.Split {
+			tools[i].Description, tools[i].Parameters = placeholder, schema.WithoutAnnotations(tool.Parameters)
+		}
 	}
 	return tools
 }
@@ -88,7 +95,7 @@ func (s *Set) Plain() []chat.Tool {
 func (s *Set) OffersAny(request chat.Request) bool {
 	offers := func(t chat.Tool) bool {
 		return len(request.Tools) > 0 && t.Name == request.Tools[0].Name &&
-			t.Parameters.Equal(request.Tools[0].Parameters)
+			schema.WithoutAnnotations(t.Parameters).Equal(schema.WithoutAnnotations(request.Tools[0].Parameters))
 	}
 	return slices.ContainsFunc(s.Tools, func(t Tool) bool { return offers(t.Tool) }) ||
 		slices.ContainsFunc(s.Parts, func(p Part) bool { return offers(p.Tool) })

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -197,6 +198,9 @@ func (p *Player) lookBeforeCrash(
 	return crashed, crash
 }
 
+// beyondContext matches the refusal of a prompt that is too long, which says nothing about the deployed model.
+var beyondContext = regexp.MustCompile(`(?i)context (size|length|window)|maximum allowed length`)
+
 // perform sends a script from its stage, and keeps the line that does the same.
 func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logprobs bool) (script.Played, error) {
 	key := keyOf(s)
@@ -210,7 +214,9 @@ func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logp
 		)
 		p.mu.Unlock()
 	}
-	if errors.Is(err, frontend.ErrRefused) {
+	if errors.Is(err, frontend.ErrRefused) && beyondContext.MatchString(err.Error()) {
+		return played, cannot("the request is longer than the context that the puppet is served with")
+	} else if errors.Is(err, frontend.ErrRefused) {
 		if _, without := p.sendPlain(ctx, s.Route, s.Request); without == nil {
 			err = cannot("the server refuses the request only with the puppet's script in it: %v", err)
 		}

@@ -67,11 +67,14 @@ func (p *Player) sendToOllama(ctx context.Context, s script.Script, body chat.Va
 	return played, err
 }
 
-// awaitUnload gives Ollama the time to end the puppet's process, which it does after it has answered.
+// awaitUnload returns once Ollama lists no running model. It ends the puppet's process only after it has answered.
 func (p *Player) awaitUnload(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Second):
+	for {
+		running, err := p.server.Get(ctx, "/api/ps")
+		if err != nil || len(running.Get("models").Items()) == 0 {
+			return
+		}
+		time.Sleep(50 * time.Millisecond) // ctx ends the next request
 	}
 }
 
