@@ -21,7 +21,7 @@ type planned struct {
 	took     time.Duration
 }
 
-const thinnedNote = "each output is a run of the model, so beyond the core cases only one of each kind ran; --tier full runs all"
+const thinnedNote = "each output is slow here, so beyond the core cases only one of each kind ran; --tier full runs all"
 
 // plan returns the trials to run.
 func (r *runner) plan(checks []*pass.Check) []*planned {
@@ -30,7 +30,7 @@ func (r *runner) plan(checks []*pass.Check) []*planned {
 	positions := map[string]int{} // all checks of a case fall in one shard, so that the shards' counts add up
 	for _, c := range checks {
 		view := r.For(c)
-		jobs, thinned := r.budget.Select(r.jobsOf(c, view), view.Target.Cost(c.FirstNeed()))
+		jobs, thinned := r.budget.Select(r.jobsOf(c, view), c.Cost(view.Target))
 		selected := map[string]bool{}
 		for _, j := range jobs {
 			result := finding.Result{Check: c.Name, Model: model, Case: model + "/" + j.Name, Tools: j.Tools}

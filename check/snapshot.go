@@ -88,17 +88,16 @@ func withRun(
 		}
 	}
 	r.listCases(recorder, r.plan(checks))
-	o, err := use(snapshot.Run{
+	// What could not be decided is not known to be sound, so it can be neither locked nor said to be unchanged.
+	for _, result := range results {
+		if result.SkipKind == finding.Undecided && result.Skipped != "" {
+			return SnapshotOutcome{}, fmt.Errorf("%s could not be decided: %s", result.Case, result.Skipped)
+		}
+	}
+	return use(snapshot.Run{
 		Recorder: recorder, FrontEnd: askedAgain{r}, Results: results, StrictLevel: r.strictLevel(),
 		Worker: options.Worker, Jobs: r.jobs(),
 	})
-	if i := slices.IndexFunc(results, func(r finding.Result) bool { return r.SkipKind == finding.Undecided }); i >= 0 {
-		o.Notes = append(
-			o.Notes,
-			fmt.Sprintf("some cases could not be decided, such as %s: %s", results[i].Case, results[i].Skipped),
-		)
-	}
-	return o, err
 }
 
 // listCases hands the recorder the examples whose outputs are tried, each as the front end's grammar admits it.
@@ -145,17 +144,11 @@ func (a askedAgain) Ask(q snapshot.Question) error {
 	g, err := a.Writer.Begin(q.Request)
 	if err != nil { // a request that is no longer rendered can still be parsed for
 		prompt, _ := a.Model.Prompt(q.Request)
-		g = &generation.Generation{
-			Vocab:            a.Vocab,
-			Request:          q.Request,
-			PromptIDs:        prompt.IDs,
-			RequestPromptIDs: prompt.IDs,
-		}
+		g = &generation.Generation{Vocab: a.Vocab, Request: q.Request, PromptIDs: prompt.IDs}
 	}
-	if g.IDs, g.Finish, g.EnginePromptIDs = q.IDs, q.FinishReason, q.EnginePromptIDs; q.OwnPrompt {
-		g.PromptIDs, g.RequestPromptIDs = q.PromptIDs, []int{
-			-1,
-		} // they stay the question's own, even if the request's are alike
+	g.IDs, g.Finish, g.EnginePromptIDs = q.IDs, q.FinishReason, q.EnginePromptIDs
+	if q.OwnPrompt {
+		g.PromptIDs, g.OwnPrompt = q.PromptIDs, true
 	}
 	if q.ChunkLengths == nil {
 		_, err = a.Target.Derender(g)

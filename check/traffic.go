@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/checks/chunking"
 	"github.com/tokenzero/tokenzero/check/internal/checks/template"
 	"github.com/tokenzero/tokenzero/check/internal/checks/values"
@@ -109,7 +108,7 @@ func openTraffic(ctx context.Context, options Options, log Traffic) (*trafficRun
 		return nil, err
 	}
 	// A real output is one that the masks have let through, or that no grammar was asked about.
-	r.Target.XGrammar.SkipsMasks = func(chat.Request) bool { return true }
+	r.Target.XGrammar.OneOff = true
 	return p, nil
 }
 

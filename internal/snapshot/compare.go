@@ -63,7 +63,7 @@ func (r Run) changes(ctx context.Context, stored *Snapshot) ([]change, error) {
 	}
 	c.parserChanged = len(slices.Concat(found...)) > 0
 	grammars := newGrammarJudge(m.Vocab(), m.StopIDs(), m.Family(), r.Worker)
-	defer func() { grammars.close() }()
+	defer grammars.close()
 	for i, e := range stored.entries {
 		more, err := c.renderingChanges(ctx, e, grammars)
 		if err != nil {

@@ -30,7 +30,7 @@ func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o O
 		return o, err
 	}
 	grammars := newGrammarJudge(suite.File().Vocab, was.StopIDs, suite.Family(), worker)
-	defer func() { grammars.close() }()
+	defer grammars.close()
 	c := &comparison{Run: Run{Recorder: fresh.recorder(), FrontEnd: silent{}}, stored: old, vocab: suite.File().Vocab}
 	var changes []change
 	var gone []string

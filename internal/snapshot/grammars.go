@@ -28,8 +28,8 @@ type grammarJudge struct {
 	vocab   *vocab.Vocab
 	stopIDs []int
 	family  *family.Family // nil if it is unknown
-	finder  func() (*witness.Finder, error)
-	close   func()
+	worker  *replay.Worker
+	finder  *witness.Finder // nil until the first search
 	answers answer.Judge
 
 	searches int
@@ -37,15 +37,13 @@ type grammarJudge struct {
 }
 
 func newGrammarJudge(v *vocab.Vocab, stopIDs []int, f *family.Family, worker *replay.Worker) *grammarJudge {
-	j := &grammarJudge{vocab: v, stopIDs: stopIDs, family: f, byEdit: map[string][]change{}, close: func() {}}
-	j.finder = sync.OnceValues(func() (*witness.Finder, error) {
-		finder, err := witness.NewFinder(v, stopIDs, worker)
-		if err == nil {
-			j.close = finder.Close
-		}
-		return finder, err
-	})
-	return j
+	return &grammarJudge{vocab: v, stopIDs: stopIDs, family: f, worker: worker, byEdit: map[string][]change{}}
+}
+
+func (j *grammarJudge) close() {
+	if j.finder != nil {
+		j.finder.Close()
+	}
 }
 
 // changes returns how the grammar now differs from a case's.
@@ -83,10 +81,23 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 	if len(edits) == 0 {
 		return append(changes, unwitnessed("order", "the grammar has its parts in another order")), nil
 	}
+	if j.finder == nil {
+		if j.finder, err = witness.NewFinder(j.vocab, j.stopIDs, j.worker); err != nil {
+			return nil, err
+		}
+	}
+	together := sync.OnceValues(func() ([]witness.Witness, error) { return j.finder.Between(ctx, was, now.Format) })
 	for _, edit := range edits {
+		find := func() ([]witness.Witness, error) {
+			found, err := j.finder.Of(ctx, was, now.Format, edit)
+			if len(found) == 0 && len(edits) > 1 { // the edit may only work together with another
+				return together()
+			}
+			return found, err
+		}
 		key := fmt.Sprint(edit.Place(), edit.Was.String(), edit.Now.String())
 		if _, known := j.byEdit[key]; !known {
-			if j.byEdit[key], err = j.search(ctx, c, now.Format, edit); err != nil {
+			if j.byEdit[key], err = j.search(c, edit, find); err != nil {
 				return nil, err
 			}
 		}
@@ -105,27 +116,14 @@ func unwitnessed(place, what string) change {
 }
 
 // search returns a change for each witness of an edit, or one that says that there is none.
-func (j *grammarJudge) search(
-	ctx context.Context,
-	c cases.Case,
-	now grammar.Format,
-	edit witness.Edit,
-) ([]change, error) {
-	finder, err := j.finder()
-	if err != nil {
-		return nil, err
-	}
+func (j *grammarJudge) search(c cases.Case, edit witness.Edit, find func() ([]witness.Witness, error)) ([]change, error) {
 	place := cmp.Or(edit.Place(), "format")
 	changes := []change{unwitnessed(place, "the grammar's "+place+" has changed")}
 	if j.searches++; j.searches > maxSearches {
 		changes[0].kind, changes[0].message = "grammar", "the grammar has changed in more ways than were searched for a witness"
 		return changes, nil
 	}
-	found, err := finder.Of(ctx, c.Grammar.Format, now, edit)
-	if len(found) == 0 &&
-		len(witness.Edits(c.Grammar.Format, now)) > 1 { // the edit may only work together with another
-		found, err = finder.Between(ctx, c.Grammar.Format, now)
-	}
+	found, err := find()
 	if failure, ok := errors.AsType[*replay.Failure](err); ok {
 		changes[0].impact, changes[0].message = cause.Lost, "XGrammar cannot run the old or the new grammar: "+failure.Message
 	} else if err != nil {

@@ -55,18 +55,9 @@ func usualFinish(ids, stopIDs []int) string {
 	return "length"
 }
 
-// sharedEnds returns how many elements two lists share at their start, and how many more at their end.
-func sharedEnds[T comparable](a, b []T) (head, tail int) {
-	head = tokens.CommonPrefix(a, b)
-	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return head, tail
-}
-
 func probeOf(q Question, base, stopIDs []int) probe {
 	var clauses []string
-	switch head, tail := sharedEnds(q.IDs, base); {
+	switch head, tail := tokens.CommonEnds(q.IDs, base); {
 	case slices.Equal(q.IDs, base):
 	case head == len(q.IDs):
 		clauses = append(clauses, clause(first, head))

@@ -148,7 +148,7 @@ func nearest(entries []*entry, ids []int) *entry {
 		if slices.Equal(e.IDs, ids) {
 			return math.MaxInt
 		}
-		head, tail := sharedEnds(e.IDs, ids)
+		head, tail := tokens.CommonEnds(e.IDs, ids)
 		return head + tail
 	}
 	return slices.MaxFunc(entries, func(a, b *entry) int { return cmp.Compare(shared(a), shared(b)) })

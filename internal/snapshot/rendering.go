@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	bridge "github.com/tokenzero/tokenzero/internal/bridge/rendering"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -68,7 +69,7 @@ func departure(m *model.Model, request chat.Request, ids []int) chat.Value {
 	if slices.Equal(wantRunes, gotRunes) {
 		return chat.Value{}
 	}
-	head, tail := sharedEnds(wantRunes, gotRunes)
+	head, tail := tokens.CommonEnds(wantRunes, gotRunes)
 	quote := func(runes []rune) string {
 		const most = 60
 		text := string(runes[head : len(runes)-tail])

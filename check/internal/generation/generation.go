@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -20,16 +21,16 @@ import (
 
 // Generation is an output of the model, with the request that it answers. It is never changed: copy it.
 type Generation struct {
-	Example          *corpus.Example // that it was made from, if any
-	Vocab            *vocab.Vocab
-	Request          chat.Request
-	Rendered         frontend.Rendered // without a grammar if the front end does not render
-	NotRendered      error             // why it does not, if so
-	PromptIDs        []int             // the front end's, or else the template's
-	RequestPromptIDs []int             // PromptIDs, unless a check has chosen others
-	EnginePromptIDs  []int             // as an engine reports them beside its output, which it seldom does
-	IDs              []int             // with the stop token, if it ended on one
-	Finish           string            // the engine's reason: "stop" or "length"
+	Example         *corpus.Example // that it was made from, if any
+	Vocab           *vocab.Vocab
+	Request         chat.Request
+	Rendered        frontend.Rendered // without a grammar if the front end does not render
+	NotRendered     error             // why it does not, if so
+	PromptIDs       []int             // the front end's, or else the template's
+	OwnPrompt       bool              // a check has chosen PromptIDs, which may not be the request's
+	EnginePromptIDs []int             // as an engine reports them beside its output, which it seldom does
+	IDs             []int             // with the stop token, if it ended on one
+	Finish          string            // the engine's reason: "stop" or "length"
 
 	Message     *chat.Message // what the IDs mean, if that is known
 	Reasons     bool          // IDs begin with reasoning
@@ -64,6 +65,7 @@ func (g *Generation) With(ids []int) *Generation {
 func (g *Generation) WithPrompt(callers, engines []int) *Generation {
 	other := *g
 	other.PromptIDs, other.EnginePromptIDs = callers, engines
+	other.OwnPrompt = g.OwnPrompt || !slices.Equal(callers, g.PromptIDs)
 	return &other
 }
 
@@ -84,6 +86,18 @@ func (g *Generation) Streamed(chunkLengths []int) *Generation {
 // Output returns g as a front end takes it.
 func (g *Generation) Output() frontend.Output {
 	return frontend.Output{Request: g.Request, PromptIDs: g.PromptIDs, EnginePromptIDs: g.EnginePromptIDs, IDs: g.IDs, FinishReason: g.Finish}
+}
+
+// Case returns g as a case, without its grammar.
+func (g *Generation) Case(variant string) cases.Case {
+	c := cases.Case{
+		Variant: variant, IDs: g.IDs, Request: &g.Request, Message: g.Message,
+		PromptTail: tokens.PromptTail(g.PromptIDs),
+	}
+	if g.TemplateIDs {
+		c.Origin = cases.Rendered
+	}
+	return c
 }
 
 // Text returns the bytes of g without its stop token.

@@ -58,7 +58,7 @@ func (c *XGrammar) Cursor(g *generation.Generation) (*grammarwalk.Cursor, error)
 	if err != nil {
 		return nil, err
 	}
-	cursor, err := grammarwalk.NewCursor(compiled, c.Model.Vocab(), g.Rendered.StopIDs)
+	cursor, err := grammarwalk.NewCursor(compiled, c.Vocab, g.Rendered.StopIDs)
 	if err != nil {
 		return nil, outcome.Skipf("%v", err)
 	}

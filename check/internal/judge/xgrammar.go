@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -16,17 +17,21 @@ import (
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
+	"github.com/tokenzero/tokenzero/vocab"
 )
 
 // XGrammar is the [Judge] for grammars that a front end shows. It applies each as the engine would, and also
 // gives its masks. It compiles each grammar of a run once.
 type XGrammar struct {
 	Model  *model.Model
+	Vocab  *vocab.Vocab   // the model's
 	Closer string         // ends reasoning
 	Worker *replay.Worker // nil runs XGrammar in this process
 	// SkipsMasks, if set, picks the requests whose generations are only fed to the matcher.
 	// Masks are most of a new grammar's cost.
 	SkipsMasks func(chat.Request) bool
+	// OneOff says that nearly every output comes with a grammar of its own, and needs no masks.
+	OneOff bool
 
 	compilers memo.Map[string, *replay.Compiler]
 	grammars  memo.Map[string, *replay.Grammar]
@@ -74,7 +79,7 @@ func (c *XGrammar) Refusal(schema chat.Value, style string) error {
 // compiler returns the compiler for a stop set.
 func (c *XGrammar) compiler(stopIDs []int) (*replay.Compiler, error) {
 	return c.compilers.Get(fmt.Sprint(stopIDs), func() (*replay.Compiler, error) {
-		compiler, err := replay.NewCompiler(c.Model.Vocab(), stopIDs, c.Worker)
+		compiler, err := replay.NewCompiler(c.Vocab, stopIDs, c.Worker)
 		if err != nil {
 			return nil, &outcome.Fault{
 				Finding: cause.VocabularyMismatch.With("stop-set").
@@ -107,19 +112,30 @@ func (c *XGrammar) Verdict(g *generation.Generation) (replay.Verdict, error) {
 	if g.Rendered.Grammar == nil {
 		return replay.Verdict{Outcome: NoGrammar, Index: len(g.IDs)}, nil
 	}
-	if _, err := c.Of(g); err != nil {
-		return replay.Verdict{}, err
-	}
 	// Many requests share a grammar and an answer.
 	key := fmt.Sprint(g.Rendered.StopIDs, g.Rendered.Grammar.Format.Value().String(), g.Waits(), c.skipsMasks(g), g.IDs)
 	verdict, err := c.verdicts.Get(key, func() (replay.Verdict, error) {
-		verdicts, err := c.WalkAll(g, [][]int{g.IDs})
+		walker := c
+		if c.OneOff {
+			walker = c.forTokensOf(g)
+			defer walker.Close()
+		}
+		verdicts, err := walker.WalkAll(g, [][]int{g.IDs})
 		if err != nil {
 			return replay.Verdict{}, err
 		}
 		return verdicts[0], nil
 	})
 	return verdict, Blame(g, err)
+}
+
+// forTokensOf returns a judge whose vocabulary has only what g needs, as a case file's has. XGrammar reads
+// the whole vocabulary as it compiles, which takes far longer than accepting an output.
+func (c *XGrammar) forTokensOf(g *generation.Generation) *XGrammar {
+	one := cases.Case{IDs: g.IDs, Grammar: g.Rendered.Grammar}
+	file := cases.File{StopIDs: g.Rendered.StopIDs, Cases: []cases.Case{one}}
+	file.Embed(c.Vocab)
+	return &XGrammar{Model: c.Model, Vocab: file.Vocab, Closer: c.Closer, Worker: c.Worker, OneOff: true}
 }
 
 // Admits implements [Judge]. It computes no masks, one of which can take seconds inside a bounded string.
@@ -132,7 +148,7 @@ func (c *XGrammar) Admits(g, _ *generation.Generation) (admitted bool, err error
 }
 
 func (c *XGrammar) skipsMasks(g *generation.Generation) bool {
-	return !g.OnXGrammar() || c.SkipsMasks != nil && c.SkipsMasks(g.Request)
+	return c.OneOff || !g.OnXGrammar() || c.SkipsMasks != nil && c.SkipsMasks(g.Request)
 }
 
 // WalkAll replays other generations through g's grammar.

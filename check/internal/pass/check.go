@@ -1,6 +1,8 @@
 package pass
 
 import (
+	"cmp"
+
 	"github.com/tokenzero/tokenzero/check/internal/target"
 )
 
@@ -15,6 +17,8 @@ type Check struct {
 	Needs []target.Ability
 	// Uses are put to use if the front end has them. The check sees no others.
 	Uses target.Ability
+	// Spends is the ability on which most of its time goes, if that is not the first of its needs.
+	Spends target.Ability
 	// Layer is the part of the front end that the check tries. Its examples with a tool call count towards coverage.
 	Layer string
 	// OnlyCalls says that every case counts towards coverage, because each is about a tool call.
@@ -33,12 +37,12 @@ func (c *Check) Declared() target.Ability {
 	return all
 }
 
-// FirstNeed returns the abilities by which the check tries its outputs, or none if it needs no front end.
-func (c *Check) FirstNeed() target.Ability {
+// Cost returns what one of the check's outputs costs on a front end. A plain call costs 1.
+func (c *Check) Cost(t *target.Target) int {
 	if len(c.Needs) == 0 {
-		return 0
+		return 1
 	}
-	return c.Needs[0]
+	return t.Cost(cmp.Or(c.Spends, c.Needs[0]))
 }
 
 // Unmet returns the skip for the first of the check's needs that the front end does not meet, or nil.

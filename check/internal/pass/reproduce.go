@@ -93,18 +93,12 @@ func (p *Pass) EmptyFile(g *generation.Generation) cases.File {
 
 // CaseOf returns g as a case, with the coverage that says how the engine applies its grammar.
 func (p *Pass) CaseOf(variant string, g *generation.Generation) cases.Case {
-	c := cases.Case{
-		Variant: variant, IDs: g.IDs, Request: &g.Request, Message: g.Message,
-		PromptTail: tokens.PromptTail(g.PromptIDs),
-	}
+	c := g.Case(variant)
 	if g.Rendered.Grammar != nil {
 		c.Grammar = &grammar.Grammar{Format: g.Rendered.Grammar.Format, Coverage: grammar.FromTokenZero}
 		if g.Waits() {
 			c.Grammar.Coverage = grammar.FinalOutputOnly
 		}
-	}
-	if g.TemplateIDs {
-		c.Origin = cases.Rendered
 	}
 	return c
 }

@@ -82,7 +82,9 @@ func (t *Target) Stream(g *generation.Generation, chunkLengths []int) (frontend.
 		return t.streamer.DerenderStream(ctx, g.Output(), chunkLengths)
 	})
 	err = t.blame("stream", g.Streamed(chunkLengths), err)
-	t.recordAnswer(g, chunkLengths, snapshot.Answer{Reply: stream.Reply(), Malformed: len(stream.Problems) > 0}, err)
+	if t.recorder != nil { // joining the deltas takes time
+		t.recordAnswer(g, chunkLengths, snapshot.Answer{Reply: stream.Reply(), Malformed: len(stream.Problems) > 0}, err)
+	}
 	return stream, err
 }
 

@@ -33,7 +33,7 @@ type Options struct {
 
 // Open returns the target for a front end that serves the corpus's model. The caller closes it.
 func Open(ctx context.Context, value any, c *corpus.Corpus, o Options) (*Target, error) {
-	replayed := &judge.XGrammar{Model: c.Model, Closer: c.Markup.Closer, Worker: o.Worker}
+	replayed := &judge.XGrammar{Model: c.Model, Vocab: c.Model.Vocab(), Closer: c.Markup.Closer, Worker: o.Worker}
 	t := &Target{visible: ^Ability(0), frontEnd: &frontEnd{
 		Judge: replayed, XGrammar: replayed, whyNot: map[Ability]error{},
 		ctx: ctx, timeout: cmp.Or(o.Timeout, defaultTimeout), model: c.Model, recorder: o.Recorder,
@@ -95,7 +95,7 @@ func (t *Target) openServer(server *frontend.HTTP, c *corpus.Corpus) error {
 	} else if puppet != nil {
 		return t.openPuppet(puppet, c)
 	}
-	t.can = Generates
+	t.can, t.slow = Generates, Streams
 	t.routes = func(engine.Engine) (script.Poster, error) { return server, nil }
 	if err := t.openParts(server, c); err != nil {
 		return err
@@ -127,6 +127,7 @@ func (t *Target) openPuppet(puppet *puppeteer.Player, c *corpus.Corpus) error {
 		t.can |= SeesGrammar
 	}
 	t.runsModel = CountsPrompt | TriesGrammar | AnyParser | Plays
+	t.slow = t.runsModel
 	err := t.settle(c)
 	if t.can&SeesPrompt == 0 {
 		t.can |= CountsPrompt

@@ -43,12 +43,19 @@ func (t *Target) Try(g *generation.Generation) (script.Played, error) {
 func (j *puppetJudge) Verdict(g *generation.Generation) (replay.Verdict, error) {
 	// Each refused token costs the server far more than a permitted one, so end the script at the first.
 	expected, err := j.t.XGrammar.Verdict(g)
-	if err == nil && expected.Outcome == replay.Rejected && expected.Index < len(g.IDs)-1 {
-		if verdict, err := j.play(g.With(g.IDs[:expected.Index+1])); err != nil || verdict.Outcome == replay.Rejected {
+	if err == nil && expected.Outcome == replay.Rejected {
+		if verdict, err := j.play(cutAfter(g, expected.Index)); err != nil || verdict.Outcome == replay.Rejected {
 			return verdict, err
 		}
 	}
 	return j.play(g)
+}
+
+// cutAfter returns g up to a token, where max_tokens ends it even if that is a stop token.
+func cutAfter(g *generation.Generation, index int) *generation.Generation {
+	cut := g.With(g.IDs[:index+1])
+	cut.Finish = "length"
+	return cut
 }
 
 func (j *puppetJudge) play(g *generation.Generation) (replay.Verdict, error) {
@@ -79,7 +86,7 @@ func (j *puppetJudge) Admits(g, like *generation.Generation) (bool, error) {
 		}
 	}
 	const beyond = 4 // tokens past the difference, within which a grammar mostly refuses
-	if like != nil {
+	if like != nil && !inText {
 		if end := tokens.CommonPrefix(g.IDs, like.IDs) + beyond; end < len(g.IDs)-beyond {
 			if played, err := j.t.Try(g.With(g.IDs[:end])); err != nil || !played.Followed {
 				return false, err
@@ -100,7 +107,7 @@ func (j *puppetJudge) Admits(g, like *generation.Generation) (bool, error) {
 func (j *puppetJudge) Explain(g *generation.Generation, verdict replay.Verdict) (finding.Finding, error) {
 	// What the puppet writes after a refusal is only its second choice, so the reproduction ends there.
 	at, id := verdict.Index, g.IDs[verdict.Index]
-	shown := g.With(g.IDs[:at+1])
+	shown := cutAfter(g, at)
 	played, err := j.t.Try(shown)
 	if err != nil {
 		return finding.Finding{}, err

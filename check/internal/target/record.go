@@ -1,15 +1,14 @@
 package target
 
 import (
+	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
@@ -42,8 +41,8 @@ func (t *Target) recordAnswer(g *generation.Generation, chunkLengths []int, answ
 	} else if failure != "" {
 		answer = snapshot.Answer{Failure: failure}
 	}
-	q := snapshot.Question{Output: g.Output(), ChunkLengths: chunkLengths}
-	if q.OwnPrompt = !slices.Equal(g.PromptIDs, g.RequestPromptIDs); !q.OwnPrompt {
+	q := snapshot.Question{Output: g.Output(), ChunkLengths: chunkLengths, OwnPrompt: g.OwnPrompt}
+	if !q.OwnPrompt {
 		q.PromptIDs = nil
 	}
 	t.recorder.Answered(q, answer)
@@ -63,13 +62,8 @@ func (t *Target) recordPlayed(g *generation.Generation, played script.Played, er
 // SnapshotCase returns g as a case without its grammar. It has no message where our own parser reads
 // another, since the format then cannot carry it, and no front end is wrong to differ.
 func (t *Target) SnapshotCase(variant string, g *generation.Generation) cases.Case {
-	c := cases.Case{
-		Variant: variant, Origin: cases.Recorded, Request: &g.Request, Message: g.Message,
-		IDs: g.IDs, PromptTail: tokens.PromptTail(g.PromptIDs),
-	}
-	if g.TemplateIDs {
-		c.Origin = cases.Rendered
-	}
+	c := g.Case(variant)
+	c.Origin = cmp.Or(c.Origin, cases.Recorded)
 	if g.Message != nil && t.model.Family() != nil {
 		reply, err := frontend.Builtin{Model: t.model}.Derender(t.ctx, g.Output())
 		if err != nil || len(compare.Messages(g.Expected(), reply.Message)) > 0 {

@@ -46,6 +46,7 @@ type frontEnd struct {
 
 	can          Ability
 	runsModel    Ability           // those for which each output is a run of a model
+	slow         Ability           // those, and a stream that takes a request for each chunk
 	whyNot       map[Ability]error // for an ability that it seemed to have until it was tried
 	refusesTools bool              // it turns down even the simplest request with a tool
 
@@ -110,13 +111,14 @@ func (t *Target) Need(anyOf Ability) error {
 	return outcome.Skipf("the front end %s", words[first].missing)
 }
 
-// modelRunCost is about how many times longer a server takes to generate an output than to parse one.
-const modelRunCost = 25
+// slowCost is about how many times longer a server takes to generate an output, or to be sent it token by token,
+// than to parse it whole.
+const slowCost = 25
 
 // Cost returns what it costs to try one output by the cheapest of these abilities. A plain call costs 1.
 func (t *Target) Cost(anyOf Ability) int {
-	if offered := anyOf & t.can; offered != 0 && offered&^t.runsModel == 0 {
-		return modelRunCost
+	if offered := anyOf & t.can; offered != 0 && offered&^t.slow == 0 {
+		return slowCost
 	}
 	return 1
 }

@@ -32,7 +32,6 @@ func (w *Writer) Begin(request chat.Request) (*generation.Generation, error) {
 		}
 		g.PromptIDs = prompt.IDs
 	}
-	g.RequestPromptIDs = g.PromptIDs
 	return g, nil
 }
 

@@ -72,25 +72,33 @@ func (w *Writer) LetsOut(g, like *generation.Generation) (*generation.Generation
 }
 
 // Constraining returns a valid call of the request's tool tide as the grammar lets it out. It is a skip unless
-// the grammar also refuses an unknown tool, since only then does it show anything by what else it admits.
+// the grammar constrains it, since only then does it show anything by what else it admits.
 func (w *Writer) Constraining(request chat.Request) (*generation.Generation, error) {
-	call := corpus.TideCall(corpus.Value)
-	good, err := w.WriteMessage(request, corpus.Calling(call))
+	good, err := w.WriteMessage(request, corpus.Calling(corpus.TideCall(corpus.Value)))
 	if err != nil {
 		return nil, err
 	}
 	if good, err = w.Admissible(good); err != nil {
 		return nil, err
 	}
-	call.Name = corpus.UnknownTool
-	bad, err := w.WriteMessage(request, corpus.Calling(call))
+	return good, w.Constrains(good)
+}
+
+// ErrUnconstrained skips a case whose request the server gives no working grammar.
+var ErrUnconstrained = outcome.Coveredf("the grammar does not constrain the template's call")
+
+// Constrains returns [ErrUnconstrained] if the grammar, which lets out the one call of good, also lets it name a tool
+// that the request lacks.
+func (w *Writer) Constrains(good *generation.Generation) error {
+	call := chat.ToolCall{Name: corpus.UnknownTool, Arguments: good.Message.ToolCalls[0].Arguments}
+	bad, err := w.WriteMessage(good.Request, corpus.Calling(call))
 	if err != nil || slices.Equal(bad.IDs, good.IDs) { // a named call in JSON shows no name
-		return good, err
+		return err
 	}
 	if bad, err = w.LetsOut(bad, good); bad != nil {
-		err = outcome.Coveredf("the grammar does not constrain the template's call")
+		return ErrUnconstrained
 	}
-	return good, err
+	return err
 }
 
 // Admissible returns g, or what a model would write in its place under the front end's grammar. It is a skip if there

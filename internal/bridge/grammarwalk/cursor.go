@@ -8,8 +8,8 @@ import (
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
-// freeText is characters that only free text admits all of.
-const freeText = "qZ7 ~"
+// FreeText is characters that only free text admits all of.
+const FreeText = "qZ7 ~"
 
 // State is how much a grammar leaves open at some point.
 type State int
@@ -29,13 +29,13 @@ type Cursor struct {
 	grammar *replay.Grammar
 	stops   []int
 	fed     []int
-	free    []int // the tokens of freeText
+	free    []int // the tokens of FreeText
 }
 
 // NewCursor returns a cursor at token zero. The stop set is the grammar's, and so is not empty. Close the cursor after
 // use.
 func NewCursor(g *replay.Grammar, v *vocab.Vocab, stops []int) (*Cursor, error) {
-	free, err := v.SpellBytes(freeText)
+	free, err := v.SpellBytes(FreeText)
 	if err != nil {
 		return nil, err
 	}

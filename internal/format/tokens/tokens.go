@@ -21,6 +21,15 @@ func CommonPrefix[T comparable](a, b []T) int {
 	return n
 }
 
+// CommonEnds returns how many elements two lists share at their start, and how many more at their end.
+func CommonEnds[T comparable](a, b []T) (head, tail int) {
+	head = CommonPrefix(a, b)
+	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}
+
 // CutStop returns ids without a final stop token, and that token alone, or nothing if the generation was cut off.
 func CutStop(ids, stopIDs []int) (body, stop []int) {
 	n := len(ids)

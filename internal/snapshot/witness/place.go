@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 )
 
 // stop stands for the stop token among bytes. No grammar's text has this byte, which is not UTF-8.
@@ -45,7 +47,7 @@ func isLetter(b byte) bool { return strings.IndexByte(letters, b) >= 0 || b >= u
 
 // isFree reports whether any text may follow.
 func isFree(allowed string) bool {
-	return !slices.ContainsFunc([]byte("qZ7 ~"), func(b byte) bool { return strings.IndexByte(allowed, b) < 0 })
+	return !slices.ContainsFunc([]byte(grammarwalk.FreeText), func(b byte) bool { return strings.IndexByte(allowed, b) < 0 })
 }
 
 // isClass reports whether the letters that may follow are a class, such as hex digits, and no choice of names.

@@ -119,11 +119,7 @@ func changeIn(m *model.Model, g gap) (c change, err error) {
 	if c.edit, err = m.Encode(g.edit); err != nil {
 		return c, err
 	}
-	c.head = tokens.CommonPrefix(c.vendor, c.edit)
-	for c.head+c.tail < min(len(c.vendor), len(c.edit)) &&
-		c.vendor[len(c.vendor)-1-c.tail] == c.edit[len(c.edit)-1-c.tail] {
-		c.tail++
-	}
+	c.head, c.tail = tokens.CommonEnds(c.vendor, c.edit)
 	return c, nil
 }
 

@@ -19,6 +19,7 @@ var Check = &pass.Check{
 	Manual: manual,
 	Needs:  []target.Ability{target.AnyParser},
 	Uses:   target.SetsChunks,
+	Spends: target.Streams,
 	Layer:  layer.Stream,
 	Plan:   plan,
 }

@@ -62,7 +62,7 @@ func cutsOf(p *pass.Pass, g *generation.Generation) []int {
 	for n := 1; n < len(g.IDs); n++ {
 		others = append(others, n)
 	}
-	cuts = append(cuts, pass.Afford(p, target.AnyParser, others, len(others))...)
+	cuts = append(cuts, pass.Afford(p, target.Streams, others, len(others))...)
 	return slices.Compact(slices.Sorted(slices.Values(cuts)))
 }
 

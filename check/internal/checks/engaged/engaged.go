@@ -94,9 +94,17 @@ func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 			return found, err
 		}
 		judged = true
-		if out != nil {
-			found = append(found, admittedControl(p, c, out)...)
+		if out == nil {
+			continue
 		}
+		symptoms := admittedControl(p, c, out)
+		if c.cause == cause.CallUnconstrained {
+			if culprit := keywordThatUnconstrains(p, out); culprit != "" { // whatever else gets out follows from that
+				symptoms[0].Message = "calls are not constrained, because of " + culprit + ": " + symptoms[0].Message
+				return append(found, symptoms...), nil
+			}
+		}
+		found = append(found, symptoms...)
 	}
 	if !judged {
 		return nil, outcome.Skipf("the request rules out nothing that can be written in place of this output")
@@ -190,11 +198,6 @@ func controlsOf(g *generation.Generation) []control {
 func admittedControl(s *pass.Pass, c control, broken *generation.Generation) []outcome.Symptom {
 	f := c.cause.Newf("the grammar accepts %s: %s", c.what, outcome.Quoted(broken.Text()))
 	f.Expected, f.Actual = "rejected", string(replay.Accepted)
-	if c.cause == cause.CallUnconstrained {
-		if culprit := keywordThatUnconstrains(s, broken); culprit != "" {
-			f.Message = "calls are not constrained, because of " + culprit + ": " + f.Message
-		}
-	}
 	if c.cause == cause.TooManyCalls {
 		// A front end may instead drop the second call when it parses.
 		if reply, _, err := s.Target.Parse(broken); err != nil {

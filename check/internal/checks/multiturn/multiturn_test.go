@@ -12,10 +12,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tokenzero/tokenzero/check/internal/checks/multiturn"
-
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check"
+	"github.com/tokenzero/tokenzero/check/internal/checks/multiturn"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/family"

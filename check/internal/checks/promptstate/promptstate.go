@@ -100,7 +100,7 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 		return promptState{}, outcome.Skipf("no token starts at that place of the turn")
 	}
 	state := promptState{g.With(all[border:]), border != len(g.PromptIDs)}
-	state.PromptIDs, state.Message = all[:border], &message
+	state.PromptIDs, state.OwnPrompt, state.Message = all[:border], true, &message
 	if place == "closed" {
 		request.ContinueFinalMessage, request.AddGenerationPrompt = true, new(false)
 		request.Messages = append(

@@ -91,7 +91,7 @@ func (s *sampler) judgeReply(
 		f = cause.MarkupInText.Prefixed("the parser takes for markup what the grammar took for text, so that ", f)
 	case calls < written && s.hasNoObject(g):
 		f = cause.KeywordDropped.Blaming(finding.Engine).
-			Prefixed("XGrammar lets this schema's arguments be no object, so that ", f)
+			Prefixed("XGrammar lets this tool's arguments be no object, so that ", f)
 	case shape.keys > s.shape.keys*max(written, 1) && s.welcomesKeys():
 		f = cause.SchemaViolated.With("repeated-key").
 			Blaming(finding.Engine).
@@ -119,15 +119,28 @@ func StrainsJSON(text string) bool {
 		})
 }
 
-// hasNoObject reports whether XGrammar takes a list for the arguments of a strict tool, as it does under allOf,
-// and our own parser too leaves part of g in content.
+// hasNoObject reports whether g has arguments that are no object, which our own parser too leaves in content.
+// XGrammar admits those for a tool without strict, and for some schemas, as under allOf.
 func (s *sampler) hasNoObject(g *generation.Generation) bool {
 	ours, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
-	return err == nil && ours.Message.ContentText() != "" &&
-		slices.ContainsFunc(g.Request.Tools, func(tool chat.Tool) bool {
-			admitted, _ := s.XGrammar.BareAdmits(g, tool, "[]")
-			return admitted && requests.IsStrict(tool)
-		})
+	if err != nil || ours.Message.ContentText() == "" {
+		return false
+	}
+	return slices.ContainsFunc(g.Request.Tools, func(tool chat.Tool) bool {
+		if !requests.IsStrict(tool) {
+			return s.opensNoObject(g, tool.Name)
+		}
+		admitted, _ := s.XGrammar.BareAdmits(g, tool, "[]")
+		return admitted
+	})
+}
+
+// opensNoObject reports whether the markup that leads to the base's JSON arguments leads to anything but { in g.
+func (s *sampler) opensNoObject(g *generation.Generation, name string) bool {
+	before, _, inJSON := strings.Cut(s.base.Text(), s.base.Message.ToolCalls[0].Arguments)
+	at := strings.LastIndex(before, name)
+	return inJSON && at >= 0 &&
+		regexp.MustCompile(regexp.QuoteMeta(strings.TrimSpace(before[at:]))+`\s*[^\s{]`).MatchString(g.Text())
 }
 
 // welcomesKeys reports whether a tool takes keys that it does not declare.

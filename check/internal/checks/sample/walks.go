@@ -2,18 +2,22 @@ package sample
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
+	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/traffic/answer"
 	"github.com/tokenzero/tokenzero/replay"
@@ -79,6 +83,9 @@ func sampleFrom(t *pass.Trial, c samplingCase) error {
 	}
 	guide := g
 	if g.Rendered.Grammar == nil {
+		if len(t.Tools) > 0 && toolCostsTheGrammar(t, g) {
+			return writer.ErrUnconstrained
+		}
 		if guide, err = underOurGrammar(t, g); err != nil {
 			return err
 		}
@@ -107,12 +114,19 @@ func sampleFrom(t *pass.Trial, c samplingCase) error {
 		case err != nil:
 			return err
 		case len(c.message.ToolCalls) > 0 && s.shape.calls == 0:
-			s.unparsed = outcome.Coveredf("the grammar does not constrain the template's call")
+			s.unparsed = writer.ErrUnconstrained
 		case f.Cause != "":
 			s.unparsed = outcome.Coveredf("the parser fails on the template's own output")
 		}
 		return s.run(c)
 	})
+}
+
+// toolCostsTheGrammar reports whether the server constrains the call of a plain tool, and not that of g's.
+// All that it then lets the model write is one fault, which the engaged check reports.
+func toolCostsTheGrammar(t *pass.Trial, g *generation.Generation) bool {
+	_, err := t.Writer.Constraining(corpus.Forcing(t.Corpus.Ask(t.Strict(corpus.Tide())), chat.Required, ""))
+	return err == nil && errors.Is(t.Writer.Constrains(g), writer.ErrUnconstrained)
 }
 
 // underOurGrammar returns g with the grammar that we build for its request.

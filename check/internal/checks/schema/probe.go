@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
@@ -147,7 +148,7 @@ func (p *schemaProbe) calling(arguments chat.Value) (*generation.Generation, err
 
 // try returns v's generation and whether the grammar admits it. It is a skip
 // unless the grammar admits the twin, and the template writes the two differently.
-func (p *schemaProbe) try(v argumentgen.Variant) (g *generation.Generation, admitted bool, err error) {
+func (p *schemaProbe) try(v argumentgen.Variant, valid bool) (g *generation.Generation, admitted bool, err error) {
 	if g, err = p.calling(v.Value); err != nil {
 		return nil, false, err
 	}
@@ -161,12 +162,15 @@ func (p *schemaProbe) try(v argumentgen.Variant) (g *generation.Generation, admi
 		}
 	}
 	p.judged++
+	if valid {
+		twin = nil // no refusal is expected where the two part
+	}
 	admitted, err = p.shared.admits(g, twin)
 	return g, admitted, err
 }
 
 func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
-	g, admitted, err := p.try(v)
+	g, admitted, err := p.try(v, true)
 	if err != nil {
 		return err
 	}
@@ -195,7 +199,7 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	if p.seen[v.Keyword+" "+v.Path] {
 		return nil
 	}
-	g, admitted, err := p.try(v)
+	g, admitted, err := p.try(v, false)
 	if !admitted {
 		return err
 	}
@@ -234,15 +238,8 @@ var errAnyCall = outcome.Coveredf(
 // admitsAnyCall reports whether the tool's schema has cost the request its whole grammar.
 func (p *schemaProbe) admitsAnyCall() bool {
 	valid, _ := p.calling(p.full)
-	unknown, err := p.Writer.WriteMessage(
-		p.request,
-		corpus.Calling(chat.ToolCall{Name: corpus.UnknownTool, Arguments: p.full.Spaced()}),
-	)
-	if err != nil || slices.Equal(unknown.IDs, valid.IDs) {
-		return false
-	}
-	admitted, _ := p.shared.admits(unknown, valid)
-	return admitted
+	valid, err := p.Writer.Admissible(valid)
+	return err == nil && errors.Is(p.Writer.Constrains(valid), writer.ErrUnconstrained)
 }
 
 // reachesClient reports whether the client gets arguments that break the schema.
@@ -308,6 +305,8 @@ func (p *schemaProbe) judgeRawTab(g *generation.Generation, v argumentgen.Varian
 	raw := g.With(append(ids, g.IDs[len(g.IDs)-1]))
 	if admitted, err := p.shared.admits(raw, g); !admitted {
 		return err
+	} else if p.admitsAnyCall() {
+		return errAnyCall
 	}
 	f := cause.NotJSON.With("control-character").
 		Newf("at %s, %s admits a raw tab, which is no JSON", pointerOf(v), stringUnder(v))

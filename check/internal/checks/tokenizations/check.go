@@ -18,5 +18,6 @@ var Check = &pass.Check{
 	Manual: manual,
 	Needs:  []target.Ability{target.TriesGrammar | target.AnyParser},
 	Uses:   target.RunsXGrammar,
+	Spends: target.Streams,
 	Plan:   plan,
 }
