@@ -66,15 +66,10 @@ func reportFaults(trials []*planned) {
 			t.ReportFault()
 		} else {
 			t.Result.Skipped = fmt.Sprintf(
-				"stopped by the %s that %s reports for %s",
-				f.Cause,
-				owner.Result.Check,
-				owner.Result.Case,
+				"stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case,
 			)
-			t.Result.SharedCauses = append(
-				t.Result.SharedCauses,
-				cause.With(f.Generation.Mark(f.Finding), owner.Trigger).Kind(),
-			)
+			t.Result.SharedCauses = append(t.Result.SharedCauses,
+				cause.With(f.Generation.Mark(f.Finding), owner.Trigger).Kind())
 		}
 	}
 }

@@ -71,10 +71,8 @@ func withRun(
 	if err != nil {
 		return SnapshotOutcome{}, err
 	}
-	checks = slices.DeleteFunc(
-		checks,
-		func(c *pass.Check) bool { return len(c.Needs) == 0 || c.Needs[0] == target.AnyRoute },
-	)
+	checks = slices.DeleteFunc(checks,
+		func(c *pass.Check) bool { return len(c.Needs) == 0 || c.Needs[0] == target.AnyRoute })
 	recorder := snapshot.NewRecorder(options.Model)
 	r, err := open(ctx, options, recorder)
 	if err != nil {

@@ -60,8 +60,7 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 	h := &HTTP{
 		server:  httpjson.Server{URL: options.URL, APIKey: options.APIKey},
 		timeout: cmp.Or(max(options.Timeout, 0), defaultTimeout),
-		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)),
-		guard:   options.Guard,
+		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)), guard: options.Guard,
 		stopIDs: rendering.VLLMStopIDs(m),
 	}
 	if err := h.server.Check(); err != nil {

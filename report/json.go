@@ -58,21 +58,11 @@ type resultEntry struct {
 func (r *Report) document() document {
 	outcomes := r.outcomes()
 	doc := document{
-		FormatVersion: formatVersion,
-		Command:       r.Command,
-		Server:        r.Server,
-		Features:      r.featureRows(outcomes),
-		XGrammar:      r.XGrammar,
-		Verdict:       r.verdict(),
-		Summary:       r.Summary(),
-		Errors:        errorLines(r.Incomplete()),
-		Notes:         r.Notes,
-		Traffic:       r.Traffic,
-		Operators:     r.Operators,
-		Tools:         r.toolRows(outcomes),
-		Findings:      []finding.Finding{},
-		Known:         acceptedOf(outcomes),
-		Results:       []resultEntry{},
+		FormatVersion: formatVersion, Command: r.Command, Server: r.Server,
+		Features: r.featureRows(outcomes), XGrammar: r.XGrammar, Verdict: r.verdict(),
+		Summary: r.Summary(), Errors: errorLines(r.Incomplete()), Notes: r.Notes,
+		Traffic: r.Traffic, Operators: r.Operators, Tools: r.toolRows(outcomes),
+		Findings: []finding.Finding{}, Known: acceptedOf(outcomes), Results: []resultEntry{},
 	}
 	if r.Command == checkCommand {
 		doc.FrontEnd = cmp.Or(r.FrontEnd, builtIn)

@@ -181,11 +181,8 @@ func (p *page) trafficCause(c *TrafficCause, examples Cause, judged int) {
 	about := explain(examples[0].Kind())
 	p.printf("%s  %s (%s): %s", p.label(string(c.Severity), 0), c.Cause, c.size(judged), about.Summary)
 	for _, f := range examples {
-		p.printf(
-			"  %s%s",
-			strings.TrimPrefix("["+circumstances(f)+"] ", "[] "),
-			safetext.Head(f.Message, 2*maxValueBytes),
-		)
+		p.printf("  %s%s", strings.TrimPrefix("["+circumstances(f)+"] ", "[] "),
+			safetext.Head(f.Message, 2*maxValueBytes))
 	}
 	if c.Blame == finding.Model {
 		p.printf("  A grammar would have prevented %s of %s.", thousands(c.Preventable), thousands(c.Count))

@@ -23,9 +23,7 @@ type runFlags struct {
 // openRun opens the model, the front end and XGrammar's worker, and fills in the options that follow from the flags.
 // The caller closes the target. A server's puppet is made long enough for the recordings and the logs.
 func (f *runFlags) openRun(
-	ctx context.Context,
-	o *check.Options,
-	logs trafficFlags,
+	ctx context.Context, o *check.Options, logs trafficFlags,
 ) (t *target, notes []string, err error) {
 	o.Tier = f.Tier
 	o.Timeout = max(2*time.Minute, 4*f.Timeout) // a stream is many requests, and they queue

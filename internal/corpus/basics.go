@@ -26,8 +26,7 @@ var OtherCall = chat.ToolCall{Name: OtherTool, Arguments: `{"days": 2}`}
 // Ask returns the simplest request that offers these tools, with thinking off where the model allows it.
 func (c *Corpus) Ask(tools ...chat.Tool) chat.Request {
 	return c.Thinking(chat.Request{
-		Messages: []chat.Message{{Role: "user", Content: new(Question)}},
-		Tools:    tools,
+		Messages: []chat.Message{{Role: "user", Content: new(Question)}}, Tools: tools,
 	}, false)
 }
 

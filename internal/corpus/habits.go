@@ -15,11 +15,8 @@ func (b *builder) addHabits() {
 	// A grammar that follows the schema's order lets port out, and then has no place left for days.
 	arguments("keys-out-of-order", TwoPorts+`}`, `{"port": "Cork", "days": 2}`)
 	// An object that lists no properties may hold any, and a grammar may take it for one that holds none.
-	arguments(
-		"free-object",
-		ObjectOf(`{"type":"object","required":["name"]}`),
-		`{"port": {"name": "Cork", "piers": 2}}`,
-	)
+	arguments("free-object", ObjectOf(`{"type":"object","required":["name"]}`),
+		`{"port": {"name": "Cork", "piers": 2}}`)
 
 	f := b.Model.Family()
 	if f == nil || !f.Spec().Calls.DeclaredOnly {

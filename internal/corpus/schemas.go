@@ -113,10 +113,8 @@ var shapes = []schemaRow{
 		Default,
 		"ref-recursive",
 		"ref",
-		WithDefinition(
-			"$defs",
-			`{"type":"object","properties":{"next":{"$ref":"#/$defs/Pt"},"x":`+anInteger+`},"required":["x"]}`,
-		),
+		WithDefinition("$defs",
+			`{"type":"object","properties":{"next":{"$ref":"#/$defs/Pt"},"x":`+anInteger+`},"required":["x"]}`),
 		`{"port": {"next": {"x": 4}, "x": 3}}`,
 	},
 }

@@ -53,10 +53,8 @@ func (c *Corpus) ThinksByDefault(request chat.Request) bool {
 		return false
 	}
 	// A template without a switch may close reasoning by itself.
-	turn, err := c.Model.Completion(
-		request,
-		chat.Message{Role: "assistant", Reasoning: new(Reasoning), Content: new(Content)},
-	)
+	turn, err := c.Model.Completion(request,
+		chat.Message{Role: "assistant", Reasoning: new(Reasoning), Content: new(Content)})
 	return err == nil && strings.Contains(turn.Text, Reasoning)
 }
 
@@ -71,8 +69,7 @@ func (b *builder) addHistories() {
 	add := func(name string, change func(*Example)) *Example {
 		quiet := b.repeat(b.add(vary(oneCall, History, row{Core, name, name, ""}, change)), Required)
 		b.repeat(
-			b.add(vary(reasoning, History, row{Core, name + "-and-reasoning", name, ""}, change)).also(quiet),
-			Required,
+			b.add(vary(reasoning, History, row{Core, name + "-and-reasoning", name, ""}, change)).also(quiet), Required,
 		)
 		return quiet
 	}

@@ -49,11 +49,8 @@ func (b *builder) addTurns() {
 		Tide(),
 		Tool(OtherTool, `{"type":"object","properties":{"days":`+anInteger+`},"required":["days"]}`),
 	}
-	oneOfTwo := add(
-		oneCall,
-		row{Core, "one-of-two-tools", "two-tools", ""},
-		func(e *Example) { e.Request.Tools = both },
-	)
+	oneOfTwo := add(oneCall, row{Core, "one-of-two-tools", "two-tools", ""},
+		func(e *Example) { e.Request.Tools = both })
 	b.repeat(oneOfTwo, Required, Named)
 	twoTools := add(b.twoCalls, row{Core, "two-tools", "two-tools", ""}, func(e *Example) {
 		e.Request.Tools, e.Message = both, Calling(OtherCall, TideCall(Value))

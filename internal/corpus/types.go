@@ -88,10 +88,8 @@ var numbers = []struct {
 
 // addNumbers puts each number in a value, at the top and nested.
 func (b *builder) addNumbers() {
-	tool := Tool(
-		"tide",
-		`{"type":"object","properties":{"at":{"type":"array","items":`+aNumber+`},"depth":`+aNumber+`}}`,
-	)
+	tool := Tool("tide",
+		`{"type":"object","properties":{"at":{"type":"array","items":`+aNumber+`},"depth":`+aNumber+`}}`)
 	places := []struct{ name, arguments string }{{"value", `{"depth": %s}`}, {"nested-value", `{"at": [%s, 2]}`}}
 	for _, n := range numbers {
 		for _, p := range places {

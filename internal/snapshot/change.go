@@ -156,13 +156,10 @@ func difference(a, b Answer) (kind string, impact cause.Impact, message string) 
 func renderingChanges(was, now chat.Value) (changes []change) {
 	if wasFailure, failure := Failure(was.Text()), Failure(now.Text()); wasFailure != failure {
 		c := change{
-			kind: "render-" + string(cmp.Or(failure, wasFailure)),
-			turn: turnOf(wasFailure != "", failure != ""),
+			kind: "render-" + string(cmp.Or(failure, wasFailure)), turn: turnOf(wasFailure != "", failure != ""),
 		}
-		c.impact, c.message = cause.Lost, cmp.Or(
-			failureWords[failure],
-			"the request is rendered where there was an error",
-		)
+		c.impact, c.message = cause.Lost, cmp.Or(failureWords[failure],
+			"the request is rendered where there was an error")
 		c.was, c.now = was.Spaced(), now.Spaced()
 		return []change{c}
 	}

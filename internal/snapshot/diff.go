@@ -16,11 +16,7 @@ import (
 // Diff compares two case files by the variants that both have, and returns a result for each. It fails where a grammar
 // has changed, or an answer that two snapshots hold. With a nil worker, XGrammar runs in this process.
 func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o Outcome, err error) {
-	suite, err := replay.Open(
-		ctx,
-		was,
-		replay.Options{Worker: worker},
-	) // it finds the vocabulary of a file that has none
+	suite, err := replay.Open(ctx, was, replay.Options{Worker: worker}) // it finds the vocabulary of a file that has none
 	if err != nil {
 		return o, err
 	}
@@ -74,9 +70,7 @@ func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o O
 func asSnapshots(was, now *cases.File) (old, fresh *Snapshot, err error) {
 	if was.VocabSize != now.VocabSize {
 		return nil, nil, fmt.Errorf(
-			"%s and %s are of two vocabularies, so their grammars cannot be compared",
-			was.Path,
-			now.Path,
+			"%s and %s are of two vocabularies, so their grammars cannot be compared", was.Path, now.Path,
 		)
 	}
 	read := func(f *cases.File) (*Snapshot, error) {

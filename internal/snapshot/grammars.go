@@ -64,10 +64,7 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 	case was.Coverage != now.Coverage:
 		changes = []change{
 			{
-				kind:    "grammar-coverage",
-				turn:    neither,
-				impact:  cause.Steered,
-				was:     string(was.Coverage),
+				kind: "grammar-coverage", turn: neither, impact: cause.Steered, was: string(was.Coverage),
 				now:     string(now.Coverage),
 				message: "the grammar starts elsewhere: at the first token, or once reasoning has closed",
 			},
@@ -108,9 +105,7 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 
 func unwitnessed(place, what string) change {
 	return change{
-		kind:    "grammar " + place,
-		turn:    neither,
-		impact:  cause.Cosmetic,
+		kind: "grammar " + place, turn: neither, impact: cause.Cosmetic,
 		message: what + "; no output was found that only one of the two admits, which does not prove that there is none",
 	}
 }
@@ -145,10 +140,7 @@ func (j *grammarJudge) witnessed(c cases.Case, edit witness.Edit, w witness.Witn
 	place := cmp.Or(edit.Place(), "format")
 	text := j.vocab.Decode(w.IDs[:len(w.IDs)-1])
 	changed := change{
-		kind:    "now-refused " + place,
-		turn:    neither,
-		impact:  cause.Steered,
-		witness: text,
+		kind: "now-refused " + place, turn: neither, impact: cause.Steered, witness: text,
 		message: "now refused: ",
 	}
 	if w.Admitted {
@@ -169,11 +161,7 @@ func (j *grammarJudge) read(c cases.Case, text string) (what, fault string) {
 		return "", ""
 	}
 	setup := family.Setup{
-		Request:   *c.Request,
-		PromptIDs: c.PromptTail,
-		Vocab:     j.vocab,
-		StopIDs:   j.stopIDs,
-		AnyTool:   true,
+		Request: *c.Request, PromptIDs: c.PromptTail, Vocab: j.vocab, StopIDs: j.stopIDs, AnyTool: true,
 	}
 	p, err := j.family.Start(setup)
 	if err != nil {

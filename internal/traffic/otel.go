@@ -127,10 +127,8 @@ func conversation(input chat.Value) (chat.Value, error) {
 				if result.Kind() != chat.KindString {
 					content = result.Spaced()
 				}
-				messages = append(
-					messages,
-					chat.Message{Role: "tool", ToolCallID: part.Get("id").Text(), Content: &content},
-				)
+				messages = append(messages,
+					chat.Message{Role: "tool", ToolCallID: part.Get("id").Text(), Content: &content})
 			}
 		}
 		if m := messageOf(v); len(messages) == before || m.Content != nil {

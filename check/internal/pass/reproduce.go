@@ -16,10 +16,7 @@ import (
 
 // reproduce returns given, which may be nil, with its empty parts filled in from g.
 func (p *Pass) reproduce(
-	variant string,
-	g *generation.Generation,
-	given *finding.Repro,
-	evidence chat.Value,
+	variant string, g *generation.Generation, given *finding.Repro, evidence chat.Value,
 ) *finding.Repro {
 	var r finding.Repro
 	if given != nil {

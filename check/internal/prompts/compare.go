@@ -35,12 +35,8 @@ func Compare(e *corpus.Example, g *generation.Generation, want []int) (found []o
 	add := func(f finding.Finding, signs ...string) {
 		from := max(0, at-32)
 		f.Expected, f.Actual = safetext.Head(
-			strings.ToValidUTF8(wantText[from:], ""),
-			160,
-		), safetext.Head(
-			strings.ToValidUTF8(gotText[from:], ""),
-			160,
-		)
+			strings.ToValidUTF8(wantText[from:], ""), 160,
+		), safetext.Head(strings.ToValidUTF8(gotText[from:], ""), 160)
 		found = append(found, outcome.Symptom{Finding: f, Generation: g, Signs: signs})
 	}
 	inTemplate, inPrompt := Read(wantText), Read(gotText)
@@ -48,16 +44,10 @@ func Compare(e *corpus.Example, g *generation.Generation, want []int) (found []o
 		lost,
 	) > 0 {
 		add(cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", outcome.Quoted(lost[0])))
-	} else if !writer.EndAlike(
-		want,
-		got,
-	) {
+	} else if !writer.EndAlike(want, got) {
 		add(
-			PromptEndsOtherwise.Newf(
-				"the prompt ends in %q, and the template's in %q",
-				safetext.Tail(gotText, 48),
-				safetext.Tail(wantText, 48),
-			),
+			PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48),
+				safetext.Tail(wantText, 48)),
 		)
 	}
 	if len(got) > 1 && len(want) > 1 && got[0] == got[1] && got[0] == want[0] && want[0] != want[1] {
@@ -65,10 +55,8 @@ func Compare(e *corpus.Example, g *generation.Generation, want []int) (found []o
 	}
 	for _, added := range addedPlaceholders(e.Request, wantText, gotText) {
 		add(
-			cause.PromptAddsValue.Newf(
-				"the prompt has %s, which neither the request nor the template has",
-				outcome.Quoted(added),
-			),
+			cause.PromptAddsValue.Newf("the prompt has %s, which neither the request nor the template has",
+				outcome.Quoted(added)),
 			added,
 		)
 	}
@@ -95,12 +83,8 @@ func compareTokens(v *vocab.Vocab, want, got []int) finding.Finding {
 			return !token.Added
 		})
 	}
-	f := cause.PromptDiffers.Newf(
-		"the prompt has the template's text in other tokens: from token %d, %s for %s",
-		at,
-		show(got),
-		show(want),
-	)
+	f := cause.PromptDiffers.Newf("the prompt has the template's text in other tokens: from token %d, %s for %s", at,
+		show(got), show(want))
 	if !slices.Equal(markers(want), markers(got)) {
 		f = cause.PromptMarkersDiffer.Recast(f)
 	}

@@ -26,10 +26,8 @@ func textsOf(request chat.Request) (lines []string) {
 	for _, tool := range request.Tools {
 		// Servers may leave out the tools that the model must not call.
 		if named := request.ToolChoice.Name; request.Mode() != chat.None && (named == "" || named == tool.Name) {
-			inSchema := slices.DeleteFunc(
-				corpus.Texts(tool.Parameters.Without("$schema")),
-				func(text string) bool { return slices.Contains(typesWithOtherNames, text) },
-			)
+			inSchema := slices.DeleteFunc(corpus.Texts(tool.Parameters.Without("$schema")),
+				func(text string) bool { return slices.Contains(typesWithOtherNames, text) })
 			texts = append(append(texts, tool.Name, tool.Description), inSchema...)
 		}
 	}
@@ -74,8 +72,7 @@ var placeholder = regexp.MustCompile(`(?:["']?\w+["']?: ?)?\b(?:null|None|undefi
 func addedPlaceholders(request chat.Request, want, got string) (added []string) {
 	inTemplate, all := placeholder.FindAllString(want, -1), placeholder.FindAllString(got, -1)
 	if slices.ContainsFunc(
-		request.Tools,
-		func(t chat.Tool) bool { return slices.Contains(corpus.Texts(t.Parameters), "null") },
+		request.Tools, func(t chat.Tool) bool { return slices.Contains(corpus.Texts(t.Parameters), "null") },
 	) {
 		// The schema has the type null, which a prompt may write as in "port: string | null".
 		notJSON := func(found string) bool { return found[0] != '"' }

@@ -91,8 +91,7 @@ func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
 		return HasBareQuote(s, e)
 	}
 	if slices.ContainsFunc(
-		s.Vocab.Added(),
-		func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) },
+		s.Vocab.Added(), func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) },
 	) {
 		return true
 	}
@@ -140,10 +139,8 @@ func CallIDs(g *generation.Generation, got chat.Message) []finding.Finding {
 			written[i].ID != call.ID &&
 			strings.Contains(g.Text(), written[i].ID) {
 			return outcome.One(
-				cause.CallIDChanged.Newf(
-					"the model wrote the id %s, and the client gets another",
-					outcome.Quoted(written[i].ID),
-				),
+				cause.CallIDChanged.Newf("the model wrote the id %s, and the client gets another",
+					outcome.Quoted(written[i].ID)),
 			)
 		}
 	}

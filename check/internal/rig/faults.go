@@ -18,10 +18,8 @@ func Replacing(pattern, with string) func(string) string {
 // NeverFiring is a grammar whose trigger belongs to another format.
 func NeverFiring(node grammar.Format) grammar.Format {
 	if node.Type() == "triggered_tags" && !node.Get("at_least_one").True() {
-		return grammar.Triggered(
-			[]string{"<tool_call><function="},
-			[]grammar.Format{grammar.Tag("<tool_call><function=tide>", grammar.Text(), "</tool_call>")},
-		)
+		return grammar.Triggered([]string{"<tool_call><function="},
+			[]grammar.Format{grammar.Tag("<tool_call><function=tide>", grammar.Text(), "</tool_call>")})
 	}
 	return node
 }

@@ -76,9 +76,7 @@ func (f FrontEnd) Derender(ctx context.Context, output frontend.Output) (fronten
 
 // DerenderStream implements [frontend.Streamer].
 func (f FrontEnd) DerenderStream(
-	ctx context.Context,
-	output frontend.Output,
-	chunkLengths []int,
+	ctx context.Context, output frontend.Output, chunkLengths []int,
 ) (frontend.Stream, error) {
 	if n := len(output.IDs); f.Output != nil {
 		if f.Output(&output); len(output.IDs) != n {

@@ -135,8 +135,7 @@ func (f Server) Shows(t *testing.T, only string, severity finding.Severity, caus
 
 // Answering returns the defect of changing each answer or event of a route.
 func Answering(
-	route string,
-	change func(body, answer chat.Value) chat.Value,
+	route string, change func(body, answer chat.Value) chat.Value,
 ) func(string, chat.Value, Forward) ([]chat.Value, error) {
 	return func(asked string, body chat.Value, sound Forward) ([]chat.Value, error) {
 		answers, err := sound(asked, body)

@@ -79,10 +79,7 @@ func (t *Target) settleParser(c *corpus.Corpus) {
 		}
 		if written, err := t.model.Completion(e.Request, message); err == nil {
 			g := generation.Generation{
-				Request:   e.Request,
-				PromptIDs: written.PromptIDs,
-				IDs:       written.IDs,
-				Finish:    "stop",
+				Request: e.Request, PromptIDs: written.PromptIDs, IDs: written.IDs, Finish: "stop",
 			}
 			outputs = append(outputs, &g)
 		}

@@ -18,12 +18,8 @@ func (w *Writer) ForcesJSON(mode chat.Mode) bool {
 	}
 	forces, _ := w.jsonModes.Get(mode, func() (bool, error) {
 		request, message := corpus.Forcing(
-			w.Corpus.Ask(corpus.Tide()),
-			mode,
-			"tide",
-		), corpus.Calling(
-			corpus.TideCall(corpus.Value),
-		)
+			w.Corpus.Ask(corpus.Tide()), mode, "tide",
+		), corpus.Calling(corpus.TideCall(corpus.Value))
 		accepted := func(g *generation.Generation, err error) bool { // the case that meets an error reports it
 			if err != nil {
 				return false
@@ -55,11 +51,8 @@ func (w *Writer) writeAsJSON(request chat.Request, message chat.Message, lenient
 	if message.ContentText() != "" || request.Mode() == chat.Named && len(list) > 1 {
 		return nil, outcome.Skipf("calls in plain JSON cannot carry this message")
 	}
-	g, err := w.writeNatively(
-		request,
-		chat.Message{Role: "assistant", Reasoning: message.Reasoning, Content: new(answer.Spaced())},
-		lenient,
-	)
+	g, err := w.writeNatively(request,
+		chat.Message{Role: "assistant", Reasoning: message.Reasoning, Content: new(answer.Spaced())}, lenient)
 	if err != nil {
 		return nil, err
 	}

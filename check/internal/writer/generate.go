@@ -43,8 +43,7 @@ func EndAlike(a, b []int) bool {
 
 // Respell returns g, with the same bytes and meaning, after spell has replaced each token but the stop token.
 func (w *Writer) Respell(
-	g *generation.Generation,
-	spell func(vocab.Token) ([]int, error),
+	g *generation.Generation, spell func(vocab.Token) ([]int, error),
 ) (*generation.Generation, error) {
 	var ids []int
 	last := len(g.IDs) - 1

@@ -81,9 +81,7 @@ func (w *Writer) write(request chat.Request, message chat.Message, lenient bool)
 }
 
 func (w *Writer) writeNatively(
-	request chat.Request,
-	message chat.Message,
-	lenient bool,
+	request chat.Request, message chat.Message, lenient bool,
 ) (*generation.Generation, error) {
 	message = w.Corpus.WithCallIDs(request.Messages, message)
 	if lenient && w.Model.Family() != nil {

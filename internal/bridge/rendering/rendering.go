@@ -54,8 +54,7 @@ func Decode(answer, sampling chat.Value, modelStopIDs []int) (Result, error) {
 	// vLLM leaves skip_special_tokens out when it is true, but then some of its parsers read the IDs, so silence proves
 	// nothing.
 	r := Result{
-		PromptIDs:         prompt,
-		StopIDs:           slices.Clone(modelStopIDs),
+		PromptIDs: prompt, StopIDs: slices.Clone(modelStopIDs),
 		SkipSpecialTokens: sampling.Get("skip_special_tokens").True(),
 	}
 	for _, id := range stopIDs {
@@ -109,8 +108,7 @@ func decodeFormat(outputs chat.Value) (grammar.Format, error) {
 		return grammar.Or(choices...), nil
 	case regex.Given() || source.Given() || outputs.Get("choice").Given():
 		return grammar.Format{}, fmt.Errorf(
-			"structured_outputs: want a text for regex or grammar, or a list for choice, got %s",
-			outputs,
+			"structured_outputs: want a text for regex or grammar, or a list for choice, got %s", outputs,
 		)
 	}
 	return grammar.Format{}, nil
@@ -131,10 +129,8 @@ func decodeStructuralTag(v chat.Value) (grammar.Format, error) {
 	}
 	var tags []grammar.Format
 	for _, s := range tag.Get("structures").Items() {
-		tags = append(
-			tags,
-			grammar.Tag(s.Get("begin").Text(), grammar.Schema(s.Get("schema"), "json"), s.Get("end").Text()),
-		)
+		tags = append(tags,
+			grammar.Tag(s.Get("begin").Text(), grammar.Schema(s.Get("schema"), "json"), s.Get("end").Text()))
 	}
 	return grammar.Triggered(triggers, tags), nil
 }

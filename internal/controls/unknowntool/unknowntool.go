@@ -111,15 +111,11 @@ func (p probe) explain(call callspans.Call, stranger string) *finding.Finding {
 	}
 	for _, trigger := range p.Triggers {
 		if at := strings.Index(
-			p.Text[lead.Start:],
-			trigger,
+			p.Text[lead.Start:], trigger,
 		) + lead.Start; at >= lead.Start && at <= call.NameAt.Start &&
 			at+len(trigger) > call.NameAt.Start {
-			return p.at(
-				call.NameAt.Start,
-				cause.CallUnconstrained.With("unknown-name"),
-				fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof),
-			)
+			return p.at(call.NameAt.Start, cause.CallUnconstrained.With("unknown-name"),
+				fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof))
 		}
 	}
 	if found := p.missedTrigger(lead); found != nil {
@@ -128,11 +124,8 @@ func (p probe) explain(call callspans.Call, stranger string) *finding.Finding {
 	}
 	fired := func(trigger string) bool { return strings.Contains(p.Text[p.Visible:lead.End], trigger) }
 	if len(p.Triggers) > 0 && !slices.ContainsFunc(p.Triggers, fired) {
-		return p.at(
-			call.NameAt.Start,
-			cause.TriggerNeverFired,
-			fmt.Sprintf("the trigger %q never fired, so the call is unconstrained: %s", p.Triggers[0], proof),
-		)
+		return p.at(call.NameAt.Start, cause.TriggerNeverFired,
+			fmt.Sprintf("the trigger %q never fired, so the call is unconstrained: %s", p.Triggers[0], proof))
 	}
 	return p.at(call.NameAt.Start, cause.CallUnconstrained, "the call is unconstrained: "+proof)
 }
@@ -155,11 +148,8 @@ func (p probe) missedTrigger(s callspans.Span) *finding.Finding {
 		}
 		if at := strings.Index(p.Text[s.Start:s.End], marker); marker != "" && at >= 0 {
 			written := safetext.Head(p.Text[s.Start+at:], len(trigger)+8)
-			found := p.at(
-				s.Start+at,
-				cause.TriggerNeverFired,
-				fmt.Sprintf("the trigger %q never fired: the completion has %q", trigger, written),
-			)
+			found := p.at(s.Start+at, cause.TriggerNeverFired,
+				fmt.Sprintf("the trigger %q never fired: the completion has %q", trigger, written))
 			found.Expected, found.Actual = trigger, written
 			return found
 		}

@@ -87,28 +87,18 @@ func piecesOf(tool chat.Tool) []piece {
 			With("properties", chat.Object(p)).
 			With("required", chat.Array(chat.String(p.Key)))
 		part := Part{Name: tool.Name + "/" + p.Key, Scope: Parameter, Tool: chat.Tool{
-			Name:        tool.Name,
-			Description: placeholder,
-			Parameters:  withDefinitionsUsed(tool.Parameters, alone.With("$schema", root.Get("$schema"))),
+			Name: tool.Name, Description: placeholder,
+			Parameters: withDefinitionsUsed(tool.Parameters, alone.With("$schema", root.Get("$schema"))),
 		}}
-		pieces = append(
-			pieces,
-			piece{
-				part,
-				"parameter " + keyShape(p.Key) + shapeOf(root, root.Get("properties").Get(p.Key), nil).String(),
-			},
-		)
+		pieces = append(pieces, piece{
+			part,
+			"parameter " + keyShape(p.Key) + shapeOf(root, root.Get("properties").Get(p.Key), nil).String(),
+		})
 	}
 	// What counts is whether there are several keys, and whether an optional one comes first or follows a required one.
 	runs := slices.Compact(slices.Clone(outline))
-	pieces[0].shape = fmt.Sprint(
-		"outline ",
-		min(len(outline), 2),
-		runs[:min(len(runs), 3)],
-		len(required) > len(properties),
-		root.Get("additionalProperties"),
-		root.Get("properties").Given(),
-	)
+	pieces[0].shape = fmt.Sprint("outline ", min(len(outline), 2), runs[:min(len(runs), 3)],
+		len(required) > len(properties), root.Get("additionalProperties"), root.Get("properties").Given())
 	return pieces
 }
 
@@ -163,11 +153,8 @@ func shapeOf(root, s chat.Value, following []string) chat.Value {
 			required := s.Get("required").Items()
 			s = s.Without("required").
 				With("properties", distinctRuns(properties.Members(), func(m chat.Member) chat.Value {
-					return chat.Array(
-						chat.String(keyShape(m.Key)),
-						chat.Bool(slices.ContainsFunc(required, chat.String(m.Key).Equal)),
-						m.Value,
-					)
+					return chat.Array(chat.String(keyShape(m.Key)),
+						chat.Bool(slices.ContainsFunc(required, chat.String(m.Key).Equal)), m.Value)
 				}))
 		}
 		members := slices.Clone(s.Members())

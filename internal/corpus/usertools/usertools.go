@@ -158,14 +158,9 @@ func compilable(s chat.Value, compile func(chat.Value) error) (chat.Value, []sch
 				mended = part.With("items", chat.Bool(true)).Without("additionalItems")
 			}
 			if alone(mended, pointer) == nil {
-				refused = append(
-					refused,
-					schema.Unjudged{
-						Keyword: m.Key,
-						Pointer: pointer,
-						Reason:  "XGrammar cannot compile it: " + err.Error(),
-					},
-				)
+				refused = append(refused, schema.Unjudged{
+					Keyword: m.Key, Pointer: pointer, Reason: "XGrammar cannot compile it: " + err.Error(),
+				})
 				return mended
 			}
 		}
@@ -184,10 +179,8 @@ func withoutUnmatchedPatterns(s chat.Value, seed uint64) (chat.Value, []schema.U
 		if _, err := argumentgen.Examples(schema.Detach(s, part).With("type", chat.String("string")), seed); err == nil {
 			return part
 		}
-		unmatched = append(
-			unmatched,
-			schema.Unjudged{Keyword: "pattern", Pointer: pointer, Reason: "found no string that matches it"},
-		)
+		unmatched = append(unmatched,
+			schema.Unjudged{Keyword: "pattern", Pointer: pointer, Reason: "found no string that matches it"})
 		return part.Without("pattern")
 	}), unmatched
 }

@@ -65,18 +65,13 @@ func (b bench) writeLog(path string, size int) (lines int, err error) {
 		answer, finish := chat.Message{Role: "assistant", ToolCalls: calls[at : at+1]}, "tool_calls"
 		if lines%20 == 0 {
 			answer, finish = chat.Message{
-				Role:    "assistant",
-				Content: new(`<tool_call>{"name": "` + calls[at].Name),
+				Role: "assistant", Content: new(`<tool_call>{"name": "` + calls[at].Name),
 			}, "stop"
 		}
 		var n int
-		n, err = fmt.Fprintf(
-			out,
+		n, err = fmt.Fprintf(out,
 			`{"request":%s,"response":{"choices":[{"index":0,"message":%s,"finish_reason":%q}]}}`+"\n",
-			request.With("tools", chat.Array(tools[at:at+8]...)),
-			answer.Value(),
-			finish,
-		)
+			request.With("tools", chat.Array(tools[at:at+8]...)), answer.Value(), finish)
 		written += n
 	}
 	return lines, errors.Join(err, out.Flush(), file.Close())

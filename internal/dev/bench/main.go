@@ -64,19 +64,12 @@ func run() error {
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
 			return fmt.Errorf(
-				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain and audit",
-				name,
+				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain and audit", name,
 			)
 		}
 	}
-	fmt.Printf(
-		"%s/%s, %d cores, %s, XGrammar %s\n\n",
-		runtime.GOOS,
-		runtime.GOARCH,
-		runtime.NumCPU(),
-		runtime.Version(),
-		replay.XGrammarVersion(),
-	)
+	fmt.Printf("%s/%s, %d cores, %s, XGrammar %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
+		runtime.Version(), replay.XGrammarVersion())
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer func() { _ = table.Flush() }()
 	fmt.Fprintln(table, "work\ttokenzero\tbaseline\tratio\ttarget\t")

@@ -28,17 +28,14 @@ func (b bench) parserRows() ([]row, error) {
 			ours = nanoseconds
 			continue
 		}
-		rows = append(
-			rows,
-			row{
-				"parse a 1 MB argument, " + match[1],
-				fmt.Sprintf("%.3g s", ours/1e9),
-				fmt.Sprintf("%.3g s", nanoseconds/1e9),
-				fmt.Sprintf("%.3gx faster", nanoseconds/ours),
-				"1x",
-				ours < nanoseconds,
-			},
-		)
+		rows = append(rows, row{
+			"parse a 1 MB argument, " + match[1],
+			fmt.Sprintf("%.3g s", ours/1e9),
+			fmt.Sprintf("%.3g s", nanoseconds/1e9),
+			fmt.Sprintf("%.3gx faster", nanoseconds/ours),
+			"1x",
+			ours < nanoseconds,
+		})
 	}
 	if rows == nil {
 		return nil, fmt.Errorf("no benchmark in:\n%s", u.output)

@@ -67,13 +67,8 @@ func (b bench) once(c command, watch bool) (usage, error) {
 	err := <-done
 	u := usage{wall: time.Since(start), output: stdout.String()}
 	if err != nil || !strings.Contains(u.output, c.want) {
-		return u, fmt.Errorf(
-			"%s: want exit 0 and %q, got %v and:\n%s",
-			strings.Join(c.args, " "),
-			c.want,
-			cmd.ProcessState,
-			safetext.Tail(u.output+stderr.String(), 2000),
-		)
+		return u, fmt.Errorf("%s: want exit 0 and %q, got %v and:\n%s", strings.Join(c.args, " "), c.want,
+			cmd.ProcessState, safetext.Tail(u.output+stderr.String(), 2000))
 	}
 	u.cpu = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	for _, peak := range peaks {

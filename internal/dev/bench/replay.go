@@ -53,8 +53,7 @@ func (b bench) replayRows() ([]row, error) {
 	passed := fmt.Sprint(count, " passed")
 	script := filepath.Join(b.root, "internal", "dev", "bench", "baseline", "replay.py")
 	baseline, err := b.best(
-		command{args: append([]string{b.python, script, os.Getenv("TOKENZERO_MODELS")}, paths...), want: passed},
-		1,
+		command{args: append([]string{b.python, script, os.Getenv("TOKENZERO_MODELS")}, paths...), want: passed}, 1,
 	)
 	if err != nil {
 		return nil, err
@@ -84,11 +83,7 @@ func (b bench) replayRows() ([]row, error) {
 		r := row{fmt.Sprintf("%d cases, %s", count, tier.name), ours.String(), baseline.String(),
 			fmt.Sprintf("%.3gx faster", ratio), fmt.Sprintf("%.0fx", tier.ratio), ratio >= tier.ratio}
 		if tier.megabytes > 0 {
-			r.target, r.met = fmt.Sprintf(
-				"%s, %.0f MB",
-				r.target,
-				tier.megabytes,
-			), r.met &&
+			r.target, r.met = fmt.Sprintf("%s, %.0f MB", r.target, tier.megabytes), r.met &&
 				ours.megabytes < tier.megabytes
 		}
 		rows = append(rows, r)

@@ -40,17 +40,9 @@ func (b bench) scaleRows() ([]row, error) {
 		time, memory := float64(added[1].cpu)/float64(added[0].cpu), added[1].megabytes/added[0].megabytes
 		rows = append(rows, row{
 			"ten times the " + axis.name,
-			fmt.Sprintf(
-				"%+.2f s, %+.0f MB",
-				added[1].cpu.Seconds(),
-				added[1].megabytes,
-			),
+			fmt.Sprintf("%+.2f s, %+.0f MB", added[1].cpu.Seconds(), added[1].megabytes),
 			fmt.Sprintf("%.2f s, %.0f MB", own.cpu.Seconds(), own.megabytes),
-			fmt.Sprintf(
-				"%.1fx time, %.1fx memory",
-				time,
-				memory,
-			),
+			fmt.Sprintf("%.1fx time, %.1fx memory", time, memory),
 			"about 10x",
 			added[0].cpu > 0 && added[0].megabytes > 0 && time <= 12 && memory <= 12,
 		})
@@ -98,8 +90,7 @@ func fileOf(m *model.Model, s size) (*cases.File, error) {
 		}
 		arguments := chat.Object().With(key, chat.String(strings.Repeat("Cork ", s.words)))
 		x.Message = chat.Message{
-			Role:      "assistant",
-			Reasoning: new("Log it."),
+			Role: "assistant", Reasoning: new("Log it."),
 			ToolCalls: []chat.ToolCall{{Name: x.Request.Tools[s.tools-1].Name, Arguments: arguments.Spaced()}},
 		}
 		c, err := shipped.Record(m, x)

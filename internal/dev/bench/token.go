@@ -37,12 +37,8 @@ func (b bench) loop(f *cases.File, v *vocab.Vocab, rounds int) (command, error) 
 		list(c.IDs)
 	}
 	return command{
-			args: []string{b.path("loop"), b.path("job"), strconv.Itoa(rounds)},
-		}, os.WriteFile(
-			b.path("job"),
-			job,
-			0o600,
-		)
+		args: []string{b.path("loop"), b.path("job"), strconv.Itoa(rounds)},
+	}, os.WriteFile(b.path("job"), job, 0o600)
 }
 
 // tokenRows walks Qwen3's cases on its full vocabulary. The fastest round is one in which no mask is compiled.
@@ -86,17 +82,14 @@ func (b bench) tokenRows() ([]row, error) {
 	}
 	var rows []row
 	for i, where := range []string{"in process", "in the worker"} {
-		rows = append(
-			rows,
-			row{
-				"mask and accept, " + where,
-				fmt.Sprintf("%.3g µs a token", ours[i]/1000),
-				fmt.Sprintf("%.3g µs a token", plain/1000),
-				fmt.Sprintf("%.2fx the time", ours[i]/plain),
-				"1.2x",
-				ours[i]/plain <= 1.2,
-			},
-		)
+		rows = append(rows, row{
+			"mask and accept, " + where,
+			fmt.Sprintf("%.3g µs a token", ours[i]/1000),
+			fmt.Sprintf("%.3g µs a token", plain/1000),
+			fmt.Sprintf("%.2fx the time", ours[i]/plain),
+			"1.2x",
+			ours[i]/plain <= 1.2,
+		})
 	}
 	return rows, nil
 }

@@ -91,10 +91,7 @@ func templatesOf(f *family.Family) []string {
 }
 
 func (s Folder) load(
-	ctx context.Context,
-	file string,
-	f *family.Family,
-	name string,
+	ctx context.Context, file string, f *family.Family, name string,
 ) (stored, fresh *cases.File, err error) {
 	stored, err = cases.Read(file)
 	options := model.Options{Dir: s.Models, Family: f.Name}
@@ -119,9 +116,7 @@ func (s Folder) load(
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, fmt.Errorf(
-			"%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s",
-			file,
-			errNeedsModel,
+			"%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s", file, errNeedsModel,
 			name,
 		)
 	} else if err != nil {

@@ -17,13 +17,8 @@ func Record(m *model.Model, x Conversation) (cases.Case, error) {
 		return cases.Case{}, fmt.Errorf("%s: %w", x.Variant, err)
 	}
 	return cases.Case{
-		Variant:     x.Variant,
-		Origin:      cases.Rendered,
-		StrictLevel: x.StrictLevel,
-		Request:     &x.Request,
-		Message:     &x.Message,
-		Completion:  completion.Text,
-		IDs:         completion.IDs,
-		PromptTail:  completion.PromptIDs[max(0, len(completion.PromptIDs)-tailTokens):],
+		Variant: x.Variant, Origin: cases.Rendered, StrictLevel: x.StrictLevel, Request: &x.Request,
+		Message: &x.Message, Completion: completion.Text, IDs: completion.IDs,
+		PromptTail: completion.PromptIDs[max(0, len(completion.PromptIDs)-tailTokens):],
 	}, nil
 }

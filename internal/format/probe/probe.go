@@ -51,11 +51,8 @@ func (t Template) AfterQuestion(generate bool) (string, error) {
 func (t Template) AfterResult() (string, error) {
 	call := t.CallIDs().probeCall()
 	request := Question(Tool)
-	request.Messages = append(
-		request.Messages,
-		call,
-		chat.Message{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: new(Mark)},
-	)
+	request.Messages = append(request.Messages, call,
+		chat.Message{Role: "tool", ToolCallID: call.ToolCalls[0].ID, Content: new(Mark)})
 	_, after, err := t.Around(request)
 	return after, err
 }

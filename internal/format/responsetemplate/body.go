@@ -40,9 +40,7 @@ func loadBody(k keys, nameKey, argsKey string) bodyParser {
 		return loadLines(args, trim)
 	default:
 		k.failf(
-			nameKey,
-			"unknown parser %q; known parsers are text, int, float, bool, json, xml-inline, kv-lines",
-			name,
+			nameKey, "unknown parser %q; known parsers are text, int, float, bool, json, xml-inline, kv-lines", name,
 		)
 		return nil
 	}

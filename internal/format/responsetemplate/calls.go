@@ -38,17 +38,14 @@ func castArguments(arguments, parameters chat.Value) chat.Value {
 		property := schema.Property(parameters, parameters, m.Key)
 		types := schema.Types(parameters, property)
 		if slices.ContainsFunc(
-			schema.Branches(parameters, property),
-			func(s chat.Value) bool { return s.Get("nullable").True() },
+			schema.Branches(parameters, property), func(s chat.Value) bool { return s.Get("nullable").True() },
 		) {
 			types = append(types, "null")
 		}
 		members[i].Value = cast(m.Value, types)
 		if m.Value.Kind() == chat.KindArray && !slices.Contains(types, "array") { // from merge_duplicates
-			members[i].Value = chat.ArrayOf(
-				m.Value.Items(),
-				func(item chat.Value) chat.Value { return cast(item, types) },
-			)
+			members[i].Value = chat.ArrayOf(m.Value.Items(),
+				func(item chat.Value) chat.Value { return cast(item, types) })
 		}
 	}
 	return chat.Object(members...)

@@ -164,10 +164,8 @@ func (s *search) follow(t thread, holds syntax.EmptyOp) {
 
 // conditions returns the zero-width assertions that hold at an offset.
 func conditions(text string, pos int) syntax.EmptyOp {
-	return syntax.EmptyOpContext(
-		asASCII(utf8.DecodeLastRuneInString(text[:pos])),
-		asASCII(utf8.DecodeRuneInString(text[pos:])),
-	)
+	return syntax.EmptyOpContext(asASCII(utf8.DecodeLastRuneInString(text[:pos])),
+		asASCII(utf8.DecodeRuneInString(text[pos:])))
 }
 
 // asASCII stands an ASCII letter in for any word character, so that \b is Python's.

@@ -47,10 +47,8 @@ func merged(base, branch chat.Value) chat.Value {
 	for _, m := range branch.Members() {
 		switch own := base.Get(m.Key); m.Key {
 		case "required":
-			added := slices.DeleteFunc(
-				slices.Clone(m.Value.Items()),
-				func(key chat.Value) bool { return slices.ContainsFunc(own.Items(), key.Equal) },
-			)
+			added := slices.DeleteFunc(slices.Clone(m.Value.Items()),
+				func(key chat.Value) bool { return slices.ContainsFunc(own.Items(), key.Equal) })
 			m.Value = chat.Array(slices.Concat(own.Items(), added)...)
 		case "properties":
 			for _, property := range m.Value.Members() {

@@ -108,15 +108,7 @@ func withoutNotes(s chat.Value) chat.Value {
 
 // annotations are the keywords that describe values and do not constrain them.
 var annotations = []string{
-	"title",
-	"description",
-	"default",
-	"examples",
-	"example",
-	"deprecated",
-	"readOnly",
-	"writeOnly",
-	"$comment",
+	"title", "description", "default", "examples", "example", "deprecated", "readOnly", "writeOnly", "$comment",
 }
 
 // WithoutAnnotations returns s without descriptions, defaults and the like, at every depth.

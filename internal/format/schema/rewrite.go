@@ -11,29 +11,11 @@ import (
 // The keywords that hold schemas: under names, or else directly or in a list.
 var (
 	schemasByName = []string{
-		"properties",
-		"patternProperties",
-		"$defs",
-		"definitions",
-		"dependentSchemas",
-		"dependencies",
+		"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies",
 	}
 	schemasInside = []string{
-		"items",
-		"prefixItems",
-		"additionalItems",
-		"unevaluatedItems",
-		"contains",
-		"additionalProperties",
-		"unevaluatedProperties",
-		"propertyNames",
-		"allOf",
-		"anyOf",
-		"oneOf",
-		"not",
-		"if",
-		"then",
-		"else",
+		"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "additionalProperties",
+		"unevaluatedProperties", "propertyNames", "allOf", "anyOf", "oneOf", "not", "if", "then", "else",
 		"contentSchema",
 	}
 )

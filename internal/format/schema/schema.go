@@ -96,10 +96,8 @@ func requiredKeys(root, s chat.Value, byRef map[string][]string) []string {
 			if i == 0 {
 				common = own
 			}
-			common = slices.DeleteFunc(
-				slices.Clone(common),
-				func(key string) bool { return !slices.Contains(own, key) },
-			)
+			common = slices.DeleteFunc(slices.Clone(common),
+				func(key string) bool { return !slices.Contains(own, key) })
 		}
 		keys = append(keys, common...)
 	}

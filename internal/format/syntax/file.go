@@ -35,9 +35,7 @@ func FromValue(file chat.Value) (*Spec, error) {
 	switch version, _ := file.Get("format_version").Int(); {
 	case version > Version:
 		return nil, fmt.Errorf(
-			"format_version: this release reads %d, and the file has %d; upgrade tokenzero",
-			Version,
-			version,
+			"format_version: this release reads %d, and the file has %d; upgrade tokenzero", Version, version,
 		)
 	case version < 1:
 		return nil, errors.New(`format_version: a family file needs "format_version": 1`)

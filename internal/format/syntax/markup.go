@@ -9,12 +9,8 @@ import (
 // Markup returns every line of the format's literals that holds a marker, once.
 func (f Format) Markup() []string {
 	r, c := f.Reasoning, f.Calls
-	literals := slices.Concat(
-		[]string{r.Open, r.Close, c.Trigger, c.Open, c.NameEnd, c.Close, c.StringQuote},
-		r.EndsAt,
-		f.Framing,
-		[]string{f.Content.Open, f.Content.Close},
-	)
+	literals := slices.Concat([]string{r.Open, r.Close, c.Trigger, c.Open, c.NameEnd, c.Close, c.StringQuote}, r.EndsAt,
+		f.Framing, []string{f.Content.Open, f.Content.Close})
 	if s := c.Section; s != nil && c.Open == "" { // a list's brackets are no markers
 		literals = append(literals, strings.TrimRight(s.Open, "[ \n"), strings.TrimLeft(s.Close, "] \n"))
 	} else if s != nil {

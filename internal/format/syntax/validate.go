@@ -25,13 +25,8 @@ func (p *problems) need(field, value string) {
 }
 
 func (p *problems) oneOf(field, value string, allowed ...string) {
-	p.unless(
-		value == "" || slices.Contains(allowed, value),
-		field,
-		"want one of %s, got %q",
-		strings.Join(allowed, ", "),
-		value,
-	)
+	p.unless(value == "" || slices.Contains(allowed, value), field, "want one of %s, got %q",
+		strings.Join(allowed, ", "), value)
 }
 
 func (p *problems) pattern(field, pattern string) {
@@ -50,17 +45,11 @@ var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.+-]*$`)
 func (s *Spec) validate() error {
 	var p problems
 	p.unless(validName.MatchString(s.Name), "name", "want lower-case letters, digits, _, - and ., got %q", s.Name)
-	p.unless(
-		!s.Limits.AlwaysThinks || !s.Limits.NeverThinks,
-		"limits",
-		"always_thinks and never_thinks exclude each other",
-	)
+	p.unless(!s.Limits.AlwaysThinks || !s.Limits.NeverThinks, "limits",
+		"always_thinks and never_thinks exclude each other")
 	if t := s.Thinking; t != nil {
-		p.unless(
-			t.On.Kind() == chat.KindObject && t.Off.Kind() == chat.KindObject,
-			"thinking",
-			"on and off must each be an object of chat_template_kwargs",
-		)
+		p.unless(t.On.Kind() == chat.KindObject && t.Off.Kind() == chat.KindObject, "thinking",
+			"on and off must each be an object of chat_template_kwargs")
 	}
 	if r := s.Reasoning; r.Open+r.AfterOpen+r.AfterClose != "" || r.EndsAt != nil {
 		p.need("reasoning.close", r.Close)
@@ -78,11 +67,8 @@ func (s *Spec) validate() error {
 		field := fmt.Sprintf("variants[%d]", i)
 		p.need(field+".argument", v.Argument)
 		notPatch := func(m chat.Member) bool { return m.Value.Kind() != chat.KindObject }
-		p.unless(
-			len(v.Choices.Members()) > 1 && !slices.ContainsFunc(v.Choices.Members(), notPatch),
-			field+".choices",
-			"want two or more members, each an object",
-		)
+		p.unless(len(v.Choices.Members()) > 1 && !slices.ContainsFunc(v.Choices.Members(), notPatch), field+".choices",
+			"want two or more members, each an object")
 	}
 	if m := s.MarkerSuffix; m != nil {
 		p.need("marker_suffix.placeholder", m.Placeholder)
@@ -117,52 +103,34 @@ func (s *Spec) validateCalls(p *problems) {
 	begin, _ := c.Around("\x00")
 	if c.Section != nil {
 		p.need("calls.section.open", c.Section.Open)
-		p.unless(
-			c.Open != "" || c.Section.Close != "",
-			"calls.section.close",
-			"missing, and calls without an opener need it",
-		)
+		p.unless(c.Open != "" || c.Section.Close != "", "calls.section.close",
+			"missing, and calls without an opener need it")
 		p.unless(c.Open != "" || !c.Section.Optional, "calls.open", "missing, and section.optional needs it")
 		begin = c.Section.Open + begin
 	}
 	if s.Channels == nil || s.Channels.CallHeader == "" {
 		p.need("calls.trigger", c.Trigger)
 		fixed, _, _ := strings.Cut(begin, ID)
-		p.unless(
-			strings.HasPrefix(fixed, c.Trigger),
-			"calls.trigger",
-			"%q must be how calls begin, which is %q",
-			c.Trigger,
-			strings.Replace(begin, "\x00", Name, 1),
-		)
+		p.unless(strings.HasPrefix(fixed, c.Trigger), "calls.trigger", "%q must be how calls begin, which is %q",
+			c.Trigger, strings.Replace(begin, "\x00", Name, 1))
 	}
 	if c.JSON != "" {
 		once := func(placeholder string) bool { return strings.Count(string(c.JSON), placeholder) == 1 }
 		p.unless(
-			c.JSON.Shape().Kind() == chat.KindObject && once(`"`+Name+`"`) && once(Arguments),
-			"calls.json",
+			c.JSON.Shape().Kind() == chat.KindObject && once(`"`+Name+`"`) && once(Arguments), "calls.json",
 			`want a JSON object that holds "$NAME" and $ARGUMENTS once each, such as {"name": "$NAME", "arguments": $ARGUMENTS}`,
 		)
 	}
-	p.unless(
-		strings.Count(c.Open+c.NameEnd+string(c.JSON), ID) <= 1 && !strings.Contains(c.Close, ID),
-		"calls",
-		"$ID may stand once, in open, name_end or json",
-	)
+	p.unless(strings.Count(c.Open+c.NameEnd+string(c.JSON), ID) <= 1 && !strings.Contains(c.Close, ID), "calls",
+		"$ID may stand once, in open, name_end or json")
 	p.unless(c.ID.Length >= 0 && c.ID.Length <= 64, "calls.id.length", "want at most 64, got %d", c.ID.Length)
 	p.pattern("calls.id.pattern", c.ID.Pattern)
-	p.unless(
-		(c.IndexOpen == "") == (c.IndexPattern == ""),
-		"calls.index_pattern",
-		"this and index_open need each other",
-	)
+	p.unless((c.IndexOpen == "") == (c.IndexPattern == ""), "calls.index_pattern",
+		"this and index_open need each other")
 	p.pattern("calls.index_pattern", c.IndexPattern)
 	p.oneOf("calls.values", c.Values, PythonScalars, PythonValues)
-	p.unless(
-		!c.QuoteAll || c.StringQuote != "" || c.Python != nil && c.Python.Quote != "",
-		"calls.quote_all",
-		"needs string_quote or python.quote",
-	)
+	p.unless(!c.QuoteAll || c.StringQuote != "" || c.Python != nil && c.Python.Quote != "", "calls.quote_all",
+		"needs string_quote or python.quote")
 	if c.Pairs != nil || c.Python != nil || c.Elements != nil {
 		p.need("calls.close", c.Close)
 	}
@@ -181,23 +149,14 @@ func (s *Spec) validateCalls(p *problems) {
 			return rest != "" && rest == strings.Trim(rest, "\x00") && !strings.Contains(rest, "$") &&
 				!strings.Contains(rest, "\x00\x00")
 		}
-		p.unless(
-			wellFormed(e.Open) && strings.Contains(e.Open, Key),
-			"calls.elements.open",
-			"want markup around $KEY, such as <$KEY>",
-		)
+		p.unless(wellFormed(e.Open) && strings.Contains(e.Open, Key), "calls.elements.open",
+			"want markup around $KEY, such as <$KEY>")
 		p.unless(wellFormed(e.Close), "calls.elements.close", "want markup, such as </$KEY>")
-		p.unless(
-			e.Item != "" && e.ItemOpen == "" || e.Item == "" && wellFormed(e.ItemOpen),
-			"calls.elements.item",
-			"want either this or item_open",
-		)
+		p.unless(e.Item != "" && e.ItemOpen == "" || e.Item == "" && wellFormed(e.ItemOpen), "calls.elements.item",
+			"want either this or item_open")
 		typed := e.Types.String != "" && e.Types.JSON != "" && e.Types.Object != "" && e.Types.Array != ""
-		p.unless(
-			strings.Contains(e.Open, Type) == typed,
-			"calls.elements.types",
-			"all four are needed with $TYPE, and only then",
-		)
+		p.unless(strings.Contains(e.Open, Type) == typed, "calls.elements.types",
+			"all four are needed with $TYPE, and only then")
 	}
 }
 
@@ -220,11 +179,8 @@ func (s *Spec) validateGrammar(p *problems) {
 		fitting = append(fitting, PythonLiterals)
 	}
 	p.oneOf("grammar.arguments", g.Arguments, fitting...)
-	p.unless(
-		g.Arguments == "" || s.Channels != nil || c != (Calls{}),
-		"calls",
-		"missing, and grammar.arguments needs it",
-	)
+	p.unless(g.Arguments == "" || s.Channels != nil || c != (Calls{}), "calls",
+		"missing, and grammar.arguments needs it")
 	for _, name := range g.SchemaRewrites {
 		p.oneOf("grammar.schema_rewrites", name, ObjectOnly, FreeMapKeys, SortKeys, PythonScalars)
 	}

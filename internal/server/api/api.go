@@ -50,10 +50,8 @@ func New(options Options) (*Server, error) {
 	}
 	name := options.Model.Name()
 	return &Server{
-		options:   options,
-		names:     slices.Concat(options.Names, []string{name, path.Base(name)}),
-		started:   time.Now(),
-		sessions:  sessions,
+		options: options, names: slices.Concat(options.Names, []string{name, path.Base(name)}),
+		started: time.Now(), sessions: sessions,
 		responses: &responses.Store{MaxCount: cmp.Or(options.MaxStoredResponses, 1024), MaxBytes: 256 << 20},
 	}, nil
 }

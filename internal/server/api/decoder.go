@@ -41,11 +41,7 @@ type step struct {
 
 // newDecoder starts a parser in the state that the prompt leaves, for an adjusted request.
 func (s *Server) newDecoder(
-	request chat.Request,
-	returnReasoning bool,
-	promptIDs []int,
-	p params,
-	cutIsReasoning bool,
+	request chat.Request, returnReasoning bool, promptIDs []int, p params, cutIsReasoning bool,
 ) (*decoder, error) {
 	m := s.options.Model
 	processor, err := m.Start(family.Setup{Request: request, PromptIDs: promptIDs, CutIsReasoning: cutIsReasoning})
@@ -59,12 +55,8 @@ func (s *Server) newDecoder(
 		request.IncludeReasoning = new(false)
 	}
 	d := &decoder{
-		params:    p,
-		model:     m,
-		reader:    reply.NewReader(processor.NewParser(), request),
-		role:      "assistant",
-		promptIDs: promptIDs,
-		gate:      stopGate{model: m, strings: p.stop, ids: p.stopIDs, keep: p.keepStop},
+		params: p, model: m, reader: reply.NewReader(processor.NewParser(), request), role: "assistant",
+		promptIDs: promptIDs, gate: stopGate{model: m, strings: p.stop, ids: p.stopIDs, keep: p.keepStop},
 	}
 	if request.ContinueFinalMessage || request.AddGenerationPrompt != nil && !*request.AddGenerationPrompt {
 		d.role = request.Messages[len(request.Messages)-1].Role
@@ -149,10 +141,7 @@ func (d *decoder) logprobsOf(events []parser.Event) []any {
 				bytes[j] = int(text[j])
 			}
 			entries = append(entries, object{
-				"token": strings.ToValidUTF8(
-					text,
-					"\uFFFD",
-				),
+				"token":        strings.ToValidUTF8(text, "\uFFFD"),
 				"logprob":      d.chances[i],
 				"bytes":        bytes,
 				"top_logprobs": []any{},

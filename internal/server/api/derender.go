@@ -122,11 +122,8 @@ func (s *Server) derenderWhole(x *Exchange, generated chat.Value, p parsing) err
 		answers[i].read(chunk)
 		output += len(chunk.IDs)
 	}
-	completion := s.completion(
-		cmp.Or(generated.Get("request_id").Text(), newChatID()),
-		answers,
-		usage(p.promptTokens, 0, output),
-	)
+	completion := s.completion(cmp.Or(generated.Get("request_id").Text(), newChatID()), answers,
+		usage(p.promptTokens, 0, output))
 	for i, choice := range generated.Get("choices").Items() {
 		if index, ok := choice.Get("index").Int(); ok {
 			completion["choices"].([]object)[i]["index"] = index

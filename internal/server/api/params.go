@@ -175,9 +175,7 @@ func (s *Server) checkModel(body chat.Value) error {
 		return nil
 	}
 	message := fmt.Sprintf(
-		"model: %s does not exist; this server has %q",
-		safetext.Head(name.String(), 100),
-		s.names[0],
+		"model: %s does not exist; this server has %q", safetext.Head(name.String(), 100), s.names[0],
 	)
 	return &Error{http.StatusNotFound, "model_not_found", message}
 }

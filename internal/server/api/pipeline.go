@@ -56,20 +56,15 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 		p.sampling = p.sampling.With("max_tokens", chat.Int(room))
 	}
 	rendered, err := frontend.Builtin{
-		Model:       s.options.Model,
-		StrictLevel: s.options.StrictLevel,
-	}.RenderWithPrompt(
-		turn.Request,
-		turn.PromptIDs,
-	)
+		Model: s.options.Model, StrictLevel: s.options.StrictLevel,
+	}.RenderWithPrompt(turn.Request, turn.PromptIDs)
 	for _, id := range p.stopIDs {
 		if !slices.Contains(rendered.StopIDs, id) {
 			rendered.StopIDs = append(slices.Clip(rendered.StopIDs), id)
 		}
 	}
 	return &job{
-		params:  p,
-		turn:    turn,
+		params: p, turn: turn,
 		Request: engine.Request{Rendered: rendered, Sampling: p.sampling, Chat: turn.Request},
 	}, err
 }

@@ -13,14 +13,8 @@ import (
 )
 
 // ownNames turns the members that an error names back into those that the client sent.
-var ownNames = strings.NewReplacer(
-	"max_completion_tokens:",
-	"max_output_tokens:",
-	"response_format:",
-	"text.format:",
-	"messages:",
-	"input:",
-)
+var ownNames = strings.NewReplacer("max_completion_tokens:", "max_output_tokens:", "response_format:", "text.format:",
+	"messages:", "input:")
 
 func (s *Server) respond(x *Exchange, body chat.Value) error {
 	history, err := s.previous(body.Get("previous_response_id"))

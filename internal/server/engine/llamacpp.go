@@ -134,9 +134,7 @@ func (l LlamaCpp) complete(ctx context.Context, body chat.Value, prompt []int, w
 	}
 	if len(answer.Tokens) != answer.Predicted {
 		return Chunk{}, fmt.Errorf(
-			"llama.cpp generated %d tokens and returned the IDs of %d",
-			answer.Predicted,
-			len(answer.Tokens),
+			"llama.cpp generated %d tokens and returned the IDs of %d", answer.Predicted, len(answer.Tokens),
 		)
 	}
 	chunk := Chunk{IDs: answer.Tokens, Cached: answer.Timings.Cached}

@@ -150,9 +150,7 @@ func fitMessage(m chat.Message, request chat.Request) (chat.Message, error) {
 			continue
 		}
 		m.ToolCalls[i] = chat.ToolCall{
-			ID:        strings.Replace(call.ID, call.Name, tool.Name, 1),
-			Name:      tool.Name,
-			Arguments: "{}",
+			ID: strings.Replace(call.ID, call.Name, tool.Name, 1), Name: tool.Name, Arguments: "{}",
 		}
 		if tool.Parameters.Given() {
 			set, err := argumentgen.Generate(tool.Parameters.With("type", chat.String("object")), uint64(i))

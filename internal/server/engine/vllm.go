@@ -27,10 +27,8 @@ func (r Request) Value() chat.Value {
 		sampling = sampling.With("stop_token_ids", chat.ArrayOf(r.StopIDs, chat.Int))
 	}
 	if r.Grammar != nil {
-		sampling = sampling.With(
-			"structured_outputs",
-			chat.Object().With("structural_tag", chat.String(r.Grammar.StructuralTag().String())),
-		)
+		sampling = sampling.With("structured_outputs",
+			chat.Object().With("structural_tag", chat.String(r.Grammar.StructuralTag().String())))
 	}
 	v := chat.Object().With("token_ids", chat.ArrayOf(r.PromptIDs, chat.Int)).With("sampling_params", sampling)
 	if r.ReasoningEnded == nil {

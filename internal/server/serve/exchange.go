@@ -55,9 +55,7 @@ func (x *exchange) readBody(limit int) (chat.Value, error) {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		message := fmt.Sprintf("the body is larger than the limit of %d bytes", limit)
 		return chat.Value{}, &api.Error{
-			Status:  http.StatusRequestEntityTooLarge,
-			Code:    "request_too_large",
-			Message: message,
+			Status: http.StatusRequestEntityTooLarge, Code: "request_too_large", Message: message,
 		}
 	} else if err != nil {
 		return chat.Value{}, api.Invalid("cannot read the body: %v", err)

@@ -63,17 +63,14 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		options: options,
-		routes:  http.NewServeMux(),
-		slots:   make(chan struct{}, cmp.Or(options.MaxConcurrent, 512)),
+		options: options, routes: http.NewServeMux(), slots: make(chan struct{}, cmp.Or(options.MaxConcurrent, 512)),
 	}
 	for _, route := range answers.Routes() {
 		s.routes.Handle(route.Method+" "+route.Path, handler(func(x *exchange) error { return s.run(x, route) }))
 		s.routes.Handle(route.Path, handler(func(x *exchange) error {
 			x.writer.Header().Set("Allow", route.Method)
 			return &api.Error{
-				Status:  http.StatusMethodNotAllowed,
-				Code:    "method_not_allowed",
+				Status: http.StatusMethodNotAllowed, Code: "method_not_allowed",
 				Message: "this route takes " + route.Method,
 			}
 		}))
@@ -122,8 +119,7 @@ func (s *Server) run(x *exchange, route api.Route) error {
 	default:
 		x.writer.Header().Set("Retry-After", "1")
 		return &api.Error{
-			Status:  http.StatusTooManyRequests,
-			Code:    "rate_limit_exceeded",
+			Status: http.StatusTooManyRequests, Code: "rate_limit_exceeded",
 			Message: "too many requests are running; try again",
 		}
 	}

@@ -47,10 +47,8 @@ func sorted(f grammar.Format) grammar.Format {
 			return node
 		}
 		slices.SortStableFunc(items, func(a, b chat.Value) int {
-			return cmp.Or(
-				cmp.Compare(a.Get("begin").String(), b.Get("begin").String()),
-				cmp.Compare(a.String(), b.String()),
-			)
+			return cmp.Or(cmp.Compare(a.Get("begin").String(), b.Get("begin").String()),
+				cmp.Compare(a.String(), b.String()))
 		})
 		return node.With(list, chat.Array(items...))
 	})

@@ -173,10 +173,8 @@ func mentions(format chat.Value, token vocab.Token) bool {
 		return id == token.ID
 	}
 	return slices.ContainsFunc(format.Items(), func(item chat.Value) bool { return mentions(item, token) }) ||
-		slices.ContainsFunc(
-			format.Members(),
-			func(m chat.Member) bool { return m.Key != "json_schema" && mentions(m.Value, token) },
-		)
+		slices.ContainsFunc(format.Members(),
+			func(m chat.Member) bool { return m.Key != "json_schema" && mentions(m.Value, token) })
 }
 
 // spell returns text in bytes, or nil if the vocabulary lacks one.

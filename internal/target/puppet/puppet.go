@@ -92,8 +92,7 @@ func New(m *model.Model) (*Puppet, error) {
 	}
 	return nil, fmt.Errorf(
 		"%s can have no puppet: its tokenizer has only %d short words that are one token each, too few to spell its IDs",
-		m.Name(),
-		len(words),
+		m.Name(), len(words),
 	)
 }
 

@@ -23,11 +23,8 @@ func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Ren
 	if err != nil {
 		return frontend.Rendered{}, err
 	}
-	encoded, err := p.server.Post(
-		ctx,
-		tokenizeRoute,
-		chat.Object().With("content", chat.String(text)).With("add_special", chat.Bool(true)),
-	)
+	encoded, err := p.server.Post(ctx, tokenizeRoute,
+		chat.Object().With("content", chat.String(text)).With("add_special", chat.Bool(true)))
 	if err != nil {
 		return frontend.Rendered{}, err
 	}
@@ -42,13 +39,8 @@ func (p *Player) RenderCommand(request chat.Request) string {
 
 // DerenderCommand returns the curl line that played an output on the chat route.
 func (p *Player) DerenderCommand(output frontend.Output, chunkLengths []int) string {
-	return p.Command(
-		script.Script{
-			Request: output.Request,
-			IDs:     output.IDs,
-			Cut:     output.FinishReason == "length",
-			Route:   openai.ChatRoute,
-			Stream:  chunkLengths != nil,
-		},
-	)
+	return p.Command(script.Script{
+		Request: output.Request, IDs: output.IDs, Cut: output.FinishReason == "length",
+		Route: openai.ChatRoute, Stream: chunkLengths != nil,
+	})
 }

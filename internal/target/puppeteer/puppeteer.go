@@ -73,10 +73,7 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 	}
 	p.recognise(ctx, request)
 	_, err := p.send(
-		ctx,
-		script.Script{Request: request, IDs: p.count()[:1], Cut: true, Route: openai.ChatRoute},
-		found.tail,
-		true,
+		ctx, script.Script{Request: request, IDs: p.count()[:1], Cut: true, Route: openai.ChatRoute}, found.tail, true,
 	)
 	p.takesLogprobs = err == nil
 	return p, ctx.Err()
@@ -136,11 +133,7 @@ func (p *Player) playWhole(ctx context.Context, s script.Script, stage stage) (s
 
 // judge fills in whether an answer followed its script.
 func (p *Player) judge(
-	ctx context.Context,
-	s script.Script,
-	stage stage,
-	played script.Played,
-	err error,
+	ctx context.Context, s script.Script, stage stage, played script.Played, err error,
 ) (script.Played, error) {
 	hasNoGrammar := p.dialect == openai.Ollama && !s.Request.ResponseFormat.Given()
 	if isCrash(err) && (hasNoGrammar || quotesScript(p.model, s, err)) {
@@ -164,10 +157,7 @@ func (p *Player) judge(
 func isCrash(err error) bool {
 	return err != nil && !slices.ContainsFunc(
 		[]error{
-			frontend.ErrRefused,
-			frontend.ErrUnavailable,
-			errors.ErrUnsupported,
-			context.DeadlineExceeded,
+			frontend.ErrRefused, frontend.ErrUnavailable, errors.ErrUnsupported, context.DeadlineExceeded,
 			context.Canceled,
 		},
 		func(other error) bool { return errors.Is(err, other) },
@@ -177,11 +167,7 @@ func isCrash(err error) bool {
 // lookBeforeCrash cuts a script shorter until the server answers. If the grammar had bent it by then, the
 // parser failed on text that no model would write, and that is no finding.
 func (p *Player) lookBeforeCrash(
-	ctx context.Context,
-	s script.Script,
-	stage stage,
-	crashed script.Played,
-	crash error,
+	ctx context.Context, s script.Script, stage stage, crashed script.Played, crash error,
 ) (script.Played, error) {
 	for less := 1; less < len(s.IDs) && p.takesLogprobs; less *= 2 {
 		part := script.Script{Request: s.Request, IDs: s.IDs[:len(s.IDs)-less], Cut: true, Route: s.Route}
@@ -208,10 +194,8 @@ func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logp
 	played, err := p.send(ctx, s, stage.tail, logprobs)
 	if played.Body.Given() {
 		p.mu.Lock()
-		p.commands[key] = p.server.PostCommand(
-			s.Route,
-			played.Body.Without("logprobs", "top_logprobs", "post_sampling_probs"),
-		)
+		p.commands[key] = p.server.PostCommand(s.Route,
+			played.Body.Without("logprobs", "top_logprobs", "post_sampling_probs"))
 		p.mu.Unlock()
 	}
 	if errors.Is(err, frontend.ErrRefused) && beyondContext.MatchString(err.Error()) {
@@ -265,10 +249,8 @@ func (p *Player) sendPlain(ctx context.Context, route string, request chat.Reque
 func (p *Player) Command(s script.Script) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return cmp.Or(
-		p.commands[keyOf(s)],
-		p.commands[keyOf(script.Script{Request: s.Request, IDs: s.IDs, Cut: s.Cut, Route: openai.ChatRoute})],
-	)
+	return cmp.Or(p.commands[keyOf(s)],
+		p.commands[keyOf(script.Script{Request: s.Request, IDs: s.IDs, Cut: s.Cut, Route: openai.ChatRoute})])
 }
 
 func keyOf(s script.Script) string {

@@ -60,25 +60,19 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 		if m.counted {
 			return stage{}, cannot(
 				"the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), so the template does not show what follows it",
-				m.tail-1,
-				m.templateTail-1,
+				m.tail-1, m.templateTail-1,
 			)
 		}
-		return stage{}, fmt.Errorf(
-			"%w: %w",
-			script.ErrUndecided,
-			cannot("it did not show how many tokens follow the last message on %s", route),
-		)
+		return stage{}, fmt.Errorf("%w: %w", script.ErrUndecided,
+			cannot("it did not show how many tokens follow the last message on %s", route))
 	})
 }
 
 // spellings returns the request and then, if it turns thinking off, the same in OpenAI's words: Ollama ignores
 // chat_template_kwargs.
 func spellings(request chat.Request) []chat.Request {
-	off := slices.ContainsFunc(
-		request.TemplateArgs.Members(),
-		func(m chat.Member) bool { return m.Value.Equal(chat.Bool(false)) },
-	)
+	off := slices.ContainsFunc(request.TemplateArgs.Members(),
+		func(m chat.Member) bool { return m.Value.Equal(chat.Bool(false)) })
 	if !off || request.ReasoningEffort != "" {
 		return []chat.Request{request}
 	}
@@ -106,9 +100,8 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 	if len(sent.Tools) > 0 { // a tool that the server refuses is for its own case to report
 		sent.Tools = []chat.Tool{
 			{
-				Name:        "tide",
-				Description: "Looks it up.",
-				Parameters:  chat.MustParse(`{"type":"object","properties":{}}`),
+				Name: "tide", Description: "Looks it up.",
+				Parameters: chat.MustParse(`{"type":"object","properties":{}}`),
 			},
 		}
 	}
@@ -233,10 +226,7 @@ func (p *Player) sample() string {
 
 // sampleAnswer plays what the template writes for an answer of the sample, and returns what the client gets.
 func (p *Player) sampleAnswer(
-	ctx context.Context,
-	route string,
-	request, sent chat.Request,
-	tail int,
+	ctx context.Context, route string, request, sent chat.Request, tail int,
 ) (chat.Message, error) {
 	answer := chat.Message{Role: "assistant", Content: new(p.sample())}
 	completion, err := p.model.Completion(request, answer)
@@ -260,10 +250,7 @@ func (p *Player) checkPlace(ctx context.Context, s script.Script, stage stage, p
 		return nil
 	}
 	played, err := p.send(
-		ctx,
-		script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route},
-		stage.tail,
-		false,
+		ctx, script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route}, stage.tail, false,
 	)
 	if err == nil && played.PromptTokens == promptTokens {
 		return nil

@@ -32,11 +32,7 @@ func (f *FrontEnd) Before(model engine.Engine) script.Poster {
 
 // generate returns the chunks that a model writes for a request.
 func (f *FrontEnd) generate(
-	ctx context.Context,
-	model engine.Engine,
-	route string,
-	body chat.Value,
-	r request,
+	ctx context.Context, model engine.Engine, route string, body chat.Value, r request,
 ) ([][]int, error) {
 	if r.rendered.Get("sampling_params").
 		Get("logprobs").

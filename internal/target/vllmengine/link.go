@@ -219,13 +219,8 @@ func (l *link) reply(client int, message []any) {
 // misunderstood returns the error that ends a run. The protocol has no version number, so a change shows only in this
 // way.
 func (l *link) misunderstood(err error) error {
-	return fmt.Errorf(
-		"%w: the front end at %s: %s (tokenzero speaks the engine protocol of vLLM %s)",
-		frontend.ErrUnavailable,
-		l.address,
-		err.Error(),
-		Version,
-	)
+	return fmt.Errorf("%w: the front end at %s: %s (tokenzero speaks the engine protocol of vLLM %s)",
+		frontend.ErrUnavailable, l.address, err.Error(), Version)
 }
 
 func (l *link) close() { l.fail(fmt.Errorf("%w: the engine is closed", frontend.ErrUnavailable)) }

@@ -45,12 +45,8 @@ func (f *FrontEnd) learnMerging(ctx context.Context) error {
 	}
 	request := chat.Request{Messages: []chat.Message{{Role: "user", Content: new("Count.")}}}
 	s := script.Script{
-		Request:      request,
-		IDs:          ids,
-		Cut:          true,
-		Route:        openai.ChatRoute,
-		Stream:       true,
-		ChunkLengths: slices.Repeat([]int{1}, len(ids)),
+		Request: request, IDs: ids, Cut: true, Route: openai.ChatRoute,
+		Stream: true, ChunkLengths: slices.Repeat([]int{1}, len(ids)),
 	}
 	played, err := f.play(ctx, s, false)
 	if f.merges = !played.Chunked; errors.Is(err, frontend.ErrUnavailable) {
@@ -91,10 +87,8 @@ func (f *FrontEnd) play(ctx context.Context, s script.Script, inStep bool) (scri
 		return played, err
 	}
 	if written, finishReason := r.ending(s.IDs); len(written) < len(s.IDs) || s.Cut != (finishReason == "length") {
-		return played, fmt.Errorf(
-			"%w: the engine's stop tokens or token limit end this output elsewhere",
-			errors.ErrUnsupported,
-		)
+		return played, fmt.Errorf("%w: the engine's stop tokens or token limit end this output elsewhere",
+			errors.ErrUnsupported)
 	}
 	if rendered, err := f.rendered(*r); err == nil {
 		played.Rendered = &rendered

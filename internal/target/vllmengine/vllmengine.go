@@ -96,16 +96,9 @@ func (f *FrontEnd) awaitServer(l *link) (chat.Value, error) {
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
-			return listed, cmp.Or(
-				context.Cause(l.ctx),
-				l.misunderstood(
-					fmt.Errorf(
-						"it took the handshake, but %s did not answer within %v",
-						options.URL,
-						2*options.Timeout,
-					),
-				),
-			)
+			return listed, cmp.Or(context.Cause(l.ctx), l.misunderstood(fmt.Errorf(
+				"it took the handshake, but %s did not answer within %v", options.URL, 2*options.Timeout,
+			)))
 		}
 	}
 }
@@ -119,9 +112,7 @@ func farewell(listed chat.Value, serverURL, address string) string {
 	return fmt.Sprintf(
 		"vllm-rs exits when its engine goes, which is now. Start it again, with any other flags that you gave it: "+
 			"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 --handshake-host %s --handshake-port %s --language-model-only",
-		httpjson.ShellWord(
-			cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER"),
-		),
+		httpjson.ShellWord(cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER")),
 		httpjson.ShellWord(listed.Get("id").Text()),
 		server.Hostname(),
 		cmp.Or(server.Port(), "80"),
@@ -163,11 +154,7 @@ var keyPattern = regexp.MustCompile(`tokenzero\d+k`)
 
 // post sends a body to a route, and has generate answer each request that this makes of the engine.
 func (f *FrontEnd) post(
-	ctx context.Context,
-	route string,
-	body chat.Value,
-	onEvent func(chat.Value),
-	generate generator,
+	ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator,
 ) (events []chat.Value, err error) {
 	err = f.Guard.Do(ctx, func(ctx context.Context) (err error) {
 		events, err = f.postOnce(ctx, route, body, onEvent, generate)
@@ -177,11 +164,7 @@ func (f *FrontEnd) post(
 }
 
 func (f *FrontEnd) postOnce(
-	ctx context.Context,
-	route string,
-	body chat.Value,
-	onEvent func(chat.Value),
-	generate generator,
+	ctx context.Context, route string, body chat.Value, onEvent func(chat.Value), generate generator,
 ) ([]chat.Value, error) {
 	l := f.link.Load()
 	key := fmt.Sprintf("tokenzero%dk", f.keys.Add(1))

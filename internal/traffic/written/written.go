@@ -197,10 +197,8 @@ func (f *Finder) rewrite(request chat.Request, message chat.Message, want []chat
 
 // withCallIDs gives the calls IDs of the form that the template writes. A server's own are often of another.
 func (f *Finder) withCallIDs(request chat.Request, message chat.Message) chat.Message {
-	form, _ := f.callIDs.Get(
-		true,
-		func() (probe.CallIDs, error) { return probe.Template(f.model.Render).CallIDs(), nil },
-	)
+	form, _ := f.callIDs.Get(true,
+		func() (probe.CallIDs, error) { return probe.Template(f.model.Render).CallIDs(), nil })
 	message.ToolCalls = slices.Clone(message.ToolCalls)
 	for i := range message.ToolCalls {
 		message.ToolCalls[i].ID = ""

@@ -77,14 +77,9 @@ func texts(p part, want, got string) []finding.Finding {
 	case want == got:
 		return nil
 	case strings.TrimSpace(want) == strings.TrimSpace(got):
-		return one(
-			cause.FramingKept.Newf(
-				"the %s has other whitespace around it: %s for %s",
-				p.name,
-				quoted(got),
-				quoted(want),
-			),
-		)
+		return one(cause.FramingKept.Newf(
+			"the %s has other whitespace around it: %s for %s", p.name, quoted(got), quoted(want),
+		))
 	case strings.TrimSpace(got) == "":
 		return one(p.lost.Newf("the %s %s is lost", p.name, quoted(want)))
 	case strings.TrimSpace(want) == "":
@@ -96,10 +91,8 @@ func texts(p part, want, got string) []finding.Finding {
 // SameCalls reports whether two lists hold the same calls with the same values,
 // however the JSON spells them. Call IDs do not count.
 func SameCalls(a, b []chat.ToolCall) bool {
-	return !slices.ContainsFunc(
-		Calls(a, b),
-		func(f finding.Finding) bool { return f.Cause != cause.NumberRespelled.Name },
-	)
+	return !slices.ContainsFunc(Calls(a, b),
+		func(f finding.Finding) bool { return f.Cause != cause.NumberRespelled.Name })
 }
 
 // Calls returns how the calls got differ from want, in number, name or arguments.
@@ -113,13 +106,9 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 	var found []finding.Finding
 	for i, call := range want {
 		if got[i].Name != call.Name {
-			return one(
-				cause.NameChanged.Newf(
-					"the call of %s comes back as a call of %s",
-					quoted(call.Name),
-					quoted(got[i].Name),
-				),
-			)
+			return one(cause.NameChanged.Newf(
+				"the call of %s comes back as a call of %s", quoted(call.Name), quoted(got[i].Name),
+			))
 		}
 		if got[i].Arguments == call.Arguments {
 			continue
@@ -128,11 +117,8 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 		arguments, err := chat.Parse([]byte(got[i].Arguments))
 		if err != nil || wantErr != nil {
 			return one(
-				cause.ArgumentsBroken.Newf(
-					"the arguments %s come back as %s",
-					quoted(call.Arguments),
-					quoted(got[i].Arguments),
-				),
+				cause.ArgumentsBroken.Newf("the arguments %s come back as %s", quoted(call.Arguments),
+					quoted(got[i].Arguments)),
 			)
 		}
 		found = append(found, Values("", wanted, arguments)...)

@@ -76,12 +76,8 @@ func (c Coverage) Reasons() (lines []string) {
 			lines = append(
 				lines,
 				strings.Join(
-					alike.Names(),
-					", ",
-				)+": "+safetext.Head(
-					strings.ReplaceAll(s.Why, "\n", " "),
-					maxReasonBytes,
-				),
+					alike.Names(), ", ",
+				)+": "+safetext.Head(strings.ReplaceAll(s.Why, "\n", " "), maxReasonBytes),
 			)
 		}
 	}

@@ -186,12 +186,7 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf(
-			"%s: %w: %w",
-			route,
-			ErrConnection,
-			cmp.Or(errors.Unwrap(err), err),
-		) // without the URL, which callers know
+		return nil, fmt.Errorf("%s: %w: %w", route, ErrConnection, cmp.Or(errors.Unwrap(err), err)) // without the URL, which callers know
 	}
 	if response.StatusCode == http.StatusOK {
 		return response, nil
@@ -199,10 +194,7 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	defer response.Body.Close()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status alone is enough to report
 	v, _ := chat.Parse(data)
-	if strings.HasPrefix(
-		response.Header.Get("Content-Type"),
-		"text/html",
-	) { // a proxy's page says no more than its status
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") { // a proxy's page says no more than its status
 		data = nil
 	}
 	message := cmp.Or(

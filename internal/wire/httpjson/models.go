@@ -42,9 +42,6 @@ func (s Server) Model(ctx context.Context, name, chosen string) (chat.Value, err
 	case chosen == "" && len(ids) == 1:
 		return entries[0], nil
 	}
-	return chat.Value{}, fmt.Errorf(
-		"it serves %s but not %s; choose one with --served-model",
-		s.Quote(strings.Join(ids, ", ")),
-		cmp.Or(chosen, name),
-	)
+	return chat.Value{}, fmt.Errorf("it serves %s but not %s; choose one with --served-model",
+		s.Quote(strings.Join(ids, ", ")), cmp.Or(chosen, name))
 }

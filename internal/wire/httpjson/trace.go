@@ -10,7 +10,7 @@ import (
 type Trace struct {
 	RequestID string           // is sent as X-Request-Id
 	Event     func(chat.Value) // is called with each event of a stream as it arrives
-	URL string // takes the place of the server's, for a request that goes to a copy of it
+	URL       string           // takes the place of the server's, for a request that goes to a copy of it
 }
 
 type traceKey struct{}

@@ -82,10 +82,8 @@ func chatBody(request chat.Request, d Delivery) chat.Value {
 		request.Messages = slices.Clone(request.Messages)
 		for i, m := range request.Messages {
 			if m.Reasoning != nil { // under one name only: SGLang refuses a message with both
-				request.Messages[i].Extra, request.Messages[i].Reasoning = m.Extra.With(
-					"reasoning_content",
-					chat.String(*m.Reasoning),
-				), nil
+				request.Messages[i].Extra, request.Messages[i].Reasoning = m.Extra.With("reasoning_content",
+					chat.String(*m.Reasoning)), nil
 			}
 		}
 	}

@@ -117,10 +117,8 @@ func Message(v chat.Value) (chat.Message, error) {
 		if arguments.Given() && arguments.Kind() != chat.KindString {
 			arguments = chat.String(arguments.String())
 		}
-		message.ToolCalls = append(
-			message.ToolCalls,
-			chat.ToolCall{ID: call.Get("id").Text(), Name: function.Get("name").Text(), Arguments: arguments.Text()},
-		)
+		message.ToolCalls = append(message.ToolCalls,
+			chat.ToolCall{ID: call.Get("id").Text(), Name: function.Get("name").Text(), Arguments: arguments.Text()})
 	}
 	return message, err
 }

@@ -22,9 +22,7 @@ func messagesBody(request chat.Request) (chat.Value, error) {
 		if err != nil {
 			return chat.Value{}, err
 		}
-		if last := len(
-			turns,
-		) - 1; m.Role == "tool" && last >= 0 &&
+		if last := len(turns) - 1; m.Role == "tool" && last >= 0 &&
 			request.Messages[i-1].Role == "tool" { // the results of one turn are one message
 			turns, blocks = turns[:last], append(turns[last].Get("content").Items(), blocks...)
 		}
@@ -45,19 +43,15 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 	content := chat.String(m.ContentText())
 	switch m.Role {
 	case "tool":
-		return "user", append(
-			blocks,
-			typed("tool_result").With("tool_use_id", chat.String(m.ToolCallID)).With("content", content),
-		), nil
+		return "user", append(blocks,
+			typed("tool_result").With("tool_use_id", chat.String(m.ToolCallID)).With("content", content)), nil
 	case "user", "assistant":
 	default:
 		return "", nil, unknown{MessagesRoute, "a " + m.Role + " message inside a conversation"}
 	}
 	if text := m.ReasoningText(); text != "" {
-		blocks = append(
-			blocks,
-			typed("thinking").With("thinking", chat.String(text)).With("signature", chat.String("")),
-		)
+		blocks = append(blocks,
+			typed("thinking").With("thinking", chat.String(text)).With("signature", chat.String("")))
 	}
 	if m.ContentText() != "" || len(m.ToolCalls) == 0 {
 		blocks = append(blocks, typed("text").With("text", content))
@@ -69,9 +63,7 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 		}
 		blocks = append(
 			blocks,
-			typed(
-				"tool_use",
-			).With("id", chat.String(call.ID)).
+			typed("tool_use").With("id", chat.String(call.ID)).
 				With("name", chat.String(call.Name)).
 				With("input", input),
 		)

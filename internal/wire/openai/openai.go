@@ -56,12 +56,8 @@ func TokenIDs(parent chat.Value, member string) ([]int, error) {
 	for i, item := range list.Items() {
 		id, ok := item.Int()
 		if !ok || id < 0 {
-			return nil, fmt.Errorf(
-				"%s[%d]: want a token ID, which is an integer from 0, got %s",
-				member,
-				i,
-				safetext.Head(item.String(), 40),
-			)
+			return nil, fmt.Errorf("%s[%d]: want a token ID, which is an integer from 0, got %s", member, i,
+				safetext.Head(item.String(), 40))
 		}
 		ids = append(ids, id)
 	}

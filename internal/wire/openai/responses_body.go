@@ -28,10 +28,8 @@ func ResponsesBody(request chat.Request) chat.Value {
 		body = body.With("reasoning", chat.Object().With("effort", chat.String(request.ReasoningEffort)))
 	}
 	if format := request.ResponseFormat; format.Given() { // Responses has the members of json_schema beside the type
-		body = body.With(
-			"text",
-			chat.Object().With("format", format.Get("json_schema").With("type", format.Get("type"))),
-		)
+		body = body.With("text",
+			chat.Object().With("format", format.Get("json_schema").With("type", format.Get("type"))))
 	}
 	return body
 }
@@ -40,10 +38,8 @@ func ResponsesBody(request chat.Request) chat.Value {
 func inputItems(position int, m chat.Message) (items []chat.Value) {
 	content := chat.String(m.ContentText())
 	if m.Role == "tool" {
-		return append(
-			items,
-			typed("function_call_output").With("call_id", chat.String(m.ToolCallID)).With("output", content),
-		)
+		return append(items,
+			typed("function_call_output").With("call_id", chat.String(m.ToolCallID)).With("output", content))
 	}
 	if text := m.ReasoningText(); text != "" {
 		items = append(

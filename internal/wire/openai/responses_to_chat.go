@@ -13,8 +13,7 @@ import (
 // follows history. Its conversation is its messages without the instructions,
 // which a later response does not inherit.
 func ChatRequestOf(
-	body chat.Value,
-	history []chat.Message,
+	body chat.Value, history []chat.Message,
 ) (request chat.Request, conversation []chat.Message, err error) {
 	for _, key := range []string{"background", "conversation", "prompt"} {
 		if v := body.Get(key); v.Given() && v.String() != "false" {
@@ -120,8 +119,7 @@ func decodeItem(item chat.Value) (chat.Message, error) {
 		return chat.Message{Role: "assistant", Reasoning: reasoning}, err
 	case kind.Text() == "function_call":
 		call := chat.ToolCall{
-			ID:        item.Get("call_id").Text(),
-			Name:      item.Get("name").Text(),
+			ID: item.Get("call_id").Text(), Name: item.Get("name").Text(),
 			Arguments: item.Get("arguments").Text(),
 		}
 		if call.Name == "" || item.Get("arguments").Kind() != chat.KindString {

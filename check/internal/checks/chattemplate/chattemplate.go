@@ -183,13 +183,8 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 func breaksRule(m *model.Model, c *conversation) (bool, error) {
 	edit, editErr := render(m, c)
 	vendor, err := render(m.Vendor(), c)
-	return slices.ContainsFunc(
-			edit.found,
-			func(f flaw) bool { return !f.among(vendor.found) },
-		), errors.Join(
-			editErr,
-			err,
-		)
+	return slices.ContainsFunc(edit.found,
+		func(f flaw) bool { return !f.among(vendor.found) }), errors.Join(editErr, err)
 }
 
 // judgeEdit holds against an edit all that the vendor's template does better, and nothing that it does too.

@@ -114,10 +114,8 @@ func numbered(c *corpus.Corpus, messages []chat.Message) (all []chat.Message) {
 // conversations lists the cases, the smallest first, since a fault is reported on the first that shows it.
 func conversations(c *corpus.Corpus) (all []*conversation) {
 	add := func(name string, tools []chat.Tool, messages ...chat.Message) *conversation {
-		all = append(
-			all,
-			&conversation{name: name, request: chat.Request{Tools: tools, Messages: numbered(c, messages)}},
-		)
+		all = append(all,
+			&conversation{name: name, request: chat.Request{Tools: tools, Messages: numbered(c, messages)}})
 		return all[len(all)-1]
 	}
 	one, two := []chat.Tool{tide}, []chat.Tool{tide, wind}
@@ -172,10 +170,8 @@ func conversations(c *corpus.Corpus) (all []*conversation) {
 	session, many := []chat.Message{user(0)}, []chat.Tool{tide}
 	for n := range 20 {
 		session = append(session, calling(tide, n), result(n), answer(n), user(n+1))
-		many = append(
-			many,
-			tool(fmt.Sprintf("zq_%c_tool", 'a'+n), word("Other", n), property("zq_port", "string", ""), ""),
-		)
+		many = append(many,
+			tool(fmt.Sprintf("zq_%c_tool", 'a'+n), word("Other", n), property("zq_port", "string", ""), ""))
 	}
 	add("long-session", many, session...).long = true
 

@@ -67,10 +67,8 @@ func gapsOf(vendor, edit reading) (gaps []gap, ok bool) {
 		}
 	}
 	wordsOf := func(prompt string) []string {
-		return slices.DeleteFunc(
-			uniqueWord.FindAllString(prompt, -1),
-			func(word string) bool { return places[word] == "" },
-		)
+		return slices.DeleteFunc(uniqueWord.FindAllString(prompt, -1),
+			func(word string) bool { return places[word] == "" })
 	}
 	words := wordsOf(vendor.prompt)
 	if !slices.Equal(words, wordsOf(edit.prompt)) {

@@ -188,11 +188,7 @@ func teachingFlaws(r reading) []flaw {
 	name := r.request.Messages[1].ToolCalls[0].Name
 	differs := func(teaches, writes string) []flaw {
 		f := flawf(
-			TeachesOtherFormat,
-			"",
-			"the prompt teaches calls with %s, and the template writes %s",
-			teaches,
-			writes,
+			TeachesOtherFormat, "", "the prompt teaches calls with %s, and the template writes %s", teaches, writes,
 		)
 		f.needle = strings.Trim(teaches, `"`)
 		return []flaw{f}
@@ -252,10 +248,8 @@ func schemaFlaws(m *model.Model, r reading) (found []flaw) {
 		tool.Parameters = chat.MustParse(strings.Replace(typed.Parameters.String(), change.old, change.changed, 1))
 		other.Tools = []chat.Tool{tool}
 		if prompt, _ := m.Render(other); prompt == r.prompt && r.shown.Has("zq_area") {
-			found = append(
-				found,
-				flawf(LosesText, place(change.what), "the prompt does not show %s", change.what).chosen(),
-			)
+			found = append(found,
+				flawf(LosesText, place(change.what), "the prompt does not show %s", change.what).chosen())
 		}
 	}
 	return found

@@ -56,10 +56,8 @@ func examinePrompt(p *pass.Pass, g *generation.Generation, template rendering, i
 		if f.Cause == LosesText.Name {
 			servers = cause.PromptLosesText
 		}
-		found = append(
-			found,
-			outcome.Symptom{Finding: servers.Recast(f.Finding), Generation: g, Signs: []string{f.sign}},
-		)
+		found = append(found,
+			outcome.Symptom{Finding: servers.Recast(f.Finding), Generation: g, Signs: []string{f.sign}})
 	}
 	if found != nil {
 		return found

@@ -127,10 +127,8 @@ func compareStream(s *pass.Pass, g *generation.Generation, whole, streamed front
 		already := slices.Concat(readback.Differences(s, g, whole.Message), readback.CallIDs(g, whole.Message))
 		if len(own) == 0 || outcome.HasError(own) || outcome.HasError(found) || outcome.HasError(already) {
 			found = slices.DeleteFunc(own, func(f finding.Finding) bool {
-				return slices.ContainsFunc(
-					already,
-					func(known finding.Finding) bool { return known.Kind() == f.Kind() },
-				)
+				return slices.ContainsFunc(already,
+					func(known finding.Finding) bool { return known.Kind() == f.Kind() })
 			})
 		}
 	}

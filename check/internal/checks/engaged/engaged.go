@@ -25,13 +25,9 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	for i, job := range jobs {
 		e := job.Example
 		// Only these decide whether there is a grammar, and when it starts.
-		jobs[i].Kind = fmt.Sprint(
-			e.Choice,
-			e.Strict(),
-			e.Request.Parallel(),
+		jobs[i].Kind = fmt.Sprint(e.Choice, e.Strict(), e.Request.Parallel(),
 			e.Choice == corpus.Named && len(e.Request.Tools) > 1,
-			e.Choice == corpus.Required && !e.Strict() && e.Turn().Has(corpus.Thinks),
-		)
+			e.Choice == corpus.Required && !e.Strict() && e.Turn().Has(corpus.Thinks))
 		if e.Varies >= corpus.Neighbour {
 			jobs[i].Kind = e.Kind + string(e.Choice)
 		}
@@ -184,10 +180,7 @@ func controlsOf(g *generation.Generation) []control {
 	}
 	if !request.Parallel() {
 		add(
-			cause.TooManyCalls,
-			"a second call, though parallel_tool_calls is false",
-			g.Message.Content,
-			calls[0],
+			cause.TooManyCalls, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0],
 			calls[0],
 		)
 	}

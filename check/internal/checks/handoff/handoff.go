@@ -39,9 +39,7 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 				if err != nil {
 					return err
 				}
-				if err = s.Writer.Allowed(g); outcome.IsSkip(
-					err,
-				) { // some grammars demand the call straight after the closer
+				if err = s.Writer.Allowed(g); outcome.IsSkip(err) { // some grammars demand the call straight after the closer
 					g = withoutGap(s, g)
 					err = s.Writer.Allowed(g)
 				}
@@ -70,13 +68,8 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 		}
 	}
 	calls := func(m chat.Message) bool { return len(m.ToolCalls) == 1 }
-	written(
-		"bare-json-at-boundary",
-		chat.Required,
-		corpus.Reasoning+s.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`,
-		calls,
-		judgeHandOff,
-	)
+	written("bare-json-at-boundary", chat.Required,
+		corpus.Reasoning+s.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`, calls, judgeHandOff)
 	written("bare-json-at-boundary", chat.Named, corpus.Reasoning+s.Markup.Closer+handOffArguments, calls, judgeHandOff)
 	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
 	written("empty-reasoning", chat.Auto, s.Markup.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
@@ -168,9 +161,7 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 // bothWays passes the whole and the streamed parse of g to judge, until it reports. It is a skip if the front end has
 // neither.
 func bothWays(
-	t *pass.Trial,
-	g *generation.Generation,
-	judge func(way string, g *generation.Generation, got chat.Message),
+	t *pass.Trial, g *generation.Generation, judge func(way string, g *generation.Generation, got chat.Message),
 ) error {
 	reply, wholeErr := t.Target.Derender(g)
 	if wholeErr == nil {

@@ -130,10 +130,7 @@ func judgeRenderedTurn(t *pass.Trial, turn renderedTurn) {
 // comparePrefix notes whether held, a prompt of some length and its generation,
 // starts the next prompt, and if not returns a warning with the first difference and its cause.
 func comparePrefix(
-	t *pass.Trial,
-	held, next []int,
-	promptLength int,
-	request chat.Request,
+	t *pass.Trial, held, next []int, promptLength int, request chat.Request,
 ) (f finding.Finding, kept bool) {
 	heldText, nextText := t.Vocab.Decode(held), t.Vocab.Decode(next)
 	at, offset := tokens.CommonPrefix(held, next), tokens.CommonPrefix([]byte(heldText), []byte(nextText))
@@ -159,13 +156,8 @@ func comparePrefix(
 	case insideArguments(generation[:len(generation)-(len(heldText)-offset)], request):
 		miss, why = ArgumentsRespelled, "the arguments are spelled anew"
 	}
-	f = miss.Newf(
-		"%s: the next prompt departs at token %d of %d, so %s must be prefilled again",
-		why,
-		at,
-		len(held),
-		outcome.Count(len(held)-at, "token"),
-	)
+	f = miss.Newf("%s: the next prompt departs at token %d of %d, so %s must be prefilled again", why, at, len(held),
+		outcome.Count(len(held)-at, "token"))
 	f.Expected, f.Actual = showFrom(t.Pass, held, at), showFrom(t.Pass, next, at)
 	if at >= promptLength {
 		f = f.At(at-promptLength, held[at])

@@ -79,23 +79,13 @@ func (r checker) judgeSessionTurn(t *pass.Trial, before, next routes.Served) err
 	var f finding.Finding
 	if hasIDs {
 		f, _ = comparePrefix(
-			t,
-			resident(r.Pass, before.PromptIDs, before.IDs),
-			next.PromptIDs,
-			len(before.PromptIDs),
-			request,
+			t, resident(r.Pass, before.PromptIDs, before.IDs), next.PromptIDs, len(before.PromptIDs), request,
 		)
 	} else {
-		t.Detailf(
-			"%d of %d tokens reused, by the server's count",
-			next.CachedTokens,
-			before.PromptTokens+before.OutputTokens,
-		)
-		f = PrefixNotReused.Newf(
-			"the server reuses %d tokens after a turn of %d",
-			next.CachedTokens,
-			before.PromptTokens+before.OutputTokens,
-		)
+		t.Detailf("%d of %d tokens reused, by the server's count", next.CachedTokens,
+			before.PromptTokens+before.OutputTokens)
+		f = PrefixNotReused.Newf("the server reuses %d tokens after a turn of %d", next.CachedTokens,
+			before.PromptTokens+before.OutputTokens)
 	}
 	if r.extends(before, next) {
 		return nil
@@ -106,8 +96,7 @@ func (r checker) judgeSessionTurn(t *pass.Trial, before, next routes.Served) err
 	}
 	if same {
 		f = NotSpliced.Prefixed(
-			"the session sends the rendered text, as it does when its assistant header is not the template's; ",
-			f,
+			"the session sends the rendered text, as it does when its assistant header is not the template's; ", f,
 		)
 	} else if hasIDs {
 		f = r.blameSplice(f, request, before, next, plain)
@@ -118,9 +107,7 @@ func (r checker) judgeSessionTurn(t *pass.Trial, before, next routes.Served) err
 
 // blameSplice returns an error if splicing has damaged the prompt, and otherwise f.
 func (r checker) blameSplice(
-	f finding.Finding,
-	request chat.Request,
-	before, next, plain routes.Served,
+	f finding.Finding, request chat.Request, before, next, plain routes.Served,
 ) finding.Finding {
 	earlier, spliced := r.Vocab.Decode(before.PromptIDs), r.Vocab.Decode(next.PromptIDs)
 	for _, m := range request.Messages {
@@ -132,15 +119,11 @@ func (r checker) blameSplice(
 	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Pass, nil, before.IDs)))
 	switch {
 	case at > len(earlier) && strings.HasPrefix(spliced, earlier):
-		return SpliceWrong.Newf(
-			"the stored turn is spliced in after %s, which the model never saw",
-			outcome.Quoted(spliced[len(earlier):at]),
-		)
+		return SpliceWrong.Newf("the stored turn is spliced in after %s, which the model never saw",
+			outcome.Quoted(spliced[len(earlier):at]))
 	case at >= 0 && at < len(earlier) && strings.HasPrefix(earlier, spliced[:at]):
-		return SpliceWrong.Newf(
-			"the stored turn is spliced in without the %s that it followed",
-			outcome.Quoted(earlier[at:]),
-		)
+		return SpliceWrong.Newf("the stored turn is spliced in without the %s that it followed",
+			outcome.Quoted(earlier[at:]))
 	}
 	return f
 }

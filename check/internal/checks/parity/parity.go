@@ -84,10 +84,8 @@ func (r checker) judgeAlone(t *pass.Trial, a routes.Served) bool {
 	case a.FinishReason == "tool_calls" && calls == 0:
 		found = append(found, cause.CallLost.Newf(`finish_reason is "tool_calls", and the client gets no call`))
 	case a.FinishReason == "stop" && calls > 0: // these requests name no tool, under which "stop" would be right
-		found = append(
-			found,
-			cause.FinishReasonChanged.Newf(`finish_reason is "stop" after a call, so an agent does not run it`),
-		)
+		found = append(found,
+			cause.FinishReasonChanged.Newf(`finish_reason is "stop" after a call, so an agent does not run it`))
 	}
 	for _, f := range found {
 		if a.Body.Get("stream").True() {
@@ -108,10 +106,7 @@ func (r checker) judgeWhole(t *pass.Trial, request chat.Request, a routes.Served
 	}
 	ours, err := frontend.Builtin{
 		Model: r.Model,
-	}.Derender(
-		r.Ctx,
-		frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs},
-	)
+	}.Derender(r.Ctx, frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs})
 	if err != nil {
 		return outcome.Skipf("%v", err)
 	}
@@ -123,9 +118,7 @@ func (r checker) judgeWhole(t *pass.Trial, request chat.Request, a routes.Served
 }
 
 func (r checker) judgeBatch(
-	t *pass.Trial,
-	whole func(chat.Request) (routes.Served, error),
-	requests ...chat.Request,
+	t *pass.Trial, whole func(chat.Request) (routes.Served, error), requests ...chat.Request,
 ) error {
 	body := routes.Greedy(requests[0]).With("messages", chat.ArrayOf(requests, func(request chat.Request) chat.Value {
 		return request.Value().Get("messages")
@@ -183,8 +176,7 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
 	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
 		return outcome.Undecidedf(
-			"the message differs on %s, but the model may have written other tokens there: check a puppet",
-			way,
+			"the message differs on %s, but the model may have written other tokens there: check a puppet", way,
 		)
 	default:
 		for i := range found {
@@ -208,11 +200,7 @@ func sameTokens(a, b routes.Served, difference finding.Finding) bool {
 	return !a.Cut() && a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens &&
 		slices.Contains(
 			[]*cause.Cause{
-				cause.CallLost,
-				cause.CallAdded,
-				cause.ReasoningLost,
-				cause.ContentLost,
-				cause.ArgumentsBroken,
+				cause.CallLost, cause.CallAdded, cause.ReasoningLost, cause.ContentLost, cause.ArgumentsBroken,
 			},
 			cause.Of(difference.Cause),
 		)

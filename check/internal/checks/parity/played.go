@@ -40,10 +40,8 @@ func (r checker) playedParity() (jobs []pass.Job) {
 func (r checker) judgeAgainstChat(p routes.Playing) ([]outcome.Symptom, error) {
 	if p.Rendered != nil && p.Rendered.Grammar == nil && p.Output.Rendered.Grammar != nil && !p.Script.Stream &&
 		(requests.ForcesCall(p.Output.Request) || p.Output.Request.ResponseSchema().Given()) {
-		return r.Symptoms(
-			p,
-			cause.NoGrammar.Newf("the request gets no grammar and no error, though chat gives it one"),
-		), nil
+		return r.Symptoms(p,
+			cause.NoGrammar.Newf("the request gets no grammar and no error, though chat gives it one")), nil
 	}
 	found := routes.Differences(p)
 	if len(found) == 0 {

@@ -57,12 +57,8 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	if e.Place == corpus.InPrompt {
 		found = append(
 			found,
-			omittedByTemplate(
-				e,
-				g,
-				prompts.Read(s.Vocab.Decode(want.IDs)),
-				prompts.Read(s.Vocab.Decode(rendered.PromptIDs)),
-			)...)
+			omittedByTemplate(e, g, prompts.Read(s.Vocab.Decode(want.IDs)),
+				prompts.Read(s.Vocab.Decode(rendered.PromptIDs)))...)
 	}
 	return found, nil
 }

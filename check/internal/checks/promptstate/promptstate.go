@@ -58,9 +58,8 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	request := s.Corpus.Thinking(s.Corpus.Ask(), true)
 	message := chat.Message{
-		Role:      "assistant",
-		Reasoning: new(stateReasoning + stateReasoningRest),
-		Content:   new(stateContent + stateContentRest),
+		Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest),
+		Content: new(stateContent + stateContentRest),
 	}
 	g, err := s.Writer.WriteMessage(request, message)
 	if err != nil {
@@ -69,8 +68,7 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	if place == "just-opened" && strings.Contains(g.Text(), opener) { // Gemma's template opens it after a result
 		tools := s.Corpus.Opening(corpus.Question, true)
 		later, err := s.Writer.WriteMessage(
-			corpus.Continued(tools, s.Corpus.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))),
-			message,
+			corpus.Continued(tools, s.Corpus.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))), message,
 		)
 		if err == nil && !strings.Contains(later.Text(), opener) {
 			g = later
@@ -89,11 +87,8 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 		offset, message.Reasoning = offset+len(stateReasoning), new(stateReasoningRest)
 	case "closed":
 		offset, message.Reasoning, message.Content = strings.LastIndex(
-			text,
-			stateContentRest,
-		), nil, new(
-			stateContentRest,
-		)
+			text, stateContentRest,
+		), nil, new(stateContentRest)
 	}
 	border := tokens.Spell(s.Vocab, all).Index(offset)
 	if offset < 0 || len(s.Vocab.Decode(all[:border])) != offset {
@@ -103,14 +98,10 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	state.PromptIDs, state.OwnPrompt, state.Message = all[:border], true, &message
 	if place == "closed" {
 		request.ContinueFinalMessage, request.AddGenerationPrompt = true, new(false)
-		request.Messages = append(
-			slices.Clone(request.Messages),
-			chat.Message{
-				Role:      "assistant",
-				Reasoning: new(stateReasoning + stateReasoningRest),
-				Content:   new(stateContent),
-			},
-		)
+		request.Messages = append(slices.Clone(request.Messages), chat.Message{
+			Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest),
+			Content: new(stateContent),
+		})
 		if prompt, err := s.Model.Prompt(request); err == nil &&
 			strings.HasSuffix(prompt.Text, text[strings.LastIndex(text, s.Markup.Closer):offset]) {
 			state.Request, state.PromptIDs, state.madeUp = request, prompt.IDs, false
@@ -154,12 +145,8 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 		return report(all, nil, full, state.ignored("a whole parse", full))
 	}
 	if got := parse(last, all); !alike(full, got) {
-		return report(
-			last,
-			all,
-			got,
-			PromptIgnored.With("engines-prompt").Newf("the caller's last ID outweighs the engine's whole prompt"),
-		)
+		return report(last, all, got,
+			PromptIgnored.With("engines-prompt").Newf("the caller's last ID outweighs the engine's whole prompt"))
 	}
 	withoutPrompt := parse(nil, nil)
 	if outcome.IsFault(failed) { // a front end may demand the prompt

@@ -21,9 +21,7 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 	r := checker{routes.Of(s)}
 	answer, call := routes.ResponsesBody(
 		s.Corpus.Opening(routes.AnswerQuestion, false),
-	), routes.ResponsesBody(
-		s.Corpus.Opening(routes.CallQuestion, true),
-	)
+	), routes.ResponsesBody(s.Corpus.Opening(routes.CallQuestion, true))
 	logprobs := answer.With("include", chat.MustParse(`["message.output_text.logprobs"]`))
 	// The streams are judged in order, so that a fault of all of them stands once.
 	var streams memo.Map[int, []finding.Finding]
@@ -93,15 +91,10 @@ func (r checker) judgeCutResponse(t *pass.Trial, body chat.Value) error {
 				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())),
 			)
 		case cut.OutputTokens >= cutTokens && (!cut.Cut() || reason != "max_output_tokens"):
-			r.ReportOn(
-				t,
-				cut,
-				cause.TruncationHidden.Newf(
-					"cut off by max_output_tokens, the response has the status %s and the reason %q",
-					stream.Response.Get("status"),
-					reason,
-				),
-			)
+			r.ReportOn(t, cut, cause.TruncationHidden.Newf(
+				"cut off by max_output_tokens, the response has the status %s and the reason %q",
+				stream.Response.Get("status"), reason,
+			))
 		default:
 			continue
 		}
@@ -186,8 +179,7 @@ func (r checker) judgeNextTurn(t *pass.Trial, body chat.Value) error {
 	if err == nil && (bare.PromptTokens >= full.PromptTokens || restored.PromptTokens > bare.PromptTokens) {
 		err = outcome.Skipf(
 			"previous_response_id gives a prompt of %d tokens and the full turn one of %d, for a reason other than reasoning",
-			restored.PromptTokens,
-			full.PromptTokens,
+			restored.PromptTokens, full.PromptTokens,
 		)
 	}
 	if err == nil {

@@ -39,8 +39,7 @@ func JudgeSaved(result finding.Result, r io.Reader) (finding.Result, error) {
 		events = append(events, v)
 	}
 	if !slices.ContainsFunc(
-		events,
-		func(e chat.Value) bool { return strings.HasPrefix(e.Get("type").Text(), "response.") },
+		events, func(e chat.Value) bool { return strings.HasPrefix(e.Get("type").Text(), "response.") },
 	) {
 		return result, errors.New(
 			`found no event of the Responses API; want lines such as data: {"type":"response.created",…}`,

@@ -36,9 +36,6 @@ func (s *sampler) judgeContent(ids []int, m chat.Message) (finding.Finding, erro
 	if strings.Contains(m.ContentText(), want) {
 		return finding.Finding{}, nil
 	}
-	return cause.ContentChanged.Newf(
-		"the content %s comes back as %s",
-		outcome.Quoted(want),
-		outcome.Quoted(m.ContentText()),
-	), nil
+	return cause.ContentChanged.Newf("the content %s comes back as %s", outcome.Quoted(want),
+		outcome.Quoted(m.ContentText())), nil
 }

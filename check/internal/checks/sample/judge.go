@@ -45,9 +45,7 @@ func (s *sampler) judge(ids []int) (finding.Finding, error) {
 
 // judgeReply judges what a parser made of g: a reply, unless it failed.
 func (s *sampler) judgeReply(
-	g *generation.Generation,
-	reply frontend.Reply,
-	failed *outcome.Fault,
+	g *generation.Generation, reply frontend.Reply, failed *outcome.Fault,
 ) (finding.Finding, error) {
 	ids := g.IDs
 	shape, err := s.shapeOf(ids)
@@ -80,8 +78,7 @@ func (s *sampler) judgeReply(
 	case f.Severity != finding.Error:
 	case StrainsJSON(g.Text()):
 		f = cause.JSONOutOfRange.Prefixed(
-			"JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ",
-			f,
+			"JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f,
 		)
 	case failed != nil: // however the text is read, the client must get an answer
 	case calls > shape.calls:

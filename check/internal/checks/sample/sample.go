@@ -32,40 +32,35 @@ type samplingCase struct {
 func plan(s *pass.Pass) ([]pass.Job, error) {
 	var jobs []pass.Job
 	for _, c := range samplingCases(s) {
-		jobs = append(
-			jobs,
-			pass.Job{Name: c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error { return sampleFrom(t, c) }},
-		)
+		jobs = append(jobs,
+			pass.Job{Name: c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error { return sampleFrom(t, c) }})
 	}
 	parts := s.Corpus.User.Parts
 	for _, part := range parts {
-		jobs = append(
-			jobs,
-			pass.Job{
-				Name:  "required/tool-" + part.Name,
-				Tier:  corpus.Default,
-				Tools: part.Tools,
-				Run: func(t *pass.Trial) error {
-					tool := part.Tool
-					set, err := argumentgen.Examples(tool.Parameters, s.Seed)
-					if err != nil {
-						return outcome.Skipf("%v", err)
-					}
-					arguments := set.Full.Spaced()
-					if len(arguments) > maxBaseArguments {
-						arguments = set.Minimal.Spaced()
-					}
-					c := samplingCase{
-						request: corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), chat.Required, ""),
-						message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
-					}
-					if s.Corpus.User.Split {
-						c.walks = max(minPartWalks, walksOfAllParts/len(parts))
-					}
-					return sampleFrom(t, c)
-				},
+		jobs = append(jobs, pass.Job{
+			Name:  "required/tool-" + part.Name,
+			Tier:  corpus.Default,
+			Tools: part.Tools,
+			Run: func(t *pass.Trial) error {
+				tool := part.Tool
+				set, err := argumentgen.Examples(tool.Parameters, s.Seed)
+				if err != nil {
+					return outcome.Skipf("%v", err)
+				}
+				arguments := set.Full.Spaced()
+				if len(arguments) > maxBaseArguments {
+					arguments = set.Minimal.Spaced()
+				}
+				c := samplingCase{
+					request: corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), chat.Required, ""),
+					message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
+				}
+				if s.Corpus.User.Split {
+					c.walks = max(minPartWalks, walksOfAllParts/len(parts))
+				}
+				return sampleFrom(t, c)
 			},
-		)
+		})
 	}
 	return jobs, nil
 }
@@ -99,25 +94,19 @@ func samplingCases(s *pass.Pass) []samplingCase {
 			name:      "required/every-type",
 			request:   required,
 			forbidden: []chat.Message{answer},
-			message: corpus.Calling(
-				tide(
-					`{"at": {"x": 1.5}, "days": 2, "more": {"k": 1}, "port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`,
-				),
-			),
+			message: corpus.Calling(tide(
+				`{"at": {"x": 1.5}, "days": 2, "more": {"k": 1}, "port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`,
+			)),
 		},
 		{
-			name:      "required/not-parallel",
-			request:   serial,
-			message:   corpus.Calling(plain),
+			name: "required/not-parallel", request: serial, message: corpus.Calling(plain),
 			forbidden: []chat.Message{corpus.Calling(plain, plain)},
 		},
 		{name: "required/loose-tool", request: loose, message: corpus.Calling(plain)},
 		// A string that looks like a number shows whether markup can change its type.
 		{
-			name:      "named/number-like-string",
-			request:   corpus.Forcing(request, chat.Named, "tide"),
-			message:   corpus.Calling(corpus.TideCall("77")),
-			forbidden: []chat.Message{corpus.Calling(ping), answer},
+			name: "named/number-like-string", request: corpus.Forcing(request, chat.Named, "tide"),
+			message: corpus.Calling(corpus.TideCall("77")), forbidden: []chat.Message{corpus.Calling(ping), answer},
 		},
 		{name: format.Name, request: format.Request, message: format.Message},
 	}

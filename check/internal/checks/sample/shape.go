@@ -42,9 +42,7 @@ func (s *sampler) nameLead() string {
 
 func (s *sampler) shapeOf(ids []int) (walkShape, error) {
 	r := &reading{
-		Spelled: tokens.Spell(s.Vocab, ids[:len(ids)-1]),
-		cursor:  s.Cursor,
-		states:  map[int]grammarwalk.State{},
+		Spelled: tokens.Spell(s.Vocab, ids[:len(ids)-1]), cursor: s.Cursor, states: map[int]grammarwalk.State{},
 	}
 	var shape walkShape
 	named := map[int]bool{}

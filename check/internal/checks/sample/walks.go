@@ -36,21 +36,7 @@ const (
 
 // samplingPhrases are written into free text, beside the format's markers.
 var samplingPhrases = []string{
-	" ",
-	"\n",
-	"\t",
-	`"`,
-	`\`,
-	`\"`,
-	`\u00e9`,
-	"}",
-	"]",
-	",",
-	"a < b & c",
-	"潮🦭",
-	"77",
-	"null",
-	`{"x": 3}`,
+	" ", "\n", "\t", `"`, `\`, `\"`, `\u00e9`, "}", "]", ",", "a < b & c", "潮🦭", "77", "null", `{"x": 3}`,
 }
 
 // sampler is one case of the sample check while it runs.
@@ -93,11 +79,7 @@ func sampleFrom(t *pass.Trial, c samplingCase) error {
 	return t.XGrammar.WithCursor(guide, func(cursor *grammarwalk.Cursor) error {
 		s := &sampler{Trial: t, base: g, ours: guide != g, shrunk: map[string]int{}}
 		s.Walker = &grammarwalk.Walker{
-			Cursor: cursor,
-			Vocab:  t.Vocab,
-			Encode: t.Model.Encode,
-			Random: t.Random(),
-			Base:   g.IDs,
+			Cursor: cursor, Vocab: t.Vocab, Encode: t.Model.Encode, Random: t.Random(), Base: g.IDs,
 		}
 		for _, phrase := range slices.Concat(samplingPhrases, t.Markup.Markers) {
 			if ids, err := t.Model.Encode(phrase); err == nil && len(ids) > 0 {

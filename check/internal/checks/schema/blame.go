@@ -23,13 +23,8 @@ import (
 
 // blameAdmission returns the finding for a broken instance that the grammar admits.
 func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Variant) (finding.Finding, error) {
-	what := fmt.Sprintf(
-		"%s at %s is not enforced: the grammar admits %s, %s",
-		v.Keyword,
-		pointerOf(v),
-		v.Name,
-		safetext.Head(v.Leaf.Spaced(), 60),
-	)
+	what := fmt.Sprintf("%s at %s is not enforced: the grammar admits %s, %s", v.Keyword, pointerOf(v), v.Name,
+		safetext.Head(v.Leaf.Spaced(), 60))
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	switch {
 	case err != nil:
@@ -71,8 +66,7 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 	}
 	if v.Name == argumentgen.KeyOrder || reordered {
 		return cause.KeyOrderFixed.Newf(
-			"the keys at %s must come in one order, so a model that picks another loses some",
-			pointerOf(v),
+			"the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v),
 		), nil
 	}
 

@@ -106,9 +106,7 @@ var keywordSchemas = []struct {
 		corpus.Default,
 		"type",
 		"ref",
-		corpus.WithDefinition(
-			"$defs",
-			`{"type":"object","properties":{"x":{"type":"integer","maximum":9}},"required":["x"]}`,
-		),
+		corpus.WithDefinition("$defs",
+			`{"type":"object","properties":{"x":{"type":"integer","maximum":9}},"required":["x"]}`),
 	},
 }

@@ -55,12 +55,8 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 	}
 	set.Valid, set.Broken = slices.DeleteFunc(set.Valid, outOfScope), slices.DeleteFunc(set.Broken, outOfScope)
 	p := &schemaProbe{
-		Trial:   t,
-		shared:  s,
-		tool:    tool,
-		full:    set.Full,
-		written: map[string]*generation.Generation{},
-		seen:    map[string]bool{},
+		Trial: t, shared: s, tool: tool, full: set.Full, written: map[string]*generation.Generation{},
+		seen: map[string]bool{},
 	}
 	if p.request, err = s.requestFor(tool); err != nil {
 		return err

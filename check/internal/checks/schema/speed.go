@@ -45,27 +45,16 @@ var ladders = []struct {
 		return fmt.Sprintf(`{"type":"string","pattern":"^[a-z ]{1,%d}$"}`, n), proseOf(n)
 	}},
 	{"maxItems", []int{40, 500, 5000}, func(n int) (string, chat.Value) {
-		return fmt.Sprintf(
-				`{"type":"array","items":{"type":"integer"},"maxItems":%d}`,
-				n,
-			), chat.Array(
-				slices.Repeat([]chat.Value{chat.Int(7)}, 40)...)
+		return fmt.Sprintf(`{"type":"array","items":{"type":"integer"},"maxItems":%d}`, n), chat.Array(
+			slices.Repeat([]chat.Value{chat.Int(7)}, 40)...)
 	}},
 	{"oneOf", []int{4, 6, 8, 10}, NestedOneOf},
 }
 
 // costlyKeywords are those that are timed in the user's tools.
 var costlyKeywords = []string{
-	"maxLength",
-	"minLength",
-	"pattern",
-	"format",
-	"maxItems",
-	"minItems",
-	"maxProperties",
-	"patternProperties",
-	"oneOf",
-	"anyOf",
+	"maxLength", "minLength", "pattern", "format", "maxItems", "minItems", "maxProperties", "patternProperties",
+	"oneOf", "anyOf",
 }
 
 func proseOf(length int) chat.Value {
@@ -92,13 +81,8 @@ func (s *schemaProbes) speedJobs() []pass.Job {
 			pass.Job{Name: "speed/" + ladder.keyword, Tier: corpus.Full, Run: func(t *pass.Trial) error {
 				for _, n := range ladder.sizes {
 					schema, value := ladder.step(n)
-					err := s.timeKeyword(
-						t,
-						corpus.Tool("tide", corpus.ObjectOf(schema)),
-						chat.Object().With("port", value),
-						ladder.keyword,
-						fmt.Sprint(ladder.keyword, " of size ", n),
-					)
+					err := s.timeKeyword(t, corpus.Tool("tide", corpus.ObjectOf(schema)),
+						chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
 					// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
 					if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
 						slow := SlowGrammar.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
@@ -124,21 +108,18 @@ func (s *schemaProbes) speedJobs() []pass.Job {
 			if part.Scope == usertools.Outline || !schema.Uses(tool.Parameters, keyword) {
 				continue
 			}
-			jobs = append(
-				jobs,
-				pass.Job{
-					Name:  fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword),
-					Tier:  corpus.Full,
-					Tools: part.Tools,
-					Run: func(t *pass.Trial) error {
-						set, err := argumentgen.Examples(tool.Parameters, t.Seed)
-						if err != nil {
-							return outcome.Skipf("%v", err)
-						}
-						return s.timeKeyword(t, tool, set.Full, keyword, keyword)
-					},
+			jobs = append(jobs, pass.Job{
+				Name:  fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword),
+				Tier:  corpus.Full,
+				Tools: part.Tools,
+				Run: func(t *pass.Trial) error {
+					set, err := argumentgen.Examples(tool.Parameters, t.Seed)
+					if err != nil {
+						return outcome.Skipf("%v", err)
+					}
+					return s.timeKeyword(t, tool, set.Full, keyword, keyword)
 				},
-			)
+			})
 		}
 	}
 	return jobs
@@ -163,14 +144,8 @@ func (s *schemaProbes) timeKeyword(t *pass.Trial, tool chat.Tool, arguments chat
 	}
 	compare := func(c *cause.Cause, what string, slow, fast, least time.Duration) {
 		if fast > 0 && slow >= least && slow >= slowFactor*fast {
-			f := c.Newf(
-				"%s makes %s %d times slower: %v against %v",
-				label,
-				what,
-				slow/fast,
-				slow.Round(time.Microsecond),
-				fast.Round(time.Microsecond),
-			)
+			f := c.Newf("%s makes %s %d times slower: %v against %v", label, what, slow/fast,
+				slow.Round(time.Microsecond), fast.Round(time.Microsecond))
 			f.Timing = true
 			t.Report(with.generation, f)
 		}
@@ -185,10 +160,8 @@ func (s *schemaProbes) cost(tool chat.Tool, arguments chat.Value) (grammarCost, 
 	if err != nil {
 		return grammarCost{}, err
 	}
-	g, err := s.Writer.WriteMessage(
-		request,
-		corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments.Spaced()}),
-	)
+	g, err := s.Writer.WriteMessage(request,
+		corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments.Spaced()}))
 	if err != nil {
 		return grammarCost{}, err
 	}

@@ -20,10 +20,7 @@ import (
 func (s *schemaProbes) userJobs() (jobs []pass.Job) {
 	for _, part := range s.Corpus.User.Parts {
 		job := pass.Job{
-			Name:  "tool/" + part.Name,
-			Tier:  corpus.Default,
-			Kind:  "tool " + part.Tool.Name,
-			Tools: part.Tools,
+			Name: "tool/" + part.Name, Tier: corpus.Default, Kind: "tool " + part.Tool.Name, Tools: part.Tools,
 		}
 		job.Run = func(t *pass.Trial) error {
 			if len(part.Alike) > 0 {
@@ -35,15 +32,12 @@ func (s *schemaProbes) userJobs() (jobs []pass.Job) {
 	}
 	for _, k := range s.Corpus.User.LeftOut {
 		name := fmt.Sprintf("tool/%s%s/%s", k.Tool.Name, k.Pointer, k.Keyword)
-		jobs = append(
-			jobs,
-			pass.Job{
-				Name:  name,
-				Tier:  corpus.Default,
-				Tools: []string{k.Tool.Name},
-				Run:   func(t *pass.Trial) error { return s.leaveOut(t, k) },
-			},
-		)
+		jobs = append(jobs, pass.Job{
+			Name:  name,
+			Tier:  corpus.Default,
+			Tools: []string{k.Tool.Name},
+			Run:   func(t *pass.Trial) error { return s.leaveOut(t, k) },
+		})
 	}
 	return jobs
 }
@@ -61,14 +55,8 @@ func (s *schemaProbes) leaveOut(t *pass.Trial, k usertools.LeftOut) error {
 		_, err = s.XGrammar.Of(g)
 	}
 	if failure, ok := errors.AsType[*replay.Failure](err); ok && cause.DoesNotCompile.Is(failure.Finding()) {
-		t.Report(
-			g,
-			SchemaUnsupported.Newf(
-				"XGrammar cannot compile %s, so a request that enforces this tool fails: %s",
-				where,
-				failure.Message,
-			),
-		)
+		t.Report(g, SchemaUnsupported.Newf("XGrammar cannot compile %s, so a request that enforces this tool fails: %s",
+			where, failure.Message))
 	} else if err != nil && !outcome.IsSkip(err) {
 		return err
 	}

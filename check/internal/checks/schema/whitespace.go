@@ -31,17 +31,13 @@ func (s *schemaProbes) whitespaceJobs() []pass.Job {
 				if err != nil {
 					return err
 				}
-				g, err := t.Writer.WriteMessage(
-					request,
-					corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}),
-				)
+				g, err := t.Writer.WriteMessage(request,
+					corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}))
 				if err != nil {
 					return err
 				}
-				return t.Masks.WithCursor(
-					g,
-					func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) },
-				)
+				return t.Masks.WithCursor(g,
+					func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) })
 			}},
 		)
 	}

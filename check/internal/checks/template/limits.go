@@ -26,8 +26,7 @@ func sharedLimit(p *pass.Pass, g *generation.Generation, before string, f findin
 	if ordered := schema.InOrder(tool.Parameters, tool.Parameters, arguments); ordered.String() != arguments.String() {
 		if admitted, _ := p.XGrammar.BareAdmits(g, tool, ordered.Spaced()); admitted {
 			return cause.KeyOrderFixed.Prefixed(
-				"the model writes the keys in another order than the schema, and ",
-				f,
+				"the model writes the keys in another order than the schema, and ", f,
 			), true
 		}
 	}

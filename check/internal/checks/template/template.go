@@ -46,14 +46,10 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	}
 	if len(rejections) == 0 && e.Recorded == nil && len(g.Message.ToolCalls) > 0 &&
 		s.Writer.ForcesJSON(e.Request.Mode()) {
-		return outcome.Symptoms(
-			g,
-			ForcedCallsInPlainJSON.Newf(
-				"under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
-				e.Request.Mode(),
-				outcome.Quoted(g.Text()),
-			),
-		), nil
+		return outcome.Symptoms(g, ForcedCallsInPlainJSON.Newf(
+			"under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
+			e.Request.Mode(), outcome.Quoted(g.Text()),
+		)), nil
 	}
 	var found []outcome.Symptom
 	for _, r := range rejections {
@@ -70,8 +66,7 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 		if admitted != nil && symptom.Expected == "" &&
 			len(rejections) == 1 { // a hidden grammar has shown what it takes
 			symptom.Expected = safetext.Head(
-				s.Vocab.Decode(admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]),
-				16,
+				s.Vocab.Decode(admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]), 16,
 			)
 			symptom.Message += fmt.Sprintf("; it allows %q", symptom.Expected)
 		}
@@ -128,10 +123,8 @@ func hasKeyWithMarkup(call chat.ToolCall) bool {
 	var holds func(chat.Value) bool
 	holds = func(v chat.Value) bool {
 		return slices.ContainsFunc(v.Items(), holds) ||
-			slices.ContainsFunc(
-				v.Members(),
-				func(m chat.Member) bool { return strings.ContainsAny(m.Key, "<>\n") || holds(m.Value) },
-			)
+			slices.ContainsFunc(v.Members(),
+				func(m chat.Member) bool { return strings.ContainsAny(m.Key, "<>\n") || holds(m.Value) })
 	}
 	arguments, _ := chat.Parse([]byte(call.Arguments)) // a recording's may be no JSON, and then has no keys
 	return holds(arguments)
@@ -141,18 +134,13 @@ func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {
 	g := &generation.Generation{Request: e.Request}
 	switch {
 	case requests.ForcesCall(e.Request):
-		return outcome.Symptoms(
-			g,
-			cause.NoGrammar.Newf(
-				"tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call",
-				e.Request.Mode(),
-			),
-		), nil
+		return outcome.Symptoms(g, cause.NoGrammar.Newf(
+			"tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call",
+			e.Request.Mode(),
+		)), nil
 	case e.Request.ResponseSchema().Given():
-		return outcome.Symptoms(
-			g,
-			cause.NoGrammar.Newf("the request has a response_format, yet there is no grammar and no error"),
-		), nil
+		return outcome.Symptoms(g,
+			cause.NoGrammar.Newf("the request has a response_format, yet there is no grammar and no error")), nil
 	}
 	return nil, judge.ErrNoGrammar
 }

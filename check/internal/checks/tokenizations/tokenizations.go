@@ -73,10 +73,7 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 }
 
 func judgeSpelling(
-	s *pass.Pass,
-	original *generation.Generation,
-	sp spelling,
-	askParser bool,
+	s *pass.Pass, original *generation.Generation, sp spelling, askParser bool,
 ) ([]outcome.Symptom, error) {
 	meant := sp.marker == nil
 	verdict, err := s.Judge.Verdict(sp.Generation)

@@ -56,10 +56,8 @@ func (r *Run) readme(f finding.Finding, files folder, asks bool) string {
 		r.explainCurl(&p, files)
 	} else {
 		p.text("curl alone cannot show this fault, so `run.sh` runs its one case again with tokenzero.")
-		p.block(
-			"Set each of these to what was given for the flag of that name:",
-			strings.Join(r.rerun(f).variables, "\n"),
-		)
+		p.block("Set each of these to what was given for the flag of that name:",
+			strings.Join(r.rerun(f).variables, "\n"))
 	}
 	p.text("`sh run.sh` exits with 1 while the fault is there, with 0 once it is gone, and with 2 if it cannot tell.")
 	return strings.TrimSpace(p.String())

@@ -15,15 +15,7 @@ import (
 var (
 	// notRepeated are the flags that choose cases or shape the report, each of which takes a value.
 	notRepeated = []string{
-		"--only",
-		"--run",
-		"--shard",
-		"--require",
-		"--format",
-		"--report",
-		"--repro",
-		"--known",
-		"--write-known",
+		"--only", "--run", "--shard", "--require", "--format", "--report", "--repro", "--known", "--write-known",
 		"--fail-on",
 	}
 	mayNamePaths = []string{

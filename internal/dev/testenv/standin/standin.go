@@ -68,11 +68,7 @@ func File(f *family.Family, fixtures ...shipped.Conversation) (*cases.File, erro
 		return !strings.ContainsAny(marker[:1], "<[") || strings.IndexAny(marker, ">]") != len(marker)-1
 	})
 	file := &cases.File{
-		ModelID:  f.Name,
-		Family:   f.Name,
-		Fidelity: "stand-in",
-		StopIDs:  []int{Stop},
-		Vocab:    Vocab(markers...),
+		ModelID: f.Name, Family: f.Name, Fidelity: "stand-in", StopIDs: []int{Stop}, Vocab: Vocab(markers...),
 	}
 	file.VocabSize = file.Vocab.Size()
 	prompt := []int{header}
@@ -91,12 +87,8 @@ func File(f *family.Family, fixtures ...shipped.Conversation) (*cases.File, erro
 
 func spelled(f *family.Family, file *cases.File, x shipped.Conversation, prompt []int) (cases.Case, error) {
 	c := cases.Case{
-		Variant:     x.Variant,
-		Origin:      cases.Recorded,
-		Request:     &x.Request,
-		Message:     &x.Message,
-		PromptTail:  prompt,
-		StrictLevel: x.StrictLevel,
+		Variant: x.Variant, Origin: cases.Recorded, Request: &x.Request, Message: &x.Message,
+		PromptTail: prompt, StrictLevel: x.StrictLevel,
 	}
 	p, err := f.Start(file.Setup(c))
 	if err != nil {
@@ -117,9 +109,7 @@ func Call(parameters, arguments string) shipped.Conversation {
 	return shipped.Conversation{
 		Variant: "required",
 		Request: chat.Request{
-			Messages: []chat.Message{
-				{Role: "user", Content: new("Go on.")},
-			},
+			Messages:   []chat.Message{{Role: "user", Content: new("Go on.")}},
 			ToolChoice: chat.ToolChoice{Mode: chat.Required},
 			Tools:      []chat.Tool{{Name: "f", Parameters: chat.MustParse(parameters)}},
 		},

@@ -66,14 +66,8 @@ func (e *explorer) try(c change, n node, whole func(chat.Value) chat.Value) bool
 		return false
 	}
 	variant := Variant{
-		Name:    c.name,
-		Keyword: c.keyword,
-		Path:    n.path,
-		Value:   value,
-		Twin:    twin,
-		Leaf:    c.value,
-		Schema:  n.branch,
-		whole:   whole,
+		Name: c.name, Keyword: c.keyword, Path: n.path, Value: value, Twin: twin, Leaf: c.value,
+		Schema: n.branch, whole: whole,
 	}
 	violations := e.validator.Violations(value)
 	if len(violations) == 0 && c.keyword == "format" {
@@ -117,14 +111,11 @@ func formatViolations(format, value chat.Value) []schema.Violation {
 func (e *explorer) changes(n node) []change {
 	var changes []change
 	if forbidden := n.branch.Get("not"); forbidden.Given() {
-		changes = append(
-			changes,
-			change{
-				"a value that is ruled out",
-				"not",
-				e.build(merge(n.branch.Without("not"), forbidden), n.place).value,
-			},
-		)
+		changes = append(changes, change{
+			"a value that is ruled out",
+			"not",
+			e.build(merge(n.branch.Without("not"), forbidden), n.place).value,
+		})
 	}
 	if listed := literals(n.branch); len(listed) > 0 {
 		return append(changes, literalChanges(n, listed)...)
@@ -187,23 +178,18 @@ func (e *explorer) arrayChanges(n node) []change {
 	}
 	items := n.value.Items()
 	if tuple, rest := itemSchemas(n.branch); rest.Equal(chat.Bool(false)) && len(items) == len(tuple) {
-		changes = append(
-			changes,
-			change{"an item after the last", "items", chat.Array(append(slices.Clone(items), chat.Int(1))...)},
-		)
+		changes = append(changes,
+			change{"an item after the last", "items", chat.Array(append(slices.Clone(items), chat.Int(1))...)})
 	}
 	if n.branch.Get("uniqueItems").True() && len(items) > 1 {
 		changes = append(changes, change{"an item twice", "uniqueItems", withChild(n.value, 1, items[0])})
 	}
 	if n.branch.Get("contains").Given() {
-		changes = append(
-			changes,
-			change{
-				"no item of the kind asked for",
-				"contains",
-				e.array(n.branch.Without("contains"), n.place, len(items)).value,
-			},
-		)
+		changes = append(changes, change{
+			"no item of the kind asked for",
+			"contains",
+			e.array(n.branch.Without("contains"), n.place, len(items)).value,
+		})
 	}
 	return append(changes, change{"the empty array", "", chat.Array()})
 }
@@ -234,10 +220,8 @@ func (e *explorer) objectChanges(n node) []change {
 	// A schema that is silent on undeclared keys admits them, but nobody who wrote it wants them.
 	rest := n.branch.Get("additionalProperties")
 	if rest.Equal(chat.Bool(false)) {
-		changes = append(
-			changes,
-			change{"an undeclared key", "additionalProperties", n.value.With("undeclared", chat.String("x"))},
-		)
+		changes = append(changes,
+			change{"an undeclared key", "additionalProperties", n.value.With("undeclared", chat.String("x"))})
 	}
 	if invitesKeys(n.branch) {
 		key, s := e.extraKey(n.branch, 1)
@@ -246,14 +230,11 @@ func (e *explorer) objectChanges(n node) []change {
 	}
 	if n.branch.Get("propertyNames").Given() && len(members) > 0 {
 		last := members[len(members)-1]
-		changes = append(
-			changes,
-			change{
-				"a key of the wrong form",
-				"propertyNames",
-				n.value.Without(last.Key).With("Not_the_right_Key_9", last.Value),
-			},
-		)
+		changes = append(changes, change{
+			"a key of the wrong form",
+			"propertyNames",
+			n.value.Without(last.Key).With("Not_the_right_Key_9", last.Value),
+		})
 	}
 	return changes
 }

@@ -40,10 +40,8 @@ func Invalidate(validator *schema.Validator, arguments chat.Value, mistake Mista
 		}
 		for _, c := range propose(path, v) {
 			if value := whole(c.value); slices.ContainsFunc(validator.Violations(value), intended) {
-				broken = append(
-					broken,
-					Variant{Name: c.name, Path: path, Value: value, Twin: arguments, Leaf: c.value, whole: whole},
-				)
+				broken = append(broken,
+					Variant{Name: c.name, Path: path, Value: value, Twin: arguments, Leaf: c.value, whole: whole})
 			}
 		}
 		for i, m := range v.Members() {
@@ -85,10 +83,8 @@ func undeclaredKeys(path string, v chat.Value) (changes []change) {
 	for i, m := range v.Members()[:min(len(v.Members()), maxPlaces)] {
 		members := slices.Clone(v.Members())
 		members[i].Key += "_zzz"
-		changes = append(
-			changes,
-			change{fmt.Sprintf("with %s/%s for %s", path, members[i].Key, m.Key), "", chat.Object(members...)},
-		)
+		changes = append(changes,
+			change{fmt.Sprintf("with %s/%s for %s", path, members[i].Key, m.Key), "", chat.Object(members...)})
 	}
 	return append(changes, change{fmt.Sprintf("with %s/zzz added", path), "", v.With("zzz", chat.Int(7))})
 }

@@ -68,9 +68,7 @@ func onGrid(branch chat.Value, step *big.Rat) span {
 			steps := new(big.Rat).Quo(bound, step)
 			near := new(big.Rat).SetInt(new(big.Int).Quo(steps.Num(), steps.Denom()))
 			near.Mul(near, step)
-			if side := near.Cmp(
-				bound,
-			) * direction; side < 0 || side == 0 && branch.Get(exclusive).True() ||
+			if side := near.Cmp(bound) * direction; side < 0 || side == 0 && branch.Get(exclusive).True() ||
 				side == 0 && keyword == exclusive {
 				near = plus(near, direction, step)
 			}

@@ -34,10 +34,7 @@ func WriteForOllama(m *model.Model, path, like string, tokens int) error {
 }
 
 func writeGGUF(
-	m *model.Model,
-	path, like string,
-	tokens int,
-	adapt func([]entry) []entry,
+	m *model.Model, path, like string, tokens int, adapt func([]entry) []entry,
 ) (hasTemplate bool, err error) {
 	path = filepath.Clean(path) // so that the guard and the write mean the same place
 	if err := checkReplaceable(path, path); err != nil {
@@ -59,16 +56,10 @@ func writeGGUF(
 	tokenizer = adapt(tokenizer)
 	size := len(texts(tokenizer, tokensKey))
 	header := []entry{
-		text(
-			"general.architecture",
-			"llama",
-		),
+		text("general.architecture", "llama"),
 		text("general.name", signature),
 		number("general.file_type", 1), // mostly float16
-		number(
-			"llama.block_count",
-			1,
-		),
+		number("llama.block_count", 1),
 		number("llama.context_length", puppet.Context),
 		number("llama.vocab_size", size),
 		number("llama.embedding_length", p.HiddenSize()),
@@ -78,17 +69,12 @@ func writeGGUF(
 		number("llama.attention.key_length", puppet.HeadSize),
 		number("llama.attention.value_length", puppet.HeadSize),
 		number("llama.rope.dimension_count", puppet.HeadSize),
-		float(
-			"llama.rope.freq_base",
-			puppet.RopeTheta,
-		),
+		float("llama.rope.freq_base", puppet.RopeTheta),
 		float("llama.attention.layer_norm_rms_epsilon", puppet.NormEps),
 	}
 	hasTemplate = slices.ContainsFunc(tokenizer, func(e entry) bool { return e.key == templateKey })
-	return hasTemplate, atomicfile.Write(
-		path,
-		encodeGGUF(append(header, tokenizer...), p.For(tokens).Weights(size, true)),
-	)
+	return hasTemplate, atomicfile.Write(path,
+		encodeGGUF(append(header, tokenizer...), p.For(tokens).Weights(size, true)))
 }
 
 // checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the
