@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 )
@@ -42,4 +43,13 @@ func Afford[T any](p *Pass, by target.Ability, candidates []T, usual int) []T {
 		return candidates
 	}
 	return candidates[:min(len(candidates), p.Tries(by, usual))]
+}
+
+// GrammarOf returns the ability by which other outputs for g's request are tried. A server that shows
+// its grammars may not show this one.
+func GrammarOf(g *generation.Generation) target.Ability {
+	if g.Rendered.Grammar == nil {
+		return target.TriesGrammar
+	}
+	return target.AnyGrammar
 }

@@ -19,7 +19,7 @@ func DecodeGBNF(settings chat.Value) *grammar.Grammar {
 	if source == "" {
 		return nil
 	}
-	format := grammar.EBNF(spellEmptyAlternatives(source))
+	format := grammar.EBNF(groupRepeats(spellEmptyAlternatives(source)))
 	if !settings.Get("grammar_lazy").True() {
 		// Such a grammar also describes the end of the prompt, which the server feeds it first.
 		format = tokens.MarkGBNF(format, settings.Get("generation_prompt").Text())
@@ -37,10 +37,10 @@ func DecodeGBNF(settings chat.Value) *grammar.Grammar {
 	return &grammar.Grammar{Format: tokens.MarkGBNF(format, ""), Coverage: grammar.FromTokenZero}
 }
 
-// gbnfPart is a literal, a character class, a comment, a run of blanks, or one sign.
-var gbnfPart = regexp.MustCompile(`"(?:\\.|[^"\\])*"|\[(?:\\.|[^\]\\])*\]|#.*|[ \t]+|::=|(?s:.)`)
+// gbnfPart is a literal, a character class, a comment, a name, a count, a run of blanks, or one sign.
+var gbnfPart = regexp.MustCompile(`"(?:\\.|[^"\\])*"|\[(?:\\.|[^\]\\])*\]|#.*|[\w-]+|\{[\d, ]*\}|[ \t]+|::=|(?s:.)`)
 
-// spellEmptyAlternatives writes "" where GBNF leaves an alternative empty, which is all that XGrammar's EBNF lacks.
+// spellEmptyAlternatives writes "" where GBNF leaves an alternative empty, which XGrammar's EBNF does not take.
 func spellEmptyAlternatives(source string) string {
 	var out strings.Builder
 	opened, depth := false, 0 // an alternative has begun, and holds nothing yet
@@ -61,4 +61,28 @@ func spellEmptyAlternatives(source string) string {
 		}
 	}
 	return out.String()
+}
+
+// groupRepeats writes (a*)? for a*?, since XGrammar's EBNF takes only one sign of repetition after an item.
+func groupRepeats(source string) string {
+	parts := gbnfPart.FindAllString(source, -1)
+	var groups []int // where the open ones begin
+	item, repeated := 0, false
+	for i, part := range parts {
+		switch {
+		case strings.TrimSpace(part) == "":
+		case strings.Contains("*+?{", part[:1]):
+			if repeated {
+				parts[item], parts[i] = "("+parts[item], ")"+part
+			}
+			repeated = true
+		case part == "(":
+			groups, repeated = append(groups, i), false
+		case part == ")" && len(groups) > 0:
+			item, groups, repeated = groups[len(groups)-1], groups[:len(groups)-1], false
+		default:
+			item, repeated = i, false
+		}
+	}
+	return strings.Join(parts, "")
 }

@@ -15,6 +15,7 @@ func TestLlamaCppsGrammarIsReplayedAsTheServerAppliesIt(t *testing.T) {
 	}
 	lazy := settings("call", `{"grammar_lazy": true, "grammar_triggers": [{"type": 1, "value": "<c>"}]}`)
 	forced := settings(`"bot:" call`, `{"grammar_lazy": false, "generation_prompt": "bot:"}`)
+	stacked := settings(`("x" | "y"+?)*? "z"{2}+ gap?? call`, `{"grammar_lazy": false}`)
 	v := standin.Vocab()
 	compiler, err := replay.NewCompiler(v, []int{standin.Stop}, nil)
 	if err != nil {
@@ -29,6 +30,7 @@ func TestLlamaCppsGrammarIsReplayedAsTheServerAppliesIt(t *testing.T) {
 		{lazy, "Hello.", -1}, {lazy, "So <c> a||b</c>", -1}, {lazy, "<c></c>", -1}, {lazy, "<c>)</c>", -1},
 		{lazy, "So <c>x</c>", 6}, {lazy, "<c></c> more", 7},
 		{forced, "<c>|</c>", -1}, {forced, "Hello.", 0}, {forced, "bot:<c></c>", 0},
+		{stacked, "xyyzzzz<c></c>", -1}, {stacked, "zz <c></c>", -1}, {stacked, "zzz<c></c>", 3},
 	} {
 		compiled, err := compiler.Compile(DecodeGBNF(c.settings).Format)
 		if err != nil {

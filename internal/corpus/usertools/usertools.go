@@ -85,17 +85,26 @@ func (s *Set) Plain() []chat.Tool {
 	for i, tool := range s.Tools {
 		tools[i] = tool.Tool
 		if s.Split {
-			tools[i].Description, tools[i].Parameters = placeholder, schema.WithoutAnnotations(tool.Parameters)
+			tools[i].Description, tools[i].Parameters = placeholder, bare(tool.Parameters)
 		}
 	}
 	return tools
+}
+
+// bare returns a schema without its descriptions, and without the definitions that it does not use.
+func bare(s chat.Value) chat.Value {
+	s = schema.WithoutAnnotations(s)
+	if s.Kind() != chat.KindObject {
+		return s
+	}
+	return withDefinitionsUsed(s, s.Without("$defs", "definitions"))
 }
 
 // OffersAny reports whether a request begins its tools with one of the user's, or with a part of one.
 func (s *Set) OffersAny(request chat.Request) bool {
 	offers := func(t chat.Tool) bool {
 		return len(request.Tools) > 0 && t.Name == request.Tools[0].Name &&
-			schema.WithoutAnnotations(t.Parameters).Equal(schema.WithoutAnnotations(request.Tools[0].Parameters))
+			bare(t.Parameters).Equal(bare(request.Tools[0].Parameters))
 	}
 	return slices.ContainsFunc(s.Tools, func(t Tool) bool { return offers(t.Tool) }) ||
 		slices.ContainsFunc(s.Parts, func(p Part) bool { return offers(p.Tool) })

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/check/internal/checks/sample"
 	"github.com/tokenzero/tokenzero/check/internal/rig"
+	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -202,4 +203,14 @@ func TestSamplingFindsContentThatAParserChanges(t *testing.T) {
 		return nil
 	}}
 	f.Catches(t, "content-changed", "sample")
+}
+
+func TestArgumentsThatAreNoObjectAreALimitOfAToolWithoutStrict(t *testing.T) {
+	m := rig.Tiny(t)
+	results := rig.Run(t, check.Options{
+		Model: m, FrontEnd: frontend.Builtin{Model: m, StrictLevel: family.StrictAuto},
+		Only: []string{"sample"}, Keep: rig.Matching("loose-tool"), Effort: 4,
+	})
+	rig.WantSound(t, results)
+	rig.WantInMessage(t, rig.WantFinding(t, results, finding.Warning, "keyword-dropped (engine)"), "be no object")
 }

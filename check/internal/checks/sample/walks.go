@@ -143,9 +143,17 @@ func (s *sampler) run(c samplingCase) error {
 			return err
 		}
 	}
+	// What goes wrong before a tool's name is no fault of that tool, and the cases of our own tools find it.
+	from := 0
+	if len(s.Tools) > 0 {
+		from = tokens.Spell(s.Vocab, s.base.IDs).Through(c.message.ToolCalls[0].Name)
+	}
+	forks = slices.DeleteFunc(forks, func(f grammarwalk.Fork) bool { return f.Token < from })
 	falseEnds, err := s.FalseEnds()
 	for _, walk := range falseEnds {
-		err = cmp.Or(err, s.examine(walk))
+		if walk.From >= from {
+			err = cmp.Or(err, s.examine(walk))
+		}
 	}
 	if err != nil {
 		return err

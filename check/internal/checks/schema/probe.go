@@ -12,7 +12,6 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
-	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -72,8 +71,8 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 	valid := append([]argumentgen.Variant{
 		{Name: "only what is required", Value: set.Minimal},
 		{Name: "every key, in the schema's order", Value: set.Full},
-	}, someVariants(t, set.Valid, 0)...)
-	for i, v := range slices.Concat(valid, someVariants(t, oneOfEachKeywordFirst(set.Broken), leastBroken)) {
+	}, someVariants(t, g, set.Valid, 0)...)
+	for i, v := range slices.Concat(valid, someVariants(t, g, oneOfEachKeywordFirst(set.Broken), leastBroken)) {
 		examine := p.judgeValid
 		if i >= len(valid) {
 			examine = p.judgeBroken
@@ -87,13 +86,14 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 }
 
 // someVariants returns the first few variants, and a seeded choice of the others if they are too many.
-func someVariants(t *pass.Trial, all []argumentgen.Variant, least int) []argumentgen.Variant {
+func someVariants(t *pass.Trial, g *generation.Generation, all []argumentgen.Variant, least int) []argumentgen.Variant {
 	if len(all) <= least {
 		return all
 	}
 	some, others := all[:least:least], all[least:]
 	usual := min(len(others), max(minVariants, variantBytes/len(all[0].Value.String())))
-	for _, i := range slices.Sorted(slices.Values(pass.Afford(t.Pass, target.AnyGrammar, t.Random().Perm(len(others)), usual))) {
+	chosen := pass.Afford(t.Pass, pass.GrammarOf(g), t.Random().Perm(len(others)), usual)
+	for _, i := range slices.Sorted(slices.Values(chosen)) {
 		some = append(some, others[i])
 	}
 	return some

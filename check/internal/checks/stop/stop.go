@@ -116,7 +116,7 @@ func findEarlyStop(t *pass.Trial, g *generation.Generation) error {
 			everywhere = append(everywhere, [2]int{at, stop})
 		}
 	}
-	places := slices.Clip(pass.Afford(t.Pass, target.AnyGrammar, everywhere, len(everywhere)))
+	places := slices.Clip(pass.Afford(t.Pass, pass.GrammarOf(g), everywhere, len(everywhere)))
 	for _, place := range append(places, [2]int{inArguments, stop}) {
 		at, stop := place[0], place[1]
 		cut, admitted, err := stopsAt(at, stop)
