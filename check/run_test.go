@@ -32,6 +32,9 @@ import (
 func TestEveryModelPassesEveryCheck(t *testing.T) {
 	for _, f := range family.All() {
 		for _, name := range f.Models {
+			if !testenv.InGrid(name) {
+				continue
+			}
 			t.Run(name, func(t *testing.T) {
 				// The prompt check would compare our front end's prompt with itself.
 				options := check.Options{Model: rig.RealModel(t, name), Seed: 1, Tier: "core", Only: allChecksBut("prompt")}
@@ -39,16 +42,12 @@ func TestEveryModelPassesEveryCheck(t *testing.T) {
 				results := rig.Run(t, options)
 				rig.WantNoError(t, results)
 				autogold.ExpectFile(t, autogold.Raw(countCases(results)), autogold.Dir("testdata/counts"), autogold.Name(path.Base(name)))
-				if options.Tier = "default"; testenv.Full() || slices.Contains(oneOfEachShape, name) {
-					rig.WantNoError(t, rig.Run(t, options))
-				}
+				options.Tier = "default"
+				rig.WantNoError(t, rig.Run(t, options))
 			})
 		}
 	}
 }
-
-// oneOfEachShape are models whose calls are JSON, tagged text, or messages on channels.
-var oneOfEachShape = []string{"Qwen/Qwen3-0.6B", "zai-org/GLM-4.7-Flash", "openai/gpt-oss-20b"}
 
 func allChecksBut(name string) (names []string) {
 	for _, c := range check.All() {

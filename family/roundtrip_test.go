@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/dev/shipped"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
@@ -18,6 +19,9 @@ func TestRoundTrip(t *testing.T) {
 	t.Run("tiny-model", func(t *testing.T) { roundTrips(t, testmodel.Tiny(t)) })
 	for _, f := range family.All() {
 		for _, name := range f.Models {
+			if !testenv.InGrid(name) { // the shipped cases hold each model's turns too
+				continue
+			}
 			t.Run(path.Base(name), func(t *testing.T) {
 				t.Parallel()
 				m := testmodel.Real(t, name)

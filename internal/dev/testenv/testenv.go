@@ -6,6 +6,7 @@ package testenv
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -69,3 +70,9 @@ var MainModels = []string{
 
 // Full reports whether to run the wide grids, which are too slow for every change. .ci/full sets TOKENZERO_FULL=1.
 func Full() bool { return os.Getenv("TOKENZERO_FULL") == "1" }
+
+// InGrid reports whether a slow test takes a model, given by its name or folder. Without [Full] it takes one of each
+// shape of call: JSON, tags, and addressed messages.
+func InGrid(model string) bool {
+	return Full() || slices.Contains([]string{"Qwen3-0.6B", "GLM-4.7-Flash", "gpt-oss-20b"}, filepath.Base(model))
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/server/serve"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 func asking(text string) openai.ChatCompletionNewParams {

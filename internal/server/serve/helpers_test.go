@@ -20,6 +20,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/server/serve"
+	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/internal/wire/sse"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -230,7 +231,9 @@ func forEachModel(t *testing.T, test func(*testing.T, *model.Model)) {
 	t.Run("tiny", func(t *testing.T) { test(t, tiny(t)) })
 	for _, f := range family.All() {
 		for _, name := range f.Models {
-			t.Run(name, func(t *testing.T) { test(t, realModel(t, name)) })
+			if testenv.InGrid(name) {
+				t.Run(name, func(t *testing.T) { test(t, realModel(t, name)) })
+			}
 		}
 	}
 }

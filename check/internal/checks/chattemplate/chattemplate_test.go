@@ -208,6 +208,9 @@ func TestErrorsInVendorsTemplates(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	if !testenv.Full() {
+		t.Skip("it loads every vendor's template: set TOKENZERO_FULL=1")
+	}
 	var lines strings.Builder
 	for _, config := range append(shipped, more...) {
 		folder := filepath.Dir(config)
