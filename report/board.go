@@ -79,11 +79,21 @@ func newComparison(files ...File) (comparison, error) {
 	return c, nil
 }
 
+// boards returns a table for each model. Runs on a log get theirs first, or one for all if there are no others.
 func (c comparison) boards() (boards []board) {
-	if b, ofTraffic := c.trafficBoard(); ofTraffic {
-		return []board{b}
+	ofTraffic := func(c column) bool { return c.doc.Traffic != nil }
+	ofCases := slices.DeleteFunc(slices.Clone(c.columns), ofTraffic)
+	if len(ofCases) == 0 && len(c.columns) > 0 {
+		return []board{trafficBoard(c.columns, c.stored)}
 	}
-	for i, g := range groupBy(c.columns, func(c column) string { return c.model }) {
+	byModel := func(c column) string { return c.model }
+	for _, g := range groupBy(c.columns, byModel) {
+		if played := slices.DeleteFunc(g.items, func(c column) bool { return !ofTraffic(c) }); len(played) > 0 {
+			boards = append(boards, trafficBoard(played, c.stored))
+			boards[len(boards)-1].Model += ", on a log"
+		}
+	}
+	for i, g := range groupBy(ofCases, byModel) {
 		boards = append(boards, newBoard(i, g.items, c.stored))
 	}
 	return boards
@@ -135,6 +145,7 @@ const (
 	cellFine       = "fine"
 	cellFails      = "FAIL"
 	cellWarns      = "warn"
+	cellOtherFault = "other fault" // the case fails, but another fault comes first
 	cellNotChecked = "not checked"
 )
 
@@ -247,9 +258,14 @@ func (c column) faultCell(shown Cause) boardCell {
 		switch result, ran := c.results[site{f.Check, f.Case}]; {
 		case !ran:
 			return boardCell{Word: cellNotChecked, Why: f.Check + " did not run on " + f.Case}
-		case result.Status != passed.String():
-			return boardCell{Word: cellNotChecked, Why: cmp.Or(result.Skipped, f.Case+" fails in another way")}
-		case f.Layer != "" && c.doc.Coverage[f.Layer] == 0: // a check such as sample also passes on the grammar alone
+		case result.Status == passed.String():
+		case result.Skipped == "" || result.SkipKind == finding.Covered:
+			return boardCell{Word: cellOtherFault, Why: cmp.Or(result.Skipped, f.Case+" fails in another way")}
+		default:
+			return boardCell{Word: cellNotChecked, Why: result.Skipped}
+		}
+		// A check such as sample also passes on the grammar alone.
+		if f.Layer != "" && c.doc.Coverage[f.Layer] == 0 {
 			return boardCell{Word: cellNotChecked, Why: "the " + f.Layer + " was not checked"}
 		}
 	}

@@ -119,7 +119,7 @@ func (p *page) markdownBoard(b board) {
 func (c boardCell) Class() string {
 	return map[string]string{
 		cellFine: "fine", "PASS": "fine", cellFails: "fail", "INCOMPLETE": "fail",
-		cellWarns: "warn", cellNotChecked: "unchecked", "unknown": "unchecked",
+		cellWarns: "warn", cellOtherFault: "unchecked", cellNotChecked: "unchecked", "unknown": "unchecked",
 	}[c.Word]
 }
 

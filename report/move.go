@@ -72,7 +72,7 @@ func (c column) errorsNotIn(other column, stored glossary) (absent, unchecked []
 		switch other.faultCell(way).Word {
 		case cellFine:
 			absent = append(absent, name+": "+setOffBy(f))
-		case cellNotChecked:
+		case cellNotChecked, cellOtherFault:
 			unchecked = append(unchecked, name)
 		}
 	}

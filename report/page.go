@@ -52,7 +52,7 @@ func (p *page) label(word string, width int) painted {
 	}
 	code := "0"
 	switch word {
-	case "warn", "warning", "known", "skip", "skipped", "changed", cellNotChecked:
+	case "warn", "warning", "known", "skip", "skipped", "changed", cellNotChecked, cellOtherFault:
 		code = "33"
 	case "ok", "fine", "PASS", "fixed":
 		code = "32"

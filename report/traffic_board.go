@@ -9,15 +9,12 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 )
 
-// trafficBoard sets the rates of runs on a log side by side. It reports false unless every report is of such a run.
-func (c comparison) trafficBoard() (board, bool) {
-	if len(c.columns) == 0 || slices.ContainsFunc(c.columns, func(c column) bool { return c.doc.Traffic == nil }) {
-		return board{}, false
-	}
-	b := board{Model: c.columns[0].model}
+// trafficBoard sets the rates of runs on a log side by side.
+func trafficBoard(columns []column, stored glossary) board {
+	b := board{Model: columns[0].model}
 	row := func(name string, word func(*document) string) boardRow {
 		r := boardRow{Name: name}
-		for _, column := range c.columns {
+		for _, column := range columns {
 			r.Cells = append(r.Cells, boardCell{Word: word(column.doc)})
 		}
 		return r
@@ -35,7 +32,7 @@ func (c comparison) trafficBoard() (board, bool) {
 	}
 	var faults []fault
 	sampled := false
-	for _, column := range c.columns {
+	for _, column := range columns {
 		notes := slices.Concat(column.doc.Notes, column.doc.Errors)
 		if column.doc.FrontEnd != "" {
 			notes = append([]string{column.model, asked(column.doc.FrontEnd)}, notes...)
@@ -43,7 +40,7 @@ func (c comparison) trafficBoard() (board, bool) {
 		for _, layer := range slices.Sorted(maps.Keys(column.doc.NotChecked)) {
 			notes = append(notes, "not checked: "+layer)
 		}
-		b.Columns = append(b.Columns, boardColumn{column.title(c.columns), notes})
+		b.Columns = append(b.Columns, boardColumn{column.title(columns), notes})
 		sampled = sampled || column.doc.Traffic.Sample != nil
 		for _, cause := range column.doc.Traffic.Causes {
 			if cause != nil && !slices.Contains(faults, cause.fault) {
@@ -69,8 +66,8 @@ func (c comparison) trafficBoard() (board, bool) {
 			}
 			return 0
 		})
-		r.About = c.stored[f]
+		r.About = stored[f]
 		b.Faults = append(b.Faults, r)
 	}
-	return b, true
+	return b
 }

@@ -49,15 +49,24 @@ func (s boardServer) reportPath(model, run string) string {
 	return filepath.Join(testenv.Root(), "build", "scoreboard", path.Base(model), run, s.name+".json")
 }
 
-// TestScoreboardRuns saves a default run of each server on each model, and one on real calls.
+// rareOn is the model on which a server gets a default run. On the others it gets the core cases.
+func (s boardServer) rareOn() string {
+	return boardModels[slices.IndexFunc(boardModels, func(name string) bool { return !slices.Contains(s.cannot, name) })]
+}
+
+// TestScoreboardRuns saves a run of each server on each model, and one on real calls.
 func TestScoreboardRuns(t *testing.T) {
 	log := testenv.Data(t, "generations", "gpt-oss-20b-parsed.jsonl.gz")
 	for _, server := range boardServers {
 		for _, name := range boardModels {
-			for run, flags := range map[string][]string{checksRun: nil, trafficRun: {"--traffic", log, "--sample", playedAnswers}} {
-				if slices.Contains(server.cannot, name) {
-					continue
-				}
+			if slices.Contains(server.cannot, name) {
+				continue
+			}
+			runs := map[string][]string{checksRun: {"--tier", "core"}, trafficRun: {"--traffic", log, "--sample", playedAnswers}}
+			if name == server.rareOn() {
+				runs[checksRun] = nil
+			}
+			for run, flags := range runs {
 				t.Run(server.server+"/"+path.Base(name)+"/"+run, func(t *testing.T) {
 					if err := os.RemoveAll(server.reportPath(name, run)); err != nil {
 						t.Fatal(err)
