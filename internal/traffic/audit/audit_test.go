@@ -147,9 +147,10 @@ func TestEachFormatShowsTheSameFaults(t *testing.T) {
 	}
 }
 
-// The files were written by LiteLLM 1.115.1 and opentelemetry-instrumentation-openai-v2 2.4b0, before a mock server.
+// The files were written by LiteLLM 1.115.1, opentelemetry-instrumentation-openai-v2 2.4b0 and mitmproxy 11.0.2,
+// before a mock server.
 func TestLogsOfTheRealProducers(t *testing.T) {
-	for _, name := range []string{"litellm.jsonl.gz", "otel.jsonl.gz"} {
+	for _, name := range []string{"litellm.jsonl.gz", "otel.jsonl.gz", "mitmproxy.har.gz"} {
 		result, err := audit.Run(t.Context(), traffic.Log{Paths: []string{filepath.Join("testdata", name)}}, nil)
 		if got := outline(result.Counts); err != nil || got != "6 judged; call-lost [2 6]; not-json [3]" {
 			t.Errorf("%s: got %s, %v", name, got, err)
