@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -34,6 +37,29 @@ func (b bench) auditRows() ([]row, error) {
 		"1x, 200 MB", ratio <= 1 && ours.megabytes < 200,
 	}}, err
 }
+
+// trafficRows compares playing real answers with only reading and judging them.
+func (b bench) trafficRows() ([]row, error) {
+	const name = "Qwen/Qwen3-0.6B"
+	ours, err := b.best(b.check(name, "--traffic", b.answers), 2)
+	if err != nil {
+		return nil, err
+	}
+	match := answerCount.FindStringSubmatch(ours.output)
+	if match == nil {
+		return nil, fmt.Errorf("no count of answers in:\n%s", ours.output)
+	}
+	count, _ := strconv.Atoi(strings.ReplaceAll(match[1], ",", "")) // they are digits
+	folder := filepath.Join(os.Getenv("TOKENZERO_MODELS"), name)
+	read, err := b.best(b.tokenzero("audit", "--model", folder, b.answers), 2)
+	return []row{{
+		fmt.Sprintf("check --traffic, %d answers", count), ours.String(), read.String(),
+		fmt.Sprintf("%.3gx the time", ours.wall.Seconds()/read.wall.Seconds()),
+		"2000 in 15 s", 2000*ours.wall.Seconds()/float64(count) <= 15,
+	}}, err
+}
+
+var answerCount = regexp.MustCompile(`of ([\d,]+) answers come through whole`)
 
 // writeLog writes an agent's log of a size, and returns its lines. Each request offers 8 of the agent's tools, and has
 // up to 9 turns. Each answer is a call with generated arguments, and one in 20 is malformed text.

@@ -20,6 +20,7 @@ type bench struct {
 	ctx                context.Context
 	root, work, python string
 	tools              string // a file of 130 tools
+	answers            string // a log of what Qwen3 wrote
 }
 
 // A row is one line of the table.
@@ -42,6 +43,7 @@ var measurements = []measurement{
 	{"tools", bench.toolsRows},
 	{"explain", bench.explainRows},
 	{"audit", bench.auditRows},
+	{"traffic", bench.trafficRows},
 }
 
 func main() {
@@ -60,11 +62,12 @@ func run() error {
 	flag.StringVar(&b.work, "work", "", "a scratch folder that holds the C++ loop, and vLLM's files in vllm/")
 	flag.StringVar(&b.python, "python", "python3", "the baseline's interpreter")
 	flag.StringVar(&b.tools, "tools", "", "a file with an agent's 130 tools")
+	flag.StringVar(&b.answers, "answers", "", "a log of real answers of Qwen3")
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
 			return fmt.Errorf(
-				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain and audit", name,
+				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain, audit and traffic", name,
 			)
 		}
 	}

@@ -68,8 +68,8 @@ func (b bench) replayRows() ([]row, error) {
 		ratio, megabytes float64
 	}{
 		{"embedded vocabulary", nil, false, 20, 300, 100},
-		{"--full, first run", []string{"--full"}, true, 3, 10, 0},
-		{"--full, cache warm", []string{"--full"}, false, 5, 35, 600},
+		{"--full, first run", []string{"--full"}, true, 3, 14, 0},
+		{"--full, cache warm", []string{"--full"}, false, 5, 40, 600},
 	} {
 		c := b.tokenzero(append([]string{"replay", b.path("cases")}, tier.flags...)...)
 		if c.want = passed; tier.cold {
@@ -83,8 +83,8 @@ func (b bench) replayRows() ([]row, error) {
 		r := row{fmt.Sprintf("%d cases, %s", count, tier.name), ours.String(), baseline.String(),
 			fmt.Sprintf("%.3gx faster", ratio), fmt.Sprintf("%.0fx", tier.ratio), ratio >= tier.ratio}
 		if tier.megabytes > 0 {
-			r.target, r.met = fmt.Sprintf("%s, %.0f MB", r.target, tier.megabytes), r.met &&
-				ours.megabytes < tier.megabytes
+			r.target += fmt.Sprintf(", %.0f MB", tier.megabytes)
+			r.met = r.met && ours.megabytes < tier.megabytes
 		}
 		rows = append(rows, r)
 	}

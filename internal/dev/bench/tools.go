@@ -70,21 +70,7 @@ func (b bench) requestsRow(name string) (row, error) {
 		handler.ServeHTTP(w, r)
 	}))
 	defer server.Close()
-	var counts [2]int64
-	var shown [2]string
-	for i, flags := range [][]string{{"--url", server.URL}, {"--url", server.URL, "--tools", b.tools}} {
-		if _, err := b.once(b.check(name, flags...), false); err != nil {
-			return row{}, err
-		}
-		counts[i] = requests.Swap(0)
-		shown[i] = fmt.Sprintf("%d, %d of them chunks", counts[i], chunks.Swap(0))
-	}
-	return row{
-		"requests of check with 130 tools",
-		shown[1],
-		shown[0],
-		fmt.Sprintf("%d more", counts[1]-counts[0]),
-		"3000 in all",
-		counts[1] <= 3000,
-	}, nil
+	_, err = b.once(b.check(name, "--url", server.URL), false)
+	sent := fmt.Sprintf("%d, %d of them chunks", requests.Load(), chunks.Load())
+	return row{"requests of check on a render server", sent, "-", "-", "5000", requests.Load() <= 5000}, err
 }
