@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -38,39 +39,42 @@ bfcl-vllm-results, to questions of the Berkeley Function Calling Leaderboard (Pa
 
 `
 
-var boardParts = []struct {
-	reach finding.Reach
-	head  string
-}{
-	{finding.Everyday, `## The core cases
+const coreHead = `
+## The core cases
 
 These are the errors that an agent meets every day. [Causes](causes.md) explains the rows. *fine* means that the server
-passed each case in which another shows the fault. *not checked* means that it could not be given such a case, mostly
-because another of its faults comes first.`},
-	{finding.Rare, `## Rare faults
+passed each case in which another shows the fault, and *other fault* that such a case failed there for another reason.
+*not checked* means that the server does not offer what the case needs, such as a route.
+`
 
-The further errors of a default run. A puppet gets fewer of these cases than vLLM does, so fewer errors need not mean a
-better server.`},
-}
+const rareHead = `
+## Rare faults
+
+The further errors of a default run, on the first model that each server loads. A puppet gets fewer of these cases than
+vLLM does, so fewer errors need not mean a better server.
+`
 
 // TestScoreboardPage writes the manual's page and the HTML page from the reports of TestScoreboardRuns.
 func TestScoreboardPage(t *testing.T) {
 	page := bytes.NewBufferString(strings.ReplaceAll(boardHead, "~", "`"))
 	writeShares(t, page)
+	var rare bytes.Buffer
 	var all []string
-	for _, part := range boardParts {
-		fmt.Fprintf(page, "\n%s\n", part.head)
-		for _, name := range boardModels {
-			var table bytes.Buffer
-			if reports := errorReports(t, name, part.reach); reports != nil {
-				must(t, report.Compare(&table, report.Markdown, reports...))
-				all = append(all, errorReports(t, name, "")...)
-				page.WriteString("\n#" + withoutRepeats(table.String(), part.reach))
+	page.WriteString(coreHead)
+	for _, name := range boardModels {
+		page.WriteString(faultTable(t, errorReports(t, name, boardServers, finding.Everyday), true))
+		byDefault := slices.DeleteFunc(slices.Clone(boardServers), func(s boardServer) bool { return s.rareOn() != name })
+		rare.WriteString(faultTable(t, errorReports(t, name, byDefault, finding.Rare), false))
+		all = append(all, errorReports(t, name, boardServers, "")...)
+		for _, server := range boardServers {
+			if savedReport(server, name, trafficRun).Given() {
+				all = append(all, server.reportPath(name, trafficRun))
 			}
 		}
 	}
+	page.WriteString(rareHead + rare.String())
 	var html bytes.Buffer
-	must(t, report.Compare(&html, report.HTML, all[:len(all)/len(boardParts)]...))
+	must(t, report.Compare(&html, report.HTML, all...))
 	must(t, atomicfile.Write(filepath.Join(testenv.Root(), "docs", "scoreboard.md"), page.Bytes()))
 	must(t, atomicfile.Write(filepath.Join(testenv.Root(), "build", "scoreboard", "index.html"), html.Bytes()))
 }
@@ -110,12 +114,18 @@ func writeShares(t *testing.T, page *bytes.Buffer) {
 		}
 		page.WriteString("\n")
 	}
+	page.WriteString("\n")
+	for _, server := range boardServers {
+		about := savedReport(server, server.rareOn(), checksRun).Get("server")
+		flags := strings.Join(textsOf(about.Get("flags")), " ")
+		fmt.Fprintf(page, "- %s %s, on %s with `%s`\n", server.name, about.Get("version").Text(), path.Base(server.rareOn()), flags)
+	}
 }
 
 // errorReports returns copies of a model's reports that hold only the errors of one reach, or of any for "".
-func errorReports(t *testing.T, model string, reach finding.Reach) (paths []string) {
+func errorReports(t *testing.T, model string, servers []boardServer, reach finding.Reach) (paths []string) {
 	dir := t.TempDir()
-	for _, server := range boardServers {
+	for _, server := range servers {
 		saved := savedReport(server, model, checksRun)
 		if !saved.Given() {
 			continue
@@ -139,13 +149,25 @@ func textsOf(list chat.Value) (texts []string) {
 	return texts
 }
 
-// withoutRepeats keeps the versions and the counts of cases to the first part, and each fault to one row.
-func withoutRepeats(table string, reach finding.Reach) string {
-	heading, _, _ := strings.Cut(table, "\n") // what follows it on moving between two servers is left out
-	table = heading + "\n" + table[strings.Index(table, "\n| |"):]
-	lines := slices.DeleteFunc(strings.Split(table, "\n"), func(line string) bool {
-		isAbout := strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "| verdict") || strings.Contains(line, " layer |")
-		return reach == finding.Rare && (isAbout || strings.HasPrefix(line, "| ·"))
+// faultTable returns the reports side by side, with a row for each fault. Without ways, it has no rows for the ways
+// in which one shows.
+func faultTable(t *testing.T, reports []string, ways bool) string {
+	if reports == nil {
+		return ""
+	}
+	var table strings.Builder
+	must(t, report.Compare(&table, report.Markdown, reports...))
+	heading, _, _ := strings.Cut(table.String(), "\n") // what follows it on moving between two servers is left out
+	rows := strings.Split(table.String()[strings.Index(table.String(), "\n| |"):], "\n")
+	rows = slices.DeleteFunc(rows, func(row string) bool {
+		isAbout := strings.HasPrefix(row, "- ") || strings.HasPrefix(row, "| verdict") || strings.Contains(row, " layer |")
+		return isAbout || !ways && strings.HasPrefix(row, "| ·")
 	})
-	return strings.TrimSpace(strings.Join(lines, "\n")) + "\n"
+	for i, row := range rows {
+		rows[i] = summary.ReplaceAllString(row, "| $1")
+	}
+	return "\n#" + heading + "\n" + strings.TrimRight(strings.Join(rows, "\n"), "\n") + "\n"
 }
+
+// summary matches what the page of causes says too, and the check's name after it.
+var summary = regexp.MustCompile(`\| (?:[^|]*?\. )?[a-z-]+, ([\w/-]+: )`)

@@ -64,7 +64,8 @@ func serverCommand(t *testing.T, server, model string) []string {
 // tokenzero returns a run of the binary that make has built.
 func tokenzero(t *testing.T, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), filepath.Join(testenv.Root(), "bin", "tokenzero"), args...)
-	cmd.Env = append(os.Environ(), "TOKENZERO_MODELS="+testenv.Models(t))
+	// Without its bytecode, a Python server takes a minute longer to start.
+	cmd.Env = append(os.Environ(), "TOKENZERO_MODELS="+testenv.Models(t), "PYTHONDONTWRITEBYTECODE=")
 	return cmd
 }
 
