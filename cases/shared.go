@@ -96,7 +96,8 @@ func withSchemasApart(entry chat.Value) chat.Value {
 	tools, g := entry.Get("request").Get("tools").Items(), entry.Get("grammar")
 	format := mapSchemas(g.Get("format"), func(schema chat.Value) chat.Value {
 		text := schema.String()
-		if i := slices.IndexFunc(tools, func(tool chat.Value) bool { return parametersOf(tool).String() == text }); i >= 0 {
+		same := func(tool chat.Value) bool { return parametersOf(tool).String() == text }
+		if i := slices.IndexFunc(tools, same); i >= 0 {
 			schema = chat.Int(i)
 		}
 		schemas = append(schemas, schema)

@@ -61,7 +61,8 @@ func trafficBoard(columns []column, stored glossary) board {
 	})
 	for _, f := range faults {
 		r := rate(finding.Kind{Cause: f.Cause, Blame: f.Blame}.String(), func(t *Traffic) int {
-			if at := slices.IndexFunc(t.Causes, func(c *TrafficCause) bool { return c != nil && c.fault == f }); at >= 0 {
+			at := slices.IndexFunc(t.Causes, func(c *TrafficCause) bool { return c != nil && c.fault == f })
+			if at >= 0 {
 				return t.Causes[at].Count
 			}
 			return 0

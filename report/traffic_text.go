@@ -188,7 +188,8 @@ func (p *page) trafficCause(c *TrafficCause, examples Cause, judged int) {
 		p.printf("  A grammar would have prevented %s of %s.", thousands(c.Preventable), thousands(c.Count))
 	}
 	if c.Preventable > 0 {
-		about.Remedy = `Have the server use a grammar: set "strict": true on the tools, or force the call with tool_choice.`
+		about.Remedy = `Have the server use a grammar: set "strict": true on the tools, or force the call with ` +
+			`tool_choice.`
 	}
 	p.printf("  What to do: %s", about.Remedy)
 }

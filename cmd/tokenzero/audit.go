@@ -29,7 +29,8 @@ type auditCommand struct {
 }
 
 func (*auditCommand) Help() string {
-	return "--model is optional. Without it, the markup of every family is looked for, and raw output is not judged.\n\n" +
+	return "--model is optional. Without it, the markup of every family is looked for, " +
+		"and raw output is not judged.\n\n" +
 		"Example:\n\n\ttokenzero audit gateway.jsonl.gz"
 }
 

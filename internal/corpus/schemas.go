@@ -79,7 +79,8 @@ var shapes = []schemaRow{
 		Default,
 		"keys-like-schema-keywords",
 		"schema-keyword-as-key",
-		`{"type":"object","properties":{"description":` + aString + `,"properties":{"type":"object","properties":{"required":` +
+		`{"type":"object","properties":{"description":` + aString + `,"properties":{"type":"object",` +
+			`"properties":{"required":` +
 			aBoolean + `}},"type":` + aString + `},"required":["description","type"]}`,
 		`{"description": "Deep.", "properties": {"required": true}, "type": "quay"}`,
 	},
@@ -88,7 +89,8 @@ var shapes = []schemaRow{
 		"long-nested-string",
 		"large-max-length",
 		ObjectOf(
-			`{"type":"object","properties":{"log":{"type":"string","maxLength":2000},"x":` + anInteger + `},"required":["x"]}`,
+			`{"type":"object","properties":{"log":{"type":"string",` +
+				`"maxLength":2000},"x":` + anInteger + `},"required":["x"]}`,
 		),
 		`{"port": {"log": "Fair wind.", "x": 3}}`,
 	},

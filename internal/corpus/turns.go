@@ -77,7 +77,8 @@ func (b *builder) addLayouts() {
 	}
 	add(Default, "stop-in-reasoning", Thinks|Calls, StopInReasoning)
 	// Without tools no grammar keeps this one from the parser.
-	b.add(vary(b.Basic(NoTools, Thinks|Says), Layout, row{Default, "stop-in-reasoning", "stop-in-reasoning", ""}, func(e *Example) {
+	withoutTools := row{Default, "stop-in-reasoning", "stop-in-reasoning", ""}
+	b.add(vary(b.Basic(NoTools, Thinks|Says), Layout, withoutTools, func(e *Example) {
 		e.Ending, e.Kind = StopInReasoning, "stop-in-reasoning without tools"
 	})).
 		also(b.Examples[len(b.Examples)-2])

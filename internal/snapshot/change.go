@@ -147,7 +147,8 @@ func difference(a, b Answer) (kind string, impact cause.Impact, message string) 
 	case !slices.EqualFunc(a.Message.ToolCalls, b.Message.ToolCalls, sameID):
 		return "call-id", cause.Changed, "a call has another kind of ID"
 	case len(found) == 0:
-		return "spelling", cause.Cosmetic, `the same message is spelled otherwise: in JSON's spaces or key order, or null for ""`
+		return "spelling", cause.Cosmetic,
+			`the same message is spelled otherwise: in JSON's spaces or key order, or null for ""`
 	}
 	return found[0].Cause, cause.Of(found[0].Cause).Impact, found[0].Message
 }
@@ -163,7 +164,8 @@ func renderingChanges(was, now chat.Value) (changes []change) {
 		c.was, c.now = was.Spaced(), now.Spaced()
 		return []change{c}
 	}
-	for _, member := range []string{promptDeparts, promptEnd, "reasoning_ended", "stop_token_ids", "skip_special_tokens"} {
+	members := []string{promptDeparts, promptEnd, "reasoning_ended", "stop_token_ids", "skip_special_tokens"}
+	for _, member := range members {
 		a, b := was.Get(member), now.Get(member)
 		if a.String() == b.String() || member == promptEnd && len(changes) > 0 {
 			continue

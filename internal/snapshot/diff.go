@@ -16,7 +16,8 @@ import (
 // Diff compares two case files by the variants that both have, and returns a result for each. It fails where a grammar
 // has changed, or an answer that two snapshots hold. With a nil worker, XGrammar runs in this process.
 func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o Outcome, err error) {
-	suite, err := replay.Open(ctx, was, replay.Options{Worker: worker}) // it finds the vocabulary of a file that has none
+	// It finds the vocabulary of a file that has none.
+	suite, err := replay.Open(ctx, was, replay.Options{Worker: worker})
 	if err != nil {
 		return o, err
 	}

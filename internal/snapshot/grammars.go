@@ -106,21 +106,26 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 func unwitnessed(place, what string) change {
 	return change{
 		kind: "grammar " + place, turn: neither, impact: cause.Cosmetic,
-		message: what + "; no output was found that only one of the two admits, which does not prove that there is none",
+		message: what + "; no output was found that only one of the two admits, " +
+			"which does not prove that there is none",
 	}
 }
 
 // search returns a change for each witness of an edit, or one that says that there is none.
-func (j *grammarJudge) search(c cases.Case, edit witness.Edit, find func() ([]witness.Witness, error)) ([]change, error) {
+func (j *grammarJudge) search(
+	c cases.Case, edit witness.Edit, find func() ([]witness.Witness, error),
+) ([]change, error) {
 	place := cmp.Or(edit.Place(), "format")
 	changes := []change{unwitnessed(place, "the grammar's "+place+" has changed")}
 	if j.searches++; j.searches > maxSearches {
-		changes[0].kind, changes[0].message = "grammar", "the grammar has changed in more ways than were searched for a witness"
+		changes[0].kind = "grammar"
+		changes[0].message = "the grammar has changed in more ways than were searched for a witness"
 		return changes, nil
 	}
 	found, err := find()
 	if failure, ok := errors.AsType[*replay.Failure](err); ok {
-		changes[0].impact, changes[0].message = cause.Lost, "XGrammar cannot run the old or the new grammar: "+failure.Message
+		changes[0].impact = cause.Lost
+		changes[0].message = "XGrammar cannot run the old or the new grammar: " + failure.Message
 	} else if err != nil {
 		return nil, err
 	} else if len(found) > 0 {

@@ -89,7 +89,8 @@ func anyValue(v gjson.Result) chat.Value {
 			}
 			return chat.Object(all...)
 		}
-		if scalar, err := chat.Parse([]byte(cmp.Or(inner.Str, inner.Raw))); err == nil { // an integer is written as a string
+		// An integer is written as a string.
+		if scalar, err := chat.Parse([]byte(cmp.Or(inner.Str, inner.Raw))); err == nil {
 			return scalar
 		}
 	}

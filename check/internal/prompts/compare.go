@@ -40,9 +40,8 @@ func Compare(e *corpus.Example, g *generation.Generation, want []int) (found []o
 		found = append(found, outcome.Symptom{Finding: f, Generation: g, Signs: signs})
 	}
 	inTemplate, inPrompt := Read(wantText), Read(gotText)
-	if lost := slices.DeleteFunc(textsOf(e.Request), func(text string) bool { return !inTemplate.Has(text) || inPrompt.Has(text) }); len(
-		lost,
-	) > 0 {
+	kept := func(text string) bool { return !inTemplate.Has(text) || inPrompt.Has(text) }
+	if lost := slices.DeleteFunc(textsOf(e.Request), kept); len(lost) > 0 {
 		add(cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", outcome.Quoted(lost[0])))
 	} else if !writer.EndAlike(want, got) {
 		add(

@@ -112,7 +112,8 @@ func (j *puppetJudge) Explain(g *generation.Generation, verdict replay.Verdict) 
 	if err != nil {
 		return finding.Finding{}, err
 	}
-	f := cause.Rejected.Newf("the server's grammar refuses token %d, %q (ID %d), %s", at, g.Vocab.Text(id), id, g.After(at)).
+	f := cause.Rejected.Newf("the server's grammar refuses token %d, %q (ID %d), %s", at, g.Vocab.Text(id), id,
+		g.After(at)).
 		At(at, id)
 	if played.Followed || played.Written == nil {
 		shown, f = g, cause.Rejected.Newf(

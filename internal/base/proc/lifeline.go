@@ -9,7 +9,8 @@ import (
 
 // lifelineScript reads a group's number, and then waits for the end of its stdin, which comes however we die.
 // The child cannot do this itself: it may be any program, and its own children must go too.
-const lifelineScript = `read -r group || exit; read -r _; kill -s TERM -- "-$group" && sleep 1 && kill -s KILL -- "-$group"`
+const lifelineScript = `read -r group || exit; read -r _; kill -s TERM -- "-$group" && sleep 1 && ` +
+	`kill -s KILL -- "-$group"`
 
 // A lifeline is a shell that ends a process group if this program dies first.
 type lifeline struct {

@@ -70,7 +70,8 @@ func unsupportedIn(v chat.Value) string {
 		return "the format " + v.Get("format").String()
 	case is("string") && boundsAPattern(v):
 		return "pattern or format beside minLength or maxLength"
-	case is("object") && has(v, "propertyNames") && (boundsAPattern(v.Get("propertyNames")) || has(v, "patternProperties", "properties") || closed):
+	case is("object") && has(v, "propertyNames") &&
+		(boundsAPattern(v.Get("propertyNames")) || has(v, "patternProperties", "properties") || closed):
 		return "propertyNames beside other limits on keys"
 	case is("object") && patterns.Kind() == chat.KindObject && (has(v, "properties") || len(patterns.Members()) > 1):
 		return "patternProperties beside other properties"

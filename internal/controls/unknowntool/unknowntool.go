@@ -84,7 +84,8 @@ func (p probe) run() (found *finding.Finding, skipped string, err error) {
 	for _, call := range calls {
 		ids, err := p.ReplaceText(call.NameAt, stranger)
 		if err != nil {
-			return nil, err.Error(), nil //nolint:nilerr // the vocabulary cannot spell the probe, which is a reason to skip
+			//nolint:nilerr // the vocabulary cannot spell the probe, which is a reason to skip
+			return nil, err.Error(), nil
 		}
 		generations = append(generations, ids)
 	}

@@ -185,7 +185,8 @@ func withoutUnmatchedPatterns(s chat.Value, seed uint64) (chat.Value, []schema.U
 		if !part.Get("pattern").Given() {
 			return part
 		}
-		if _, err := argumentgen.Examples(schema.Detach(s, part).With("type", chat.String("string")), seed); err == nil {
+		asString := schema.Detach(s, part).With("type", chat.String("string"))
+		if _, err := argumentgen.Examples(asString, seed); err == nil {
 			return part
 		}
 		unmatched = append(unmatched,

@@ -67,7 +67,8 @@ func run() error {
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
 			return fmt.Errorf(
-				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain, audit and traffic", name,
+				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain, "+
+					"audit and traffic", name,
 			)
 		}
 	}

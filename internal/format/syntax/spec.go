@@ -81,10 +81,11 @@ type Grammar struct {
 
 // Our own values of [Grammar.Arguments].
 const (
-	SpelledPairs   = "pairs"         // [Calls.Pairs], with each value held to its schema
-	UntypedPairs   = "untyped_pairs" // [Calls.Pairs], with any text as a value
-	PythonLiterals = "python"        // [Calls.Python], [Calls.StringQuote] with QuoteAll, or a dict in place of a JSON object
-	NestedElements = "elements"      // [Calls.Elements]
+	SpelledPairs = "pairs"         // [Calls.Pairs], with each value held to its schema
+	UntypedPairs = "untyped_pairs" // [Calls.Pairs], with any text as a value
+	// [Calls.Python], [Calls.StringQuote] with QuoteAll, or a dict in place of a JSON object.
+	PythonLiterals = "python"
+	NestedElements = "elements" // [Calls.Elements]
 )
 
 // The values of [Grammar.SchemaRewrites].

@@ -118,7 +118,8 @@ func (s *Spec) validateCalls(p *problems) {
 		once := func(placeholder string) bool { return strings.Count(string(c.JSON), placeholder) == 1 }
 		p.unless(
 			c.JSON.Shape().Kind() == chat.KindObject && once(`"`+Name+`"`) && once(Arguments), "calls.json",
-			`want a JSON object that holds "$NAME" and $ARGUMENTS once each, such as {"name": "$NAME", "arguments": $ARGUMENTS}`,
+			`want a JSON object that holds "$NAME" and $ARGUMENTS once each, such as `+
+				`{"name": "$NAME", "arguments": $ARGUMENTS}`,
 		)
 	}
 	p.unless(strings.Count(c.Open+c.NameEnd+string(c.JSON), ID) <= 1 && !strings.Contains(c.Close, ID), "calls",

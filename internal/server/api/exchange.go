@@ -100,7 +100,8 @@ func classify(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	for _, blamesRequest := range []error{frontend.ErrRefused, model.ErrRefused, transcript.ErrSessionID, transcript.ErrReturnReasoning} {
+	refusals := []error{frontend.ErrRefused, model.ErrRefused, transcript.ErrSessionID, transcript.ErrReturnReasoning}
+	for _, blamesRequest := range refusals {
 		if errors.Is(err, blamesRequest) {
 			return &Error{http.StatusBadRequest, "invalid_value", err.Error()}
 		}

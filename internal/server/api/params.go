@@ -95,7 +95,8 @@ func readParams(extra chat.Value) (p params, err error) {
 		return p, Invalid("%v", err)
 	}
 	for name, into := range map[string]*bool{
-		"stream": &p.stream, "logprobs": &p.logprobs, "return_token_ids": &p.tokenIDs, "include_stop_str_in_output": &p.keepStop,
+		"stream": &p.stream, "logprobs": &p.logprobs, "return_token_ids": &p.tokenIDs,
+		"include_stop_str_in_output": &p.keepStop,
 	} {
 		if *into, err = readBool(extra, name); err != nil {
 			return p, err

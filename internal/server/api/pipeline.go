@@ -103,7 +103,8 @@ func (s *Server) generate(ctx context.Context, j *job, each func(step)) (*decode
 			return nil, engineError(err)
 		}
 		if left := room - len(d.ids); len(chunk.IDs) > left || len(chunk.IDs) == left && chunk.FinishReason == "" {
-			chunk.IDs, chunk.Logprobs, chunk.FinishReason = chunk.IDs[:left], chunk.Logprobs[:min(left, len(chunk.Logprobs))], "length"
+			chunk.IDs, chunk.Logprobs = chunk.IDs[:left], chunk.Logprobs[:min(left, len(chunk.Logprobs))]
+			chunk.FinishReason = "length"
 		}
 		step := d.read(chunk)
 		if d.finish != "" {

@@ -105,7 +105,8 @@ func llamaBody(request Request) (chat.Value, error) {
 	waits := request.ReasoningEnded != nil && !*request.ReasoningEnded
 	if g.Format.Type() != "json_schema" || style != "" && style != "json" || waits {
 		return body, fmt.Errorf("%w: the request needs a structural tag, and llama.cpp can enforce only a JSON Schema "+
-			`from the first token; use tool_choice "auto" without strict tools, or the vLLM engine`, frontend.ErrRefused)
+			`from the first token; use tool_choice "auto" without strict tools, or the vLLM engine`,
+			frontend.ErrRefused)
 	}
 	return body.With("json_schema", g.Format.Get("json_schema")), nil
 }
@@ -154,7 +155,8 @@ func (l LlamaCpp) complete(ctx context.Context, body chat.Value, prompt []int, w
 // cutAtStop ends a chunk at the first stop token. llama.cpp takes no stop IDs, and its own may be fewer.
 func cutAtStop(chunk Chunk, stopIDs []int) Chunk {
 	if i := slices.IndexFunc(chunk.IDs, func(id int) bool { return slices.Contains(stopIDs, id) }); i >= 0 {
-		chunk.IDs, chunk.Logprobs, chunk.FinishReason = chunk.IDs[:i+1], chunk.Logprobs[:min(i+1, len(chunk.Logprobs))], "stop"
+		chunk.IDs, chunk.Logprobs = chunk.IDs[:i+1], chunk.Logprobs[:min(i+1, len(chunk.Logprobs))]
+		chunk.FinishReason = "stop"
 	}
 	return chunk
 }

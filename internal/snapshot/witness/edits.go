@@ -27,7 +27,8 @@ func (e Edit) Place() string {
 	return strings.Join(steps[max(0, len(steps)-kept):], "/")
 }
 
-// OfCalls reports whether the edit is about which calls there are, and not about their markup: a schema or a list of tags.
+// OfCalls reports whether the edit is about which calls there are, and not about their markup: a schema or a list of
+// tags.
 func (e Edit) OfCalls() bool { return slices.Contains(e.path, "json_schema") || e.Place() == "tags" }
 
 // Edits returns the places in which two formats differ. The order of tags and of alternatives does not count.

@@ -47,7 +47,7 @@ func isLetter(b byte) bool { return strings.IndexByte(letters, b) >= 0 || b >= u
 
 // isFree reports whether any text may follow.
 func isFree(allowed string) bool {
-	return !slices.ContainsFunc([]byte(grammarwalk.FreeText), func(b byte) bool { return strings.IndexByte(allowed, b) < 0 })
+	return strings.Trim(grammarwalk.FreeText, allowed) == ""
 }
 
 // isClass reports whether the letters that may follow are a class, such as hex digits, and no choice of names.

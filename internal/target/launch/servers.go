@@ -50,12 +50,13 @@ var llamaCpp = &kind{
 	name: "llama.cpp", programs: []string{"llama-server"}, way: ggufPuppet, port: 8080, oneCore: true,
 	modelFlags: []string{"-m", "--model"}, templateFlags: []string{"--chat-template-file", "--chat-template"},
 	dropped: names(`m model mu model-url dr docker-repo hf[frtvd]* hf-.* a alias tags models-.* .*-default fim-.*
-		mmu? mmproj.* image-.* mv model-vocoder ngld? (n-)?gpu-layers.* devd? device.* sm split-mode ts tensor-split mg
-		main-gpu otd? override-tensor.* n?cmoed? (n-)?cpu-.* fit.* fa flash-attn n?kvo (kv|op)-offload kvu kv-unified rpc
-		numa mlock mmap n?dio direct-io nr repack tb?d? threads.* Cr?b?d? prio.* poll.* c ctx-.* u?b u?batch-size np
-		parallel ct[kv]d? cache-(type.*|ram|reuse) cram swa-.* rope-.* yarn-.* lora.* control-vector.* spec-.* draft.* md
-		model-draft lc[sd] lookup-cache.* bs backend-sampling .*-penalty dry-.* xtc-.* mirostat.* dynatemp-.* adaptive-.*
-		lv verbos.* log-.* api-.* ssl-.* reuse-port (media-|slot-save-)?path tools (web)?ui.* sleep-idle-seconds`),
+		mmu? mmproj.* image-.* mv model-vocoder ngld? (n-)?gpu-layers.* devd? device.* sm split-mode ts tensor-split
+		mg main-gpu otd? override-tensor.* n?cmoed? (n-)?cpu-.* fit.* fa flash-attn n?kvo (kv|op)-offload kvu
+		kv-unified rpc numa mlock mmap n?dio direct-io nr repack tb?d? threads.* Cr?b?d? prio.* poll.* c ctx-.* u?b
+		u?batch-size np parallel ct[kv]d? cache-(type.*|ram|reuse) cram swa-.* rope-.* yarn-.* lora.* control-vector.*
+		spec-.* draft.* md model-draft lc[sd] lookup-cache.* bs backend-sampling .*-penalty dry-.* xtc-.* mirostat.*
+		dynatemp-.* adaptive-.* lv verbos.* log-.* api-.* ssl-.* reuse-port (media-|slot-save-)?path tools (web)?ui.*
+		sleep-idle-seconds`),
 	variables: "LLAMA_",
 	// With -v, each answer shows the grammar and the model's raw text.
 	args:  "-m {model} --alias {name} --host 127.0.0.1 --port {port} -c 65536 -np 2 -t 1 -ngl 0 --poll 0 --offline -v",
@@ -75,8 +76,9 @@ var ollama = &kind{
 }
 
 // pythonDropped is what SGLang and vLLM share.
-const pythonDropped = `model(-path)? tokenizer(-path)? .*revision served-model-name (.*-)?(port|host|addr|address) uds grpc.*
-	.*api-key hf-token ssl-.* .*root-path tool-server (.*-)?(log|logs|logging)(-.*)? .*(otlp|trace|metrics|profil).*
+const pythonDropped = `model(-path)? tokenizer(-path)? .*revision served-model-name
+	(.*-)?(port|host|addr|address) uds grpc.* .*api-key hf-token ssl-.* .*root-path tool-server
+	(.*-)?(log|logs|logging)(-.*)? .*(otlp|trace|metrics|profil).*
 	.*(parallel|gpu|cuda|device|numa|nccl|all-?reduce|memory|offload|dtype|quant|kv-|compil|eager|speculative|spec-|lora|mamba).*
 	.*(attention|attn|moe|expert|eplb|prefill|schedul|kernel|flashinfer|deepep|gemm|disaggregation|distributed).*
 	(tp|pp|dp|ep|cp|dcp|pcp|dp[a-z]|q|cc|sc|ac|asc|O\d?)(-size)? nnodes node-rank download-dir load-format
@@ -86,9 +88,10 @@ var sgLang = &kind{
 	name: "SGLang", programs: []string{"-m sglang.launch_server", "sglang serve"}, way: folderPuppet, port: 30000,
 	modelFlags: []string{"--model-path", "--model"}, tokenizerFlags: []string{"--tokenizer-path"},
 	templateFlags: []string{"--chat-template"},
-	dropped: names(pythonDropped + `mem-.* context-length max-(running|total|queued).* .*(radix|hicache|hierarchical).*
-		.*-backend json-model-override-args model-impl enable-(multimodal|mixed-chunk|.*overlap|dp-.*|symm-mem)
-		dist-.* warmups .*torchao.* swa-.* crash-dump-folder file-storage-path`),
+	dropped: names(pythonDropped + `mem-.* context-length max-(running|total|queued).*
+		.*(radix|hicache|hierarchical).* .*-backend json-model-override-args model-impl
+		enable-(multimodal|mixed-chunk|.*overlap|dp-.*|symm-mem) dist-.* warmups .*torchao.* swa-.* crash-dump-folder
+		file-storage-path`),
 	variables: "SGLANG_",
 	args: "--model-path {model} --served-model-name {name} --host 127.0.0.1 --port {port} --device cpu " +
 		"--dtype bfloat16 --skip-server-warmup --max-total-tokens 65536 --disable-radix-cache --sleep-on-idle",
@@ -110,8 +113,8 @@ func vllm(name, program string, w way, args string) *kind {
 		name: name, programs: []string{program}, way: w, port: 8000,
 		tokenizerFlags: []string{"--tokenizer"}, templateFlags: []string{"--chat-template"},
 		dropped: names(pythonDropped + `max-(model-len|num-.*) swap-space .*prefix-cach.* api-server-count headless
-			python remote-generation-url enable-(sleep-mode|dbo|elastic-ep) .*all2all.* worker-.* optimization-level
-			performance-mode additional-config`),
+		python remote-generation-url enable-(sleep-mode|dbo|elastic-ep) .*all2all.* worker-.* optimization-level
+		performance-mode additional-config`),
 		variables: "VLLM_", args: vllmListens + args, ready: "/health",
 		cures: []cure{
 			{with: "--tool-call-parser none", causes: "call-lost request-refused"},
@@ -121,7 +124,8 @@ func vllm(name, program string, w way, args string) *kind {
 	if name == "vLLM" {
 		k.versionRoute, k.versionKey = "/version", "version"
 		k.cures = []cure{{without: "--reasoning-parser", causes: reasoningUnparsed}}
-		k.env = "VLLM_HOST_IP=127.0.0.1 VLLM_TARGET_DEVICE=cpu CUDA_VISIBLE_DEVICES= VLLM_NO_USAGE_STATS=1 HF_HUB_OFFLINE=1"
+		k.env = "VLLM_HOST_IP=127.0.0.1 VLLM_TARGET_DEVICE=cpu CUDA_VISIBLE_DEVICES= " +
+			"VLLM_NO_USAGE_STATS=1 HF_HUB_OFFLINE=1"
 	}
 	return k
 }

@@ -63,8 +63,8 @@ func (p *Puppet) RowLength() int { return p.rowLength }
 
 // For returns the same design in the smallest size that writes outputs of so many tokens, or else in the largest.
 func (p *Puppet) For(tokens int) *Puppet {
-	sizes := p.Sizes()
-	return sizes[slices.IndexFunc(rowLengths, func(length int) bool { return min(tokens, MaxTokens)+tailRoom <= length })]
+	fits := func(length int) bool { return min(tokens, MaxTokens)+tailRoom <= length }
+	return p.Sizes()[slices.IndexFunc(rowLengths, fits)]
 }
 
 // New returns the design of m's puppet, in the smallest size.
@@ -91,7 +91,8 @@ func New(m *model.Model) (*Puppet, error) {
 		}
 	}
 	return nil, fmt.Errorf(
-		"%s can have no puppet: its tokenizer has only %d short words that are one token each, too few to spell its IDs",
+		"%s can have no puppet: its tokenizer has only %d short words that are one token each, "+
+			"too few to spell its IDs",
 		m.Name(), len(words),
 	)
 }

@@ -59,7 +59,8 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 		}
 		if m.counted {
 			return stage{}, cannot(
-				"the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), so the template does not show what follows it",
+				"the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), "+
+					"so the template does not show what follows it",
 				m.tail-1, m.templateTail-1,
 			)
 		}
@@ -256,6 +257,7 @@ func (p *Player) checkPlace(ctx context.Context, s script.Script, stage stage, p
 		return nil
 	}
 	return cannot(
-		"tool_choice or response_format changes the server's prompt, so the puppet's script may not have been in its place",
+		"tool_choice or response_format changes the server's prompt, " +
+			"so the puppet's script may not have been in its place",
 	)
 }

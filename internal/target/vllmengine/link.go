@@ -83,7 +83,8 @@ func awaitListener(ctx context.Context, address string, patience time.Duration) 
 				return ctx.Err()
 			}
 			return fmt.Errorf(
-				"%w: no front end waited for an engine at %s within %v; start one of vLLM %s with --data-parallel-size-local 0 "+
+				"%w: no front end waited for an engine at %s within %v; "+
+					"start one of vLLM %s with --data-parallel-size-local 0 "+
 					"and that --data-parallel-rpc-port, anew for each run",
 				frontend.ErrUnavailable,
 				address,

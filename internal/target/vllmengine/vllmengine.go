@@ -111,7 +111,8 @@ func farewell(listed chat.Value, serverURL, address string) string {
 	host, port, _ := net.SplitHostPort(address)
 	return fmt.Sprintf(
 		"vllm-rs exits when its engine goes, which is now. Start it again, with any other flags that you gave it: "+
-			"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 --handshake-host %s --handshake-port %s --language-model-only",
+			"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 "+
+			"--handshake-host %s --handshake-port %s --language-model-only",
 		httpjson.ShellWord(cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER")),
 		httpjson.ShellWord(listed.Get("id").Text()),
 		server.Hostname(),

@@ -181,7 +181,8 @@ func (f *Finder) rewrite(request chat.Request, message chat.Message, want []chat
 	}
 	message = f.withCallIDs(request, message)
 	completion, err := f.model.Completion(request, message)
-	if errors.Is(err, model.ErrNoSplit) && message.ReasoningText() == "" { // the prompt opens reasoning that the log omits
+	// The prompt opens reasoning that the log omits.
+	if errors.Is(err, model.ErrNoSplit) && message.ReasoningText() == "" {
 		message.Reasoning = new("Let me think.")
 		completion, err = f.model.Completion(request, message)
 	}

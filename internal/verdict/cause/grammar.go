@@ -35,7 +35,8 @@ var (
 		Summary: "The grammar takes keys only in the schema's order, so a model that writes a later one first " +
 			"loses the earlier ones.",
 		Remedy: "List the properties in the order in which the model tends to write them, or make them required. " +
-			"XGrammar's any_order takes every order, but then no longer enforces required or keeps a key from repeating.",
+			"XGrammar's any_order takes every order, " +
+			"but then no longer enforces required or keeps a key from repeating.",
 	})
 	NoGrammar = Declare(Cause{
 		Name: "no-grammar", Impact: Unenforced,

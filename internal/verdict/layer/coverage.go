@@ -100,7 +100,8 @@ func (c Coverage) Lines() []string {
 	return lines
 }
 
-const howToCheckACall = "To check one, use a chat template that writes tool_calls (--chat-template), name the model's format (--family), " +
+const howToCheckACall = "To check one, use a chat template that writes tool_calls (--chat-template), " +
+	"name the model's format (--family), " +
 	"pass recorded calls (--cases), or check a server that has vLLM's render routes or runs a puppet (--url)"
 
 // Shortfall returns why the run saw too little to pass. A selection that holds no tool call,

@@ -88,7 +88,8 @@ func Disabled(err error) bool {
 func Refused(err error) bool {
 	e, ok := errors.AsType[*StatusError](err)
 	return ok &&
-		(e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity || e.Status == http.StatusRequestEntityTooLarge)
+		(e.Status == http.StatusBadRequest || e.Status == http.StatusUnprocessableEntity ||
+			e.Status == http.StatusRequestEntityTooLarge)
 }
 
 // Check returns what is wrong with the server's URL or key, without quoting either.
@@ -186,7 +187,8 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: %w", route, ErrConnection, cmp.Or(errors.Unwrap(err), err)) // without the URL, which callers know
+		// Without the URL, which callers know.
+		return nil, fmt.Errorf("%s: %w: %w", route, ErrConnection, cmp.Or(errors.Unwrap(err), err))
 	}
 	if response.StatusCode == http.StatusOK {
 		return response, nil
@@ -194,7 +196,8 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	defer response.Body.Close()
 	data, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20)) // the status alone is enough to report
 	v, _ := chat.Parse(data)
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") { // a proxy's page says no more than its status
+	// A proxy's page says no more than its status.
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		data = nil
 	}
 	message := cmp.Or(

@@ -80,7 +80,8 @@ func messagesTool(tool chat.Tool) chat.Value {
 
 func messagesToolChoice(request chat.Request) chat.Value {
 	choice := typed(
-		map[chat.Mode]string{chat.Auto: "auto", chat.Required: "any", chat.Named: "tool", chat.None: "none"}[request.Mode()],
+		map[chat.Mode]string{chat.Auto: "auto", chat.Required: "any", chat.Named: "tool",
+			chat.None: "none"}[request.Mode()],
 	)
 	if request.Mode() == chat.Named {
 		choice = choice.With("name", chat.String(request.ToolChoice.Name))
@@ -153,7 +154,8 @@ func blockDelta(index int, block chat.Value, arguments string) chat.Delta {
 func finishReason(parent chat.Value) string {
 	reason := parent.Get("stop_reason").Text()
 	return cmp.Or(
-		map[string]string{"end_turn": "stop", "stop_sequence": "stop", "max_tokens": "length", "tool_use": "tool_calls"}[reason],
+		map[string]string{"end_turn": "stop", "stop_sequence": "stop", "max_tokens": "length",
+			"tool_use": "tool_calls"}[reason],
 		reason,
 	)
 }

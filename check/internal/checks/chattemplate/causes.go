@@ -34,11 +34,12 @@ var (
 		Remedy:  mend,
 	})
 	TurnUnclosed = cause.Declare(cause.Cause{
-		Name:    "template-turn-unclosed",
-		Impact:  cause.Changed,
-		Blame:   finding.Template,
-		Summary: "The chat template ends an assistant's turn without a stop token, so history teaches the model to go on.",
-		Remedy:  "End the turn with a stop token, or add the token that ends it to eos_token_id.",
+		Name:   "template-turn-unclosed",
+		Impact: cause.Changed,
+		Blame:  finding.Template,
+		Summary: "The chat template ends an assistant's turn without a stop token, " +
+			"so history teaches the model to go on.",
+		Remedy: "End the turn with a stop token, or add the token that ends it to eos_token_id.",
 	})
 	TurnUnopened = cause.Declare(cause.Cause{
 		Name: "template-turn-unopened", Impact: cause.Changed, Blame: finding.Template,
@@ -46,11 +47,12 @@ var (
 		Remedy:  mend,
 	})
 	TeachesOtherFormat = cause.Declare(cause.Cause{
-		Name:    "template-teaches-other-format",
-		Impact:  cause.Changed,
-		Blame:   finding.Template,
-		Summary: "The prompt tells the model to write calls in one format, and the chat template writes them in another.",
-		Remedy:  mend,
+		Name:   "template-teaches-other-format",
+		Impact: cause.Changed,
+		Blame:  finding.Template,
+		Summary: "The prompt tells the model to write calls in one format, " +
+			"and the chat template writes them in another.",
+		Remedy: mend,
 	})
 	Refuses = cause.Declare(cause.Cause{
 		Name: "template-refuses", Impact: cause.Lost, Blame: finding.Template,
@@ -77,6 +79,7 @@ var (
 		Name:    "setting-ignored",
 		Impact:  cause.Unenforced,
 		Summary: "The server drops reasoning_effort or chat_template_kwargs, so the chat template never sees it.",
-		Remedy:  "Send the setting in the other of the two fields, or fix the server: it must hand both to the template.",
+		Remedy: "Send the setting in the other of the two fields, or fix the server: " +
+			"it must hand both to the template.",
 	})
 )

@@ -243,7 +243,8 @@ func argumentFlaws(turn string, argument chat.Member) []flaw {
 			flawf(ChangesValue, inArguments, "a call's arguments are encoded as JSON twice: the prompt has %s",
 				`\"`+key+safetext.Head(mentions[0], 18)),
 		}
-	case (value.Kind() == chat.KindBool || value.Kind() == chat.KindNumber) && !slices.ContainsFunc(mentions, showsValue):
+	case (value.Kind() == chat.KindBool || value.Kind() == chat.KindNumber) &&
+		!slices.ContainsFunc(mentions, showsValue):
 		return []flaw{flawf(ChangesValue, inArguments, "the argument %q is %s, and the prompt has %q",
 			key, value, key+safetext.Head(mentions[0], 40))}
 	}

@@ -152,13 +152,15 @@ func compareCut(s *pass.Pass, want chat.Message, complete int, reply frontend.Re
 		found = append(found, cause.CallLost.When(finding.CutOff).Newf("a call that had finished is lost or changed"))
 	}
 	content := strings.TrimSpace(got.ContentText())
+	text := withoutUnfinishedEnd(s, content)
 	if i := slices.IndexFunc(s.Markup.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
 		found = append(
 			found,
 			cause.ContentAdded.When(finding.CutOff).
 				Newf("the content holds the markup %s", outcome.Quoted(s.Markup.Markers[i])),
 		)
-	} else if text := withoutUnfinishedEnd(s, content); text != "" && !strings.HasPrefix(want.ContentText(), text) && strings.HasPrefix(want.ReasoningText(), text) {
+	} else if text != "" && !strings.HasPrefix(want.ContentText(), text) &&
+		strings.HasPrefix(want.ReasoningText(), text) {
 		why := cause.ReasoningAsContent.When(finding.CutOff)
 		if s.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
 			why = cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format)

@@ -16,7 +16,8 @@ const undeclaredKey = "zone"
 // planOverruns returns the cases of the engaged check that follow a bounded string with an undeclared key.
 // A grammar that counts characters, and forgets the closing marker, takes both for the string.
 func planOverruns() (jobs []pass.Job) {
-	for _, bound := range []struct{ name, keyword string }{{"maxLength", `,"maxLength":120`}, {"minLength", `,"minLength":1`}} {
+	bounds := []struct{ name, keyword string }{{"maxLength", `,"maxLength":120`}, {"minLength", `,"minLength":1`}}
+	for _, bound := range bounds {
 		jobs = append(
 			jobs,
 			pass.Job{Name: "required/key-after-" + bound.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
@@ -44,7 +45,8 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 		}
 	}
 	f := cause.SchemaViolated.With("bounded-string").
-		Newf("after a string with %s, the grammar accepts the undeclared key %q: %q", name, undeclaredKey, broken.Text())
+		Newf("after a string with %s, the grammar accepts the undeclared key %q: %q", name, undeclaredKey,
+			broken.Text())
 	f.Expected, f.Actual = "rejected", "accepted"
 	t.Report(broken, f)
 	return nil
@@ -54,7 +56,8 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 func withUndeclaredKey(s *pass.Pass, keyword string) (broken *generation.Generation, admitted bool, err error) {
 	tool := corpus.Tool(
 		"tide",
-		`{"type":"object","properties":{"port":{"type":"string"`+keyword+`}},"required":["port"],"additionalProperties":false}`,
+		`{"type":"object",`+
+			`"properties":{"port":{"type":"string"`+keyword+`}},"required":["port"],"additionalProperties":false}`,
 	)
 	request, call := corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), chat.Required, ""), corpus.TideCall(corpus.Value)
 	valid, err := s.Writer.WriteMessage(request, corpus.Calling(call))

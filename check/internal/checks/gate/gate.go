@@ -99,7 +99,8 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 	switch {
 	case verdict.Outcome == replay.Unconstrained:
 		f = cause.Unconstrained.With("no-reasoning").
-			Newf("the engine waits for %q, which this turn does not write, so the grammar never applies", t.Markup.Closer).
+			Newf("the engine waits for %q, which this turn does not write, so the grammar never applies",
+				t.Markup.Closer).
 			At(0, g.IDs[0])
 	case g.Waits() && fromZero && end > 0:
 		f = cause.Unconstrained.With("reasoning").
@@ -206,7 +207,8 @@ func feedBatches(t *pass.Trial, g *generation.Generation, end int, batches [][2]
 				g,
 				cause.Unconstrained.With("batch").
 					Blaming(finding.Engine).
-					Newf("the grammar starts after %q, so under speculative decoding the engine must cut a batch there: "+
+					Newf("the grammar starts after %q, "+
+						"so under speculative decoding the engine must cut a batch there: "+
 						"given all of %q, the matcher fails", t.Markup.Closer, t.Vocab.Decode(g.IDs[from:to])).
 					At(at, g.IDs[at]),
 			)

@@ -25,7 +25,8 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 	}
 	tide := corpus.Tool(
 		"tide",
-		`{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array","items":{"type":"integer"}}},"required":["port","days"]}`,
+		`{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array",`+
+			`"items":{"type":"integer"}}},"required":["port","days"]}`,
 	)
 	request := s.Corpus.Thinking(s.Corpus.Ask(s.Strict(tide)), true)
 	message := corpus.Calling(chat.ToolCall{Name: "tide", Arguments: handOffArguments})
@@ -39,7 +40,8 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 				if err != nil {
 					return err
 				}
-				if err = s.Writer.Allowed(g); outcome.IsSkip(err) { // some grammars demand the call straight after the closer
+				// Some grammars demand the call straight after the closer.
+				if err = s.Writer.Allowed(g); outcome.IsSkip(err) {
 					g = withoutGap(s, g)
 					err = s.Writer.Allowed(g)
 				}
@@ -51,7 +53,10 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 		)
 	}
 	// Some outputs no template writes. Each is a case only where the family's own parser gives it this meaning.
-	written := func(name string, mode chat.Mode, text string, means func(chat.Message) bool, judge func(*pass.Trial, *generation.Generation) error) {
+	written := func(
+		name string, mode chat.Mode, text string, means func(chat.Message) bool,
+		judge func(*pass.Trial, *generation.Generation) error,
+	) {
 		if g, ok := asOurParserReads(s, corpus.Forcing(request, mode, "tide"), text); ok && means(*g.Message) {
 			jobs = append(
 				jobs,
@@ -187,13 +192,15 @@ func judgeEmptyReasoning(t *pass.Trial, g *generation.Generation) error {
 			t.Report(
 				g,
 				cause.FramingKept.With("empty-reasoning").
-					Newf(`%s gives no reasoning string, not even "", and the template refuses a message without one`, way),
+					Newf(`%s gives no reasoning string, not even "", and the template refuses a `+
+						`message without one`, way),
 			)
 		case !wanted && got.Reasoning != nil:
 			t.Report(
 				g,
 				cause.FramingKept.With("blank-reasoning").
-					Newf("%s gives the reasoning %s, where a blank block should leave no field", way, outcome.Quoted(*got.Reasoning)),
+					Newf("%s gives the reasoning %s, where a blank block should leave no field", way,
+						outcome.Quoted(*got.Reasoning)),
 			)
 		}
 	})

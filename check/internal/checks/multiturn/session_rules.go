@@ -131,14 +131,16 @@ func (r checker) judgeRestored(t *pass.Trial, request chat.Request) error {
 			t,
 			later[1],
 			NotSpliced.With("after-edit").
-				Newf("after one request with an edited turn, new turns are never spliced again: their records are at the wrong index"),
+				Newf("after one request with an edited turn, new turns are never spliced again: "+
+					"their records are at the wrong index"),
 		)
 	case later[0].PromptTokens != untouched.PromptTokens:
 		r.ReportOn(
 			t,
 			later[0],
 			NotSpliced.With("undone-edit").
-				Newf("one request with an edited turn deletes the records from there on, so restoring the history does not restore reuse"),
+				Newf("one request with an edited turn deletes the records from there on, "+
+					"so restoring the history does not restore reuse"),
 		)
 	}
 	return nil

@@ -78,7 +78,8 @@ func (r checker) judgeCutScript(t *pass.Trial) error {
 			found = outcome.One(
 				cause.ReasoningAsContent.With("responses-route").
 					When(finding.CutOff).
-					Newf("cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())),
+					Newf("cut off inside its reasoning, the response gives %s as the answer",
+						outcome.Quoted(cut.Message.ContentText())),
 			)
 		}
 		if len(found) > 0 {

@@ -64,7 +64,9 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 		pass.Job{Name: "truncation/responses", Run: func(t *pass.Trial) error { return r.judgeCutResponse(t, answer) }},
 		pass.Job{
 			Name: "truncation/chat",
-			Run:  func(t *pass.Trial) error { return r.judgeCutChat(t, s.Corpus.Opening(routes.AnswerQuestion, false)) },
+			Run: func(t *pass.Trial) error {
+				return r.judgeCutChat(t, s.Corpus.Opening(routes.AnswerQuestion, false))
+			},
 		},
 		pass.Job{Name: "next-turn/answer", Run: func(t *pass.Trial) error { return r.judgeNextTurn(t, answer) }},
 		pass.Job{Name: "next-turn/call", Run: func(t *pass.Trial) error { return r.judgeNextTurn(t, call) }},
@@ -88,7 +90,8 @@ func (r checker) judgeCutResponse(t *pass.Trial, body chat.Value) error {
 			return err
 		case publishesReasoning(whole.Message, cut.Message):
 			r.ReportOn(t, cut, cause.ReasoningAsContent.With("responses-route").When(finding.CutOff).Newf(
-				"cut off inside its reasoning, the response gives %s as the answer", outcome.Quoted(cut.Message.ContentText())),
+				"cut off inside its reasoning, the response gives %s as the answer",
+				outcome.Quoted(cut.Message.ContentText())),
 			)
 		case cut.OutputTokens >= cutTokens && (!cut.Cut() || reason != "max_output_tokens"):
 			r.ReportOn(t, cut, cause.TruncationHidden.Newf(
@@ -116,7 +119,8 @@ func (r checker) judgeCutChat(t *pass.Trial, request chat.Request) error {
 	cut, err := r.Chat(request)
 	if err == nil && publishesReasoning(whole.Message, cut.Message) {
 		r.ReportOn(t, cut, cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format).Newf(
-			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells", outcome.Quoted(cut.Message.ContentText())),
+			"cut off inside its reasoning, chat gives %s as the content; only the finish reason tells",
+			outcome.Quoted(cut.Message.ContentText())),
 		)
 	}
 	return err
@@ -178,7 +182,8 @@ func (r checker) judgeNextTurn(t *pass.Trial, body chat.Value) error {
 	}), next)
 	if err == nil && (bare.PromptTokens >= full.PromptTokens || restored.PromptTokens > bare.PromptTokens) {
 		err = outcome.Skipf(
-			"previous_response_id gives a prompt of %d tokens and the full turn one of %d, for a reason other than reasoning",
+			"previous_response_id gives a prompt of %d tokens and the full turn one of %d, "+
+				"for a reason other than reasoning",
 			restored.PromptTokens, full.PromptTokens,
 		)
 	}
@@ -188,7 +193,8 @@ func (r checker) judgeNextTurn(t *pass.Trial, body chat.Value) error {
 			restored,
 			cause.PromptLosesText.With("previous-response").
 				When(finding.Responses).
-				Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, and %d without",
+				Newf("previous_response_id gives a prompt of %d tokens; the turn has %d with its reasoning, "+
+					"and %d without",
 					restored.PromptTokens, full.PromptTokens, bare.PromptTokens),
 		)
 	}

@@ -13,9 +13,12 @@ import (
 const maxBaseArguments = 512
 
 // samplingSchema has every JSON type, and only keywords that any format can enforce.
-const samplingSchema = `{"type":"object","properties":{"at":{"type":"object","properties":{"x":{"type":"number"}},"required":["x"]},` +
-	`"days":{"type":"integer"},"more":{"type":"object","additionalProperties":true},"open":{"type":"boolean"},"port":{"type":"string"},` +
-	`"rank":{"type":["integer","null"]},"tags":{"type":"array","items":{"type":"string"}},"unit":{"type":"string","enum":["feet","metres"]}},` +
+const samplingSchema = `{"type":"object","properties":{"at":{"type":"object","properties":{"x":{"type":"number"}},` +
+	`"required":["x"]},` +
+	`"days":{"type":"integer"},"more":{"type":"object","additionalProperties":true},"open":{"type":"boolean"},` +
+	`"port":{"type":"string"},` +
+	`"rank":{"type":["integer","null"]},"tags":{"type":"array","items":{"type":"string"}},"unit":{"type":"string",` +
+	`"enum":["feet","metres"]}},` +
 	`"required":["port"],"additionalProperties":false}`
 
 const noParameters = `{"type":"object","properties":{},"additionalProperties":false}`
@@ -95,7 +98,8 @@ func samplingCases(s *pass.Pass) []samplingCase {
 			request:   required,
 			forbidden: []chat.Message{answer},
 			message: corpus.Calling(tide(
-				`{"at": {"x": 1.5}, "days": 2, "more": {"k": 1}, "port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`,
+				`{"at": {"x": 1.5}, "days": 2, "more": ` +
+					`{"k": 1}, "port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`,
 			)),
 		},
 		{

@@ -52,14 +52,16 @@ var keywordSchemas = []struct {
 		corpus.Default,
 		"keys",
 		"additionalProperties",
-		`{"type":"object","properties":{"days":{"type":"integer"}},"required":["days"],"additionalProperties":{"type":"integer"}}`,
+		`{"type":"object","properties":{"days":{"type":"integer"}},"required":["days"],` +
+			`"additionalProperties":{"type":"integer"}}`,
 	},
 	{
 		corpus.Default,
 		"keys",
 		"nested-object",
 		corpus.ObjectOf(
-			`{"type":"object","properties":{"x":{"type":"integer"},"y":{"type":"string"}},"required":["x"],"additionalProperties":false}`,
+			`{"type":"object","properties":{"x":{"type":"integer"},"y":{"type":"string"}},"required":["x"],` +
+				`"additionalProperties":false}`,
 		),
 	},
 	{
@@ -91,7 +93,8 @@ var keywordSchemas = []struct {
 		"keys",
 		"dependentRequired",
 		corpus.ObjectOf(
-			`{"type":"object","properties":{"x":{"type":"integer"},"y":{"type":"integer"}},"dependentRequired":{"x":["y"]}}`,
+			`{"type":"object","properties":{"x":{"type":"integer"},"y":{"type":"integer"}},` +
+				`"dependentRequired":{"x":["y"]}}`,
 		),
 	},
 

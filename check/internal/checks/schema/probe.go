@@ -186,7 +186,8 @@ func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
 		return err
 	}
 	f.Message += ": " + rejection.Message
-	f.TokenIndex, f.TokenID, f.Expected, f.Actual, f.Repro = rejection.TokenIndex, rejection.TokenID, rejection.Expected, rejection.Actual, rejection.Repro
+	f.TokenIndex, f.TokenID, f.Repro = rejection.TokenIndex, rejection.TokenID, rejection.Repro
+	f.Expected, f.Actual = rejection.Expected, rejection.Actual
 	p.reportOnce(g, v, f)
 	return p.judgeRawTab(g, v)
 }

@@ -19,7 +19,8 @@ func checkSizes(t *pass.Trial, g *generation.Generation) error {
 	if at := slices.IndexFunc(g.IDs, func(id int) bool { return id >= logits }); at >= 0 {
 		t.Report(
 			g,
-			cause.VocabularyMismatch.Newf("the template writes %s, but the model's vocab_size is %d, so it can never write that token",
+			cause.VocabularyMismatch.Newf("the template writes %s, but the model's vocab_size is %d, "+
+				"so it can never write that token",
 				listTokens(t.Pass, g.IDs[at:at+1]), logits).
 				At(at, g.IDs[at]),
 		)

@@ -36,7 +36,11 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 	for _, file := range []struct {
 		name string
 		ids  []int
-	}{{"generation_config.json", sets.Generation}, {"config.json", sets.Config}, {"tokenizer_config.json", sets.Tokenizer}} {
+	}{
+		{"generation_config.json", sets.Generation},
+		{"config.json", sets.Config},
+		{"tokenizer_config.json", sets.Tokenizer},
+	} {
 		if len(file.ids) > 0 && !slices.Contains(file.ids, end) {
 			lacking = append(lacking, fmt.Sprint(file.name, " has ", file.ids))
 		}
@@ -78,7 +82,8 @@ func checkStopText(t *pass.Trial, g *generation.Generation) error {
 		}
 		f := cause.Rejected.With("stop-token-in-text").
 			Blaming(finding.Engine).
-			Newf("the grammar's literal %q holds the stop token %q (ID %d), which XGrammar takes as text only at the very end of the grammar",
+			Newf("the grammar's literal %q holds the stop token %q (ID %d), "+
+				"which XGrammar takes as text only at the very end of the grammar",
 				literals[i], text, stop)
 		if verdict.Outcome == replay.Rejected && g.IDs[verdict.Index] == stop {
 			f = cause.Rejected.With("stop-token-in-text").

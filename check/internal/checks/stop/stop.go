@@ -37,13 +37,15 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 		run      func(*pass.Trial, *generation.Generation) error
 	}{
 		{"sets", corpus.Core, 0, examples{plain, auto}, checkStopSets},
-		{"every-step", corpus.Default, target.TriesGrammar, examples{autoReasoning, forcedReasoning, named, answer, inJSON}, checkStopSteps},
+		{"every-step", corpus.Default, target.TriesGrammar,
+			examples{autoReasoning, forcedReasoning, named, answer, inJSON}, checkStopSteps},
 		{"grammar-text", corpus.Default, target.RunsXGrammar, examples{autoReasoning, forcedReasoning}, checkStopText},
 		{"mask", corpus.Default, target.RunsXGrammar, examples{autoReasoning, named}, checkMasks},
 		{"control", corpus.Default, target.RunsXGrammar, examples{forced}, checkControlTokens},
 		{"stripped", corpus.Core, target.RunsXGrammar, examples{plainReasoning, auto, forced}, checkStripping},
 		{"sizes", corpus.Core, 0, examples{autoReasoning}, checkSizes},
-		{"padding", corpus.Default, target.RunsXGrammar | target.SetsPrompt, examples{plain, autoReasoning}, checkPadding},
+		{"padding", corpus.Default, target.RunsXGrammar | target.SetsPrompt, examples{plain, autoReasoning},
+			checkPadding},
 	} {
 		for _, e := range part.examples {
 			jobs = append(

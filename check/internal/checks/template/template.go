@@ -113,7 +113,8 @@ func explainRejection(s *pass.Pass, e *corpus.Example, r writer.Rejection) (outc
 		return symptom, nil
 	}
 	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Markup.Closer) {
-		symptom.Message = "with include_reasoning: false, the model is stopped from reasoning or from ending it: " + f.Message
+		symptom.Message = "with include_reasoning: false, " +
+			"the model is stopped from reasoning or from ending it: " + f.Message
 	}
 	symptom.Signs = []string{"token " + s.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
 	return symptom, nil

@@ -28,13 +28,15 @@ func spellings(s *pass.Pass, g *generation.Generation, random *rand.Rand) ([]spe
 		return nil, err
 	}
 	for range max(1, s.Tries(target.AnyParser, 1)) {
-		if err := add("the text split at random", nil, func(rest string) int { return 1 + random.IntN(len(rest)) }); err != nil {
+		atRandom := func(rest string) int { return 1 + random.IntN(len(rest)) }
+		if err := add("the text split at random", nil, atRandom); err != nil {
 			return nil, err
 		}
 	}
 	for i, id := range g.IDs[:len(g.IDs)-1] {
 		if marker, _ := s.Vocab.Token(id); marker.Added && slices.Index(g.IDs, id) == i {
-			if err := add(outcome.Quoted(marker.Text)+" spelled from ordinary tokens", &marker, func(rest string) int { return len(rest) }); err != nil {
+			what := outcome.Quoted(marker.Text) + " spelled from ordinary tokens"
+			if err := add(what, &marker, func(rest string) int { return len(rest) }); err != nil {
 				return nil, err
 			}
 		}

@@ -80,7 +80,8 @@ func (e *explorer) try(c change, n node, whole func(chat.Value) chat.Value) bool
 		e.set.Broken = append(e.set.Broken, variant)
 	case len(violations) > 1:
 		return false
-	case violations[0].Keyword == "oneOf" && n.others != nil && (c.keyword == "" || schema.Admits(schema.Detach(e.root, n.branch), c.value)):
+	case violations[0].Keyword == "oneOf" && n.others != nil &&
+		(c.keyword == "" || schema.Admits(schema.Detach(e.root, n.branch), c.value)):
 		variant.Name, variant.Keyword = "a value that does not fit exactly one branch", "oneOf"
 		e.set.Broken = append(e.set.Broken, variant)
 	case c.keyword != "" && slices.Contains([]string{c.keyword, "anyOf", "oneOf", ""}, violations[0].Keyword):

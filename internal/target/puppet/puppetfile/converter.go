@@ -13,10 +13,12 @@ var converterJSON []byte
 // converterFacts holds what llama.cpp's converter knows of tokenizers.
 type converterFacts struct {
 	// FurtherStops are the stop tokens that it writes beside eos, by the model_type of config.json.
-	FurtherStops  map[string]map[string]string `json:"further_stops"`
-	Tiktoken      string                       // the pre-tokenizer of a tiktoken file
-	PiecesKind    string                       `json:"pieces_kind"`    // the tokenizer whose tokens are text with ▁ for a space, and not bytes
-	VisiblePieces []string                     `json:"visible_pieces"` // its special tokens that the converter lets the parser see
+	FurtherStops map[string]map[string]string `json:"further_stops"`
+	Tiktoken     string                       // the pre-tokenizer of a tiktoken file
+	// The tokenizer whose tokens are text with ▁ for a space, and not bytes.
+	PiecesKind string `json:"pieces_kind"`
+	// Its special tokens that the converter lets the parser see.
+	VisiblePieces []string `json:"visible_pieces"`
 	PreTokenizers []struct {
 		Name         string
 		Splits       []string

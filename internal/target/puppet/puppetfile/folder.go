@@ -16,7 +16,8 @@ import (
 
 // tokenizerFile matches the files of a model that its puppet takes as they are.
 var tokenizerFile = regexp.MustCompile(
-	`^(tokenizer.*\.(json|model)|special_tokens_map\.json|added_tokens\.json|vocab\.json|merges\.txt|tiktoken\.model|(tokenization_.*|tool_declaration.*)\.py)$`,
+	`^(tokenizer.*\.(json|model)|special_tokens_map\.json|added_tokens\.json|vocab\.json|merges\.txt|` +
+		`tiktoken\.model|(tokenization_.*|tool_declaration.*)\.py)$`,
 )
 
 // WriteFolder writes m's puppet in the hub's layout, with its weights in safetensors.

@@ -158,7 +158,8 @@ func encodeGGUF(header []entry, tensors []puppet.Tensor) []byte {
 		case t.Rows == 1: // llama.cpp wants a norm's weights in float32
 			file = appendValues(file, t.GGUFName, uint32(1), uint64(t.Columns), tensorF32, offset)
 			data = aligned(appendValues(data, t.Values))
-		case t.GGUFName == "output.weight": // most of the work for each token, and llama.cpp is slow on rows of 32 in float16
+		// Most of the work for each token, and llama.cpp is slow on rows of 32 in float16.
+		case t.GGUFName == "output.weight":
 			file = appendValues(file, t.GGUFName, uint32(2), uint64(t.Columns), uint64(t.Rows), tensorQ8, offset)
 			data = aligned(append(data, quantized(t.Values)...))
 		default:
