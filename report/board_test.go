@@ -89,7 +89,7 @@ func TestComparisonInABrowser(t *testing.T) {
 	b := tab{t, startBrowser(t)}
 	b.openPage(compared(t, report.HTML, servers(t)[:5]...))
 	b.wantShown(".board tr:nth-child(9) :is(th, td)", "· two-calls",
-		"FAIL", "fine", "FAIL", "not checked", "not checked")
+		"FAIL", "fine", "FAIL", "other fault", "not checked")
 	b.wantTrue(`['color', 'backgroundImage'].every(p => getComputedStyle(document.querySelector('td.fine'))[p] != getComputedStyle(document.querySelector('td.unchecked'))[p])`)
 	b.wantShown(".cell")
 	b.click(".board tr:nth-last-child(2) a")

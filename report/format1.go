@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,11 +75,16 @@ func formerKind(name string, severity finding.Severity) finding.Kind {
 	return kind
 }
 
+// onResponses matches the cases that were played on /v1/responses, which only their names told.
+var onResponses = regexp.MustCompile(`^[^/]*/(responses|responses-stream|events)/`)
+
 // migrateReport rewrites a report of format 1. Its findings keep their severity.
 func migrateReport(report chat.Value) chat.Value {
 	withKind := func(v chat.Value) chat.Value {
 		kind := formerKind(v.Get("cause").Text(), finding.Severity(v.Get("severity").Text()))
-		if kind.Delivery == "" && v.Get("layer").Text() == layer.Stream {
+		if kind.Delivery == "" && onResponses.MatchString(v.Get("case").Text()) {
+			kind.Delivery = finding.Responses
+		} else if kind.Delivery == "" && v.Get("layer").Text() == layer.Stream {
 			kind.Delivery = finding.Streamed
 		}
 		if kind.Cause != v.Get("cause").Text() && cause.Of(kind.Cause) != nil {

@@ -49,6 +49,13 @@ func TestAWarningOfTheFirstReleaseGetsItsBlame(t *testing.T) {
 		"| valid-refused (engine) | warn |", "| valid-refused (escape) | **FAIL** |")
 }
 
+func TestAFindingOfFormat1OnResponsesGetsItsDelivery(t *testing.T) {
+	old := saved(t, "old.json", `{"format_version": 1, "command": "check", "summary": {},
+		"findings": [{"check": "c", "case": "M/responses/auto/x", "cause": "content-lost", "severity": "error"}],
+		"results": [{"check": "c", "model": "M", "case": "M/responses/auto/x", "status": "failed"}]}`)
+	wantText(t, compared(t, report.Markdown, old), "| content-lost (responses) | **FAIL** |")
+}
+
 func TestKnownFilesOfFormat1ExcuseTheirRuns(t *testing.T) {
 	replayed := result("replay", "tiny-model/none_schema", "rejected")
 	replayed.Findings[0].Message = "the grammar rejects token 17"
