@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +22,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -42,7 +45,7 @@ func TestMain(m *testing.M) {
 		} else if len(body) > 0 {
 			time.Sleep(200 * time.Millisecond)
 		}
-		fmt.Fprint(w, `{"data": [{"id": "m"}], "build_info": "b7"}`)
+		fmt.Fprintf(w, `{"data": [{"id": "m"}], "build_info": "b7", "pid": %d}`, os.Getpid())
 	})
 	panic(http.ListenAndServe(valueOf(flags, "--host")+":"+valueOf(flags, "--port"), nil))
 }
@@ -203,6 +206,24 @@ func TestOnlyTheRequestThatKillsAServerFails(t *testing.T) {
 	if errors.Is(killer, frontend.ErrUnavailable) ||
 		fmt.Sprint(killer) != "the server dies of this request, with exit status 134; its log ends: assertion failed" {
 		t.Errorf("got %v", killer)
+	}
+}
+
+func TestRequestsAtOnceGoToEachCopy(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	s := must(start(t, "llama-server"))
+	ask := func(ctx context.Context) (int, error) {
+		answer, err := httpjson.Server{URL: s.URL}.Call(ctx, "/", chat.Value{})
+		pid, _ := answer.Get("pid").Int()
+		return pid, err
+	}
+	var first, second int
+	err := s.share(t.Context(), func(ctx context.Context) error {
+		first = must(ask(ctx))
+		return s.share(t.Context(), func(ctx context.Context) (err error) { second, err = ask(ctx); return err })
+	})
+	if err != nil || first == second {
+		t.Errorf("the processes %d and %d answer: %v", first, second, err)
 	}
 }
 

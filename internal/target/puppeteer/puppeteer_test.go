@@ -1,7 +1,9 @@
 package puppeteer_test
 
 import (
+	"fmt"
 	"maps"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -133,15 +135,17 @@ func TestTheCurlLineShowsTheFault(t *testing.T) {
 
 func TestWhatCannotBePlayedIsSkippedWithTheReason(t *testing.T) {
 	long := chat.Tool{Name: "long", Parameters: chat.MustParse(`{"type":"object","properties":{"text":{"type":"string","minLength":3000}},"required":["text"]}`)}
+	wordy := chat.Tool{Name: "wordy", Description: strings.Repeat("Looks it up. ", 2000)}
 	for reason, c := range map[string]struct {
 		server *server
 		cases  string
 	}{
+		"longer than the context":   {&server{context: 3000}, `values .*/auto/tool-wordy`},
 		"tokenzero puppet --tokens": {&server{}, `values .*/auto/tool-long`},
 		"no standard form":          {&server{}, `values .*/required/hidden-reasoning`},
 		"tokenzero puppet":          {&server{realModel: true}, `values .*/auto/one-call`},
 	} {
-		results, errors := run(t, c.server, c.cases, long)
+		results, errors := run(t, c.server, c.cases, long, wordy)
 		if len(errors) > 0 || !strings.Contains(results[0].Skipped, reason) {
 			t.Errorf("errors %v and the skip %q, want only a skip that says %q", errors, results[0].Skipped, reason)
 		}
@@ -157,14 +161,12 @@ func TestAGrammarThatIsOnlyShownMakesNoFinding(t *testing.T) {
 	}
 }
 
-func TestTheKeywordThatRemovesTheGrammarIsNamed(t *testing.T) {
+func TestTheKeywordThatRemovesTheGrammarIsNamedInOneError(t *testing.T) {
 	drops := func(r chat.Request) bool { return strings.Contains(r.Value().Get("tools").String(), `\\d`) }
 	for _, shows := range []string{"", `root ::= "<tool_call>" [^z]*`} {
 		_, errors := run(t, &server{dropsGrammar: drops, shows: shows}, `engaged .*/required/(one-call|beside-)`)
 		found := slices.Collect(maps.Values(errors))
-		if !slices.ContainsFunc(found, func(f finding.Finding) bool {
-			return f.Cause == "call-unconstrained" && strings.Contains(f.Message, `because of "pattern"`)
-		}) {
+		if len(found) != 1 || found[0].Cause != "call-unconstrained" || !strings.Contains(found[0].Message, `because of "pattern"`) {
 			t.Errorf("with the GBNF %q: got %v", shows, found)
 		}
 	}
@@ -195,5 +197,19 @@ func TestASnapshotLocksAPuppetsGrammarAndParser(t *testing.T) {
 		if first.Failed() != (want != "") || first.Failed() && !strings.Contains(first.Findings[0].Message, want) {
 			t.Errorf("want %q, got %+v", want, first.Findings)
 		}
+	}
+}
+
+func TestASnapshotLocksNothingThatIsUndecided(t *testing.T) {
+	m, dir := testmodel.Tiny(t), t.TempDir()
+	// Without logprobs, a wrong name may be the parser's doing, or the grammar's.
+	s := &server{hidesTokens: true, dropsGrammar: func(chat.Request) bool { return true }}
+	s.alterReply = eachCall(func(call *chat.ToolCall, _ *frontend.Reply, _ bool) { call.Name = "tide" })
+	keep := func(check, name string) bool {
+		return check == "engaged" && strings.HasSuffix(name, "/required/one-call")
+	}
+	_, err := check.UpdateSnapshot(t.Context(), check.Options{Model: m, FrontEnd: s.start(t, m), Keep: keep}, dir)
+	if left, _ := os.ReadDir(dir); !strings.Contains(fmt.Sprint(err), "could not be decided") || len(left) > 0 {
+		t.Errorf("got %v, and the files %v", err, left)
 	}
 }

@@ -2,6 +2,7 @@ package puppeteer_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -34,6 +35,7 @@ type server struct {
 	// dropsGrammar says of a request that it gets no grammar after all.
 	dropsGrammar func(chat.Request) bool
 	rowLength    int // 512 by default
+	context      int // in tokens, or 0 for no limit
 
 	model    *model.Model
 	words    []vocab.Token
@@ -112,6 +114,9 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request) {
 	var rendered frontend.Rendered
 	if err == nil {
 		rendered, err = ours.Render(r.Context(), request)
+	}
+	if s.context > 0 && len(rendered.PromptIDs) > s.context {
+		err = errors.New("the request exceeds the available context size")
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
