@@ -94,7 +94,7 @@ func (s *Set) Plain() []chat.Tool {
 // bare returns a schema without its descriptions, and without the definitions that it does not use.
 func bare(s chat.Value) chat.Value {
 	s = schema.WithoutAnnotations(s)
-	if s.Kind() != chat.KindObject {
+	if s.Kind() != chat.KindObject || schema.Uses(s, "$anchor", "$dynamicAnchor", "$id") { // a $ref may go by these
 		return s
 	}
 	return withDefinitionsUsed(s, s.Without("$defs", "definitions"))
