@@ -46,6 +46,9 @@ func serverCommand(t *testing.T, server, model string) []string {
 	case "vllm-rs-render":
 		return []string{Path(t, "vllm-rs"), "render", model, "--tool-strict-level", "parameter"}
 	case "vllm":
+		if pythonParsers[model][0] == "deepseek_v4" { // it has an encoder, and no chat template
+			return python("serve", model, "--tokenizer-mode", "deepseek_v4")
+		}
 		return python("serve", model, "--gpu-memory-utilization", "0.9")
 	case "vllm-render": // of the folders' trimmed configs it takes only Qwen3's, so that stands in
 		m := testmodel.Real(t, model)
