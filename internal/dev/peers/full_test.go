@@ -86,7 +86,7 @@ func writeFile(t *testing.T, path, text string) string {
 func TestVLLMWithoutAReasoningParserIsToldToAddOne(t *testing.T) {
 	command := serverCommand(t, "vllm-render", qwen35)
 	at := slices.Index(command, "--reasoning-parser")
-	v := checked(t, qwen35, []string{"--only", "values", "--run", "/auto/(one-call|reasoning)$"}, slices.Delete(command, at, at+2))
+	v := checked(t, qwen35, []string{"--only", "values", "--run", "/(auto/one-call|no-tools/reasoning)$"}, slices.Delete(command, at, at+2))
 	if !strings.Contains(v.text, "Start the server with --reasoning-parser.") {
 		t.Error(v.text)
 	}
