@@ -35,6 +35,8 @@ func TestTheCoreCasesOfFurtherModels(t *testing.T) {
 		run{"vllm-rs", "moonshotai/Kimi-K2.5", "core", nil},
 		run{"vllm-rs", "google/gemma-4-E2B-it", "core", nil},
 		run{"vllm-rs", "openai/gpt-oss-20b", "core", nil},
+		// Its parser fails on a bare word. What its grammar bends must still not be blamed on that parser.
+		run{"llama-cpp", "openai/gpt-oss-20b", "core", map[string]string{"template rejected (number)": "1e-"}},
 	)
 }
 

@@ -35,6 +35,7 @@ type Player struct {
 	dialect       openai.Dialect
 	llamaCpp      bool // it can show tokens without the cost of logprobs
 	verbose       bool // it runs with -v, and so shows its grammar and the very tokens
+	harmless      int  // a token that the server takes as a whole answer
 
 	stages   memo.Map[string, stage]       // by route and request
 	measured memo.Map[string, measurement] // by route and how a request ends
@@ -73,7 +74,7 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 	}
 	p.recognise(ctx, request)
 	_, err := p.send(
-		ctx, script.Script{Request: request, IDs: p.count()[:1], Cut: true, Route: openai.ChatRoute}, found.tail, true,
+		ctx, script.Script{Request: request, IDs: []int{p.harmless}, Cut: true, Route: openai.ChatRoute}, found.tail, true,
 	)
 	p.takesLogprobs = err == nil
 	return p, ctx.Err()

@@ -15,7 +15,14 @@ import (
 
 // recognise learns from an answer what the server offers beyond OpenAI's API.
 func (p *Player) recognise(ctx context.Context, request chat.Request) {
+	p.harmless = p.puppet.Words()[0].ID
 	answer, err := p.oneWord(ctx, request)
+	if isCrash(err) { // a parser may fail on a word outside a message, as llama.cpp's for gpt-oss does
+		if completion, unwritten := p.sampleCompletion(request); unwritten == nil {
+			p.harmless = completion.IDs[0]
+			answer, err = p.oneWord(ctx, request)
+		}
+	}
 	if err != nil {
 		return
 	}
@@ -33,7 +40,7 @@ func (p *Player) oneWord(ctx context.Context, request chat.Request) (chat.Value,
 		return chat.Value{}, err
 	}
 	// Without a script the puppet might write half a character, on which a server may fail.
-	bias := chat.Object().With(strconv.Itoa(p.puppet.Words()[0].ID), chat.Int(100))
+	bias := chat.Object().With(strconv.Itoa(p.harmless), chat.Int(100))
 	answers, err := p.server.Post(ctx, openai.ChatRoute, body.With("logit_bias", bias))
 	if err != nil {
 		return chat.Value{}, err

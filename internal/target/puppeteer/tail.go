@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/target/script"
+	"github.com/tokenzero/tokenzero/model"
 )
 
 // The tail is the tokens that the server's template puts after a script. The puppet
@@ -225,17 +226,23 @@ func (p *Player) sample() string {
 	return "So" + text
 }
 
-// sampleAnswer plays what the template writes for an answer of the sample, and returns what the client gets.
+// sampleCompletion returns what the template writes for an answer of the sample.
+func (p *Player) sampleCompletion(request chat.Request) (model.Completion, error) {
+	answer := chat.Message{Role: "assistant", Content: new(p.sample())}
+	if completion, err := p.model.Completion(request, answer); err == nil {
+		return completion, nil
+	}
+	answer.Reasoning = new("Easy.")
+	return p.model.Completion(request, answer)
+}
+
+// sampleAnswer plays the sample's completion, and returns what the client gets.
 func (p *Player) sampleAnswer(
 	ctx context.Context, route string, request, sent chat.Request, tail int,
 ) (chat.Message, error) {
-	answer := chat.Message{Role: "assistant", Content: new(p.sample())}
-	completion, err := p.model.Completion(request, answer)
+	completion, err := p.sampleCompletion(request)
 	if err != nil {
-		answer.Reasoning = new("Easy.")
-		if completion, err = p.model.Completion(request, answer); err != nil {
-			return chat.Message{}, err
-		}
+		return chat.Message{}, err
 	}
 	played, err := p.send(ctx, script.Script{Request: sent, IDs: completion.IDs, Route: route}, tail, false)
 	return played.Message, err
