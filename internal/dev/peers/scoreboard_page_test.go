@@ -44,7 +44,7 @@ const coreHead = `
 
 These are the errors that an agent meets every day. [Causes](causes.md) explains the rows. *fine* means that the server
 passed each case in which another shows the fault, and *other fault* that such a case failed there for another reason.
-*not checked* means that the server does not offer what the case needs, such as a route.
+*not checked* means that such a case did not run there, as when the request gets no grammar.
 `
 
 const rareHead = `
