@@ -14,7 +14,6 @@ import (
 
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/server/serve"
-	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
 func asking(text string) openai.ChatCompletionNewParams {

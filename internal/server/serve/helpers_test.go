@@ -20,7 +20,6 @@ import (
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/server/serve"
-	"github.com/tokenzero/tokenzero/internal/wire/openai"
 	"github.com/tokenzero/tokenzero/internal/wire/sse"
 	"github.com/tokenzero/tokenzero/model"
 )
