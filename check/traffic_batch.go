@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokenzero/tokenzero/cases"
-	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/corpus"
@@ -19,6 +18,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/traffic/audit"
 	"github.com/tokenzero/tokenzero/internal/traffic/written"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -95,7 +95,7 @@ func (p *trafficRun) settle(a *report.Answer, trials []*planned) {
 	for _, t := range trials {
 		switch skipped := t.Result.Skipped; {
 		case a.Losses != nil || skipped == "" || t.check.Unmet(t.Target) != nil:
-		case skipped == judge.ErrNoGrammar.Error(): // nothing stands in its way
+		case skipped == layer.NoGrammar: // nothing stands in its way
 		default:
 			a.Skip = cmp.Or(a.Skip, requests.WithoutPrompt(skipped, t.Example.Request))
 		}

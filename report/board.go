@@ -140,12 +140,14 @@ func columnsOf(path string, doc *document) (columns []column) {
 	return columns
 }
 
-// What a cell can say. The stylesheet has a class for the first word of each.
+// What a cell can say.
 const (
 	cellFine       = "fine"
 	cellFails      = "FAIL"
 	cellWarns      = "warn"
 	cellOtherFault = "other fault" // the case fails, but another fault comes first
+	cellNoGrammar  = "no grammar"  // the fault is one of a grammar, and the request gets none
+	cellForbidden  = "forbidden"   // the grammar keeps the model from writing the output that shows the fault
 	cellNotChecked = "not checked"
 )
 
@@ -259,6 +261,10 @@ func (c column) faultCell(shown Cause) boardCell {
 		case !ran:
 			return boardCell{Word: cellNotChecked, Why: f.Check + " did not run on " + f.Case}
 		case result.Status == passed.String():
+		case result.Skipped == layer.NoGrammar:
+			return boardCell{Word: cellNoGrammar, Why: result.Skipped}
+		case result.Skipped == layer.Forbidden:
+			return boardCell{Word: cellForbidden, Why: result.Skipped}
 		case result.Skipped == "" || result.SkipKind == finding.Covered:
 			return boardCell{Word: cellOtherFault, Why: cmp.Or(result.Skipped, f.Case+" fails in another way")}
 		default:

@@ -7,6 +7,7 @@ import (
 	"github.com/hexops/autogold/v2"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/report"
 )
 
@@ -98,4 +99,16 @@ func TestComparisonInABrowser(t *testing.T) {
 	b.click(".cell:target h2 a")
 	b.wantShown(".cell")
 	b.wantTrue(`document.querySelectorAll('script, link, [src]').length == 0 && performance.getEntriesByType('resource').length == 0`)
+}
+
+func TestCompareSaysWhereTheGrammarLeftNothingToJudge(t *testing.T) {
+	failing := checkReport(t, "failing", result("values", "M/one", "call-lost"))
+	for word, reason := range map[string]string{"no grammar": layer.NoGrammar, "forbidden": layer.Forbidden, "not checked": "no route"} {
+		moot := skipped("values", "M/one")
+		moot.Skipped = reason
+		table := compared(t, report.Markdown, failing, checkReport(t, "moot", moot))
+		if !strings.Contains(table, "| call-lost | **FAIL** | "+word+" |") {
+			t.Errorf("no cell says %q:\n%s", word, table)
+		}
+	}
 }

@@ -117,10 +117,17 @@ func (p *page) markdownBoard(b board) {
 
 // Class is the cell's class in page.css.
 func (c boardCell) Class() string {
-	return map[string]string{
-		cellFine: "fine", "PASS": "fine", cellFails: "fail", "INCOMPLETE": "fail",
-		cellWarns: "warn", cellOtherFault: "unchecked", cellNotChecked: "unchecked", "unknown": "unchecked",
-	}[c.Word]
+	switch c.Word {
+	case cellFine, "PASS":
+		return "fine"
+	case cellFails, "INCOMPLETE":
+		return "fail"
+	case cellWarns:
+		return "warn"
+	case cellOtherFault, cellNoGrammar, cellForbidden, cellNotChecked, "unknown":
+		return "unchecked"
+	}
+	return ""
 }
 
 // Shown lays out the cell's example. board.html calls it.

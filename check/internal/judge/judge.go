@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -26,7 +27,7 @@ type Judge interface {
 const NoGrammar replay.Outcome = "no-grammar"
 
 // ErrNoGrammar skips a case that needs a grammar. The template check says where that is a fault.
-var ErrNoGrammar = outcome.Skipf("the front end gives this request no grammar")
+var ErrNoGrammar = outcome.Skipf(layer.NoGrammar)
 
 // Absent returns the skip for an output without a grammar.
 // Where we cannot see the front end's grammar, "no grammar" would be a guess.

@@ -11,6 +11,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -46,7 +47,7 @@ func (w *Writer) Steer(g *generation.Generation) (*generation.Generation, []Reje
 }
 
 // ErrForbidden skips an output that the model cannot write.
-var ErrForbidden = outcome.Coveredf("the front end's own grammar forbids this output")
+var ErrForbidden = outcome.Coveredf(layer.Forbidden)
 
 // Allowed returns a skip if the model cannot write g under the front end's
 // grammar. A parser is not to blame for what it will never be given.

@@ -11,3 +11,9 @@ const (
 
 // All lists the layers in the order in which a call meets them.
 var All = []string{Prompt, Grammar, Parser, Stream}
+
+// Why the grammar leaves a case nothing to judge. Both were seen, so a comparison does not call them "not checked".
+const (
+	NoGrammar = "the front end gives this request no grammar"
+	Forbidden = "the front end's own grammar forbids this output"
+)

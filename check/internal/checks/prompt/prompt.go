@@ -25,20 +25,24 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 		}
 		return g, err
 	}
-	if p.Target.Can(target.CountsPrompt) {
-		jobs := p.Diagnose(p.Corpus.Where(corpus.LongText.In), begin, examineGrowth)
-		for i := range jobs {
-			jobs[i].Tier = corpus.Core
-		}
-		return jobs, nil
-	}
 	seen := map[string]bool{}
-	return p.Diagnose(p.Corpus.Where(func(e *corpus.Example) bool {
+	hasNewRequest := func(e *corpus.Example) bool {
 		request := e.Request.Value().String()
 		first := !seen[request]
 		seen[request] = true
 		return first && !e.Refusable && (e.HasPlainValues() || !e.Strict() && !e.Choice.Forces())
-	}), begin, examine), nil
+	}
+	wanted, judge := hasNewRequest, examine
+	if p.Target.Can(target.CountsPrompt) {
+		wanted, judge = corpus.LongText.In, examineGrowth
+	}
+	jobs := p.Diagnose(p.Corpus.Where(wanted), begin, judge)
+	for i, job := range jobs {
+		if corpus.LongText.In(job.Example) { // every server can be asked for these, so they can be compared
+			jobs[i].Tier = corpus.Core
+		}
+	}
+	return jobs, nil
 }
 
 func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {

@@ -44,7 +44,7 @@ func (r checker) playedStreams(simplest func() []finding.Finding) []pass.Job {
 			jobs[i].Tier = corpus.Full
 		}
 	}
-	if r.Open() == nil || len(jobs) < 2 { // truncation/responses has a free answer to cut, or there is no route
+	if len(jobs) < 2 { // there is no route
 		return jobs
 	}
 	return append(jobs, pass.Job{Name: "truncation/scripted", Run: r.judgeCutScript})

@@ -8,6 +8,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
+	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
@@ -26,7 +27,7 @@ func checkControlTokens(t *pass.Trial, plain *generation.Generation) error {
 		if ok, err := c.Admits(g.IDs); err != nil {
 			return err
 		} else if !ok || at < 0 {
-			return outcome.Coveredf("the front end's own grammar forbids this output")
+			return writer.ErrForbidden
 		}
 		if _, err := c.Seek(g.IDs[:at]); err != nil {
 			return err
