@@ -12,6 +12,10 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::atomic::{AtomicI64, Ordering};
 
+/// A tokenizer is a million small strings, which the C library's allocator is slow to make and to free.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// What a handle points at: a template, or part of a tokenizer.
 type Object = Box<dyn Any + Send + Sync>;
 
