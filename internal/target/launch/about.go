@@ -19,7 +19,7 @@ import (
 var versionNumber = regexp.MustCompile(`\d+\.\d+\S*`)
 
 // askVersion returns "" if the server does not tell.
-func (s *Server) askVersion(server *exec.Cmd) string {
+func (s *instance) askVersion(server *exec.Cmd) string {
 	if s.kind.versionRoute != "" {
 		answer, _ := s.call(s.ctx, s.kind.versionRoute, chat.Value{})
 		return answer.Get(s.kind.versionKey).Text()
@@ -49,9 +49,10 @@ func (s *Server) runBeside(env []string, args ...string) (string, error) {
 
 // About returns what a report keeps of the server. It holds no secret and no path.
 func (s *Server) About() *report.Server {
-	s.turn.RLock()
-	defer s.turn.RUnlock()
-	about := &report.Server{Name: s.kind.name, Version: s.version, Flags: s.settings()}
+	first := s.instances[0]
+	first.turn.RLock()
+	defer first.turn.RUnlock()
+	about := &report.Server{Name: s.kind.name, Version: first.version, Flags: s.settings()}
 	for _, f := range s.publicFlags() {
 		about.Flags = append(about.Flags, shell.Line(f.words()))
 	}
@@ -91,7 +92,7 @@ func (s *Server) Notes() (notes []string) {
 	if s.kind.way == ggufPuppet && s.like == "" {
 		notes = append(notes, "the command names no GGUF file, so the puppet has the tokenizer and template of --model")
 	}
-	if s.restarted() {
+	if slices.ContainsFunc(s.instances, (*instance).restarted) {
 		notes = append(notes, "the server died during the run, and was started again")
 	}
 	return notes

@@ -143,9 +143,8 @@ func (c *Command) readGGUF(path string) error {
 	}
 	header, err := puppetfile.Describe(path)
 	if errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf(
-			"%w; without that file, write {model} in its place, and --model gives the tokenizer and template", err,
-		)
+		return fmt.Errorf("%w; without that file, write {model} in its place, "+
+			"and --model gives the tokenizer and template", err)
 	}
 	c.like, c.Model, c.Template = path, header.Source, header.Template
 	return err

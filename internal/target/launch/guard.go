@@ -16,7 +16,7 @@ const maxRestarts = 100
 
 // guard is a [frontend.Guard]. Several requests are under way when a server dies, so each of
 // them is repeated alone on a new process. Only one that kills that too is to blame.
-func (s *Server) guard(ctx context.Context, exchange func(context.Context) error) error {
+func (s *instance) guard(ctx context.Context, exchange func(context.Context) error) error {
 	s.turn.RLock()
 	process := s.process
 	err := exchange(ctx)
@@ -46,7 +46,7 @@ func (s *Server) guard(ctx context.Context, exchange func(context.Context) error
 }
 
 // diedOf reports whether an exchange failed because the server is gone.
-func (s *Server) diedOf(ctx context.Context, err error) bool {
+func (s *instance) diedOf(ctx context.Context, err error) bool {
 	if err == nil || ctx.Err() != nil || s.ctx.Err() != nil {
 		return false
 	}
@@ -60,7 +60,7 @@ func (s *Server) diedOf(ctx context.Context, err error) bool {
 	return s.process.EndsWithin(0)
 }
 
-func (s *Server) restart() error {
+func (s *instance) restart() error {
 	s.process.Stop()
 	if s.restarts >= maxRestarts {
 		return fmt.Errorf("%w: %s has died %d times", frontend.ErrUnavailable, s.kind.name, s.restarts)

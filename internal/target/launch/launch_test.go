@@ -160,6 +160,21 @@ func TestGemmaGetsTheRendererOfItsSize(t *testing.T) {
 	}
 }
 
+// With the puppet's own model_type, SGLang would strip the markers, and be blamed for it.
+func TestSGLangIsToldTheModelTypeThatKeepsMarkers(t *testing.T) {
+	for family, modelType := range map[string]string{"gpt_oss": "gpt_oss", "qwen3": "llama"} {
+		m, err := model.Open(t.Context(), testenv.TinyModel(), model.Options{Family: family})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer m.Close()
+		want := `--json-model-override-args '{"model_type":"` + modelType + `"}'`
+		if lines := SGLangSteps(m, "puppet").Lines; !strings.Contains(lines, want) {
+			t.Errorf("%s: want %s in %s", family, want, lines)
+		}
+	}
+}
+
 func TestEveryServerIsToldToStayOnLoopback(t *testing.T) {
 	for _, k := range kinds {
 		want := []string{"--host 127.0.0.1"}

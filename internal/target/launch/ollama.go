@@ -155,7 +155,7 @@ var beforeJinja = regexp.MustCompile(`^0\.([1-9]|[12]\d)\.`)
 const noRenderer = "before 0.30.0 Ollama reads no Jinja, and we know no RENDERER of its own for this model"
 
 // createInOllama gives the running server its puppet, and has it loaded.
-func (s *Server) createInOllama(env []string) error {
+func (s *instance) createInOllama(env []string) error {
 	f, path := s.modelfile(), filepath.Join(s.dir, "Modelfile")
 	if !f.writesPrompts() && s.stored == nil && beforeJinja.MatchString(s.version) {
 		return errors.New(noRenderer + "; give `ollama run YOUR_MODEL` as the command, to check the template of that")

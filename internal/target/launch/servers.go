@@ -15,8 +15,8 @@ const (
 	renderRoutes     // nothing: the server needs no model
 )
 
-// A kind is a server that we know. In args and env, {model}, {name}, {port}, {handshake} and {state} stand for
-// the puppet, the served name, two free ports and a temporary folder.
+// A kind is a server that we know. In args and env, {model}, {name}, {type}, {port}, {handshake} and {state}
+// stand for the puppet, the served name, its model_type, two free ports and a temporary folder.
 type kind struct {
 	name     string
 	programs []string // the words that start it; the first is the one that we print
@@ -79,7 +79,8 @@ var ollama = &kind{
 const pythonDropped = `model(-path)? tokenizer(-path)? .*revision served-model-name
 	(.*-)?(port|host|addr|address) uds grpc.* .*api-key hf-token ssl-.* .*root-path tool-server
 	(.*-)?(log|logs|logging)(-.*)? .*(otlp|trace|metrics|profil).*
-	.*(parallel|gpu|cuda|device|numa|nccl|all-?reduce|memory|offload|dtype|quant|kv-|compil|eager|speculative|spec-|lora|mamba).*
+	.*(parallel|gpu|cuda|device|numa|nccl|all-?reduce|memory|offload|dtype|quant|kv-).*
+	.*(compil|eager|speculative|spec-|lora|mamba).*
 	.*(attention|attn|moe|expert|eplb|prefill|schedul|kernel|flashinfer|deepep|gemm|disaggregation|distributed).*
 	(tp|pp|dp|ep|cp|dcp|pcp|dp[a-z]|q|cc|sc|ac|asc|O\d?)(-size)? nnodes node-rank download-dir load-format
 	model-loader.* safetensors.* (.*-)?mm-.* rope-.* block-size page-size `
@@ -89,12 +90,13 @@ var sgLang = &kind{
 	modelFlags: []string{"--model-path", "--model"}, tokenizerFlags: []string{"--tokenizer-path"},
 	templateFlags: []string{"--chat-template"},
 	dropped: names(pythonDropped + `mem-.* context-length max-(running|total|queued).*
-		.*(radix|hicache|hierarchical).* .*-backend json-model-override-args model-impl
+		.*(radix|hicache|hierarchical).* .*-backend model-impl
 		enable-(multimodal|mixed-chunk|.*overlap|dp-.*|symm-mem) dist-.* warmups .*torchao.* swa-.* crash-dump-folder
 		file-storage-path`),
 	variables: "SGLANG_",
 	args: "--model-path {model} --served-model-name {name} --host 127.0.0.1 --port {port} --device cpu " +
-		"--dtype bfloat16 --skip-server-warmup --max-total-tokens 65536 --disable-radix-cache --sleep-on-idle",
+		"--dtype bfloat16 --skip-server-warmup --max-total-tokens 65536 --disable-radix-cache --sleep-on-idle " +
+		`--json-model-override-args {"model_type":"{type}"}`,
 	// Without the file, PyTorch's rendezvous listens on every interface.
 	env: "SGLANG_HOST_IP=127.0.0.1 GLOO_SOCKET_IFNAME=lo SGLANG_DISTRIBUTED_INIT_METHOD_OVERRIDE=file://{state}/meet " +
 		"CUDA_VISIBLE_DEVICES= OMP_NUM_THREADS=1 HF_HUB_OFFLINE=1 VLLM_NO_USAGE_STATS=1",

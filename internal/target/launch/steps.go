@@ -22,6 +22,8 @@ type parsers struct {
 	Ollama          string // both RENDERER and PARSER
 	SGLangReasoning string `json:"sglang_reasoning"`
 	SGLangTools     string `json:"sglang_tools"`
+	// SGLangType is the model_type by which SGLang treats a chat request otherwise, as by keeping special tokens.
+	SGLangType string `json:"sglang_model_type"`
 }
 
 var parsersByFamily = sync.OnceValue(func() (all map[string]parsers) {
@@ -36,6 +38,11 @@ func parsersOf(m *model.Model) parsers {
 		return parsers{}
 	}
 	return parsersByFamily()[m.Family().Name]
+}
+
+// placeholders returns the words that stand for m, or for its puppet at path, with what they become.
+func placeholders(m *model.Model, path string) []string {
+	return []string{"{model}", path, "{name}", m.Name(), "{type}", cmp.Or(parsersOf(m).SGLangType, "llama")}
 }
 
 // SGLangFlags returns the flags that choose SGLang's parsers for m.
@@ -86,8 +93,8 @@ func (k *kind) url() string { return "http://127.0.0.1:" + strconv.Itoa(k.port) 
 
 // steps takes the program with any NAME=VALUE before it.
 func (k *kind) steps(m *model.Model, path string, program, flags []string) Steps {
-	fill := strings.NewReplacer("{model}", path, "{name}", m.Name(),
-		"{port}", strconv.Itoa(k.port), "{handshake}", strconv.Itoa(k.port+1))
+	fill := strings.NewReplacer(append(placeholders(m, path),
+		"{port}", strconv.Itoa(k.port), "{handshake}", strconv.Itoa(k.port+1))...)
 	line := shell.Line(slices.Concat(program, filled(fill, strings.Fields(k.args)), flags))
 	if k.env != "" { // our own words, which need no quotes
 		line = strings.ReplaceAll(k.env, "{state}", "$(mktemp -d)") + " \\\n  " + line
