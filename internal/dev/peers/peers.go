@@ -54,9 +54,8 @@ func await(t testing.TB, cmd *exec.Cmd, url string) {
 	}
 	t.Cleanup(server.Stop)
 	err = server.Await(t.Context(), launch.StartTimeout, func(ctx context.Context) error {
-		if _, err := (httpjson.Server{URL: url}).Call(ctx, "/health", chat.Value{}); !errors.Is(
-			err, httpjson.ErrNonsense,
-		) {
+		_, err := httpjson.Server{URL: url}.Call(ctx, "/health", chat.Value{})
+		if !errors.Is(err, httpjson.ErrNonsense) {
 			return err
 		}
 		return nil // its body is empty

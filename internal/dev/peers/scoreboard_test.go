@@ -33,8 +33,8 @@ type boardServer struct {
 var boardServers = []boardServer{
 	{name: "vLLM Python", server: "vllm"},
 	{name: "vLLM Rust", server: "vllm-rs"},
-	{name: "SGLang Python", server: "sglang"},
-	{name: "SGLang Rust", server: "sglang-rust"},
+	{name: "SGLang Python", server: "sglang", cannot: []string{deepSeek}}, // it needs the package sgl-deepseek-recipe
+	{name: "SGLang Rust", server: "sglang-rust", cannot: []string{deepSeek}},
 	{name: "llama.cpp", server: "llama-cpp", cannot: []string{deepSeek}},          // it has no Jinja template
 	{name: "Ollama", server: "ollama", cannot: []string{qwen3, gptOSS, deepSeek}}, // it has no renderer for these
 }
