@@ -11,12 +11,14 @@ linters:
     - depguard
     - errorlint
     - intrange
+    - lll
     - misspell
     - nolintlint
     - revive
     - unconvert
     - usestdlibvars
   settings:
+    lll: {line-length: 120, tab-width: 4}
     # Imports point down the floors of docs/architecture.md: no package at or below a floor imports the next one up.
     depguard:
       rules:
@@ -139,6 +141,9 @@ linters:
         - name: receiver-naming
   exclusions:
     presets: [std-error-handling]
+    rules: # What cannot be wrapped: a flag's help, a vendor's prompt, and a test's row of input and output.
+      - {linters: [lll], source: 'help:"'}
+      - {linters: [lll], path: 'deepseek_text\.go|_test\.go'}
 
 formatters:
   enable: [gofmt]

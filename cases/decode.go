@@ -43,7 +43,8 @@ func Decode(data []byte) (*File, error) {
 func (r *reader) file(root field) *File {
 	if version := root.get("format_version"); !version.IsZero() {
 		if n, _ := version.Int(); n < 1 || n > formatVersion {
-			r.fail(version, "unknown version %s; this release reads versions 1 and %d", brief(version.Value), formatVersion)
+			r.fail(version, "unknown version %s; this release reads versions 1 and %d",
+				brief(version.Value), formatVersion)
 		}
 	}
 	condensed := root.Get("format_version").Equal(chat.Int(formatVersion))
@@ -163,7 +164,8 @@ func (r *reader) grammar(at field) *grammar.Grammar {
 	coverageAt := r.need(at.get("coverage"), chat.KindString)
 	coverage := grammar.Coverage(coverageAt.Text())
 	if coverage != grammar.FromTokenZero && coverage != grammar.FinalOutputOnly {
-		r.fail(coverageAt, "unknown coverage %s; want %q or %q", brief(coverageAt.Value), grammar.FromTokenZero, grammar.FinalOutputOnly)
+		r.fail(coverageAt, "unknown coverage %s; want %q or %q",
+			brief(coverageAt.Value), grammar.FromTokenZero, grammar.FinalOutputOnly)
 	}
 	return &grammar.Grammar{Format: format, Coverage: coverage}
 }

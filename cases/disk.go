@@ -75,10 +75,12 @@ func find(path string) ([]string, error) {
 	return found, err
 }
 
-// isReproduction reports whether --repro wrote the folder. Its JSON files are requests, and its case file lies beside it.
+// isReproduction reports whether --repro wrote the folder. Its JSON files
+// are requests, and its case file lies beside it.
 func isReproduction(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, "run.sh"))
-	return err == nil && (strings.HasPrefix(filepath.Base(dir), "error.") || strings.HasPrefix(filepath.Base(dir), "warning."))
+	name := filepath.Base(dir)
+	return err == nil && (strings.HasPrefix(name, "error.") || strings.HasPrefix(name, "warning."))
 }
 
 // Write replaces the file at path atomically, and makes its folder if needed.

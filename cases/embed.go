@@ -148,7 +148,8 @@ func (r *reader) vocab(at field) *vocab.Vocab {
 				r.fail(group, "want token IDs as keys, got %s", brief(chat.String(m.Key)))
 			}
 			text := r.bytes(group.member(m))
-			tokens = append(tokens, vocab.Token{ID: id, Text: text, Special: kind == "special", Added: kind != "ordinary"})
+			token := vocab.Token{ID: id, Text: text, Special: kind == "special", Added: kind != "ordinary"}
+			tokens = append(tokens, token)
 		}
 	}
 	v, err := vocab.New(r.vocabSize, tokens)

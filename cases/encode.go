@@ -37,7 +37,8 @@ func byVariant(list []Case, without ...string) chat.Value {
 }
 
 func (c Case) value() chat.Value {
-	v := chat.Object().With("origin", nonEmpty(string(c.Origin))).With("tool_strict_level", nonEmpty(string(c.StrictLevel)))
+	v := chat.Object().With("origin", nonEmpty(string(c.Origin))).
+		With("tool_strict_level", nonEmpty(string(c.StrictLevel)))
 	if c.Request != nil {
 		v = v.With("request", c.Request.Value())
 	}

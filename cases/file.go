@@ -112,7 +112,10 @@ func (f *File) Case(name string) (Case, bool) {
 
 // Setup returns what a family needs to build a case's grammar or parse its output, on the embedded vocabulary.
 func (f *File) Setup(c Case) family.Setup {
-	s := family.Setup{PromptIDs: c.PromptTail, Vocab: f.Vocab, StopIDs: f.StopIDs, StrictLevel: c.StrictLevel, AnyTool: c.Request == nil}
+	s := family.Setup{
+		PromptIDs: c.PromptTail, Vocab: f.Vocab, StopIDs: f.StopIDs,
+		StrictLevel: c.StrictLevel, AnyTool: c.Request == nil,
+	}
 	if c.Request != nil {
 		s.Request = *c.Request
 	}

@@ -96,5 +96,6 @@ func decodeToolCallDelta(v Value) (ToolCallDelta, error) {
 		return ToolCallDelta{}, errors.New("index: want an integer from 0")
 	}
 	function := v.Get("function")
-	return ToolCallDelta{index, ToolCall{v.Get("id").Text(), function.Get("name").Text(), function.Get("arguments").Text()}}, nil
+	call := ToolCall{v.Get("id").Text(), function.Get("name").Text(), function.Get("arguments").Text()}
+	return ToolCallDelta{index, call}, nil
 }

@@ -20,7 +20,8 @@ func Parse(data []byte) (Value, error) {
 		return Value{}, errorAt(data, firstInvalidByte(data), errors.New("invalid UTF-8"))
 	}
 	// With the bytes checked, AllowInvalidUTF8 only admits lone surrogate escapes, as Python does.
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	v, err := decode(dec)
 	offset := int(dec.InputOffset())
 	if err == nil {

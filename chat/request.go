@@ -120,7 +120,8 @@ func (r Request) Validate() error {
 // refuseLegacyFunctions keeps a request for OpenAI's first function API from passing as one without tools.
 func (r Request) refuseLegacyFunctions() error {
 	if len(r.Extra.Get("functions").items) > 0 {
-		return errors.New(`functions: the legacy "functions" and "function_call" are not supported; write "tools" and "tool_choice"`)
+		return errors.New(`functions: the legacy "functions" and "function_call" are not supported; ` +
+			`write "tools" and "tool_choice"`)
 	}
 	for i, m := range r.Messages {
 		if m.Extra.Get("function_call").Given() {
@@ -162,7 +163,8 @@ func (r Request) validateResponseFormat() error {
 	case kind.Text() != "json_schema":
 		return fmt.Errorf(`response_format: type: want "text", "json_object" or "json_schema", got %s`, kind)
 	case r.ResponseSchema().kind != KindObject:
-		return fmt.Errorf("response_format: json_schema.schema must be a JSON Schema object, got %s", r.ResponseSchema().kind)
+		return fmt.Errorf("response_format: json_schema.schema must be a JSON Schema object, got %s",
+			r.ResponseSchema().kind)
 	}
 	return nil
 }

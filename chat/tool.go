@@ -36,7 +36,8 @@ func DecodeTool(v Value) (Tool, error) {
 	f := readFields(v)
 	tool := Tool{Name: f.requiredText("name"), Description: f.text("description"), Strict: f.optionalBool("strict")}
 	tool.EmptyDescription = tool.Description == "" && v.Get("description").Given()
-	for _, key := range []string{"parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"} {
+	keys := []string{"parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema"}
+	for _, key := range keys {
 		if s := f.take(key); tool.Parameters.IsZero() {
 			tool.Parameters = s
 		}
@@ -57,17 +58,20 @@ func DecodeTool(v Value) (Tool, error) {
 }
 
 var (
-	errStraySchema = errors.New(`looks like the tool's schema, which must stand next to "name" as "parameters", "input_schema", "inputSchema" or "parametersJsonSchema"`)
+	errStraySchema = errors.New(`looks like the tool's schema, which must stand next to "name" as ` +
+		`"parameters", "input_schema", "inputSchema" or "parametersJsonSchema"`)
 
 	parametersLike = regexp.MustCompile(`(?i)param|schema|arg|^inputs?$|^properties$`)
 	resultLike     = regexp.MustCompile(`(?i)^(output|response|return)`)
 )
 
 func looksLikeParameters(m Member) bool {
-	if len(m.Value.members)+len(m.Value.items) == 0 && !strings.HasPrefix(m.Value.Text(), "{") || resultLike.MatchString(m.Key) {
+	isFlat := len(m.Value.members)+len(m.Value.items) == 0 && !strings.HasPrefix(m.Value.Text(), "{")
+	if isFlat || resultLike.MatchString(m.Key) {
 		return false
 	}
-	return parametersLike.MatchString(m.Key) || m.Value.Get("properties").Given() || m.Value.Get("type").Text() == "object"
+	return parametersLike.MatchString(m.Key) ||
+		m.Value.Get("properties").Given() || m.Value.Get("type").Text() == "object"
 }
 
 // Value returns the tool in the form of OpenAI's chat API.

@@ -46,7 +46,8 @@ func (r *Request) decodeToolChoice(v Value) error {
 	case functionName(v) != "":
 		r.ToolChoice = ToolChoice{Named, functionName(v)}
 	default:
-		return errors.New(`want "auto", "required", "none", {"type":"function","function":{"name":…}} or {"type":"allowed_tools",…}`)
+		return errors.New(`want "auto", "required", "none", {"type":"function","function":{"name":…}} ` +
+			`or {"type":"allowed_tools",…}`)
 	}
 	return nil
 }
@@ -85,7 +86,8 @@ func (r Request) toolChoiceValue() Value {
 	case mode == Named:
 		return function(r.ToolChoice.Name)
 	case mode != None && len(r.AllowedTools) > 0:
-		allowed := Object(Member{"mode", String(string(cmp.Or(mode, Auto)))}, Member{"tools", ArrayOf(r.AllowedTools, function)})
+		tools := ArrayOf(r.AllowedTools, function)
+		allowed := Object(Member{"mode", String(string(cmp.Or(mode, Auto)))}, Member{"tools", tools})
 		return Object(Member{"type", String("allowed_tools")}, Member{"allowed_tools", allowed})
 	}
 	return nonEmpty(string(r.ToolChoice.Mode))

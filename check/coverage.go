@@ -1,12 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 
-	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
+	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/replay"
@@ -21,7 +22,7 @@ func whyNoCalls(p *pass.Pass) error {
 }
 
 // cover says in a finished trial's result which layer it tried on a tool call, unless its job has said so itself.
-func (t *planned) cover(s *pass.Pass) {
+func (t *planned) cover(p *pass.Pass) {
 	c, e := t.check, t.Example
 	switch {
 	case c.Layer == "" || t.Result.Layers != nil:
@@ -30,17 +31,17 @@ func (t *planned) cover(s *pass.Pass) {
 		t.Result.Layers = []string{failedLayer(t.Stopped)}
 	case t.Result.Skipped != "" && !t.Result.Failed():
 		t.Result.Layers = []string{c.Layer}
-	case c.Layer == layer.Stream && s.Target.Need(target.Streams) != nil: // output that was cut off is also judged whole
-	case writesCall(s, e): // the prompt check also passes on a template that ignores tools
+	case c.Layer == layer.Stream && !p.Target.Can(target.Streams): // output that was cut off is also judged whole
+	case writesCall(p, e): // the prompt check also passes on a template that ignores tools
 		t.Result.Layers = []string{c.Layer}
 	}
 }
 
-func writesCall(s *pass.Pass, e *corpus.Example) bool {
+func writesCall(p *pass.Pass, e *corpus.Example) bool {
 	if e == nil {
-		return whyNoCalls(s) == nil
+		return whyNoCalls(p) == nil
 	}
-	_, err := s.Writer.Write(e)
+	_, err := p.Writer.Write(e)
 	return !outcome.IsSkip(err)
 }
 
@@ -49,5 +50,5 @@ func failedLayer(f *outcome.Fault) string {
 	if _, ok := errors.AsType[*replay.Failure](f); ok || f.Generation == nil {
 		return layer.Grammar
 	}
-	return [...]string{generation.RenderStep: layer.Prompt, generation.DerenderStep: layer.Parser, generation.StreamStep: layer.Stream}[f.Generation.Step]
+	return cmp.Or(f.Generation.Mark(finding.Finding{}).Layer, layer.Prompt)
 }

@@ -11,5 +11,6 @@ import (
 // ResponsesStream judges a saved stream of the Responses API, as `curl -N` prints it, by
 // the rules that need no server. The name stands for the case. An error means that r holds no such stream.
 func ResponsesStream(name string, r io.Reader) (finding.Result, error) {
-	return responsesstream.JudgeSaved(finding.Result{Check: "responses-stream", Model: "saved", Case: "saved/" + filepath.Base(name)}, r)
+	result := finding.Result{Check: responsesstream.Check.Name, Model: "saved", Case: "saved/" + filepath.Base(name)}
+	return responsesstream.JudgeSaved(result, r)
 }

@@ -65,9 +65,8 @@ func reportFaults(trials []*planned) {
 		if owner := owners[key{f.Cause, f.Message}]; owner == t {
 			t.ReportFault()
 		} else {
-			t.Result.Skipped = fmt.Sprintf(
-				"stopped by the %s that %s reports for %s", f.Cause, owner.Result.Check, owner.Result.Case,
-			)
+			t.Result.Skipped = fmt.Sprintf("stopped by the %s that %s reports for %s",
+				f.Cause, owner.Result.Check, owner.Result.Case)
 			t.Result.SharedCauses = append(t.Result.SharedCauses,
 				cause.With(f.Generation.Mark(f.Finding), owner.Trigger).Kind())
 		}

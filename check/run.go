@@ -45,16 +45,15 @@ func Run(ctx context.Context, options Options) ([]finding.Result, error) {
 		return nil, err
 	}
 	defer r.Target.Close()
-	return r.run(group, checks)
+	return r.run(group, checks, r.plan(checks))
 }
 
-func (r *runner) run(group *errgroup.Group, checks []*pass.Check) ([]finding.Result, error) {
+func (r *runner) run(group *errgroup.Group, checks []*pass.Check, trials []*planned) ([]finding.Result, error) {
 	// On a server with only a real model, the few cases that can run must not pass for the rest.
 	unmet := func(c *pass.Check) bool { return c.Unmet(r.Target) != nil }
 	if err := r.Target.Idle(); err != nil && slices.ContainsFunc(checks, unmet) {
 		return nil, err
 	}
-	trials := r.plan(checks)
 	if len(trials) == 0 {
 		return nil, errors.New("no case matches the selection")
 	}

@@ -80,12 +80,13 @@ func withRun(
 	}
 	defer r.Target.Close()
 	var results []finding.Result
+	trials := r.plan(checks)
 	if runChecks {
-		if results, err = r.run(new(errgroup.Group), checks); err != nil {
+		if results, err = r.run(new(errgroup.Group), checks, trials); err != nil {
 			return SnapshotOutcome{}, err
 		}
 	}
-	r.listCases(recorder, r.plan(checks))
+	r.listCases(recorder, trials)
 	// What could not be decided is not known to be sound, so it can be neither locked nor said to be unchanged.
 	for _, result := range results {
 		if result.SkipKind == finding.Undecided && result.Skipped != "" {

@@ -81,7 +81,8 @@ func inherit(file chat.Value) (chat.Value, error) {
 		return file, fmt.Errorf("extends: no shipped family has the name %q", name)
 	}
 	base, err := inherit(chat.MustParse(string(data)))
-	base = base.Without("format_version", "name", "description", "dialect_of", "from_parser", "aliases", "reasoning_aliases", "models", "templates", "encoder", "match")
+	base = base.Without("format_version", "name", "description", "dialect_of", "from_parser",
+		"aliases", "reasoning_aliases", "models", "templates", "encoder", "match")
 	return syntax.Patch(base, file.Without("extends")), err
 }
 
@@ -161,7 +162,8 @@ func choose(variant syntax.Variant, request chat.Request) (string, error) {
 	case !given.Given():
 		return names[0], nil
 	case !slices.Contains(names, given.Text()):
-		return "", fmt.Errorf("%s: want %s or %s, got %s", variant.Argument, strings.Join(names[:last], ", "), names[last], given)
+		return "", fmt.Errorf("%s: want %s or %s, got %s",
+			variant.Argument, strings.Join(names[:last], ", "), names[last], given)
 	}
 	return given.Text(), nil
 }

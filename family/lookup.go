@@ -49,7 +49,8 @@ func byName(name string, forReasoning bool) (*Family, error) {
 	var names []string
 	for _, f := range shipped() {
 		spec := f.Spec()
-		calls, reasons := spec.Name == lower || slices.Contains(spec.Aliases, lower), slices.Contains(spec.ReasoningAliases, lower)
+		calls := spec.Name == lower || slices.Contains(spec.Aliases, lower)
+		reasons := slices.Contains(spec.ReasoningAliases, lower)
 		if forReasoning && reasons || !forReasoning && calls {
 			return f, nil
 		} else if calls || reasons {
@@ -71,11 +72,13 @@ func (f *Family) withReasoningOf(other *Family) (*Family, error) {
 	}
 	for _, spec := range []*syntax.Spec{&calls, reasoning} {
 		if spec.Channels != nil || spec.Grammar.Blocks != nil || spec.ResponseTemplate {
-			return nil, fmt.Errorf("in the family %s, reasoning and calls are one format and cannot be chosen apart", spec.Name)
+			return nil, fmt.Errorf("in the family %s, reasoning and calls are one format and cannot be chosen apart",
+				spec.Name)
 		}
 	}
 	calls.Name += "+" + reasoning.Name
-	calls.Description, calls.Aliases, calls.ReasoningAliases, calls.Models, calls.Match = "", nil, nil, nil, syntax.Match{}
+	calls.Aliases, calls.ReasoningAliases, calls.Models = nil, nil, nil
+	calls.Description, calls.Match = "", syntax.Match{}
 	calls.Templates = nil
 	ownMarker := func(marker string) bool { return marker == calls.Reasoning.Open || marker == calls.Reasoning.Close }
 	calls.Grammar.Excludes = slices.DeleteFunc(slices.Clone(calls.Grammar.Excludes), ownMarker)

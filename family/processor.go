@@ -90,7 +90,8 @@ func loadTemplate(family string, source chat.Value) (*responsetemplate.Template,
 
 func (p *Processor) builder() builder.Builder {
 	level := p.setup.StrictLevel
-	return builder.Builder{Spec: &p.spec, Request: p.setup.Request, Start: p.start, StrictOnly: level != "" && level != StrictParameter}
+	strictOnly := level != "" && level != StrictParameter
+	return builder.Builder{Spec: &p.spec, Request: p.setup.Request, Start: p.start, StrictOnly: strictOnly}
 }
 
 // needsGrammar returns why the request gets no grammar, or nil.
@@ -101,7 +102,8 @@ func (p *Processor) needsGrammar() error {
 	someStrict := slices.ContainsFunc(request.Tools, requests.IsStrict)
 	if p.spec.Grammar.Arguments == "" && mode != chat.None {
 		if forced || narrowed || someStrict || !request.Parallel() || request.ResponseSchema().Given() {
-			return fmt.Errorf(`the family %s has no builder, so with tools it cannot enforce a required or named tool choice, `+
+			return fmt.Errorf(`the family %s has no builder, `+
+				`so with tools it cannot enforce a required or named tool choice, `+
 				`"allowed_tools", "strict", "parallel_tool_calls": false or a response format`, p.family.Name)
 		}
 		return fmt.Errorf("%w: the family %s has no builder", ErrNoGrammar, p.family.Name)
@@ -130,7 +132,8 @@ func (p *Processor) Grammar() (grammar.Grammar, error) {
 // FinalOutputGrammar returns the grammar of what follows reasoning, in a family that has such a form.
 func (p *Processor) FinalOutputGrammar() (grammar.Grammar, error) {
 	if p.spec.Grammar.Blocks == nil {
-		return grammar.Grammar{}, fmt.Errorf("the family %s has no %s form: %w", p.family.Name, grammar.FinalOutputOnly, errors.ErrUnsupported)
+		return grammar.Grammar{}, fmt.Errorf("the family %s has no %s form: %w",
+			p.family.Name, grammar.FinalOutputOnly, errors.ErrUnsupported)
 	}
 	if err := p.needsGrammar(); err != nil {
 		return grammar.Grammar{}, err

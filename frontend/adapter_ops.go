@@ -36,7 +36,8 @@ func (a *Adapter) Render(ctx context.Context, request chat.Request) (Rendered, e
 		return Rendered{}, err
 	}
 	if answer.Get("structured_outputs").IsZero() {
-		return Rendered{}, a.nonsense("render", fmt.Errorf("want structured_outputs, which may be null, got %s", answer))
+		err := fmt.Errorf("want structured_outputs, which may be null, got %s", answer)
+		return Rendered{}, a.nonsense("render", err)
 	}
 	rendered, err := rendering.Decode(answer, answer, a.model.StopIDs())
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
@@ -74,7 +75,8 @@ func (a *Adapter) DerenderStream(ctx context.Context, output Output, chunkLength
 	}
 	var chunks []chat.Value
 	for i, text := range a.texts(output, pieces) {
-		chunks = append(chunks, chat.Value{}.With("token_ids", chat.ArrayOf(pieces[i], chat.Int)).With("text", chat.String(text)))
+		ids := chat.ArrayOf(pieces[i], chat.Int)
+		chunks = append(chunks, chat.Value{}.With("token_ids", ids).With("text", chat.String(text)))
 	}
 	answer, err := a.ask(ctx, a.question("stream", output).With("chunks", chat.Array(chunks...)))
 	if err != nil {

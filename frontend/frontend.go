@@ -74,7 +74,8 @@ type Streamer interface {
 type Stream struct {
 	Deltas       []chat.Delta
 	FinishReason string
-	// Problems says what is wrong with the stream as it was sent, such as a delta without an index. It may be left empty.
+	// Problems says what is wrong with the stream as it was sent, such as a
+	// delta without an index. It may be left empty.
 	Problems []string
 }
 

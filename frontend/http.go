@@ -221,7 +221,8 @@ func (h *HTTP) lacks(route string) bool {
 
 func (h *HTTP) noRoute(route string) error {
 	if (route == renderRoute || route == derenderRoute) && h.lacks(renderRoute) && h.lacks(derenderRoute) {
-		return h.unavailable(fmt.Errorf("it has neither %s nor %s; start vLLM with `launch render`, or `serve --enable-scale-out`", renderRoute, derenderRoute))
+		return h.unavailable(fmt.Errorf("it has neither %s nor %s; "+
+			"start vLLM with `launch render`, or `serve --enable-scale-out`", renderRoute, derenderRoute))
 	}
 	if disabled, _ := h.missing.Load(route); disabled == true {
 		route += "; vLLM serves it only with --enable-scale-out"
@@ -254,5 +255,6 @@ func missingRoute(err error) bool {
 }
 
 func dropped(err error) bool {
-	return errors.Is(err, httpjson.ErrConnection) && !errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
+	return errors.Is(err, httpjson.ErrConnection) &&
+		!errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, context.Canceled)
 }

@@ -116,7 +116,8 @@ func (h *HTTP) DerenderCommand(output Output, chunkLengths []int) string {
 	}
 	head := strings.TrimSuffix(h.streamBody(output).String(), "}") + `,"generate_chunk":`
 	curl := h.server.CurlWord(derenderRoute, httpjson.ShellWord(head)+`"$chunk"',"stream_state":'"$state}"`)
-	return fmt.Sprintf(`state=null; for chunk in %s; do answer=$(%s); printf %%s "$answer" | jq -c '.chunk.choices[0] // .'; `+
+	return fmt.Sprintf(`state=null; for chunk in %s; do answer=$(%s); `+
+		`printf %%s "$answer" | jq -c '.chunk.choices[0] // .'; `+
 		`state=$(printf %%s "$answer" | jq -c .stream_state); done`, strings.Join(words, " "), curl)
 }
 
@@ -129,7 +130,8 @@ func (h *HTTP) derenderBody(output Output) chat.Value {
 }
 
 func (h *HTTP) wholeBody(output Output) chat.Value {
-	response := generateResponse(output.IDs, output.finishReason()).With("prompt_token_ids", optionalIDs(output.EnginePromptIDs))
+	response := generateResponse(output.IDs, output.finishReason()).
+		With("prompt_token_ids", optionalIDs(output.EnginePromptIDs))
 	return h.derenderBody(output).With("generate_response", response)
 }
 

@@ -57,7 +57,8 @@ func Tag(begin string, content Format, end string, otherEnds ...string) Format {
 
 // Triggered matches free text without excludes, in which each trigger must go on as one of tags.
 func Triggered(triggers []string, tags []Format, excludes ...string) Format {
-	return node("triggered_tags").With("triggers", texts(triggers)).With("tags", formats(tags)).With("excludes", texts(excludes))
+	return node("triggered_tags").
+		With("triggers", texts(triggers)).With("tags", formats(tags)).With("excludes", texts(excludes))
 }
 
 // Separated matches any number of tags, with separator between them.
@@ -91,7 +92,8 @@ func TokenTag(begin int, content Format, end int) Format {
 
 // TokenTriggered is [Triggered] with tokens for triggers.
 func TokenTriggered(triggers []int, tags []Format, excluded ...int) Format {
-	return node("token_triggered_tags").With("trigger_tokens", ids(triggers)).With("tags", formats(tags)).With("exclude_tokens", ids(excluded))
+	return node("token_triggered_tags").
+		With("trigger_tokens", ids(triggers)).With("tags", formats(tags)).With("exclude_tokens", ids(excluded))
 }
 
 // Rule is what must follow a trigger, which is a text or a token ID.

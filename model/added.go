@@ -18,7 +18,8 @@ import (
 // A model's configs may name tokens that its tokenizer.json does not list. transformers
 // adds them when it loads the model, and so does this file.
 
-// specialTokenSettings returns tokenizer_config.json, overridden by special_tokens_map.json where transformers still reads that.
+// specialTokenSettings returns tokenizer_config.json, overridden by
+// special_tokens_map.json where transformers still reads that.
 func (c config) specialTokenSettings() chat.Value {
 	settings := c.tokenizer
 	if c.tokenizer.Get("added_tokens_decoder").IsZero() {
@@ -35,11 +36,13 @@ func (c config) specialTokenSettings() chat.Value {
 // content returns the text of a token, which is a string or an object with flags.
 func content(token chat.Value) string { return cmp.Or(token.Get("content").Text(), token.Text()) }
 
-// namedSpecials returns bos_token, eos_token and their like, in the order in which transformers gives new ones their IDs.
+// namedSpecials returns bos_token, eos_token and their like, in the order
+// in which transformers gives new ones their IDs.
 func (c config) namedSpecials() chat.Value {
 	settings, named := c.specialTokenSettings(), chat.Object()
 	var candidates []chat.Member
-	for _, key := range []string{"bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"} {
+	keys := []string{"bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"}
+	for _, key := range keys {
 		candidates = append(candidates, chat.Member{Key: key, Value: settings.Get(key)})
 	}
 	for _, m := range settings.Members() {
@@ -47,7 +50,8 @@ func (c config) namedSpecials() chat.Value {
 			candidates = append(candidates, m)
 		}
 	}
-	for _, m := range slices.Concat(candidates, c.tokenizer.Get("extra_special_tokens").Members(), settings.Get("extra_special_tokens").Members()) {
+	const extra = "extra_special_tokens"
+	for _, m := range slices.Concat(candidates, c.tokenizer.Get(extra).Members(), settings.Get(extra).Members()) {
 		if m.Value.Kind() == chat.KindString || content(m.Value) != "" {
 			named = named.With(m.Key, m.Value)
 		}
@@ -71,10 +75,12 @@ func addedToken(token chat.Value, special bool) chat.Value {
 		v = v.With(flag, chat.Bool(token.Get(flag).True()))
 	}
 	normalized := token.Get("normalized")
-	return v.With("normalized", chat.Bool(normalized.True() || !normalized.Given() && !special)).With("special", chat.Bool(special))
+	return v.With("normalized", chat.Bool(normalized.True() || !normalized.Given() && !special)).
+		With("special", chat.Bool(special))
 }
 
-// unlistedTokens returns the tokens that the configs add to those that tokenizer.json lists, or whose flags they change.
+// unlistedTokens returns the tokens that the configs add to those that
+// tokenizer.json lists, or whose flags they change.
 func (c config) unlistedTokens(listed []chat.Value) []chat.Value {
 	known := map[string]chat.Value{}
 	for _, token := range listed {
@@ -146,7 +152,8 @@ func readTokenList(file io.Reader) (tokenList, error) {
 	return tokenList{}, nil
 }
 
-// findUnlisted returns the tokens to add to a folder's tokenizer.json. What is wrong with the file, loading it will say.
+// findUnlisted returns the tokens to add to a folder's tokenizer.json. What
+// is wrong with the file, loading it will say.
 func findUnlisted(f folder, c config) []chat.Value {
 	file, err := os.Open(f.path(tokenizerJSON))
 	if err != nil {

@@ -60,7 +60,8 @@ func (c cache) get(name, key string) ([]byte, bool) {
 
 func (c cache) put(name, key string, payload []byte) {
 	if c.dir != "" {
-		_ = atomicfile.Write(filepath.Join(c.dir, name), binary.LittleEndian.AppendUint64(payload, c.checksum(key, payload)))
+		entry := binary.LittleEndian.AppendUint64(payload, c.checksum(key, payload))
+		_ = atomicfile.Write(filepath.Join(c.dir, name), entry)
 	}
 }
 

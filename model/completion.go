@@ -74,7 +74,8 @@ func (m *Model) writeTurn(request chat.Request, message chat.Message, known synt
 	for _, call := range message.ToolCalls {
 		s.results = append(s.results, chat.Message{Role: "tool", ToolCallID: call.ID, Content: new("Done.")})
 	}
-	if again, err := s.write(t); err == nil && strings.Contains(again.body.Text(), message.ToolCalls[0].Name) && s.endsOnStop() {
+	again, err := s.write(t)
+	if err == nil && strings.Contains(again.body.Text(), message.ToolCalls[0].Name) && s.endsOnStop() {
 		return again, nil
 	}
 	return written, nil

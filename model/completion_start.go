@@ -18,7 +18,8 @@ func (s splitter) afterPrompt(prompt string, full encoder.Segments) (encoder.Seg
 	switch opens := hasPreamble && !preamble.Closed; {
 	case ok && opens && startsWith(rest.Text(), preamble.Close): // history shows an empty block
 		return prepend(s.message.ReasoningText(), rest), nil
-	case ok && opens && !strings.Contains(rest.Text(), preamble.Close) && !s.holdsReasoning(rest.Text()): // and here it never closes the block
+	// And here it never closes the block.
+	case ok && opens && !strings.Contains(rest.Text(), preamble.Close) && !s.holdsReasoning(rest.Text()):
 		rest, ok = s.afterPreamble(preamble, prompt[preamble.At:], rest)
 	case !ok && hasPreamble && strings.HasPrefix(text, prompt[:preamble.At]):
 		rest, ok = s.afterPreamble(preamble, prompt[preamble.At:], full.Slice(preamble.At, len(text)))
@@ -47,7 +48,8 @@ func prepend(text string, rest encoder.Segments) encoder.Segments {
 // ends in "<think>\n", for example, and the template writes the content right after the header.
 func (s splitter) afterPreamble(p probe.Preamble, markup string, rest encoder.Segments) (encoder.Segments, bool) {
 	reasoning := s.message.ReasoningText()
-	if s.holdsReasoning(rest.Text()) || startsWith(rest.Text(), p.Close) || p.Open != "" && startsWith(rest.Text(), p.Open) {
+	if s.holdsReasoning(rest.Text()) || startsWith(rest.Text(), p.Close) ||
+		p.Open != "" && startsWith(rest.Text(), p.Open) {
 		return nil, false // history has a block of its own, and the two disagree
 	}
 	if p.Closed || reasoning == "" {
@@ -78,11 +80,13 @@ func (s splitter) start(prompt, text string) (int, bool) {
 		reasoned, _, _ := template.Answer(s.request, probe.Mark)
 		filled, ok := strings.CutPrefix(reasoned, plain)
 		empty := withoutSpace(strings.Replace(filled, probe.Mark, "", 1))
-		return len(plain), ok && empty != "" && empty == withoutSpace(block) && s.message.ReasoningText() == "" && strings.HasPrefix(text, plain)
+		isEmptyBlock := ok && empty != "" && empty == withoutSpace(block)
+		return len(plain), isEmptyBlock && s.message.ReasoningText() == "" && strings.HasPrefix(text, plain)
 	}
 	// The prompt's last line invites reasoning in words, and history shows the reasoning alone.
 	lines := prompt[:strings.LastIndex(strings.TrimRight(prompt, "\n"), "\n")+1]
-	if reasoning := s.message.ReasoningText(); reasoning != "" && strings.HasPrefix(text, lines+reasoning) && strings.HasPrefix(plain, lines) {
+	reasoning := s.message.ReasoningText()
+	if reasoning != "" && strings.HasPrefix(text, lines+reasoning) && strings.HasPrefix(plain, lines) {
 		return len(lines), true
 	}
 	// History changes once a turn follows it: earlier reasoning goes, or instructions move to the end.

@@ -26,7 +26,8 @@ func (s splitter) stop(turn string) (end, id int, err error) {
 	}
 	if found := s.stopsIn(turn); len(found) > 0 {
 		last := found[min(len(s.stopsIn(quoted)), len(found)-1)]
-		if len(found) > len(s.stopsIn(quoted)) || strings.TrimSpace(turn[last.at:]) == s.model.vocab.Text(last.id) && s.endsOnStop() {
+		if len(found) > len(s.stopsIn(quoted)) ||
+			strings.TrimSpace(turn[last.at:]) == s.model.vocab.Text(last.id) && s.endsOnStop() {
 			return last.at, last.id, nil
 		}
 	}
@@ -34,7 +35,8 @@ func (s splitter) stop(turn string) (end, id int, err error) {
 	if _, ending, _ := s.template().Answer(s.request, ""); strings.HasSuffix(turn, ending) {
 		for _, t := range slices.Backward(s.model.vocab.Added()) {
 			if t.Special && strings.HasSuffix(strings.TrimSpace(ending), t.Text) {
-				return 0, 0, fmt.Errorf("%w: the template writes %q (%d), and the stop set is %v", ErrStopToken, t.Text, t.ID, stops)
+				return 0, 0, fmt.Errorf("%w: the template writes %q (%d), and the stop set is %v",
+					ErrStopToken, t.Text, t.ID, stops)
 			}
 		}
 	}

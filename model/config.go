@@ -108,7 +108,8 @@ func (c config) tokenIDs(file string, v *vocab.Vocab, value chat.Value) ([]int, 
 	for _, item := range items {
 		id, ok := item.Int()
 		if !ok || id < 0 || id >= v.Size() {
-			return nil, fmt.Errorf("%s: eos_token_id %s is not an ID from 0 to %d", c.folder.path(file), item, v.Size()-1)
+			return nil, fmt.Errorf("%s: eos_token_id %s is not an ID from 0 to %d",
+				c.folder.path(file), item, v.Size()-1)
 		}
 		ids = append(ids, id)
 	}

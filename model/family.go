@@ -23,7 +23,7 @@ func (m *Model) FamilyNote() string { return m.choice().Note }
 func (m *Model) chooseFamily(option string, named *family.Family) infer.Choice {
 	probed := infer.Model{
 		Name: m.name, Type: m.config.modelType(), Vocab: m.vocab, StopIDs: m.StopIDs(), Render: m.Render,
-		Write: func(request chat.Request, message chat.Message, known syntax.Reasoning) (prompt, text string, err error) {
+		Write: func(request chat.Request, message chat.Message, known syntax.Reasoning) (string, string, error) {
 			t, err := m.writeTurn(request, message, known)
 			return t.prompt.Text(), t.body.Text(), err
 		},
@@ -38,7 +38,8 @@ func (m *Model) chooseFamily(option string, named *family.Family) infer.Choice {
 	}
 	// With no template of the vendor's, there are no turns to judge by.
 	if f := family.OfModelType(probed.Type); f != nil && !m.renderer.isVendors() {
-		return infer.Choice{Family: f, Note: "the model has no chat template of its own, and its model_type is of the shipped family " + f.Name}
+		const note = "the model has no chat template of its own, and its model_type is of the shipped family "
+		return infer.Choice{Family: f, Note: note + f.Name}
 	}
 	return infer.Choose(probed, family.All())
 }

@@ -121,7 +121,8 @@ func locate(ctx context.Context, name, dir string) (folder, string, error) {
 		return "", "", ctx.Err()
 	} else if _, absent := errors.AsType[*hub.NotFoundError](err); absent {
 		looked := strings.Join(places[:min(len(places), 2)], ", ")
-		return "", "", fmt.Errorf("%w: %s: looked in %s and on the hub (%s); %s", ErrNotFound, name, looked, err.Error(), advice)
+		return "", "", fmt.Errorf("%w: %s: looked in %s and on the hub (%s); %s",
+			ErrNotFound, name, looked, err.Error(), advice)
 	} else if err != nil {
 		return "", "", fmt.Errorf("cannot get %s from the hub: %w", name, err)
 	}

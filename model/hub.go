@@ -12,7 +12,8 @@ func fromHub(ctx context.Context, name, revision string) (folder, error) {
 	usual := []string{tokenizerConfig, modelConfig, generationConfig}
 	dir, err := hub.Snapshot(ctx, hub.Request{
 		Name: name, Revision: cmp.Or(revision, "main"), Usual: usual,
-		Files: append(usual, tokenizerJSON, tiktokenModel, specialTokensMap, templateFile, templateJSON, toolTemplateFile),
+		Files: append(usual, tokenizerJSON, tiktokenModel, specialTokensMap,
+			templateFile, templateJSON, toolTemplateFile),
 	})
 	if err == nil && folder(dir).tokenizerFile() == "" {
 		err = &hub.NotFoundError{Reason: errNoTokenizer.Error()}

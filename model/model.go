@@ -183,7 +183,8 @@ func (m *Model) Fingerprint() string {
 // Vocab returns every token, in a vocabulary of the model's size.
 func (m *Model) Vocab() *vocab.Vocab { return m.vocab }
 
-// Logits returns the model's vocab_size. It is less than the vocabulary's size if the tokenizer has more tokens than the model.
+// Logits returns the model's vocab_size. It is less than the vocabulary's size
+// if the tokenizer has more tokens than the model.
 func (m *Model) Logits() int {
 	if size, ok := m.config.setting("vocab_size").Int(); ok {
 		return size

@@ -142,7 +142,8 @@ func (m *Model) renderAsGiven(c encoder.Conversation, now time.Time) (encoder.Se
 		t = cmp.Or(r.tools, t)
 	}
 	if t == nil {
-		return nil, fmt.Errorf("%s: no chat template: want %s, or a default chat_template in %s", m.folder, templateFile, tokenizerConfig)
+		return nil, fmt.Errorf("%s: no chat template: want %s, or a default chat_template in %s",
+			m.folder, templateFile, tokenizerConfig)
 	}
 	text, err := t.render(c, now)
 	return encoder.Segments{{Text: text}}, err

@@ -23,7 +23,8 @@ func readTemplates(f folder, c config, override string) (s sources, err error) {
 	plain, errPlain := f.read(templateFile)
 	tools, errTools := f.read(toolTemplateFile)
 	if err := cmp.Or(errPlain, errTools); err != nil || len(plain)+len(tools) > 0 {
-		return sources{source{string(plain), f.path(templateFile)}, source{string(tools), f.path(toolTemplateFile)}}, err
+		forTools := source{string(tools), f.path(toolTemplateFile)}
+		return sources{source{string(plain), f.path(templateFile)}, forTools}, err
 	}
 
 	value, file := c.tokenizer.Get("chat_template"), tokenizerConfig

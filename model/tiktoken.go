@@ -13,8 +13,10 @@ import (
 // tokenization_kimi.py that ships with Kimi's models.
 const (
 	kimiPattern = `[\p{Han}]+` +
-		`|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
-		`|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
+		`|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*` +
+		`[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
+		`|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+` +
+		`[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?` +
 		`|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`
 	kimiReserved = 256    // added tokens that follow the ranks
 	kimiMaxRun   = 25_000 // characters in a row that are all spaces, or none
@@ -29,9 +31,11 @@ func tiktokenAdded(c config) ([]vocab.Token, error) {
 		id, err := strconv.ParseUint(m.Key, 10, 30)
 		text := m.Value.Get("content").Text()
 		if err != nil || text == "" {
-			return nil, fmt.Errorf("%s: added_tokens_decoder[%q]: want an ID with its content", c.folder.path(tokenizerConfig), m.Key)
+			return nil, fmt.Errorf("%s: added_tokens_decoder[%q]: want an ID with its content",
+				c.folder.path(tokenizerConfig), m.Key)
 		}
-		tokens = append(tokens, vocab.Token{ID: int(id), Text: text, Added: true, Special: m.Value.Get("special").True()})
+		special := m.Value.Get("special").True()
+		tokens = append(tokens, vocab.Token{ID: int(id), Text: text, Added: true, Special: special})
 		first, named[int(id)] = min(first, int(id)), true
 	}
 	if len(tokens) == 0 {
@@ -39,7 +43,8 @@ func tiktokenAdded(c config) ([]vocab.Token, error) {
 	}
 	for id := first; id < first+kimiReserved; id++ {
 		if !named[id] {
-			tokens = append(tokens, vocab.Token{ID: id, Text: fmt.Sprintf("<|reserved_token_%d|>", id), Added: true, Special: true})
+			text := fmt.Sprintf("<|reserved_token_%d|>", id)
+			tokens = append(tokens, vocab.Token{ID: id, Text: text, Added: true, Special: true})
 		}
 	}
 	return tokens, nil

@@ -129,13 +129,16 @@ const partMark = "Part" + probe.Mark
 
 func hasThinkingPart(m chat.Message) bool {
 	return m.ReasoningText() != "" &&
-		slices.ContainsFunc(m.AsWritten.Get("content").Items(), func(part chat.Value) bool { return part.Get("type").Text() == "thinking" })
+		slices.ContainsFunc(m.AsWritten.Get("content").Items(), func(part chat.Value) bool {
+			return part.Get("type").Text() == "thinking"
+		})
 }
 
 // thinkingParts returns a message's reasoning and content as parts.
 func thinkingParts(m chat.Message) chat.Value {
 	part := func(kind, text string) chat.Value {
-		return chat.Object().With("type", chat.String(kind)).With(kind, chat.String(text)).With("mark", chat.String(partMark))
+		return chat.Object().With("type", chat.String(kind)).With(kind, chat.String(text)).
+			With("mark", chat.String(partMark))
 	}
 	return chat.Array(part("thinking", m.ReasoningText()), part("text", m.ContentText()))
 }
@@ -151,5 +154,6 @@ func (concede concessions) callValue(call chat.ToolCall) chat.Value {
 		arguments = chat.String(arguments.Spaced())
 	}
 	function := chat.Object().With("name", chat.String(call.Name)).With("arguments", arguments)
-	return chat.Object().With("id", chat.String(call.ID)).With("type", chat.String("function")).With("function", function)
+	return chat.Object().With("id", chat.String(call.ID)).With("type", chat.String("function")).
+		With("function", function)
 }

@@ -69,7 +69,8 @@ func argumentOperator(mistake argumentgen.Mistake) func(*subject) ([]edit, strin
 				skipped = fmt.Sprintf("the arguments of %s were not found in the completion", call.Name)
 			case !validator.Admits(call.Arguments):
 				skipped = fmt.Sprintf("the arguments of %s do not fit its schema to begin with", call.Name)
-			case mistake == argumentgen.WrongType && s.original.Request == nil && !strings.Contains(call.Parameters.String(), `"type"`):
+			case mistake == argumentgen.WrongType && s.original.Request == nil &&
+				!strings.Contains(call.Parameters.String(), `"type"`):
 				skipped = fmt.Sprintf("the file holds no request, and the grammar no types for %s", call.Name)
 			default:
 				edits = append(edits, s.argumentEdits(call, validator, mistake)...)
@@ -79,7 +80,9 @@ func argumentOperator(mistake argumentgen.Mistake) func(*subject) ([]edit, strin
 	}
 }
 
-func (s *subject) argumentEdits(call callspans.Call, validator *schema.Validator, mistake argumentgen.Mistake) (edits []edit) {
+func (s *subject) argumentEdits(
+	call callspans.Call, validator *schema.Validator, mistake argumentgen.Mistake,
+) (edits []edit) {
 	for _, b := range argumentgen.Invalidate(validator, call.Arguments, mistake) {
 		if e, ok := s.spell(call, validator, b); ok {
 			e.name = s.label(call) + " " + b.Name
@@ -93,7 +96,8 @@ func (s *subject) argumentEdits(call callspans.Call, validator *schema.Validator
 func (s *subject) spell(call callspans.Call, validator *schema.Validator, b argumentgen.Variant) (edit, bool) {
 	before, after := call.Arguments.Members(), b.Value.Members()
 	i := 0
-	for i < min(len(before), len(after)) && before[i].Key == after[i].Key && before[i].Value.String() == after[i].Value.String() {
+	for i < min(len(before), len(after)) &&
+		before[i].Key == after[i].Key && before[i].Value.String() == after[i].Value.String() {
 		i++
 	}
 	e := edit{until: call.End - 1}
@@ -143,7 +147,8 @@ func (s *subject) memberSpan(call callspans.Call, i int) span {
 func (s *subject) addedMember(call callspans.Call, key string) (edit, bool) {
 	if call.JSON {
 		at := span{Start: call.Body.End, End: call.Body.End}
-		return edit{cut: at, text: strings.Repeat(",", min(1, len(call.Members))) + call.SpellKey(key) + "7", until: call.End - 1}, true
+		member := strings.Repeat(",", min(1, len(call.Members))) + call.SpellKey(key) + "7"
+		return edit{cut: at, text: member, until: call.End - 1}, true
 	}
 	if len(call.Members) == 0 {
 		return edit{}, false

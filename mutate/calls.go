@@ -1,7 +1,6 @@
 package mutate
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -14,13 +13,16 @@ import (
 func (s *subject) unknownTool() (edits []edit, _ string) {
 	tools := s.toolNames()
 	for _, call := range s.calls() {
-		names := []string{call.Name + "s", strings.ToValidUTF8(call.Name[:len(call.Name)-1], ""), callspans.UnknownName(tools)}
+		shortened := strings.ToValidUTF8(call.Name[:len(call.Name)-1], "")
+		names := []string{call.Name + "s", shortened, callspans.UnknownName(tools)}
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "" || slices.Contains(tools, name) })
-		if other := slices.IndexFunc(tools, func(name string) bool { return name != call.Name }); other >= 0 && s.mode() == chat.Named {
+		other := slices.IndexFunc(tools, func(name string) bool { return name != call.Name })
+		if other >= 0 && s.mode() == chat.Named {
 			names = append(names, tools[other])
 		}
 		for _, name := range names {
-			edits = append(edits, edit{name: fmt.Sprintf("%s names %s", s.label(call), name), cut: call.NameAt, text: name, until: call.NameAt.End})
+			label := s.label(call) + " names " + name
+			edits = append(edits, edit{name: label, cut: call.NameAt, text: name, until: call.NameAt.End})
 		}
 	}
 	return edits, ""
@@ -47,7 +49,8 @@ func (s *subject) secondCall() ([]edit, string) {
 		first, second := other.Calls[0], other.Calls[1]
 		separator = other.Text[first.End:second.Start]
 		e := copyOf(other, span{Start: first.End, End: second.End}, after)
-		e.name, e.until, e.early = "the second call of "+other.original.Variant, call.End, second.End-second.NameAt.Start+1
+		e.name = "the second call of " + other.original.Variant
+		e.until, e.early = call.End, second.End-second.NameAt.Start+1
 		edits = append(edits, e)
 	}
 	e := copyOf(s, call.Span, after)

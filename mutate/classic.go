@@ -44,7 +44,8 @@ func (s *subject) wrongStop() ([]edit, string) {
 		if slices.Contains(s.suite.File().StopIDs, token.ID) {
 			continue
 		}
-		return []edit{{name: fmt.Sprintf("the stop token replaced by ID %d", token.ID), cut: s.end(), until: len(s.Text), stop: &token.ID}}, ""
+		name := fmt.Sprintf("the stop token replaced by ID %d", token.ID)
+		return []edit{{name: name, cut: s.end(), until: len(s.Text), stop: &token.ID}}, ""
 	}
 	return nil, ""
 }
@@ -75,7 +76,8 @@ func (s *subject) changedCompletion() ([]edit, string) {
 	if strings.HasPrefix(s.Text[at:], stranger) {
 		stranger = "@"
 	}
-	e := edit{name: "a character added to the completion", cut: span{Start: at, End: at}, until: at, completion: s.Text[:at] + stranger + s.Text[at:]}
+	e := edit{name: "a character added to the completion", cut: span{Start: at, End: at}, until: at}
+	e.completion = s.Text[:at] + stranger + s.Text[at:]
 	if s.suite.Model() != nil { // A tokenizer may split what comes before in another way too.
 		e.cut = span{}
 	}

@@ -65,7 +65,8 @@ func (s *subject) marker(b int, at span) marker {
 				continue
 			}
 			raw = raw || before || after
-			if (before || after) && validator != nil && validator.Admits(call.Arguments.With(call.Arguments.Members()[i].Key, chat.String(m.text))) {
+			if (before || after) && validator != nil &&
+				validator.Admits(call.Arguments.With(call.Arguments.Members()[i].Key, chat.String(m.text))) {
 				m.opensText, m.closesText = m.opensText || before, m.closesText || after
 			}
 		}
@@ -130,7 +131,8 @@ func (s *subject) markerDoubled() (edits []edit, _ string) {
 func (s *subject) stopInCall() (edits []edit, _ string) {
 	for b, block := range s.Blocks {
 		for i := s.Index(block.Start) + 1; i < len(s.IDs) && s.Offset(i) < min(block.End, s.reach()); i++ {
-			e := edit{name: fmt.Sprintf("a stop at token %d", i), cut: span{Start: s.Offset(i), End: len(s.Text)}, until: len(s.Text)}
+			rest := span{Start: s.Offset(i), End: len(s.Text)}
+			e := edit{name: fmt.Sprintf("a stop at token %d", i), cut: rest, until: len(s.Text)}
 			if s.Offset(i) < block.Opened && s.mayLoseBlock(b) {
 				e.excuse = freeText
 			}

@@ -120,7 +120,8 @@ func (c Controls) File() *cases.File {
 		mutant := c.subject.mutantCase(m.edit, t)
 		mutant.Variant = fmt.Sprintf("%s.%s.%d", mutant.Variant, m.Operator, numbers[m.Operator])
 		mutant.Extra = mutant.Extra.With("mutant", chat.Object().
-			With("operator", chat.String(m.Operator)).With("name", chat.String(m.Name)).With("fate", chat.String(string(m.Fate))).
+			With("operator", chat.String(m.Operator)).With("name", chat.String(m.Name)).
+			With("fate", chat.String(string(m.Fate))).
 			With("first_token", chat.Int(m.First)).With("last_token", chat.Int(m.Last)))
 		mutants = append(mutants, mutant)
 	}

@@ -147,7 +147,8 @@ func (s *subject) judge(g *replay.Grammar, t trial, v replay.Verdict) (err error
 		f, err = g.Explain(ids, v)
 		f.Message = t.Name + ": " + f.Message
 	case accepted:
-		f = cause.Survived.Newf("%s, and the grammar accepts it: %q", t.Name, s.excerpt(ids, t.First)).At(t.First, ids[t.First])
+		f = cause.Survived.Newf("%s, and the grammar accepts it: %q", t.Name, s.excerpt(ids, t.First)).
+			At(t.First, ids[t.First])
 	default:
 		f = cause.WrongPlace.Newf("%s, and it is refused at token %d, %q, where it should be %s: %q",
 			t.Name, at, t.Token, t.window(), s.excerpt(ids, t.First)).At(at, ids[at])
@@ -175,7 +176,8 @@ func (s *subject) excerpt(ids []int, at int) string {
 	return safetext.Tail(s.Vocab.Decode(before), reach) + safetext.Head(s.Vocab.Decode(after), reach)
 }
 
-// repro returns nil for all but a case's first finding of each cause, because each reproduction holds a whole case file.
+// repro returns nil for all but a case's first finding of each cause,
+// because each reproduction holds a whole case file.
 func (s *subject) repro(t trial, f finding.Finding) *finding.Repro {
 	key := t.Operator + " " + f.Cause
 	if slices.Contains(s.reproduced, key) {
@@ -184,6 +186,7 @@ func (s *subject) repro(t trial, f finding.Finding) *finding.Repro {
 	s.reproduced = append(s.reproduced, key)
 	c := s.mutantCase(t.edit, t.branch)
 	return &finding.Repro{
-		Outline: c.Grammar.Format.Outline(), Tokens: tokens.Listed(s.Vocab, c.IDs), CaseFile: s.suite.File().Single(s.Vocab, c).Encode(),
+		Outline: c.Grammar.Format.Outline(), Tokens: tokens.Listed(s.Vocab, c.IDs),
+		CaseFile: s.suite.File().Single(s.Vocab, c).Encode(),
 	}
 }

@@ -150,7 +150,8 @@ func (t *turn) atCall() bool {
 // skipBrokenCall moves to the next call of a section or to its end, if either comes.
 func (t *turn) skipBrokenCall() bool {
 	from := t.pos
-	if t.calls.Open == "" || t.until(newMarkers(firstPiece(t.callOpener()), firstPiece(t.calls.Section.Close)), nil) == "" {
+	if t.calls.Open == "" ||
+		t.until(newMarkers(firstPiece(t.callOpener()), firstPiece(t.calls.Section.Close)), nil) == "" {
 		return false
 	}
 	// If nothing was skipped and no call opens here, readSection would fail at this same byte for ever.

@@ -63,7 +63,8 @@ func (t *turn) readMessageHeader(begun bool) (header string, ok bool) {
 		return "", true
 	}
 	from := t.pos
-	header, marker := t.readUntil(newMarkers(slices.Concat(c.BodyOpens, []string{c.BodyOpen, "\n", c.Start}, c.Ends)...))
+	ends := slices.Concat(c.BodyOpens, []string{c.BodyOpen, "\n", c.Start}, c.Ends)
+	header, marker := t.readUntil(newMarkers(ends...))
 	switch {
 	case slices.Contains(c.BodyOpens, marker):
 		t.pos += len(marker)
@@ -83,7 +84,8 @@ func (t *turn) readMessageHeader(begun bool) (header string, ok bool) {
 func (t *turn) recipient(header string) (tool string, ok bool) {
 	c := t.Format.Channels
 	if c.CallRecipient == syntax.Name {
-		return header, header != "" && !c.IsReasoning(header) && !slices.Contains(slices.Concat(c.Headers.Answer, c.Headers.Aside), header)
+		ofText := c.IsReasoning(header) || slices.Contains(slices.Concat(c.Headers.Answer, c.Headers.Aside), header)
+		return header, header != "" && !ofText
 	}
 	if tool, ok = wordAfter(header, c.CallRecipient); ok {
 		return tool, true

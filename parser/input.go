@@ -107,7 +107,8 @@ func (in *input) characters(text string) string {
 // tokenRange returns the tokens that spell exactly the bytes from up to to, or zeros.
 func (in *input) tokenRange(from, to int) (first, end int) {
 	find := func(offset int) (int, bool) {
-		i, found := slices.BinarySearchFunc(in.boundaries, offset, func(b boundary, offset int) int { return b.offset - offset })
+		byOffset := func(b boundary, offset int) int { return b.offset - offset }
+		i, found := slices.BinarySearchFunc(in.boundaries, offset, byOffset)
 		if !found {
 			return 0, offset == 0
 		}

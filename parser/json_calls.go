@@ -16,7 +16,8 @@ func (t *turn) readJSONCall(layout syntax.Layout, call *parsedCall) bool {
 	ok := t.readShape(layout.Shape(), call)
 	call.spans.Call = Span{from, t.pos}
 	// With no marker around it, an object that only has a name is more likely an answer than a call.
-	if call.Arguments == "" && !call.strayKey && (t.calls.Open != "" || t.calls.Section != nil && !t.calls.DeclaredOnly) {
+	if call.Arguments == "" && !call.strayKey &&
+		(t.calls.Open != "" || t.calls.Section != nil && !t.calls.DeclaredOnly) {
 		call.Arguments = "{}"
 	}
 	return ok && call.Arguments != ""

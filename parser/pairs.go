@@ -108,7 +108,8 @@ func (t *turn) readPairValue() (string, bool) {
 			t.pos = from
 		}
 	}
-	ends, holdsStrings := newMarkers(pairs.ValueClose), t.calls.Values == syntax.PythonValues && t.atAny([]string{"[", "{"})
+	ends := newMarkers(pairs.ValueClose)
+	holdsStrings := t.calls.Values == syntax.PythonValues && t.atAny([]string{"[", "{"})
 	for t.until(ends, nil) == pairs.ValueClose {
 		to := t.pos
 		t.pos += len(pairs.ValueClose)

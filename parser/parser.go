@@ -141,7 +141,9 @@ func (p *Parser) Message() chat.Message {
 		}
 		return new(b.String())
 	}
-	return chat.Message{Role: "assistant", Reasoning: text(&p.reasoning), Content: text(&p.content), ToolCalls: slices.Clone(p.calls)}
+	return chat.Message{
+		Role: "assistant", Reasoning: text(&p.reasoning), Content: text(&p.content), ToolCalls: slices.Clone(p.calls),
+	}
 }
 
 func (p *Parser) record(events []Event) []Event {

@@ -86,7 +86,8 @@ func (t *turn) readRawKeywordValue(key string) (values.Raw, bool) {
 	return values.Raw{}, false
 }
 
-// atKeywordEnd reports whether `, key=` comes next, or the end of the call and then the next call or the end of the list.
+// atKeywordEnd reports whether `, key=` comes next, or the end of the call
+// and then the next call or the end of the list.
 func (t *turn) atKeywordEnd() bool {
 	start := t.pos
 	defer func() { t.pos = start }()
@@ -133,7 +134,11 @@ func (s *scanner) readPython(depth int) chat.Value {
 	switch from := s.pos; {
 	case depth > maxValueDepth:
 	case s.accept("["):
-		if s.readPythonList("]", func() bool { items = append(items, s.readPython(depth+1)); return !items[len(items)-1].IsZero() }) {
+		readItem := func() bool {
+			items = append(items, s.readPython(depth+1))
+			return !items[len(items)-1].IsZero()
+		}
+		if s.readPythonList("]", readItem) {
 			return chat.Array(items...)
 		}
 	case s.accept("{"):

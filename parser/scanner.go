@@ -194,7 +194,8 @@ func (s *scanner) until(m *markers, pass func(from, to int)) string {
 	}
 }
 
-// runsOn reports whether a marker of one repeated byte stands at the start of a longer run. In ">>>>>" the marker ">>>" is the end.
+// runsOn reports whether a marker of one repeated byte stands at the start of a
+// longer run. In ">>>>>" the marker ">>>" is the end.
 func (s *scanner) runsOn(marker string) bool {
 	longer := len(marker) > 2 && strings.Trim(marker, marker[:1]) == "" && s.at(marker+marker[:1])
 	s.starved = false

@@ -21,7 +21,9 @@ func (r templateReader) read(text string) []Event { return convertEvents(r.reade
 func (r templateReader) finish(bool) ([]Event, string) { return convertEvents(r.reader.Finish()), "" }
 
 func convertEvents(from []responsetemplate.Event) []Event {
-	kinds := [...]Kind{responsetemplate.Content: Content, responsetemplate.Reasoning: Reasoning, responsetemplate.Call: Call}
+	kinds := [...]Kind{
+		responsetemplate.Content: Content, responsetemplate.Reasoning: Reasoning, responsetemplate.Call: Call,
+	}
 	events := make([]Event, len(from))
 	for i, e := range from {
 		events[i] = Event{Kind: kinds[e.Kind], Text: e.Text, Call: e.Call}

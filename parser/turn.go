@@ -92,7 +92,8 @@ func (t *turn) emitter(kind Kind) func(from, to int) {
 		if from == to {
 			return
 		}
-		if n := len(t.events) - 1; n >= 0 && t.events[n].Kind == kind && t.events[n].from < from && t.events[n].to == from {
+		n := len(t.events) - 1
+		if n >= 0 && t.events[n].Kind == kind && t.events[n].from < from && t.events[n].to == from {
 			from, t.events = t.events[n].from, t.events[:n]
 		}
 		t.events = append(t.events, Event{Kind: kind, Text: t.text[from:to], from: from, to: to})
@@ -123,7 +124,8 @@ func (t *turn) readVisible(ends []string, content func(from, to int)) {
 	} else if !slices.Contains(t.Format.Framing, wrapper.Open) {
 		t.acceptFraming(wrapper.Open)
 	}
-	withCalls := newMarkers(slices.Concat(ends, t.Format.Framing, withLead(t.calls.Lead, triggers), []string{wrapper.Close})...)
+	all := slices.Concat(ends, t.Format.Framing, withLead(t.calls.Lead, triggers), []string{wrapper.Close})
+	withCalls := newMarkers(all...)
 	next := withCalls.orLoosely(t.calls.Lead, t.loose)
 	if t.Request.ResponseSchema().Given() && !t.atAfterSpace(withLead(t.calls.Lead, triggers)) {
 		// The content is JSON, and a marker inside its strings is text.

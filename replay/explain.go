@@ -28,8 +28,10 @@ func (g *Grammar) Explain(ids []int, v Verdict) (finding.Finding, error) {
 	case v.Outcome == Unconstrained:
 		f.Message = fmt.Sprintf("reasoning never closes with %q, so the grammar never applies", g.closer)
 		return f, nil
-	case v.Outcome == Accepted || !opened || v.Index < start || v.Index > len(ids) || v.Index == len(ids) && v.Outcome != Unterminated:
-		return finding.Finding{}, fmt.Errorf("%s at %d is no failure of a generation of %d tokens", v.Outcome, v.Index, len(ids))
+	case v.Outcome == Accepted, !opened, v.Index < start, v.Index > len(ids),
+		v.Index == len(ids) && v.Outcome != Unterminated:
+		return finding.Finding{}, fmt.Errorf("%s at %d is no failure of a generation of %d tokens",
+			v.Outcome, v.Index, len(ids))
 	case len(ids) == 0:
 		f.Message = "the generation is empty, so nothing terminates the matcher"
 		return f, nil

@@ -41,7 +41,8 @@ func (s *Suite) Replay(c cases.Case) ([]finding.Result, error) {
 		return nil, err
 	}
 	if drift != nil {
-		return []finding.Result{s.result("drift", c, *drift), s.skipped("replay", c, "the IDs are not the completion's")}, nil
+		skipped := s.skipped("replay", c, "the IDs are not the completion's")
+		return []finding.Result{s.result("drift", c, *drift), skipped}, nil
 	}
 	if c.Extra.Get("forbidden").Given() {
 		return s.forbidden(c)
@@ -75,7 +76,8 @@ func (s *Suite) walkGrammar(c cases.Case) ([]finding.Result, error) {
 	replayed := s.result("replay", c)
 	closer, known := s.Gate(c)
 	if !known {
-		why := "the grammar compiles, but it starts when reasoning ends, and the file names no family that says where that is"
+		why := "the grammar compiles, but it starts when reasoning ends, " +
+			"and the file names no family that says where that is"
 		return []finding.Result{s.skipped("replay", c, why)}, nil
 	}
 	if c.Grammar.Coverage == grammar.FinalOutputOnly {

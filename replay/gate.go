@@ -58,7 +58,8 @@ func (g *Grammar) Start(ids []int) (int, bool) {
 func (g *Grammar) findOpeners() map[int]bool {
 	var literals []string
 	for node := range g.format.All() {
-		for _, literal := range append([]chat.Value{node.Get("begin"), node.Get("value")}, node.Get("triggers").Items()...) {
+		own := []chat.Value{node.Get("begin"), node.Get("value")}
+		for _, literal := range append(own, node.Get("triggers").Items()...) {
 			if text := strings.TrimSpace(literal.Text()); text != "" {
 				literals = append(literals, text)
 			}
@@ -66,7 +67,8 @@ func (g *Grammar) findOpeners() map[int]bool {
 	}
 	openers := map[int]bool{}
 	for _, token := range g.vocab.Added() {
-		if token.Text != "" && slices.ContainsFunc(literals, func(literal string) bool { return strings.HasPrefix(literal, token.Text) }) {
+		begins := func(literal string) bool { return strings.HasPrefix(literal, token.Text) }
+		if token.Text != "" && slices.ContainsFunc(literals, begins) {
 			openers[token.ID] = true
 		}
 	}

@@ -114,7 +114,9 @@ type walk struct {
 }
 
 // run sends walks in batches, sorted so that neighbours share the longest prefixes, and fills in their verdicts.
-func (g *Grammar) run(target *worker.Object, req worker.Request, walks []walk, verdicts []Verdict) (cpu time.Duration, err error) {
+func (g *Grammar) run(
+	target *worker.Object, req worker.Request, walks []walk, verdicts []Verdict,
+) (cpu time.Duration, err error) {
 	slices.SortFunc(walks, func(a, b walk) int { return slices.Compare(a.ids, b.ids) })
 	for len(walks) > 0 {
 		req.IDs, req.Ends = req.IDs[:0], req.Ends[:0]

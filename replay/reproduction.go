@@ -47,7 +47,8 @@ func (s *Suite) forbidden(c cases.Case) ([]finding.Result, error) {
 	}
 	switch found := results[0].Findings; {
 	case len(found) == 0:
-		f := admitted.Newf("the grammar accepts output that the request rules out: %q", safetext.Head(c.Completion, 200))
+		f := admitted.Newf("the grammar accepts output that the request rules out: %q",
+			safetext.Head(c.Completion, 200))
 		return []finding.Result{s.result("replay", c, f)}, nil
 	case cause.Rejected.Is(found[0]):
 		return []finding.Result{s.result("replay", c)}, nil

@@ -82,7 +82,8 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 		s.file.Fingerprint, s.file.StopIDs = s.model.Fingerprint(), s.translate(f.StopIDs)
 	}
 	if v.Size() != f.VocabSize {
-		s.notes = append(s.notes, fmt.Sprintf("the model's vocabulary has %d tokens, and the file says %d", v.Size(), f.VocabSize))
+		note := fmt.Sprintf("the model's vocabulary has %d tokens, and the file says %d", v.Size(), f.VocabSize)
+		s.notes = append(s.notes, note)
 	}
 	return nil
 }
@@ -102,7 +103,8 @@ func (s *Suite) translate(ids []int) []int {
 			if other, ok := s.file.Vocab.Lookup(s.stored.Vocab.Text(id)); ok {
 				ids[i] = other
 			}
-		} else if token, _ := s.file.Vocab.Token(id); s.model.Fidelity() == "stand-in" && !token.Added && slices.Contains(s.stored.StopIDs, id) {
+		} else if token, _ := s.file.Vocab.Token(id); s.model.Fidelity() == "stand-in" && !token.Added &&
+			slices.Contains(s.stored.StopIDs, id) {
 			ids[i] = s.model.StopIDs()[0]
 		}
 	}

@@ -12,7 +12,8 @@ type Step struct {
 // traceBatch keeps each request far below a worker's time limit.
 const traceBatch = 4096
 
-// Trace accepts tokens up to the first that is refused or that terminates the matcher, and describes each step, that one included.
+// Trace accepts tokens up to the first that is refused or that terminates the
+// matcher, and describes each step, that one included.
 func (m *Matcher) Trace(ids []int) ([]Step, error) {
 	steps := make([]Step, 0, len(ids))
 	for len(steps) < len(ids) && !m.terminated {

@@ -42,7 +42,8 @@ func newFinding(f finding.Finding, withCaseFile bool) htmlFinding {
 		shown.Request = string(prettyjson.Format(f.Repro.Request, nil))
 	}
 	if withCaseFile && len(f.Repro.CaseFile) > 0 {
-		shown.CaseFile = template.URL("data:application/json;base64," + base64.StdEncoding.EncodeToString(f.Repro.CaseFile))
+		encoded := base64.StdEncoding.EncodeToString(f.Repro.CaseFile)
+		shown.CaseFile = template.URL("data:application/json;base64," + encoded)
 	}
 	tokens, failing := f.Repro.Tokens, -1
 	if f.TokenIndex != nil {
@@ -65,20 +66,15 @@ func newFinding(f finding.Finding, withCaseFile bool) htmlFinding {
 // splitDifference marks the whole words that lie between the common start and
 // end of two texts. Texts with little in common get no mark.
 func splitDifference(a, b string) (htmlValue, htmlValue) {
-	start, end := commonPrefix(a, b), 0
-	for end < min(len(a), len(b))-start && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
-	}
-	for end > 0 && !utf8.RuneStart(a[len(a)-end]) {
-		end--
-	}
+	start, end := commonEnds(a, b)
 	inWord := func(r rune) bool { return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) }
 	start, end = len(strings.TrimRightFunc(a[:start], inWord)), len(strings.TrimLeftFunc(a[len(a)-end:], inWord))
 	if 4*(start+end) < min(len(a), len(b)) || start+end < 4 {
 		return htmlValue{After: a}, htmlValue{After: b}
 	}
 	split := func(text string) htmlValue {
-		return htmlValue{safetext.Tail(text[:start], maxShownBytes/2), text[start : len(text)-end], text[len(text)-end:]}
+		before := safetext.Tail(text[:start], maxShownBytes/2)
+		return htmlValue{before, text[start : len(text)-end], text[len(text)-end:]}
 	}
 	return split(a), split(b)
 }

@@ -21,13 +21,12 @@ func move(from, to column, fromName, toName string, stored glossary) []section {
 	gains, unsureGains := from.errorsNotIn(to, stored)
 	losses, unsureLosses := to.errorsNotIn(from, stored)
 	title := fmt.Sprintf("moving from %s to %s, you ", fromName, toName)
+	gained := append(from.featuresBetterIn(to, " starts to work"), prefixed("no more ", gains)...)
+	lost := append(to.featuresBetterIn(from, " stops working"), prefixed("new ", losses)...)
 	sections := []section{
 		{"what differs", []string{changes(from.doc.Server, to.doc.Server)}},
-		{
-			title + "gain",
-			orNothing(append(from.featuresBetterIn(to, " starts to work"), prefixed("no more ", gains)...)),
-		},
-		{title + "lose", orNothing(append(to.featuresBetterIn(from, " stops working"), prefixed("new ", losses)...))},
+		{title + "gain", orNothing(gained)},
+		{title + "lose", orNothing(lost)},
 		{"cannot be compared", slices.Concat(
 			prefixed("only "+fromName+" was checked for its ", unsureGains),
 			prefixed("only "+toName+" was checked for its ", unsureLosses))},

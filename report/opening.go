@@ -111,7 +111,7 @@ func (p *page) rareFaults(ways []Cause) {
 // setOffBy is a finding's message, after the text that it takes unless the message shows that.
 func setOffBy(f finding.Finding) string {
 	message := strings.ReplaceAll(shortened(f.Message, brief.messageBytes), "\n", " ")
-	switch text := fmt.Sprintf("%q", safetext.Head(f.Text, 80)); {
+	switch text := safetext.Quoted(f.Text); {
 	case f.Text == "":
 		return fmt.Sprintf("in %s, %s", strings.TrimPrefix(f.Case, modelOf(f)+"/"), message)
 	case !strings.Contains(message, text):

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // page collects text. Every string argument of printf is escaped, so model text cannot steer a terminal.
@@ -69,21 +70,21 @@ func (p *page) flush(w io.Writer) error {
 
 // aroundDifference shortens two long texts to the part where they begin to differ.
 func aroundDifference(a, b string) (string, string) {
-	if same := commonPrefix(a, b); same > maxValueBytes/2 && max(len(a), len(b)) > maxValueBytes {
+	if same, _ := commonEnds(a, b); same > maxValueBytes/2 && max(len(a), len(b)) > maxValueBytes {
 		lead := safetext.Tail(a[:same], maxValueBytes/4)
 		a, b = lead+a[same:], lead+b[same:]
 	}
 	return safetext.Head(a, maxValueBytes), safetext.Head(b, maxValueBytes)
 }
 
-// commonPrefix returns the length of the whole characters that both texts begin with.
-func commonPrefix(a, b string) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
+// commonEnds returns the bytes of the whole characters that both texts begin with, and of those that they end with.
+func commonEnds(a, b string) (start, end int) {
+	start, end = tokens.CommonEnds([]byte(a), []byte(b))
+	for start > 0 && start < len(a) && !utf8.RuneStart(a[start]) {
+		start--
 	}
-	for n > 0 && n < len(a) && !utf8.RuneStart(a[n]) {
-		n--
+	for end > 0 && !utf8.RuneStart(a[len(a)-end]) {
+		end--
 	}
-	return n
+	return start, end
 }

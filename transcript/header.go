@@ -25,11 +25,13 @@ func findHeaders(m *model.Model, markers family.Markers, header string) ([]strin
 		}
 	}
 	if !strings.Contains(ending, header) {
-		return nil, fmt.Errorf("the template does not write the assistant header %q; its prompts end in %q", header, ending)
+		return nil, fmt.Errorf("the template does not write the assistant header %q; its prompts end in %q",
+			header, ending)
 	}
 
 	ending, _ = template.AfterResult()
-	if resume := strings.TrimSpace(beforeReasoning(ending, markers)); resume != "" && !strings.Contains(ending, header) {
+	resume := strings.TrimSpace(beforeReasoning(ending, markers))
+	if resume != "" && !strings.Contains(ending, header) {
 		return []string{header, resume}, nil
 	}
 	return []string{header}, nil

@@ -82,7 +82,9 @@ func newSkeleton(m chat.Message, name string) skeleton {
 
 // locate returns the tokens that a skeleton takes, from its header up to the
 // turn's terminator, at or after the token done.
-func (s *Store) locate(prompt tokens.Spelled, done int, request chat.Request, k skeleton, stored []int) (from, to int, err error) {
+func (s *Store) locate(
+	prompt tokens.Spelled, done int, request chat.Request, k skeleton, stored []int,
+) (from, to int, err error) {
 	base := prompt.Offset(done)
 	rest, last := prompt.Text[base:], k.sentinels[len(k.sentinels)-1]
 	firstAt, lastAt := strings.Index(rest, k.sentinels[0]), strings.Index(rest, last)
@@ -127,7 +129,8 @@ func (s *Store) locate(prompt tokens.Spelled, done int, request chat.Request, k 
 // quotation, the user's text is in the span and comes out as content.
 func (s *Store) spells(span string, k skeleton, headerIDs []int, request chat.Request, generated string) bool {
 	if k.Content != nil {
-		// A tail that the stored turn begins with is its preamble. So is an open or empty reasoning block, in any family.
+		// A tail that the stored turn begins with is its preamble. So is an
+		// open or empty reasoning block, in any family.
 		tail, ok := strings.CutSuffix(span, *k.Content)
 		preamble, isPreamble := probe.PreambleOf(tail)
 		if ok && (strings.HasPrefix(generated, tail) || isPreamble && preamble.At == 0) {
@@ -144,10 +147,12 @@ func (s *Store) spells(span string, k skeleton, headerIDs []int, request chat.Re
 			continue
 		}
 		parser := p.NewParser()
-		parser.FeedText(strings.TrimPrefix(span, p.Markers().ReasoningClose)) // GLM-4.7 closes a block that it never opened
+		// GLM-4.7 closes a block that it never opened.
+		parser.FeedText(strings.TrimPrefix(span, p.Markers().ReasoningClose))
 		parser.Finish("stop")
 		m := parser.Message()
-		if strings.TrimSpace(m.ReasoningText()+m.ContentText()) == k.ContentText() && len(m.ToolCalls) == len(k.ToolCalls) {
+		if strings.TrimSpace(m.ReasoningText()+m.ContentText()) == k.ContentText() &&
+			len(m.ToolCalls) == len(k.ToolCalls) {
 			return true
 		}
 	}

@@ -57,7 +57,8 @@ func New(m *model.Model, options Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{model: m, reasons: p.ReasoningEnded() != nil}
-	s.sessions.maxCount, s.sessions.maxTokens = cmp.Or(options.MaxSessions, 256), cmp.Or(options.MaxSessionTokens, 1<<18)
+	s.sessions.maxCount = cmp.Or(options.MaxSessions, 256)
+	s.sessions.maxTokens = cmp.Or(options.MaxSessionTokens, 1<<18)
 	s.headers, err = findHeaders(m, p.Markers(), options.AssistantHeader)
 	if err == nil {
 		s.emptyMessage = emptyMessage(m, s.headers[0])
@@ -176,5 +177,6 @@ func (s *Store) Clear(session string) error {
 }
 
 func validID(id string) bool {
-	return id != "" && len(id) <= 128 && !slices.ContainsFunc([]byte(id), func(b byte) bool { return b <= ' ' || b > '~' })
+	unprintable := func(b byte) bool { return b <= ' ' || b > '~' }
+	return id != "" && len(id) <= 128 && !slices.ContainsFunc([]byte(id), unprintable)
 }

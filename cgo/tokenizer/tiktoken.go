@@ -50,14 +50,18 @@ func addedTokensConfig(added []vocab.Token) ([]byte, error) {
 		if t.Text == "" { // it would match everywhere, and encoding would never end
 			return nil, errors.New("an added token is empty")
 		}
-		decoder[t.ID] = map[string]any{"content": t.Text, "special": t.Special, "lstrip": false, "rstrip": false, "normalized": false, "single_word": false}
+		decoder[t.ID] = map[string]any{
+			"content": t.Text, "special": t.Special,
+			"lstrip": false, "rstrip": false, "normalized": false, "single_word": false,
+		}
 	}
 	if len(added) == 0 { // so would an empty set
 		return nil, errors.New("there are no added tokens")
 	}
 	return json.Marshal(map[string]any{
 		"added_tokens_decoder": decoder,
-		"bos_token":            "", "eos_token": "", "model_max_length": 0, "tokenizer_class": "", // demanded, and never used
+		// The library demands these, and never uses them.
+		"bos_token": "", "eos_token": "", "model_max_length": 0, "tokenizer_class": "",
 	})
 }
 

@@ -52,7 +52,8 @@ func run(t *testing.T, options check.Options, known *report.Known) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Helper()
-			tell(t, slices.DeleteFunc(slices.Clone(r.Results), func(result finding.Result) bool { return result.Check != name }))
+			ofOther := func(result finding.Result) bool { return result.Check != name }
+			tell(t, slices.DeleteFunc(slices.Clone(r.Results), ofOther))
 		})
 	}
 	must(t, r.Incomplete())

@@ -90,10 +90,7 @@ func (c *auditCommand) saveCases(m *model.Model, examples []*traffic.Exchange) (
 	finder := written.NewFinder(m)
 	var list []cases.Case
 	for _, e := range examples {
-		output, err := finder.Find(e)
-		if err == nil && output.Case.IDs == nil {
-			err = errors.New("the chat template cannot write the answer")
-		}
+		output, err := record.FromExchange(finder, e)
 		if err != nil {
 			notes = append(notes, fmt.Sprintf("%s gives no case, as %v", e.Place, err))
 			continue

@@ -33,7 +33,9 @@ func (f *familyFlag) UnmarshalText(text []byte) (err error) {
 }
 
 func (f vocabularyFlags) options(worker *replay.Worker) replay.Options {
-	return replay.Options{Full: f.Full, Retokenize: f.Retokenize, Models: f.Models, Family: f.Family.family, Worker: worker}
+	return replay.Options{
+		Full: f.Full, Retokenize: f.Retokenize, Models: f.Models, Family: f.Family.family, Worker: worker,
+	}
 }
 
 // caseFlags choose the cases of a run.
@@ -88,7 +90,8 @@ func (f caseFlags) read() ([]selection, error) {
 		}
 	}
 	if matched == 0 && len(files) > 0 {
-		err = errors.Join(err, fmt.Errorf("--run %q selects no case; a name is MODEL/VARIANT, such as %s", f.Match, files[0].Name(files[0].Cases[0])))
+		err = errors.Join(err, fmt.Errorf("--run %q selects no case; a name is MODEL/VARIANT, such as %s",
+			f.Match, files[0].Name(files[0].Cases[0])))
 	}
 	return selections, err
 }

@@ -46,7 +46,8 @@ type checkCommand struct {
 }
 
 func (*checkCommand) Help() string {
-	return "After --, give the command that you start your server with. It is run with a stand-in for the model.\n\nExample:\n\n" +
+	return "After --, give the command that you start your server with. " +
+		"It is run with a stand-in for the model.\n\nExample:\n\n" +
 		"\ttokenzero check --model Qwen/Qwen3-0.6B -- llama-server -m qwen3.gguf --jinja\n" +
 		"\ttokenzero check --model Qwen/Qwen3-0.6B\n" +
 		"\ttokenzero check --model Qwen/Qwen3-0.6B --url http://localhost:8000 --tools tools.json"
@@ -105,12 +106,13 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if f := options.Model.Family(); f != nil {
 		family = f.Name
 	}
+	settings := fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)
 	return c.print(report.Report{
 		Command: "check", FrontEnd: c.asked(t), Server: t.about(), Results: results, Err: err, Times: times,
 		FailOn: finding.Reach(c.FailOn), Require: c.Require, Verbose: c.Verbose,
 		Traffic: counts,
 		Partial: counts != nil || c.Shard.partial() || len(c.Only) > 0 || c.Match != nil || c.Tier == "core",
-		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), fmt.Sprintf("tier %s, seed %d, effort %d", c.Tier, c.Seed, c.Effort)}, notes...),
+		Notes:   append([]string{"family: " + family, options.Model.FamilyNote(), settings}, notes...),
 	})
 }
 

@@ -40,7 +40,8 @@ func printBashCompletion(commands []*kong.Node) {
 		for _, flag := range command.Flags {
 			flags = append(flags, "--"+flag.Name)
 			if !flag.IsBool() {
-				cases = append(cases, fmt.Sprintf("%s:--%s:*) words='%s' ;;", command.Name, flag.Name, flagValues(flag)))
+				line := fmt.Sprintf("%s:--%s:*) words='%s' ;;", command.Name, flag.Name, flagValues(flag))
+				cases = append(cases, line)
 			}
 		}
 		names = append(names, command.Name)
@@ -61,7 +62,8 @@ complete -o default -F _tokenzero tokenzero
 func printFishCompletion(commands []*kong.Node) {
 	quote := strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace
 	for _, command := range commands {
-		stdout.printf("complete -c tokenzero -f -n __fish_use_subcommand -a %s -d '%s'\n", command.Name, quote(command.Help))
+		stdout.printf("complete -c tokenzero -f -n __fish_use_subcommand -a %s -d '%s'\n",
+			command.Name, quote(command.Help))
 		for _, flag := range command.Flags {
 			argument := " -r"
 			if values := flagValues(flag); values != "" {
@@ -69,7 +71,8 @@ func printFishCompletion(commands []*kong.Node) {
 			} else if flag.IsBool() {
 				argument = ""
 			}
-			stdout.printf("complete -c tokenzero -n '__fish_seen_subcommand_from %s' -l %s%s -d '%s'\n", command.Name, flag.Name, argument, quote(flag.Help))
+			stdout.printf("complete -c tokenzero -n '__fish_seen_subcommand_from %s' -l %s%s -d '%s'\n",
+				command.Name, flag.Name, argument, quote(flag.Help))
 		}
 	}
 }

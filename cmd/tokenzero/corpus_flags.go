@@ -38,7 +38,8 @@ func (f corpusFlags) readCases(m *model.Model) ([]cases.Case, error) {
 	for _, file := range files {
 		for _, c := range file.Cases {
 			if text := m.Vocab().Decode(c.IDs); !strings.HasPrefix(text, c.Completion) {
-				return nil, fmt.Errorf("%s: the IDs of %s do not spell its completion in the vocabulary of %s", file.Path, file.Name(c), m.Name())
+				return nil, fmt.Errorf("%s: the IDs of %s do not spell its completion in the vocabulary of %s",
+					file.Path, file.Name(c), m.Name())
 			}
 			all = append(all, c)
 		}

@@ -25,7 +25,8 @@ type diffCommand struct {
 }
 
 func (c *diffCommand) Help() string {
-	return "The exit status is 1 if the new report has an error that the old one lacks, or if two case files differ.\n" +
+	return "The exit status is 1 if the new report has an error that the old one lacks, " +
+		"or if two case files differ.\n" +
 		"For each changed grammar, it shows an output that only one of the two admits.\n\n" +
 		"Example:\n\n\ttokenzero diff old.json new.json"
 }

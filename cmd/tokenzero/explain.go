@@ -92,11 +92,13 @@ func (c *explainCommand) find() (*cases.File, cases.Case, error) {
 	}
 	switch len(matching) {
 	case 0:
-		return nil, found, fmt.Errorf("%s: no case is called %q; there are %s", source, c.Case, safetext.Head(strings.Join(all, ", "), 300))
+		return nil, found, fmt.Errorf("%s: no case is called %q; there are %s",
+			source, c.Case, safetext.Head(strings.Join(all, ", "), 300))
 	case 1:
 		return holder, found, nil
 	}
-	return nil, found, fmt.Errorf("%s: choose one case with --case: %s", source, safetext.Head(strings.Join(matching, ", "), 300))
+	return nil, found, fmt.Errorf("%s: choose one case with --case: %s",
+		source, safetext.Head(strings.Join(matching, ", "), 300))
 }
 
 // printWalk writes a row for each token up to the first that fails.
@@ -126,7 +128,8 @@ func printWalk(w io.Writer, suite *replay.Suite, c cases.Case) error {
 	table := tabwriter.NewWriter(buffered, 0, 0, 2, ' ', 0)
 	defer table.Flush()
 	row := func(i int, mask, verdict, allowed string) {
-		fmt.Fprintf(table, "%d\t%d\t%q\t%s\t%s\t%s\n", i, c.IDs[i], suite.File().Vocab.Text(c.IDs[i]), mask, verdict, safetext.Head(allowed, 120))
+		text := suite.File().Vocab.Text(c.IDs[i])
+		fmt.Fprintf(table, "%d\t%d\t%q\t%s\t%s\t%s\n", i, c.IDs[i], text, mask, verdict, safetext.Head(allowed, 120))
 	}
 	fmt.Fprintln(table, "token\tID\ttext\tmask\tverdict\tallowed")
 	for i := range start {

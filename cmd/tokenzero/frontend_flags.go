@@ -25,7 +25,8 @@ import (
 
 // frontendFlags choose the front end under test: a server's command or URL, a child process, or by default ours.
 type frontendFlags struct {
-	// These are pointers so that an empty one, as from an unset shell variable, does not test our own front end and pass.
+	// These are pointers so that an empty one, as from an unset shell
+	// variable, does not test our own front end and pass.
 	URL        *string `xor:"frontend" placeholder:"U" help:"A running server. It must serve a model from 'tokenzero puppet', or have vLLM's render or derender route. An API key is read from TOKENZERO_API_KEY."`
 	Adapter    *string `xor:"frontend" placeholder:"CMD" help:"Check your own parser or grammar builder: a shell command that answers lines of JSON, as docs/your-code.md describes."`
 	VLLMEngine *string `name:"vllm-engine" placeholder:"HOST:PORT" help:"For a vLLM at --url that was started without an engine: its handshake address. tokenzero then acts as the engine."`
@@ -90,7 +91,9 @@ type target struct {
 // openTarget opens the model and then the front end, which it starts if there is a command. The caller
 // closes the target. Between the two it calls ready, if that is not nil, so that bad input is refused early.
 // A server that does not start is a [notStarted].
-func (f *frontendFlags) openTarget(ctx context.Context, mf modelFlags, ready func(*model.Model) error) (*target, error) {
+func (f *frontendFlags) openTarget(
+	ctx context.Context, mf modelFlags, ready func(*model.Model) error,
+) (*target, error) {
 	if err := f.validate(); err != nil {
 		return nil, err
 	}
@@ -129,7 +132,8 @@ func (t *target) readCommand(words []string, mf *modelFlags) (err error) {
 		return err
 	}
 	if mf.Model = cmp.Or(mf.Model, t.command.Model); mf.Model == "" {
-		return errors.New("the command does not say which model on the hub it serves; name that, or its folder, with --model")
+		return errors.New("the command does not say which model on the hub it serves; " +
+			"name that, or its folder, with --model")
 	}
 	if mf.template = t.command.Template; mf.ChatTemplate != "" && filepath.Ext(mf.ChatTemplate) != ".json" {
 		// No server reads a chat_template.json. The puppet has the template that is in it.
@@ -145,7 +149,8 @@ func (e notStarted) Unwrap() error { return e.error }
 
 func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 	options := frontend.HTTPOptions{
-		APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel, Timeout: f.Timeout, Concurrency: f.Concurrency,
+		APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: f.ServedModel,
+		Timeout: f.Timeout, Concurrency: f.Concurrency,
 	}
 	if f.URL != nil {
 		options.URL, t.url, t.name = *f.URL, *f.URL, *f.URL
@@ -158,7 +163,8 @@ func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 		if err != nil {
 			return err
 		}
-		t.frontEnd, t.closers = engine, append(t.closers, func() { fmt.Fprintln(os.Stderr, engine.Farewell) }, engine.Close)
+		farewell := func() { fmt.Fprintln(os.Stderr, engine.Farewell) }
+		t.frontEnd, t.closers = engine, append(t.closers, farewell, engine.Close)
 	case f.URL != nil:
 		t.frontEnd, err = frontend.NewHTTP(ctx, t.model, options)
 	case f.Adapter != nil:
@@ -176,7 +182,8 @@ func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 }
 
 func (t *target) start(ctx context.Context, options launch.Options) (err error) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // or a reader that leaves, as head does, would skip our cleanup
+	// Otherwise a reader that leaves, as head does, would skip our cleanup.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	if t.server, err = t.command.Start(ctx, t.model, options); err != nil {
 		return notStarted{err}
 	}

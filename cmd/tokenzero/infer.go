@@ -18,7 +18,8 @@ type inferCommand struct {
 }
 
 func (c *inferCommand) Help() string {
-	return "The file is printed only after the template's own turns have passed the grammar and the parser that it gives. " +
+	return "The file is printed only after the template's own turns have passed " +
+		"the grammar and the parser that it gives. " +
 		"Otherwise the error names the turn that does not fit.\n\n" +
 		"Example:\n\n\ttokenzero infer --model Qwen/Qwen3-0.6B > family.json"
 }

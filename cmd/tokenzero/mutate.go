@@ -18,7 +18,8 @@ import (
 )
 
 func init() {
-	register("mutate", "Run negative controls: break each case, and demand that its grammar refuse it.", &mutateCommand{})
+	register("mutate", "Run negative controls: break each case, and demand that its grammar refuse it.",
+		&mutateCommand{})
 }
 
 type mutateCommand struct {
@@ -66,7 +67,8 @@ func (c *mutateCommand) Run(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		r.Err, r.Notes = errors.Join(r.Err, err), []string{fmt.Sprintf("files of mutants written to %s: %d", c.Out, written)}
+		r.Err = errors.Join(r.Err, err)
+		r.Notes = []string{fmt.Sprintf("files of mutants written to %s: %d", c.Out, written)}
 	}
 	return c.print(r)
 }
@@ -82,7 +84,8 @@ func count(o *report.Operator, fate mutate.Fate) {
 	}
 }
 
-// write saves each case's mutants as FILE.VARIANT.mutants.json. It replaces the mutants of an earlier run, and nothing else.
+// write saves each case's mutants as FILE.VARIANT.mutants.json. It replaces
+// the mutants of an earlier run, and nothing else.
 func (c *mutateCommand) write(ctx context.Context, files []mutated) (written int, _ error) {
 	unsafe, taken := regexp.MustCompile(`[^\w.-]+`), map[string]int{}
 	for _, f := range files {
@@ -97,7 +100,8 @@ func (c *mutateCommand) write(ctx context.Context, files []mutated) (written int
 				name += fmt.Sprintf("~%d", taken[strings.ToLower(name)])
 			}
 			path := filepath.Join(c.Out, name+".mutants.json")
-			if slices.ContainsFunc(files, func(f mutated) bool { return f.file != nil && sameFile(f.file.Path, path) }) {
+			isInput := func(f mutated) bool { return f.file != nil && sameFile(f.file.Path, path) }
+			if slices.ContainsFunc(files, isInput) {
 				return written, fmt.Errorf("--out: %s is one of the files being mutated; choose another folder", path)
 			}
 			if err := mutants.Write(path); err != nil {

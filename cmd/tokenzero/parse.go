@@ -57,7 +57,8 @@ func (c *parseCommand) Run(ctx context.Context) error {
 		c.FinishReason = cmp.Or(c.FinishReason, "stop") // pasted text never has its stop token
 		text := withoutFileFraming(string(data), m)
 		if strings.Contains(text, "\r") {
-			fmt.Fprintln(os.Stderr, "the output has carriage returns, which are read as the model's; if an editor added them, save it with LF")
+			fmt.Fprintln(os.Stderr, "the output has carriage returns, which are read as the model's; "+
+				"if an editor added them, save it with LF")
 		}
 		reader.FeedText(text)
 		return struct{}{}, nil

@@ -28,8 +28,10 @@ type puppetCommand struct {
 }
 
 func (*puppetCommand) Help() string {
-	return "A puppet has the model's tokenizer and chat template, and writes the tokens that tokenzero check tells it to.\n" +
-		"`tokenzero check -- COMMAND` writes one by itself; this is for a server that you start by hand.\n\nExample:\n\n" +
+	return "A puppet has the model's tokenizer and chat template, " +
+		"and writes the tokens that tokenzero check tells it to.\n" +
+		"`tokenzero check -- COMMAND` writes one by itself; this is for a server that you start by hand.\n\n" +
+		"Example:\n\n" +
 		"\ttokenzero puppet --model Qwen/Qwen3-0.6B --out puppet.gguf"
 }
 
@@ -86,7 +88,8 @@ func (c *puppetCommand) writeGGUF(m *model.Model) (string, error) {
 }
 
 func (c *puppetCommand) writeForOllama(m *model.Model) (string, error) {
-	return "With Ollama:\n\n" + c.serveAndCheck(launch.OllamaSteps(m, c.Out)), puppetfile.WriteForOllama(m, c.Out, c.Like, c.Tokens)
+	err := puppetfile.WriteForOllama(m, c.Out, c.Like, c.Tokens)
+	return "With Ollama:\n\n" + c.serveAndCheck(launch.OllamaSteps(m, c.Out)), err
 }
 
 // writeFolder writes the folder, and returns how to serve and check it.
@@ -102,7 +105,8 @@ func (c *puppetCommand) serveAndCheck(steps launch.Steps) string {
 // line returns another command of ours, for the same model.
 func (c *puppetCommand) line(command string, more ...string) string {
 	words := []string{"tokenzero", command, "--model", c.Model}
-	for _, flag := range [][2]string{{"--models", c.Models}, {"--family", c.Family}, {"--chat-template", c.ChatTemplate}} {
+	flags := [][2]string{{"--models", c.Models}, {"--family", c.Family}, {"--chat-template", c.ChatTemplate}}
+	for _, flag := range flags {
 		if flag[1] != "" {
 			words = append(words, flag[:]...)
 		}

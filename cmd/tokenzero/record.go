@@ -45,7 +45,8 @@ type recordCommand struct {
 }
 
 func (c *recordCommand) Help() string {
-	return "Example:\n\n\ttokenzero record --model Qwen/Qwen3-0.6B --url http://127.0.0.1:8000 -o cases.json request.json"
+	return "Example:\n\n" +
+		"\ttokenzero record --model Qwen/Qwen3-0.6B --url http://127.0.0.1:8000 -o cases.json request.json"
 }
 
 func (c *recordCommand) Run(ctx context.Context) error {
@@ -94,9 +95,11 @@ func (c *recordCommand) Run(ctx context.Context) error {
 	if err := c.save(m, file, recorded); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "recorded %s: %d tokens, with %s\n", safetext.Line(file.Name(recorded)), len(recorded.IDs), about)
+	fmt.Fprintf(os.Stderr, "recorded %s: %d tokens, with %s\n",
+		safetext.Line(file.Name(recorded)), len(recorded.IDs), about)
 	if difference := recording.Difference(); difference != "" {
-		fmt.Fprintln(os.Stderr, "the server's answer differs from what the model wrote, which the case holds:", safetext.Line(difference))
+		fmt.Fprintln(os.Stderr, "the server's answer differs from what the model wrote, which the case holds:",
+			safetext.Line(difference))
 	}
 	return nil
 }
@@ -111,7 +114,8 @@ func (c *recordCommand) take(ctx context.Context, m *model.Model, request chat.R
 			if len(text) == 0 {
 				return record.Recording{}, errors.New("is empty")
 			}
-			output, err := written.NewFinder(m).FromText(request, withoutFileFraming(string(text), m), c.FinishReason == "length")
+			raw := withoutFileFraming(string(text), m)
+			output, err := written.NewFinder(m).FromText(request, raw, c.FinishReason == "length")
 			return record.Recording{Output: output}, err
 		})
 	}
@@ -137,7 +141,9 @@ func (c *recordCommand) save(m *model.Model, fresh *cases.File, recorded cases.C
 	return err
 }
 
-func (c *recordCommand) generation(ctx context.Context, m *model.Model, request chat.Request) (record.Generation, error) {
+func (c *recordCommand) generation(
+	ctx context.Context, m *model.Model, request chat.Request,
+) (record.Generation, error) {
 	if c.Import != "" {
 		return inputfile.Decode(c.Import, record.Import)
 	}
@@ -170,7 +176,9 @@ func (c *recordCommand) generation(ctx context.Context, m *model.Model, request 
 }
 
 // addGrammar gives a case its grammar, and says whose that is.
-func (c *recordCommand) addGrammar(ctx context.Context, m *model.Model, recorded *cases.Case) (about string, err error) {
+func (c *recordCommand) addGrammar(
+	ctx context.Context, m *model.Model, recorded *cases.Case,
+) (about string, err error) {
 	if c.Grammar == "none" {
 		return "no grammar", nil
 	}
@@ -178,14 +186,16 @@ func (c *recordCommand) addGrammar(ctx context.Context, m *model.Model, recorded
 	about, err = "the server's grammar", errors.ErrUnsupported
 	if c.Grammar == "auto" && c.URL != "" && c.Server == record.VLLM {
 		var server *frontend.HTTP
-		options := frontend.HTTPOptions{URL: c.URL, APIKey: os.Getenv(httpjson.APIKeyVariable), ServedModel: c.ServedModel}
+		key := os.Getenv(httpjson.APIKeyVariable)
+		options := frontend.HTTPOptions{URL: c.URL, APIKey: key, ServedModel: c.ServedModel}
 		if server, err = frontend.NewHTTP(ctx, m, options); err == nil {
 			rendered, err = server.Render(ctx, *recorded.Request)
 		}
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
 		about = "the built-in grammar"
-		rendered, err = frontend.Builtin{Model: m, StrictLevel: c.ToolStrictLevel}.RenderWithPrompt(*recorded.Request, recorded.PromptTail)
+		builtin := frontend.Builtin{Model: m, StrictLevel: c.ToolStrictLevel}
+		rendered, err = builtin.RenderWithPrompt(*recorded.Request, recorded.PromptTail)
 	}
 	switch {
 	case err != nil: // the generation may never come again, so it is kept

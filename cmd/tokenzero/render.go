@@ -32,7 +32,8 @@ func (c *renderCommand) Run(ctx context.Context) error {
 	}
 	last := len(request.Messages) - 1
 	if c.Completion && (last < 1 || request.Messages[last].Role != "assistant") {
-		return fmt.Errorf("%s: --completion needs messages that end with the assistant's answer", inputfile.Name(c.Request))
+		return fmt.Errorf("%s: --completion needs messages that end with the assistant's answer",
+			inputfile.Name(c.Request))
 	}
 	m, err := c.open(ctx)
 	if err != nil {

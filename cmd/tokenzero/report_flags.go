@@ -60,7 +60,8 @@ func (f *reportFlags) print(r report.Report) error {
 	r.XGrammar, r.ShowPrompts = xgrammar.Version(), f.ShowPrompts
 	written := f.writeKnown(&r)
 	r.Accept(f.known)
-	err := errors.Join(f.saveReproductions(&r), written, f.saveReports(&r), r.Write(os.Stdout, f.Format), r.Incomplete())
+	saved := errors.Join(f.saveReproductions(&r), written, f.saveReports(&r))
+	err := errors.Join(saved, r.Write(os.Stdout, f.Format), r.Incomplete())
 	if err == nil && r.Fails() {
 		return errFindings
 	}
@@ -72,7 +73,8 @@ var reportFormats = map[string]report.Format{".json": report.JSON, ".xml": repor
 func formatOf(path string) report.Format { return reportFormats[strings.ToLower(filepath.Ext(path))] }
 
 // ourReport matches the start of a report in any of those formats.
-var ourReport = regexp.MustCompile(`(?s)"format_version": ?\d+,\s*"command"|<testsuites name="tokenzero|<title>tokenzero`)
+var ourReport = regexp.MustCompile(
+	`(?s)"format_version": ?\d+,\s*"command"|<testsuites name="tokenzero|<title>tokenzero`)
 
 // checkReportFile refuses to replace anything but an earlier report, such as the user's tools.json.
 func checkReportFile(path string) error {

@@ -63,7 +63,8 @@ func (c *serveCommand) Validate() error {
 		return errors.New("--case needs --cases")
 	case slices.ContainsFunc(c.Chunks, func(n int) bool { return n < 0 }):
 		return errors.New("--chunks: want sizes from 0")
-	case min(c.MaxBodyBytes, c.MaxConcurrent, c.MaxModelLen, c.MaxStoredResponses, c.MaxSessions) <= 0 || c.DrainTimeout <= 0:
+	case min(c.MaxBodyBytes, c.MaxConcurrent, c.MaxModelLen, c.MaxStoredResponses, c.MaxSessions) <= 0,
+		c.DrainTimeout <= 0:
 		return errors.New("each limit must be above 0")
 	}
 	if err := (httpjson.Server{URL: c.EngineURL}).Check(); !playback && err != nil {
@@ -95,7 +96,8 @@ func (c *serveCommand) Run(ctx context.Context) error {
 		MaxBodyBytes: c.MaxBodyBytes, MaxConcurrent: c.MaxConcurrent, MaxModelLen: c.MaxModelLen,
 		MaxStoredResponses: c.MaxStoredResponses, DrainTimeout: c.DrainTimeout,
 		Sessions: transcript.Options{
-			AssistantHeader: strings.ReplaceAll(c.AssistantHeader, `\n`, "\n"), MaxSessions: c.MaxSessions, MaxSessionTokens: c.MaxModelLen,
+			AssistantHeader: strings.ReplaceAll(c.AssistantHeader, `\n`, "\n"),
+			MaxSessions:     c.MaxSessions, MaxSessionTokens: c.MaxModelLen,
 			Warn: func(message string) {
 				fmt.Fprintf(os.Stderr, "warning: %s; set --assistant-header\n", safetext.Line(message))
 			},

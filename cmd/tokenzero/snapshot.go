@@ -9,7 +9,8 @@ import (
 )
 
 func init() {
-	register("snapshot", "Lock what a front end does with each case, or show what has changed since.", &snapshotCommand{})
+	register("snapshot", "Lock what a front end does with each case, or show what has changed since.",
+		&snapshotCommand{})
 }
 
 type snapshotCommand struct {

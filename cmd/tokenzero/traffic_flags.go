@@ -27,9 +27,8 @@ func (c *checkCommand) validateTraffic() error {
 	case c.Sample < 0 || c.Sample > 0 && c.Traffic == nil:
 		return errors.New("--sample needs --traffic, and cannot be negative")
 	case c.Traffic != nil && (c.Tools != nil || c.Cases != nil || c.Match != nil || c.Shard.partial()):
-		return errors.New(
-			"--traffic takes the place of the usual cases, so it does not go with --tools, --cases, --run or --shard",
-		)
+		return errors.New("--traffic takes the place of the usual cases, " +
+			"so it does not go with --tools, --cases, --run or --shard")
 	}
 	for _, path := range c.Traffic {
 		if _, err := os.Stat(path); err != nil && path != "-" {

@@ -18,6 +18,7 @@ func (versionCommand) Run() error {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		version = info.Main.Version
 	}
-	stdout.printf("tokenzero %s, XGrammar %s, %s %s/%s\n", version, replay.XGrammarVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	stdout.printf("tokenzero %s, XGrammar %s, %s %s/%s\n",
+		version, replay.XGrammarVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return nil
 }

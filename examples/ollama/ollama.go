@@ -32,7 +32,9 @@ func (f FrontEnd) Derender(ctx context.Context, output frontend.Output) (fronten
 }
 
 // DerenderStream implements [frontend.Streamer].
-func (f FrontEnd) DerenderStream(_ context.Context, output frontend.Output, chunkLengths []int) (frontend.Stream, error) {
+func (f FrontEnd) DerenderStream(
+	_ context.Context, output frontend.Output, chunkLengths []int,
+) (frontend.Stream, error) {
 	parser, err := f.start(output.Request)
 	if err != nil {
 		return frontend.Stream{}, err
@@ -51,7 +53,10 @@ func (f FrontEnd) DerenderStream(_ context.Context, output frontend.Output, chun
 				return frontend.Stream{}, err
 			}
 			delta.ToolCalls = append(delta.ToolCalls, chat.ToolCallDelta{
-				Index: calls, ToolCall: chat.ToolCall{ID: fmt.Sprint("call_", calls), Name: call.Function.Name, Arguments: string(arguments)},
+				Index: calls,
+				ToolCall: chat.ToolCall{
+					ID: fmt.Sprint("call_", calls), Name: call.Function.Name, Arguments: string(arguments),
+				},
 			})
 			calls++
 		}
@@ -70,7 +75,8 @@ func (f FrontEnd) DerenderStream(_ context.Context, output frontend.Output, chun
 func (f FrontEnd) start(request chat.Request) (parsers.Parser, error) {
 	off := func(option *bool) bool { return option != nil && !*option }
 	if request.ToolChoice.Mode == chat.None || off(request.ParallelToolCalls) || off(request.IncludeReasoning) {
-		return nil, fmt.Errorf(`%w: Ollama's API has no tool_choice "none", parallel_tool_calls or include_reasoning`, errors.ErrUnsupported)
+		return nil, fmt.Errorf(`%w: Ollama's API has no tool_choice "none", parallel_tool_calls or include_reasoning`,
+			errors.ErrUnsupported)
 	}
 	if request.ContinueFinalMessage { // whether a turn goes on is up to Ollama's own renderer, which is not under test
 		return nil, fmt.Errorf("%w: Ollama's API has no continue_final_message", errors.ErrUnsupported)
@@ -87,7 +93,8 @@ func (f FrontEnd) start(request chat.Request) (parsers.Parser, error) {
 	}
 	last := request.Messages[len(request.Messages)-1]
 	parser := parsers.ParserForName(f.Parser)
-	parser.Init(tools, &api.Message{Role: last.Role, Content: last.ContentText(), Thinking: last.ReasoningText()}, &api.ThinkValue{Value: think})
+	message := &api.Message{Role: last.Role, Content: last.ContentText(), Thinking: last.ReasoningText()}
+	parser.Init(tools, message, &api.ThinkValue{Value: think})
 	return parser, nil
 }
 

@@ -88,10 +88,8 @@ var shapes = []schemaRow{
 		Default,
 		"long-nested-string",
 		"large-max-length",
-		ObjectOf(
-			`{"type":"object","properties":{"log":{"type":"string",` +
-				`"maxLength":2000},"x":` + anInteger + `},"required":["x"]}`,
-		),
+		ObjectOf(`{"type":"object","properties":{"log":{"type":"string","maxLength":2000},` +
+			`"x":` + anInteger + `},"required":["x"]}`),
 		`{"port": {"log": "Fair wind.", "x": 3}}`,
 	},
 	{
@@ -152,12 +150,10 @@ func (b *builder) addSchemas() {
 	b.repeat(b.add(vary(noArguments, Schema, row{Core, "no-parameters", "no-parameters", ""}, func(e *Example) {
 		e.Request.Tools = []chat.Tool{{Name: "tide", Description: description}}
 	})), Required)
-	b.repeat(
-		b.addAfterItsLike(vary(oneCall, Schema, row{Core, "name-with-hyphen", "awkward-name", ""}, func(e *Example) {
-			e.call(Tool("Sea-level_2", ObjectOf(aString)), TideCall(Value).Arguments)
-		})),
-		Required,
-	)
+	hyphenated := vary(oneCall, Schema, row{Core, "name-with-hyphen", "awkward-name", ""}, func(e *Example) {
+		e.call(Tool("Sea-level_2", ObjectOf(aString)), TideCall(Value).Arguments)
+	})
+	b.repeat(b.addAfterItsLike(hyphenated), Required)
 
 	// A server that cannot build the grammar of one tool may go on without one for any.
 	for _, r := range []schemaRow{

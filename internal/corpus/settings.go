@@ -17,9 +17,8 @@ func (b *builder) addSettings() {
 		r.Tools = []chat.Tool{Tide()}
 		r.Tools[0].Strict = new(false)
 	}), []Choice{Required})
-	b.repeat(
-		add(oneCall, Core, "explicit-choice", "explicit-auto", func(r *chat.Request) { r.ToolChoice.Mode = chat.Auto }),
-	)
+	chooseAuto := func(r *chat.Request) { r.ToolChoice.Mode = chat.Auto }
+	b.repeat(add(oneCall, Core, "explicit-choice", "explicit-auto", chooseAuto))
 	b.repeat(add(oneCall, Core, "not-parallel", "parallel-off", func(r *chat.Request) {
 		r.ParallelToolCalls = new(false)
 	}), Required)
@@ -61,16 +60,14 @@ func (c *Corpus) ThinksByDefault(request chat.Request) bool {
 // addHistories puts earlier turns before the answer. Their markers stay in the prompt, where a parser may trip on them.
 func (b *builder) addHistories() {
 	oneCall, reasoning := b.Basic(Auto, Calls), b.Basic(Auto, Thinks|Calls)
-	b.withSystemMessage = b.repeat(
-		b.add(vary(oneCall, History, row{Core, "system-message", "system-message", ""}, func(e *Example) {
-			e.Request.Messages = slices.Insert(slices.Clone(e.Request.Messages), 0, said("system", "Be brief."))
-		})),
-	)
+	withSystem := vary(oneCall, History, row{Core, "system-message", "system-message", ""}, func(e *Example) {
+		e.Request.Messages = slices.Insert(slices.Clone(e.Request.Messages), 0, said("system", "Be brief."))
+	})
+	b.withSystemMessage = b.repeat(b.add(withSystem))
 	add := func(name string, change func(*Example)) *Example {
 		quiet := b.repeat(b.add(vary(oneCall, History, row{Core, name, name, ""}, change)), Required)
-		b.repeat(
-			b.add(vary(reasoning, History, row{Core, name + "-and-reasoning", name, ""}, change)).also(quiet), Required,
-		)
+		reasoned := b.add(vary(reasoning, History, row{Core, name + "-and-reasoning", name, ""}, change))
+		b.repeat(reasoned.also(quiet), Required)
 		return quiet
 	}
 	b.afterAnswer = add("earlier-answer", func(e *Example) {
@@ -83,9 +80,8 @@ func (b *builder) addHistories() {
 
 func (b *builder) addResponseFormats() {
 	const jsonObject = `{"type":"json_object"}`
-	jsonSchema := `{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + ObjectOf(
-		aString,
-	) + `}}`
+	jsonSchema := `{"type":"json_schema","json_schema":{"name":"answer","strict":true,` +
+		`"schema":` + ObjectOf(aString) + `}}`
 	add := func(base *Example, tier Tier, name, trigger, format string) *Example {
 		return b.add(vary(base, Setting, row{tier, name, trigger, JSONAnswer}, func(e *Example) {
 			e.Request.ResponseFormat, e.Message.Content = chat.MustParse(format), new(`{"port": "Cork"}`)

@@ -19,21 +19,18 @@ func (b *builder) addTurns() {
 		return func(e *Example) { e.Message.ToolCalls = append(slices.Clone(e.Message.ToolCalls), TideCall(port)) }
 	}
 
-	oneCall := b.add(
-		&Example{Name: "auto/one-call", Choice: Auto, Request: b.Ask(Tide()), Message: Calling(TideCall(Value))},
-	)
+	oneCall := &Example{Name: "auto/one-call", Choice: Auto, Request: b.Ask(Tide()), Message: Calling(TideCall(Value))}
+	b.add(oneCall)
 	b.repeat(oneCall, Required, Named)
 	for _, e := range b.Examples {
 		e.Tier = Core // with strict tools too
 	}
 
-	plain := b.add(
-		&Example{Name: "no-tools/answer", Choice: NoTools, Request: b.Ask(), Message: said("assistant", Content)},
-	)
+	plain := &Example{Name: "no-tools/answer", Choice: NoTools, Request: b.Ask(), Message: said("assistant", Content)}
+	b.add(plain)
 	plainReasoning := add(plain, row{Core, "reasoning", "reasoning", ""}, think)
-	answer := b.repeat(
-		add(plain, row{Core, "answer", "no-call", Auto}, func(e *Example) { e.Request = oneCall.Request }),
-	)
+	withTools := func(e *Example) { e.Request = oneCall.Request }
+	answer := b.repeat(add(plain, row{Core, "answer", "no-call", Auto}, withTools))
 	b.repeat(add(answer, row{Core, "reasoning-and-answer", "reasoning", ""}, think).also(plainReasoning))
 	b.repeat(add(answer, row{Core, "answer", "none-choice", None}, func(e *Example) {
 		e.Request = Forcing(e.Request, chat.None, "")
@@ -71,9 +68,8 @@ func (b *builder) addTurns() {
 // addLayouts adds the turns that no template writes.
 func (b *builder) addLayouts() {
 	add := func(tier Tier, name string, base Turn, ending Ending) *Example {
-		return b.add(
-			vary(b.Basic(Auto, base), Layout, row{tier, name, name, ""}, func(e *Example) { e.Ending = ending }),
-		)
+		layOut := func(e *Example) { e.Ending = ending }
+		return b.add(vary(b.Basic(Auto, base), Layout, row{tier, name, name, ""}, layOut))
 	}
 	add(Default, "stop-in-reasoning", Thinks|Calls, StopInReasoning)
 	// Without tools no grammar keeps this one from the parser.

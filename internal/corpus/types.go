@@ -93,15 +93,14 @@ func (b *builder) addNumbers() {
 	places := []struct{ name, arguments string }{{"value", `{"depth": %s}`}, {"nested-value", `{"at": [%s, 2]}`}}
 	for _, n := range numbers {
 		for _, p := range places {
-			b.addAfterItsLike(
-				vary(b.fraction, Schema, row{Default, p.name + "-is-" + n.name, n.trigger, ""}, func(e *Example) {
-					e.call(tool, fmt.Sprintf(p.arguments, n.text))
-					e.Text = n.text
-					if n.respelled {
-						e.Number = n.text
-					}
-				}),
-			)
+			name := p.name + "-is-" + n.name
+			b.addAfterItsLike(vary(b.fraction, Schema, row{Default, name, n.trigger, ""}, func(e *Example) {
+				e.call(tool, fmt.Sprintf(p.arguments, n.text))
+				e.Text = n.text
+				if n.respelled {
+					e.Number = n.text
+				}
+			}))
 		}
 	}
 }

@@ -63,9 +63,8 @@ func (c *comparison) answerChange(e *entry, q Question, was, now Answer) change 
 		q := q
 		q.ChunkLengths = nil
 		if whole, known := c.Recorder.answer(q); known && whole.Failure == "" && q.FinishReason == "stop" {
-			wasWrong, isWrong = wasWrong ||
-				differs(whole.Message, was.Message), isWrong ||
-				differs(whole.Message, now.Message)
+			wasWrong = wasWrong || compare.Differ(whole.Message, was.Message)
+			isWrong = isWrong || compare.Differ(whole.Message, now.Message)
 		}
 	}
 	if changed.turn = turnOf(wasWrong, isWrong); changed.turn == wrongToRight {
@@ -115,11 +114,7 @@ func (e *entry) isWrong(q Question, a Answer) bool {
 		return true
 	}
 	return compare.Finish(q.FinishReason, a.FinishReason, len(a.Message.ToolCalls)) != nil ||
-		e.knowsMeaningOf(q) && differs(want, a.Message)
-}
-
-func differs(want, got chat.Message) bool {
-	return finding.Result{Findings: compare.Messages(want, got)}.Failed()
+		e.knowsMeaningOf(q) && compare.Differ(want, a.Message)
 }
 
 var failureWords = map[Failure]string{
@@ -159,8 +154,8 @@ func renderingChanges(was, now chat.Value) (changes []change) {
 		c := change{
 			kind: "render-" + string(cmp.Or(failure, wasFailure)), turn: turnOf(wasFailure != "", failure != ""),
 		}
-		c.impact, c.message = cause.Lost, cmp.Or(failureWords[failure],
-			"the request is rendered where there was an error")
+		c.impact = cause.Lost
+		c.message = cmp.Or(failureWords[failure], "the request is rendered where there was an error")
 		c.was, c.now = was.Spaced(), now.Spaced()
 		return []change{c}
 	}

@@ -70,9 +70,8 @@ func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o O
 // asSnapshots reads two case files. One that is no snapshot holds only grammars.
 func asSnapshots(was, now *cases.File) (old, fresh *Snapshot, err error) {
 	if was.VocabSize != now.VocabSize {
-		return nil, nil, fmt.Errorf(
-			"%s and %s are of two vocabularies, so their grammars cannot be compared", was.Path, now.Path,
-		)
+		return nil, nil, fmt.Errorf("%s and %s are of two vocabularies, so their grammars cannot be compared",
+			was.Path, now.Path)
 	}
 	read := func(f *cases.File) (*Snapshot, error) {
 		if isSnapshot(f) {

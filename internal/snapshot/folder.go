@@ -55,7 +55,8 @@ func (s *Snapshot) Replaceable(m *model.Model) error {
 func Missing(dir string, m *model.Model) Outcome {
 	head := cases.New(m)
 	path := pathIn(dir, head)
-	return Outcome{Results: []finding.Result{resultOf(head, filepath.Base(path), cause.Missing.Newf("%s is missing", path))}}
+	f := cause.Missing.Newf("%s is missing", path)
+	return Outcome{Results: []finding.Result{resultOf(head, filepath.Base(path), f)}}
 }
 
 // Compare returns a result for each case of the stored snapshot, which fails if the front end now does otherwise.

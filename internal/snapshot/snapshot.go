@@ -83,9 +83,5 @@ func (e *entry) expected() (chat.Message, bool) {
 	if e.Message == nil {
 		return chat.Message{}, false
 	}
-	m := *e.Message
-	if requests.HidesReasoning(*e.Request) {
-		m.Reasoning = nil
-	}
-	return m, true
+	return requests.Delivered(*e.Request, *e.Message), true
 }

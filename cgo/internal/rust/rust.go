@@ -55,7 +55,8 @@ func (h *Handle) Render(variables []byte, now int64, fuel, maxOutput int) ([]byt
 	if h.ptr == nil {
 		return nil, errClosed
 	}
-	_, text, err := take(C.tz_jinja_render(h.ptr, lend(variables), C.int64_t(now), C.uint64_t(fuel), C.size_t(maxOutput)))
+	reply := C.tz_jinja_render(h.ptr, lend(variables), C.int64_t(now), C.uint64_t(fuel), C.size_t(maxOutput))
+	_, text, err := take(reply)
 	return text, err
 }
 

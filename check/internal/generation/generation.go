@@ -85,7 +85,10 @@ func (g *Generation) Streamed(chunkLengths []int) *Generation {
 
 // Output returns g as a front end takes it.
 func (g *Generation) Output() frontend.Output {
-	return frontend.Output{Request: g.Request, PromptIDs: g.PromptIDs, EnginePromptIDs: g.EnginePromptIDs, IDs: g.IDs, FinishReason: g.Finish}
+	return frontend.Output{
+		Request: g.Request, PromptIDs: g.PromptIDs, EnginePromptIDs: g.EnginePromptIDs,
+		IDs: g.IDs, FinishReason: g.Finish,
+	}
 }
 
 // Case returns g as a case, without its grammar.
@@ -109,13 +112,7 @@ func (g *Generation) Text() string {
 }
 
 // Expected returns the message that the client of g should get.
-func (g *Generation) Expected() chat.Message {
-	m := *g.Message
-	if requests.HidesReasoning(g.Request) {
-		m.Reasoning = nil
-	}
-	return m
-}
+func (g *Generation) Expected() chat.Message { return requests.Delivered(g.Request, *g.Message) }
 
 // Owed names what the request obliges the model to write, for a message.
 func (g *Generation) Owed() string {

@@ -14,6 +14,11 @@ import (
 // HasError reports whether any finding is an error.
 func HasError(findings []finding.Finding) bool { return finding.Result{Findings: findings}.Failed() }
 
+// HasKind reports whether one of the findings is of f's kind.
+func HasKind(findings []finding.Finding, f finding.Finding) bool {
+	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return other.Kind() == f.Kind() })
+}
+
 // One returns a list of one finding.
 func One(f finding.Finding) []finding.Finding { return []finding.Finding{f} }
 

@@ -34,30 +34,24 @@ func Compare(e *corpus.Example, g *generation.Generation, want []int) (found []o
 	at := tokens.CommonPrefix([]byte(wantText), []byte(gotText))
 	add := func(f finding.Finding, signs ...string) {
 		from := max(0, at-32)
-		f.Expected, f.Actual = safetext.Head(
-			strings.ToValidUTF8(wantText[from:], ""), 160,
-		), safetext.Head(strings.ToValidUTF8(gotText[from:], ""), 160)
+		f.Expected = safetext.Head(strings.ToValidUTF8(wantText[from:], ""), 160)
+		f.Actual = safetext.Head(strings.ToValidUTF8(gotText[from:], ""), 160)
 		found = append(found, outcome.Symptom{Finding: f, Generation: g, Signs: signs})
 	}
 	inTemplate, inPrompt := Read(wantText), Read(gotText)
 	kept := func(text string) bool { return !inTemplate.Has(text) || inPrompt.Has(text) }
 	if lost := slices.DeleteFunc(textsOf(e.Request), kept); len(lost) > 0 {
-		add(cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", outcome.Quoted(lost[0])))
+		add(cause.PromptLosesText.Newf("the prompt lacks %s, which the template writes", safetext.Quoted(lost[0])))
 	} else if !writer.EndAlike(want, got) {
-		add(
-			PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q", safetext.Tail(gotText, 48),
-				safetext.Tail(wantText, 48)),
-		)
+		add(PromptEndsOtherwise.Newf("the prompt ends in %q, and the template's in %q",
+			safetext.Tail(gotText, 48), safetext.Tail(wantText, 48)))
 	}
 	if len(got) > 1 && len(want) > 1 && got[0] == got[1] && got[0] == want[0] && want[0] != want[1] {
 		add(cause.PromptMarkersDiffer.Newf("the prompt begins with %q twice", g.Vocab.Text(got[0])))
 	}
 	for _, added := range addedPlaceholders(e.Request, wantText, gotText) {
-		add(
-			cause.PromptAddsValue.Newf("the prompt has %s, which neither the request nor the template has",
-				outcome.Quoted(added)),
-			added,
-		)
+		const message = "the prompt has %s, which neither the request nor the template has"
+		add(cause.PromptAddsValue.Newf(message, safetext.Quoted(added)), added)
 	}
 	if len(found) == 0 {
 		add(cause.PromptDiffers.Newf("after %q the prompt has %q, and the template writes %q",

@@ -71,9 +71,8 @@ var placeholder = regexp.MustCompile(`(?:["']?\w+["']?: ?)?\b(?:null|None|undefi
 // addedPlaceholders returns those that the front end's prompt has beyond the template's, such as `"description": null`.
 func addedPlaceholders(request chat.Request, want, got string) (added []string) {
 	inTemplate, all := placeholder.FindAllString(want, -1), placeholder.FindAllString(got, -1)
-	if slices.ContainsFunc(
-		request.Tools, func(t chat.Tool) bool { return slices.Contains(corpus.Texts(t.Parameters), "null") },
-	) {
+	takesNull := func(t chat.Tool) bool { return slices.Contains(corpus.Texts(t.Parameters), "null") }
+	if slices.ContainsFunc(request.Tools, takesNull) {
 		// The schema has the type null, which a prompt may write as in "port: string | null".
 		notJSON := func(found string) bool { return found[0] != '"' }
 		inTemplate, all = slices.DeleteFunc(inTemplate, notJSON), slices.DeleteFunc(all, notJSON)

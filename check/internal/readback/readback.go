@@ -14,6 +14,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -23,7 +24,7 @@ import (
 
 // Differences returns how got departs from what g means. A fault in a call does not hide one in the text,
 // unless the one explains the other: a call that is lost, or cut short at a marker, often turns up as content.
-func Differences(s *pass.Pass, g *generation.Generation, got chat.Message) []finding.Finding {
+func Differences(p *pass.Pass, g *generation.Generation, got chat.Message) []finding.Finding {
 	want := meaning(g, got)
 	found := compare.Messages(want, got)
 	if !outcome.HasError(found) {
@@ -38,7 +39,7 @@ func Differences(s *pass.Pass, g *generation.Generation, got chat.Message) []fin
 		}
 	}
 	for i, f := range found {
-		found[i] = Classify(s, g, got, f)
+		found[i] = Classify(p, g, got, f)
 	}
 	return found
 }
@@ -57,12 +58,12 @@ func meaning(g *generation.Generation, got chat.Message) chat.Message {
 }
 
 // Classify gives an error a closer cause, or turns it into a limit where the format or JSON is to blame.
-func Classify(s *pass.Pass, g *generation.Generation, got chat.Message, f finding.Finding) finding.Finding {
-	python := s.Syntax.Calls.Python
+func Classify(p *pass.Pass, g *generation.Generation, got chat.Message, f finding.Finding) finding.Finding {
+	python := p.Syntax.Calls.Python
 	switch e := g.Example; {
-	case CannotCarry(s, e):
+	case CannotCarry(p, e):
 		f = cause.FormatCannotCarryValue.Recast(f)
-		f.Message = "the format has no escape for " + outcome.Quoted(cmp.Or(e.Marker, `"`)) + ", so " + f.Message
+		f.Message = "the format has no escape for " + safetext.Quoted(cmp.Or(e.Marker, `"`)) + ", so " + f.Message
 	case cause.ContentLost.Is(f) && writer.ContentFollowsCalls(g):
 		f = cause.ContentLost.With("text-after-call").Recast(f)
 		f.Message += "; it follows the call"
@@ -72,7 +73,7 @@ func Classify(s *pass.Pass, g *generation.Generation, got chat.Message, f findin
 	case cause.ValueChanged.Is(f) && python != nil && python.Raw() && strings.ContainsAny(e.Text, `'"\`):
 		f = cause.FormatAmbiguous.Recast(f)
 		f.Message += "; the template writes no escapes, and Python reads the string otherwise"
-	case g.TemplateIDs && writtenAlike(s, g, got):
+	case g.TemplateIDs && writtenAlike(p, g, got):
 		f = cause.FormatAmbiguous.Recast(f)
 		f.Message += "; both fit the schema, and the template writes them alike"
 	}
@@ -86,13 +87,12 @@ func beyond64Bits(number string) bool {
 
 // CannotCarry reports whether e quotes what the format takes for markup: a special
 // token, or the very marker that the template writes after a raw value.
-func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
+func CannotCarry(p *pass.Pass, e *corpus.Example) bool {
 	if e.Marker == "" {
-		return HasBareQuote(s, e)
+		return HasBareQuote(p, e)
 	}
-	if slices.ContainsFunc(
-		s.Vocab.Added(), func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) },
-	) {
+	isInMarker := func(t vocab.Token) bool { return t.Special && strings.Contains(e.Marker, t.Text) }
+	if slices.ContainsFunc(p.Vocab.Added(), isInMarker) {
 		return true
 	}
 	// A nested value ends where the plain one does, so that one shows it.
@@ -100,7 +100,7 @@ func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
 		if a.Marker != e.Marker || a.Place == corpus.InText {
 			return false
 		}
-		g, err := s.Writer.Write(a)
+		g, err := p.Writer.Write(a)
 		if err != nil {
 			return false
 		}
@@ -111,12 +111,12 @@ func CannotCarry(s *pass.Pass, e *corpus.Example) bool {
 
 // HasBareQuote reports whether the template puts a value of e in quotes without escaping a quote that seems to end it,
 // as in port="a", b".
-func HasBareQuote(s *pass.Pass, e *corpus.Example) bool {
+func HasBareQuote(p *pass.Pass, e *corpus.Example) bool {
 	for _, call := range e.Message.ToolCalls {
 		if !strings.Contains(call.Arguments, `\",`) && !strings.Contains(call.Arguments, `\")`) {
 			continue
 		}
-		g, err := s.Writer.Write(e)
+		g, err := p.Writer.Write(e)
 		arguments, _ := chat.Parse([]byte(call.Arguments)) // what is no JSON has no texts
 		return err == nil && g.TemplateIDs && slices.ContainsFunc(corpus.Texts(arguments), func(text string) bool {
 			return strings.Contains(text, `"`) && strings.Contains(g.Text(), `="`+text+`"`)
@@ -138,17 +138,15 @@ func CallIDs(g *generation.Generation, got chat.Message) []finding.Finding {
 		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" &&
 			written[i].ID != call.ID &&
 			strings.Contains(g.Text(), written[i].ID) {
-			return outcome.One(
-				cause.CallIDChanged.Newf("the model wrote the id %s, and the client gets another",
-					outcome.Quoted(written[i].ID)),
-			)
+			id := safetext.Quoted(written[i].ID)
+			return outcome.One(cause.CallIDChanged.Newf("the model wrote the id %s, and the client gets another", id))
 		}
 	}
 	return nil
 }
 
 // writtenAlike reports whether got is a second legitimate reading of g.
-func writtenAlike(s *pass.Pass, g *generation.Generation, got chat.Message) bool {
+func writtenAlike(p *pass.Pass, g *generation.Generation, got chat.Message) bool {
 	if len(got.ToolCalls) != len(g.Message.ToolCalls) || len(got.ToolCalls) == 0 {
 		return false
 	}
@@ -165,7 +163,7 @@ func writtenAlike(s *pass.Pass, g *generation.Generation, got chat.Message) bool
 	if !outcome.HasError(compare.Calls(g.Message.ToolCalls, other.ToolCalls)) {
 		return false // the difference lies in the texts
 	}
-	completion, err := s.Model.Completion(g.Request, other)
+	completion, err := p.Model.Completion(g.Request, other)
 	return err == nil && completion.Text == g.Text()
 }
 

@@ -34,7 +34,8 @@ func Stranger(t *testing.T) *model.Model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	refusal := `{% if tools and tools[0].function.description == "` + probe.Tool.Description + `" %}{{ raise_exception("no probes") }}{% endif -%}`
+	refusal := `{% if tools and tools[0].function.description == "` + probe.Tool.Description +
+		`" %}{{ raise_exception("no probes") }}{% endif -%}`
 	m := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: refusal + string(template)})
 	if m.Family() != nil {
 		t.Fatalf("the family %s was inferred", m.Family().Name)

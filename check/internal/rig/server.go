@@ -111,12 +111,8 @@ var soundRuns memo.Map[[3]string, []finding.Result]
 // the only new cause.
 func (f Server) Shows(t *testing.T, only string, severity finding.Severity, cause string) finding.Finding {
 	t.Helper()
-	sound, _ := soundRuns.Get(
-		[3]string{f.Model.Fingerprint(), f.Model.Family().Name, only},
-		func() ([]finding.Result, error) {
-			return Server{Model: f.Model}.Run(t, only), nil
-		},
-	)
+	key := [3]string{f.Model.Fingerprint(), f.Model.Family().Name, only}
+	sound, _ := soundRuns.Get(key, func() ([]finding.Result, error) { return Server{Model: f.Model}.Run(t, only), nil })
 	WantSound(t, sound)
 	known := map[string]bool{}
 	for _, found := range AllFindings(sound) {

@@ -57,9 +57,8 @@ func AllFindings(results []finding.Result) (all []finding.Finding) {
 func ListFindings(findings []finding.Finding) string {
 	var list strings.Builder
 	for _, f := range findings {
-		list.WriteString(
-			"\n\t" + strings.Join([]string{string(f.Severity), f.Check, f.Kind().String(), f.Case, f.Message}, " | "),
-		)
+		fields := []string{string(f.Severity), f.Check, f.Kind().String(), f.Case, f.Message}
+		list.WriteString("\n\t" + strings.Join(fields, " | "))
 	}
 	return list.String()
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -25,7 +24,8 @@ func (r Client) ReportOn(t *pass.Trial, a Served, f finding.Finding) {
 
 // Greedy returns a request's body, such that the same prompt should give the same tokens.
 func Greedy(request chat.Request) chat.Value {
-	body := request.Value().With("temperature", chat.Int(0)).With("seed", chat.Int(1)).With("return_token_ids", chat.Bool(true))
+	body := request.Value().With("temperature", chat.Int(0)).With("seed", chat.Int(1)).
+		With("return_token_ids", chat.Bool(true))
 	if !body.Get("max_tokens").Given() {
 		body = body.With("max_tokens", chat.Int(liveTokens))
 	}
@@ -50,16 +50,17 @@ func (r Client) ReadChoice(route string, body chat.Value, index int, answers ...
 	}
 	a := Served{answer, route, body}
 	if errors.Is(err, openai.ErrNoChoice) {
-		return a, &outcome.Fault{Finding: r.About(route, body, RouteFails.Newf("%s answers with no choice of the index %d", route, index))}
+		return a, r.routeFails(route, body, nil, "answers with no choice of the index %d", index)
 	} else if err != nil {
-		return a, &outcome.Fault{Finding: r.About(route, body, RouteFails.Newf("%s answers with a malformed message: %v", route, err))}
+		return a, r.routeFails(route, body, nil, "answers with a malformed message: %v", err)
 	}
 	return a, nil
 }
 
 // ChatStream returns the streamed answer to a request.
 func (r Client) ChatStream(request chat.Request) (Served, error) {
-	body := Greedy(request).With("stream", chat.Bool(true)).With("stream_options", chat.MustParse(`{"include_usage": true}`))
+	body := Greedy(request).With("stream", chat.Bool(true)).
+		With("stream_options", chat.MustParse(`{"include_usage": true}`))
 	events, err := r.Post(openai.ChatRoute, body)
 	if IsRefusal(err) { // SGLang returns no IDs in a stream
 		body = body.Without("return_token_ids")
@@ -73,7 +74,8 @@ func (r Client) ChatStream(request chat.Request) (Served, error) {
 
 // ResponsesBody is to Responses what [Greedy] is to chat.
 func ResponsesBody(request chat.Request) chat.Value {
-	return openai.ResponsesBody(request).With("temperature", chat.Int(0)).With("max_output_tokens", chat.Int(liveTokens))
+	return openai.ResponsesBody(request).With("temperature", chat.Int(0)).
+		With("max_output_tokens", chat.Int(liveTokens))
 }
 
 // Respond returns the final response too. Of a stream, the message is what its deltas add up to.

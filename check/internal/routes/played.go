@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
+	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
@@ -20,7 +20,6 @@ import (
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
-	"github.com/tokenzero/tokenzero/replay"
 )
 
 // This file plays the corpus on a route, for a server whose output we choose.
@@ -39,22 +38,26 @@ type Playing struct {
 var ErrForbidden = outcome.Skipf("the route's grammar kept the model from writing this output")
 
 // CorpusJobs returns a job for each example on a route, under a prefix; none if the server plays no script.
-func (r Client) CorpusJobs(prefix, route string, examine func(*generation.Generation) ([]outcome.Symptom, error)) []pass.Job {
-	if r.Target.Need(target.Plays) != nil {
+func (r Client) CorpusJobs(
+	prefix, route string, examine func(*generation.Generation) ([]outcome.Symptom, error),
+) []pass.Job {
+	if !r.Target.Can(target.Plays) {
 		return nil
 	}
 	if err := r.lacks(route); err != nil {
 		return []pass.Job{{Name: prefix + "/all", Run: func(*pass.Trial) error { return err }}}
 	}
-	jobs := r.Diagnose(r.Corpus.Examples, r.Writer.WriteAdmitted, func(_ *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
+	ofRoute := func(_ *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
 		return examine(g)
-	})
+	}
+	jobs := r.Diagnose(r.Corpus.Examples, r.Writer.WriteAdmitted, ofRoute)
 	for i, job := range jobs {
 		e := job.Example
 		jobs[i].Name, jobs[i].Tier = prefix+"/"+job.Name, tierOnRoutes(e)
 		jobs[i].Kind = prefix + " " + string(e.Choice)
 		if e.Choice == corpus.Auto && e.HasPlainValues() {
-			jobs[i].Kind += fmt.Sprint(e.Turn().Has(corpus.Thinks), e.Turn().Has(corpus.Calls), e.Request.Messages[len(e.Request.Messages)-1].Role)
+			last := e.Request.Messages[len(e.Request.Messages)-1]
+			jobs[i].Kind += fmt.Sprint(e.Turn().Has(corpus.Thinks), e.Turn().Has(corpus.Calls), last.Role)
 		} else if e.Choice != corpus.Required {
 			jobs[i].Kind = jobs[0].Kind
 		}
@@ -66,7 +69,8 @@ func (r Client) CorpusJobs(prefix, route string, examine func(*generation.Genera
 func (r Client) lacks(route string) error {
 	ids, err := r.Model.Encode(corpus.Content)
 	if err == nil {
-		_, err = r.Target.Play(script.Script{Request: chat.Request{Messages: r.Corpus.Ask().Messages}, IDs: ids, Cut: true, Route: route})
+		request := chat.Request{Messages: r.Corpus.Ask().Messages}
+		_, err = r.Target.Play(script.Script{Request: request, IDs: ids, Cut: true, Route: route})
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
 		return outcome.Skipf("%v", err)
@@ -97,7 +101,7 @@ func (r Client) PlayExample(g *generation.Generation, route string, streamed boo
 	}
 	g = first.Output
 	end := tokens.Spell(r.Vocab, g.IDs).Through(g.Message.ReasoningText())
-	if !streamed || !g.Reasons || len(g.Message.ToolCalls) == 0 || end < 2 || r.Target.Need(target.SetsChunks) != nil {
+	if !streamed || !g.Reasons || len(g.Message.ToolCalls) == 0 || end < 2 || !r.Target.Can(target.SetsChunks) {
 		return []Playing{first}, nil
 	}
 	// A server that merges these two chunks still gets both parts in one delta.
@@ -125,7 +129,8 @@ func (r Client) playFirst(g *generation.Generation, route string, streamed bool)
 	return r.playFirst(g, route, streamed)
 }
 
-// Play returns an error only if the route cannot be judged on g. A failure after the model has written g is in the result.
+// Play returns an error only if the route cannot be judged on g. A failure
+// after the model has written g is in the result.
 func (r Client) Play(g *generation.Generation, route string, chunkLengths []int) (Playing, error) {
 	p := Playing{Output: g, Script: target.ScriptOf(g, route, chunkLengths), Way: "whole"}
 	if p.Script.Stream {
@@ -150,13 +155,15 @@ func (r Client) Play(g *generation.Generation, route string, chunkLengths []int)
 	return p, nil
 }
 
-// wouldWrite returns a skip if no model would write g, given what a route handed to the engine. That may be nil, for unknown.
+// wouldWrite returns a skip if no model would write g, given what a route
+// handed to the engine. That may be nil, for unknown.
 func (r Client) wouldWrite(g *generation.Generation, rendered *frontend.Rendered) error {
 	if rendered == nil {
 		return nil
 	}
 	if !writer.EndAlike(g.PromptIDs, rendered.PromptIDs) {
-		return outcome.Skipf("this route's prompt ends otherwise than that of chat, so the template does not show what follows it")
+		return outcome.Skipf("this route's prompt ends otherwise than that of chat, " +
+			"so the template does not show what follows it")
 	}
 	if rendered.Grammar == nil || g.Finish != "stop" {
 		return nil
@@ -168,7 +175,7 @@ func (r Client) wouldWrite(g *generation.Generation, rendered *frontend.Rendered
 		return err
 	}
 	verdict, err := compiled.Walk(g.IDs)
-	if err == nil && !slices.Contains([]replay.Outcome{replay.Accepted, replay.Unconstrained}, verdict.Outcome) {
+	if err == nil && judge.Forbids(verdict) {
 		return ErrForbidden
 	}
 	return err
@@ -191,10 +198,6 @@ func Differences(p Playing) []finding.Finding {
 	if p.Failed != nil {
 		return outcome.One(RouteFails.Newf("it fails on valid output: %s", safetext.Head(p.Failed.Error(), 400)))
 	}
-	return append(compare.Messages(p.Output.Expected(), p.Message), compare.Finish(p.Output.Finish, p.FinishReason, len(p.Message.ToolCalls))...)
-}
-
-// HasCause reports whether one of the findings is of f's kind.
-func HasCause(findings []finding.Finding, f finding.Finding) bool {
-	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return other.Kind() == f.Kind() })
+	found := compare.Messages(p.Output.Expected(), p.Message)
+	return append(found, compare.Finish(p.Output.Finish, p.FinishReason, len(p.Message.ToolCalls))...)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -98,12 +99,14 @@ func (s *Stream) open(e chat.Value) {
 	} else if index != len(s.items) {
 		s.errorf(EventMismatch, "has the output_index %d, and %d is next", index, len(s.items))
 	}
-	s.items = append(s.items, &streamedItem{added: map[string]int{}, value: e.Get("item").With("output_index", e.Get("output_index"))})
+	item := e.Get("item").With("output_index", e.Get("output_index"))
+	s.items = append(s.items, &streamedItem{added: map[string]int{}, value: item})
 }
 
 // itemOf returns the item that an event is about: by its index or, in a stream without any, by its ID or else the last.
 func (s *Stream) itemOf(e chat.Value) *streamedItem {
-	index, id := e.Get("output_index"), cmp.Or(e.Get("item_id").Text(), e.Get("item").Get("id").Text(), e.Get("item").Get("call_id").Text())
+	index := e.Get("output_index")
+	id := cmp.Or(e.Get("item_id").Text(), e.Get("item").Get("id").Text(), e.Get("item").Get("call_id").Text())
 	for _, it := range slices.Backward(s.items) {
 		if index.Given() && index.Equal(it.value.Get("output_index")) ||
 			!index.Given() && (id == "" || id == it.value.Get("id").Text() || id == it.value.Get("call_id").Text()) {
@@ -125,7 +128,8 @@ func (s *Stream) follow(e chat.Value, kind, stage string) {
 	}
 	if !slices.Contains(owners, was) {
 		s.errorf(EventMismatch, "treats a %s item as a %s", was, owners[0])
-		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0 // so that one fault is one finding
+		// Go on with the new type, so that one fault is one finding.
+		it.value, it.text, it.partStart = it.value.With("type", chat.String(owners[0])), nil, 0
 	} else if opened := it.value.Get("id"); id.Given() && opened.Given() && !id.Equal(opened) {
 		s.errorf(EventMismatch, "calls the item %s, which was opened as %s", id, opened)
 	}
@@ -140,12 +144,14 @@ func (s *Stream) follow(e chat.Value, kind, stage string) {
 		it.added[kind]++
 		it.parts, it.partStart = max(it.parts, it.added[kind]), len(it.text)
 	case it.parts == 0 && kind != "function_call_arguments":
-		if it.parts, it.added["content_part"], it.added["reasoning_part"] = 1, 1, 1; kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
+		it.parts, it.added["content_part"], it.added["reasoning_part"] = 1, 1, 1
+		if kind != "reasoning_text" { // clients need no part for reasoning, and llama.cpp adds none
 			s.errorf(EventOrder, "comes before its part was added")
 		}
 	}
 	if index, ok := e.Get("content_index").Int(); ok && it.parts > 0 && index != it.parts-1 {
-		s.errorf(EventMismatch, "has the content_index %d, in part %d: the index numbers parts, not deltas", index, it.parts-1)
+		s.errorf(EventMismatch, "has the content_index %d, in part %d: the index numbers parts, not deltas",
+			index, it.parts-1)
 	}
 	if stage == "delta" {
 		it.text = append(it.text, e.Get("delta").Text()...)
@@ -161,7 +167,7 @@ func (s *Stream) follow(e chat.Value, kind, stage string) {
 func (s *Stream) compare(deltas, whole string) {
 	if deltas != whole && deltas != "" { // an item may come whole, without deltas
 		f := EventMismatch.Newf("%s has other text than its deltas add up to", s.at)
-		f.Expected, f.Actual = outcome.Quoted(deltas), outcome.Quoted(whole)
+		f.Expected, f.Actual = safetext.Quoted(deltas), safetext.Quoted(whole)
 		s.add(f)
 	}
 }
@@ -195,8 +201,10 @@ func (s *Stream) checkLogprobs(e chat.Value) {
 		}
 		covered = append(covered, token...)
 	}
-	if len(entries) > 0 && string(covered) != delta && utf8.Valid(covered) && !strings.ContainsRune(string(covered), utf8.RuneError) {
-		s.errorf(EventMismatch, "has the text %s, and logprobs for %s", outcome.Quoted(delta), outcome.Quoted(string(covered)))
+	isText := !strings.ContainsRune(string(covered), utf8.RuneError) // that rune matches invalid bytes too
+	if len(entries) > 0 && string(covered) != delta && isText {
+		s.errorf(EventMismatch, "has the text %s, and logprobs for %s",
+			safetext.Quoted(delta), safetext.Quoted(string(covered)))
 	}
 }
 
@@ -211,7 +219,8 @@ func (s *Stream) close(response chat.Value) {
 	streamed, final := s.message(), openai.ReadResponse(response).Message
 	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
 	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
-		s.errorf(EventMismatch, "counts %s, and the stream shows at least %d", outcome.Count(used, "output token"), least)
+		s.errorf(EventMismatch, "counts %s, and the stream shows at least %d",
+			outcome.Count(used, "output token"), least)
 	}
 	if len(streamed.ToolCalls) == 0 && len(final.ToolCalls) > 0 {
 		s.add(EventOrder.Newf("%s has calls for which no item was streamed", s.at))

@@ -4,6 +4,7 @@ package routes
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -34,8 +35,8 @@ type Client struct {
 }
 
 // Of returns the routes of a run's front end.
-func Of(s *pass.Pass) Client {
-	return Client{s, sync.OnceValues(func() (script.Poster, error) { return s.Target.Routes(ScriptedModel(s)) })}
+func Of(p *pass.Pass) Client {
+	return Client{p, sync.OnceValues(func() (script.Poster, error) { return p.Target.Routes(ScriptedModel(p)) })}
 }
 
 // refusal is the skip for a request that a server turned down.
@@ -88,7 +89,13 @@ func (r Client) Blame(route string, body chat.Value, err error) error {
 	case errors.Is(err, frontend.ErrRefused):
 		return refusal{outcome.Skip{Kind: finding.Unsupported, Reason: text}}
 	}
-	return &outcome.Fault{Finding: r.About(route, body, RouteFails.Newf("%s fails on valid input: %s", route, text)), Err: err}
+	return r.routeFails(route, body, err, "fails on valid input: %s", text)
+}
+
+// routeFails returns the fault of a route. The reason may be nil.
+func (r Client) routeFails(route string, body chat.Value, reason error, format string, args ...any) error {
+	f := RouteFails.Newf("%s %s", route, fmt.Sprintf(format, args...))
+	return &outcome.Fault{Finding: r.About(route, body, f), Err: reason}
 }
 
 // About returns f with the request that shows it.

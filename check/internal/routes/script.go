@@ -26,7 +26,7 @@ var ScriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
 // with no space in its JSON, one with a word spelled letter by letter, and an
 // answer. Without tools it answers, with that word in letters. The letters
 // show whether a session keeps IDs. No rendered text can keep them, so they need spell.
-func ScriptedTurn(s *pass.Pass, request chat.Request, spell bool) (chat.Message, []int, error) {
+func ScriptedTurn(p *pass.Pass, request chat.Request, spell bool) (chat.Message, []int, error) {
 	turn := 0
 	for _, m := range request.Messages {
 		if m.Role == "assistant" {
@@ -34,18 +34,19 @@ func ScriptedTurn(s *pass.Pass, request chat.Request, spell bool) (chat.Message,
 		}
 	}
 	message := chat.Message{Role: "assistant"}
-	if len(request.Tools) > 0 && turn < len(ScriptTurns)-1 && !s.Target.KnowsNoFormat {
-		message = s.Corpus.WithCallIDs(request.Messages, corpus.Calling(corpus.TideCall(corpus.Value)))
+	if len(request.Tools) > 0 && turn < len(ScriptTurns)-1 && !p.Target.KnowsNoFormat {
+		message = p.Corpus.WithCallIDs(request.Messages, corpus.Calling(corpus.TideCall(corpus.Value)))
 	} else { // the length tells the answers to two questions apart
-		message.Content = new(fmt.Sprintf("At %s, in %d minutes.", corpus.Value, len(request.Messages[0].ContentText())))
+		minutes := len(request.Messages[0].ContentText())
+		message.Content = new(fmt.Sprintf("At %s, in %d minutes.", corpus.Value, minutes))
 	}
-	if !s.Target.KnowsNoFormat && (s.Family == nil || !s.Family.Limits.NeverThinks) {
+	if !p.Target.KnowsNoFormat && (p.Family == nil || !p.Family.Limits.NeverThinks) {
 		message.Reasoning = new(fmt.Sprintf("Step %d needs the table of the tides.\nSo I read it.", turn+1))
 	}
-	completion, err := s.Model.Completion(request, message)
+	completion, err := p.Model.Completion(request, message)
 	if err != nil { // a template that rewrites history hides where a late turn starts, and writes it like a first one
 		request.Messages = request.Messages[:1]
-		completion, err = s.Model.Completion(request, message)
+		completion, err = p.Model.Completion(request, message)
 	}
 	if err != nil {
 		return message, nil, err
@@ -55,23 +56,23 @@ func ScriptedTurn(s *pass.Pass, request chat.Request, spell bool) (chat.Message,
 	}
 	switch {
 	case spell && (len(request.Tools) == 0 || turn == 2):
-		return message, inLetters(s, completion.IDs, corpus.Value), nil
+		return message, inLetters(p, completion.IDs, corpus.Value), nil
 	case turn == 1 && strings.Contains(completion.Text, `"port": "`):
 		message.ToolCalls[0].Arguments = strings.Replace(message.ToolCalls[0].Arguments, " ", "", 1)
-		ids, err := s.Model.Encode(strings.Replace(completion.Text, `"port": "`, `"port":"`, 1))
+		ids, err := p.Model.Encode(strings.Replace(completion.Text, `"port": "`, `"port":"`, 1))
 		return message, append(ids, completion.IDs[len(completion.IDs)-1]), err
 	}
 	return message, completion.IDs, nil
 }
 
 // inLetters returns ids with the tokens that hold a word spelled one byte each, where the vocabulary can.
-func inLetters(s *pass.Pass, ids []int, word string) []int {
-	at := strings.Index(s.Vocab.Decode(ids), word)
-	from, to := tokens.Spell(s.Vocab, ids).Index(at), tokens.Spell(s.Vocab, ids).Index(at+len(word)-1)+1
+func inLetters(p *pass.Pass, ids []int, word string) []int {
+	at := strings.Index(p.Vocab.Decode(ids), word)
+	from, to := tokens.Spell(p.Vocab, ids).Index(at), tokens.Spell(p.Vocab, ids).Index(at+len(word)-1)+1
 	if at < 0 {
 		return ids
 	}
-	letters, err := s.Vocab.SpellBytes(s.Vocab.Decode(ids[from:to]))
+	letters, err := p.Vocab.SpellBytes(p.Vocab.Decode(ids[from:to]))
 	if err != nil {
 		return ids
 	}
@@ -79,14 +80,17 @@ func inLetters(s *pass.Pass, ids []int, word string) []int {
 }
 
 // ScriptedModel is an engine that follows [ScriptedTurn].
-func ScriptedModel(s *pass.Pass) engine.Func {
+func ScriptedModel(p *pass.Pass) engine.Func {
 	return func(ctx context.Context, request engine.Request) iter.Seq2[engine.Chunk, error] {
-		message, ids, err := ScriptedTurn(s, request.Chat, true)
+		message, ids, err := ScriptedTurn(p, request.Chat, true)
 		if err != nil {
 			err = fmt.Errorf("%w: %w", frontend.ErrRefused, err)
-		} else if s.Target.Need(target.Plays) == nil { // as a server's engine, we hold the model to that server's grammar
-			g := &generation.Generation{Request: request.Chat, PromptIDs: request.PromptIDs, IDs: ids, Finish: "stop", Reasons: message.Reasoning != nil}
-			err = Client{Pass: s}.wouldWrite(g, &request.Rendered)
+		} else if p.Target.Can(target.Plays) { // as a server's engine, we hold the model to that server's grammar
+			g := &generation.Generation{
+				Request: request.Chat, PromptIDs: request.PromptIDs,
+				IDs: ids, Finish: "stop", Reasons: message.Reasoning != nil,
+			}
+			err = Client{Pass: p}.wouldWrite(g, &request.Rendered)
 		}
 		if err != nil {
 			return func(yield func(engine.Chunk, error) bool) { yield(engine.Chunk{}, err) }

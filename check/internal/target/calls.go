@@ -27,7 +27,8 @@ const (
 )
 
 // ErrUnknownFormat skips a case that our own front end cannot read; see KnowsNoFormat.
-var ErrUnknownFormat = outcome.Skipf("the model's family is unknown, so the built-in front end reads no calls or reasoning: name a family, or check a server")
+var ErrUnknownFormat = outcome.Skipf("the model's family is unknown, " +
+	"so the built-in front end reads no calls or reasoning: name a family, or check a server")
 
 // Render asks the front end once for each request. Without a stop set of its own, it gets the model's.
 func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
@@ -38,12 +39,13 @@ func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
 		return frontend.Rendered{}, ErrUnknownFormat
 	}
 	return t.renders.Get(request.Value().String(), func() (frontend.Rendered, error) {
-		rendered, err := call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
+		rendered, err := t.renderAnew(request)
 		if len(rendered.StopIDs) == 0 {
 			rendered.StopIDs = t.model.StopIDs()
 		}
 		if rendered.Grammar != nil && t.can&RunsXGrammar == 0 {
-			if _, unread := t.XGrammar.Compile(rendered); unread != nil { // that is no fault of another engine's grammar
+			// That XGrammar cannot read it is no fault of another engine's grammar.
+			if _, unread := t.XGrammar.Compile(rendered); unread != nil {
 				rendered.Grammar = nil
 			}
 		}
@@ -58,12 +60,19 @@ func (t *Target) Render(request chat.Request) (frontend.Rendered, error) {
 	})
 }
 
+// renderAnew is unlike Render in that it keeps no answer, and blames nobody.
+func (t *Target) renderAnew(request chat.Request) (frontend.Rendered, error) {
+	return call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
+}
+
 // Derender has the front end parse a generation whole.
 func (t *Target) Derender(g *generation.Generation) (frontend.Reply, error) {
 	if err := t.Need(Parses); err != nil {
 		return frontend.Reply{}, err
 	}
-	reply, err := call(t, func(ctx context.Context) (frontend.Reply, error) { return t.derenderer.Derender(ctx, g.Output()) })
+	reply, err := call(t, func(ctx context.Context) (frontend.Reply, error) {
+		return t.derenderer.Derender(ctx, g.Output())
+	})
 	err = t.blame("derender", g.Parsed(), err)
 	t.recordAnswer(g, nil, snapshot.Answer{Reply: reply}, err)
 	return reply, err
@@ -83,7 +92,8 @@ func (t *Target) Stream(g *generation.Generation, chunkLengths []int) (frontend.
 	})
 	err = t.blame("stream", g.Streamed(chunkLengths), err)
 	if t.recorder != nil { // joining the deltas takes time
-		t.recordAnswer(g, chunkLengths, snapshot.Answer{Reply: stream.Reply(), Malformed: len(stream.Problems) > 0}, err)
+		answer := snapshot.Answer{Reply: stream.Reply(), Malformed: len(stream.Problems) > 0}
+		t.recordAnswer(g, chunkLengths, answer, err)
 	}
 	return stream, err
 }
@@ -180,7 +190,8 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	case hung:
 		f = fails[step].Newf("%s hangs on valid input: %s", what, text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render" && t.refusesTools && len(g.Request.Tools) > 0:
-		f = cause.RequestRefused.With("tools").Newf("the front end turns down even the simplest request with a tool: %s", text)
+		f = cause.RequestRefused.With("tools").
+			Newf("the front end turns down even the simplest request with a tool: %s", text)
 	case errors.Is(err, frontend.ErrRefused) && step == "render":
 		// The client is told, and nothing is lost silently.
 		f = cause.RequestRefused.Newf("the front end turns down a valid request: %s", text)

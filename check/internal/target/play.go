@@ -22,7 +22,8 @@ func (t *Target) usePlayer(player script.Player) {
 	if player.SetsChunks() {
 		t.can |= SetsChunks
 	}
-	t.whyNot[Generates] = outcome.Skipf("the server's model writes only what a script tells it, and this case needs a free answer")
+	t.whyNot[Generates] = outcome.Skipf("the server's model writes only what a script tells it, " +
+		"and this case needs a free answer")
 }
 
 // ScriptOf returns the script that plays g on a route: whole if chunkLengths is nil, and otherwise streamed.
@@ -55,16 +56,20 @@ type chatRoute struct {
 }
 
 func (c *chatRoute) Derender(ctx context.Context, output frontend.Output) (frontend.Reply, error) {
-	return c.wholes.Get(fmt.Sprint(output.Request.Value().String(), output.IDs, output.FinishReason), func() (frontend.Reply, error) {
+	key := fmt.Sprint(output.Request.Value().String(), output.IDs, output.FinishReason)
+	return c.wholes.Get(key, func() (frontend.Reply, error) {
 		played, err := c.play(ctx, scriptOf(output, openai.ChatRoute, nil))
 		return frontend.Reply{Message: played.Message, FinishReason: played.FinishReason}, err
 	})
 }
 
-func (c *chatRoute) DerenderStream(ctx context.Context, output frontend.Output, chunkLengths []int) (frontend.Stream, error) {
+func (c *chatRoute) DerenderStream(
+	ctx context.Context, output frontend.Output, chunkLengths []int,
+) (frontend.Stream, error) {
 	played, err := c.play(ctx, scriptOf(output, openai.ChatRoute, append([]int{}, chunkLengths...)))
 	if err == nil && c.player.SetsChunks() && !played.Chunked {
-		err = fmt.Errorf("%w: the stream does not show that the server read the chunks one by one", errors.ErrUnsupported)
+		err = fmt.Errorf("%w: the stream does not show that the server read the chunks one by one",
+			errors.ErrUnsupported)
 	}
 	return frontend.Stream{Deltas: played.Deltas, FinishReason: played.FinishReason, Problems: played.Problems}, err
 }

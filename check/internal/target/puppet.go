@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -97,7 +98,7 @@ func (j *puppetJudge) Admits(g, like *generation.Generation) (bool, error) {
 	if err != nil || !played.Followed {
 		return false, err
 	}
-	if played.Written == nil && g.Message != nil && outcome.HasError(compare.Messages(g.Expected(), played.Message)) {
+	if played.Written == nil && g.Message != nil && compare.Differ(g.Expected(), played.Message) {
 		return false, outcome.Undecidedf("the server gives no logprobs, " +
 			"and its answer does not show whether the grammar let this output through")
 	}
@@ -116,10 +117,8 @@ func (j *puppetJudge) Explain(g *generation.Generation, verdict replay.Verdict) 
 		g.After(at)).
 		At(at, id)
 	if played.Followed || played.Written == nil {
-		shown, f = g, cause.Rejected.Newf(
-			"the server's grammar keeps the model from writing %s; the server does not show at which token",
-			outcome.Quoted(g.Text()),
-		)
+		shown, f = g, cause.Rejected.Newf("the server's grammar keeps the model from writing %s; "+
+			"the server does not show at which token", safetext.Quoted(g.Text()))
 	} else if inText, err := j.t.XGrammar.Verdict(g); err == nil && inText == verdict {
 		if f, err = j.t.XGrammar.Explain(g, verdict); err != nil { // it says what the grammar allows there
 			return f, err

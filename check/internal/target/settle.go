@@ -1,7 +1,6 @@
 package target
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -63,9 +62,9 @@ func (t *Target) settleRenderer(c *corpus.Corpus) error {
 	return nil
 }
 
-// refuses is unlike Render in that it keeps no answer, whose blame would depend on refusesTools.
+// refuses keeps no answer, since its blame would depend on refusesTools.
 func (t *Target) refuses(request chat.Request) bool {
-	_, err := call(t, func(ctx context.Context) (frontend.Rendered, error) { return t.renderer.Render(ctx, request) })
+	_, err := t.renderAnew(request)
 	return errors.Is(err, frontend.ErrRefused)
 }
 

@@ -17,9 +17,8 @@ func (w *Writer) ForcesJSON(mode chat.Mode) bool {
 		return false
 	}
 	forces, _ := w.jsonModes.Get(mode, func() (bool, error) {
-		request, message := corpus.Forcing(
-			w.Corpus.Ask(corpus.Tide()), mode, "tide",
-		), corpus.Calling(corpus.TideCall(corpus.Value))
+		request := corpus.Forcing(w.Corpus.Ask(corpus.Tide()), mode, "tide")
+		message := corpus.Calling(corpus.TideCall(corpus.Value))
 		accepted := func(g *generation.Generation, err error) bool { // the case that meets an error reports it
 			if err != nil {
 				return false

@@ -28,6 +28,10 @@ type Writer struct {
 	jsonModes   memo.Map[chat.Mode, bool]
 }
 
+// ErrOtherPrompt skips an output that follows another prompt than the front end's.
+var ErrOtherPrompt = outcome.Coveredf(
+	"the front end's prompt ends otherwise than the template's, so the template does not show what follows it")
+
 // Write returns what the model writes for an example. It is a skip if the template cannot write it.
 func (w *Writer) Write(e *corpus.Example) (*generation.Generation, error) {
 	return w.generations.Get(e, func() (*generation.Generation, error) {
@@ -124,9 +128,7 @@ func (w *Writer) writeNatively(
 		return nil, target.ErrUnknownFormat
 	}
 	if !EndAlike(g.PromptIDs, completion.PromptIDs) {
-		return nil, outcome.Coveredf(
-			"the front end's prompt ends otherwise than the template's, so the template does not show what follows it",
-		)
+		return nil, ErrOtherPrompt
 	}
 	g.IDs, g.Finish, g.Message, g.TemplateIDs = completion.IDs, "stop", &message, true
 	g.Reasons = message.Reasoning != nil

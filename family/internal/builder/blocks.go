@@ -25,7 +25,10 @@ func (b Builder) blocks() grammar.Format {
 		visible = grammar.Sequence(grammar.Optional(response), b.callsBlock())
 	case hasAnswer:
 		empty := grammar.Optional(grammar.Const(open + b.Spec.Content.Close))
-		visible = grammar.Or(grammar.Sequence(response, grammar.Optional(b.callsBlock())), grammar.Sequence(empty, b.callsBlock()))
+		visible = grammar.Or(
+			grammar.Sequence(response, grammar.Optional(b.callsBlock())),
+			grammar.Sequence(empty, b.callsBlock()),
+		)
 	default:
 		visible = grammar.Or(grammar.Sequence(response, grammar.Optional(b.callsBlock())), b.callsBlock())
 	}
@@ -36,14 +39,16 @@ func (b Builder) blocks() grammar.Format {
 	return grammar.Sequence(grammar.Optional(grammar.Tag(r.Open, text, r.Close)), visible, b.turnEnd())
 }
 
-// FinalOutput returns the grammar of what follows reasoning in a turn of blocks. As in vLLM, a named tool may be called again and again.
+// FinalOutput returns the grammar of what follows reasoning in a turn of blocks. As
+// in vLLM, a named tool may be called again and again.
 func (b Builder) FinalOutput() grammar.Format {
 	calls := grammar.Separated(b.Spec.Calls.Section.Separator, b.callTags()...).AtLeastOne()
 	if !b.Request.Parallel() {
 		calls = calls.StopAfterFirst()
 	}
 	elements := []grammar.Format{grammar.Optional(grammar.Const(b.Spec.Content.Open))}
-	elements = append(elements, b.inContentBlock(grammar.Tag(b.Spec.Calls.Section.Open, calls, b.Spec.Calls.Section.Close))...)
+	section := grammar.Tag(b.Spec.Calls.Section.Open, calls, b.Spec.Calls.Section.Close)
+	elements = append(elements, b.inContentBlock(section)...)
 	return grammar.Sequence(append(elements, b.turnEnd())...)
 }
 
@@ -56,7 +61,8 @@ func (b Builder) inContentBlock(tools grammar.Format) []grammar.Format {
 	case b.forced():
 		return []grammar.Format{rest, tools}
 	case hasAnswer:
-		return []grammar.Format{grammar.Or(grammar.Sequence(rest, grammar.Optional(tools)), grammar.Sequence(grammar.Const(b.Spec.Content.Close), tools))}
+		onlyTools := grammar.Sequence(grammar.Const(b.Spec.Content.Close), tools)
+		return []grammar.Format{grammar.Or(grammar.Sequence(rest, grammar.Optional(tools)), onlyTools)}
 	}
 	return []grammar.Format{rest, grammar.Optional(tools)}
 }
@@ -69,5 +75,6 @@ func (b Builder) blockBody() grammar.Format {
 }
 
 func (b Builder) callsBlock() grammar.Format {
-	return grammar.Tag(b.Spec.Calls.Section.Open, b.list(b.Spec.Calls.Section.Separator, b.callTags()), b.Spec.Calls.Section.Close)
+	section := b.Spec.Calls.Section
+	return grammar.Tag(section.Open, b.list(section.Separator, b.callTags()), section.Close)
 }

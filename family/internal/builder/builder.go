@@ -55,7 +55,8 @@ func (b Builder) Turn() grammar.Format {
 func (b Builder) afterReasoning(visible grammar.Format) grammar.Format {
 	r := b.Spec.Reasoning
 	block := func(open string) grammar.Format {
-		return sequence(b.withSpace([]grammar.Format{grammar.Tag(open, grammar.Text(r.EndsAt...), r.Close)}, r.AfterClose))
+		block := grammar.Tag(open, grammar.Text(r.EndsAt...), r.Close)
+		return sequence(b.withSpace([]grammar.Format{block}, r.AfterClose))
 	}
 	switch b.Start.Phase {
 	case syntax.After:
@@ -112,7 +113,8 @@ func join(node func(...grammar.Format) grammar.Format, elements []grammar.Format
 func takesNothing(s chat.Value) bool {
 	rest := s.Without("type", "title", "description", "required", "properties", "additionalProperties", "$schema")
 	more := s.Get("additionalProperties")
-	return s.Get("properties").Equal(chat.Object()) && len(rest.Members()) == 0 && (more.IsZero() || more.Equal(chat.Bool(false)))
+	return s.Get("properties").Equal(chat.Object()) && len(rest.Members()) == 0 &&
+		(more.IsZero() || more.Equal(chat.Bool(false)))
 }
 
 // schema returns the schema that the grammar enforces for a tool: true, for one that is left free.
@@ -150,7 +152,8 @@ func (b Builder) arguments(tool chat.Tool) grammar.Format {
 	if pairs := b.Spec.Calls.Pairs; pairs != nil {
 		s = boundedBefore(pairs.ValueClose, s)
 	}
-	if b.Spec.Calls.StringQuote != "" { // such strings have no escapes, so no pattern can say where their free text ends
+	// Such strings have no escapes, so no pattern can say where their free text ends.
+	if b.Spec.Calls.StringQuote != "" {
 		s = rewritePatterns(s, func(string) chat.Value { return chat.Value{} })
 	}
 	return schemaNode(s, g.Arguments)

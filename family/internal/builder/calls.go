@@ -76,7 +76,8 @@ func (b Builder) forcedCalls() grammar.Format {
 	case c.Section == nil:
 		return b.withTrail(append(b.withSpace(nil, c.BareLead), calls)...)
 	case b.Spec.Grammar.LooseWhitespace:
-		return b.withTrail(withConst(append(withConst(withOptional(nil, c.BareLead), c.Section.Open), calls), c.Section.Close)...)
+		opening := withConst(withOptional(nil, c.BareLead), c.Section.Open)
+		return b.withTrail(withConst(append(opening, calls), c.Section.Close)...)
 	}
 	return b.withTrail(withConst(append(withConst(nil, c.BareLead+c.Section.Open), calls), c.Section.Close)...)
 }

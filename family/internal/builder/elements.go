@@ -30,7 +30,8 @@ func (b Builder) childElements(root, object chat.Value, depth int) grammar.Forma
 		}
 		child := b.element(root, property.Value, &property.Key, depth)
 		// Where elements have no types, a member that is null is left out.
-		omitsNull := b.Spec.Calls.Elements.Types.JSON == "" && slices.Contains(schema.Types(root, property.Value), "null")
+		omitsNull := b.Spec.Calls.Elements.Types.JSON == "" &&
+			slices.Contains(schema.Types(root, property.Value), "null")
 		if !slices.Contains(required, property.Key) || omitsNull {
 			child = grammar.Optional(child)
 		}
@@ -88,12 +89,14 @@ func (b Builder) anyElement(root chat.Value, rule chat.Member, depth int) gramma
 	var options []grammar.Format
 	for _, option := range elementOptions(root, rule.Value, depth) {
 		open, end := b.Spec.Calls.Elements.Around(new(syntax.Key), option.Type)
-		options = append(options, sequence(slices.Concat(withKey(open), []grammar.Format{b.elementBody(root, option, depth)}, withKey(end))))
+		body := []grammar.Format{b.elementBody(root, option, depth)}
+		options = append(options, sequence(slices.Concat(withKey(open), body, withKey(end))))
 	}
 	return oneOf(options)
 }
 
-// elementOptions splits a schema by type. A free value is text or a container, since each level of it doubles the grammar.
+// elementOptions splits a schema by type. A free value is text or a
+// container, since each level of it doubles the grammar.
 func elementOptions(root, s chat.Value, depth int) []schema.Typed {
 	if depth > 2*maxNesting {
 		s = chat.Bool(true)

@@ -25,7 +25,8 @@ func boundedBefore(end string, root chat.Value) chat.Value {
 		for _, m := range s.Members() {
 			switch {
 			case m.Key == "anyOf" || m.Key == "oneOf" || m.Key == "allOf":
-				s = s.With(m.Key, chat.ArrayOf(m.Value.Items(), func(option chat.Value) chat.Value { return visit(option, isArgument, refs) }))
+				visitOption := func(option chat.Value) chat.Value { return visit(option, isArgument, refs) }
+				s = s.With(m.Key, chat.ArrayOf(m.Value.Items(), visitOption))
 			case m.Key == "additionalProperties" && !isArgument:
 				s = s.With(m.Key, visit(m.Value, true, refs))
 			case m.Key == "properties" && !isArgument:
@@ -56,21 +57,25 @@ func lengthAsPattern(s chat.Value, end string) chat.Value {
 	if least == 0 && !bounded || bounded && most < max(len(marker), least) || constrained || len(marker) < 3 {
 		return s
 	}
-	// For </arg_value>, a unit is any character but "<", or "<" and then anything but "/", or "</" and then anything but "a".
-	first, second, third := regexp.QuoteMeta(string(marker[0])), regexp.QuoteMeta(string(marker[1])), regexp.QuoteMeta(string(marker[2]))
+	// For </arg_value>, a unit is any character but "<", or "<" and then
+	// anything but "/", or "</" and then anything but "a".
+	quoted := func(i int) string { return regexp.QuoteMeta(string(marker[i])) }
+	first, second, third := quoted(0), quoted(1), quoted(2)
 	plain := "[^" + first + "]"
 	pattern := ""
 	if bounded {
 		pattern = fmt.Sprintf("%s{%d,%d}", plain, least, most)
 		if most/3 >= max(least, 1) { // a unit is one to three characters long
-			pattern += fmt.Sprintf("|(%s|%s[^%[2]s%[3]s]|%[2]s%[3]s[^%[2]s%[4]s]){%[5]d,%[6]d}", plain, first, second, third, least, most/3)
+			pattern += fmt.Sprintf("|(%s|%s[^%[2]s%[3]s]|%[2]s%[3]s[^%[2]s%[4]s]){%[5]d,%[6]d}",
+				plain, first, second, third, least, most/3)
 		}
 	} else {
 		// Without an upper bound, a unit can be any run of the marker's beginnings that then goes another way.
 		var beginnings, departures []string
 		for i := 1; i < len(marker); i++ {
 			beginning := regexp.QuoteMeta(string(marker[:i]))
-			beginnings, departures = append(beginnings, beginning), append(departures, beginning+"[^"+first+regexp.QuoteMeta(string(marker[i]))+"]")
+			beginnings = append(beginnings, beginning)
+			departures = append(departures, beginning+"[^"+first+regexp.QuoteMeta(string(marker[i]))+"]")
 		}
 		run := "(" + strings.Join(beginnings, "|") + ")"
 		pattern = fmt.Sprintf("(%s|%s*(%s)){%d,}%[2]s*|%[2]s{%[4]d,}", plain, run, strings.Join(departures, "|"), least)

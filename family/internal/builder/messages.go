@@ -71,7 +71,8 @@ func (b Builder) callMessages() grammar.Format {
 			case b.Spec.Calls.JSON != "":
 				calls = append(calls, b.call(header+c.BodyOpen, tool, "")...)
 			case types != nil:
-				calls = append(calls, grammar.Tag(header, grammar.Sequence(grammar.Or(types...), b.arguments(tool)), ""))
+				body := grammar.Sequence(grammar.Or(types...), b.arguments(tool))
+				calls = append(calls, grammar.Tag(header, body, ""))
 			default:
 				calls = append(calls, grammar.Tag(header+c.BodyOpen, b.arguments(tool), ""))
 			}

@@ -55,8 +55,10 @@ func (b Builder) pair(root chat.Value, property chat.Member) grammar.Format {
 		for _, v := range b.values(root, property.Value) {
 			bodies = append(bodies, v.body)
 		}
-		labelled := grammar.Sequence(grammar.Regex(`[^<\n]+`), grammar.Const(pairs.ValueOpen+pairs.Padding), oneOf(bodies))
-		return grammar.Tag(pairs.KeyOpen+b.Spec.Calls.Attribute(property.Key)+pairs.TypeOpen, labelled, pairs.Padding+pairs.ValueClose+pairs.After)
+		valueOpen := grammar.Const(pairs.ValueOpen + pairs.Padding)
+		labelled := grammar.Sequence(grammar.Regex(`[^<\n]+`), valueOpen, oneOf(bodies))
+		begin := pairs.KeyOpen + b.Spec.Calls.Attribute(property.Key) + pairs.TypeOpen
+		return grammar.Tag(begin, labelled, pairs.Padding+pairs.ValueClose+pairs.After)
 	}
 	var tags []grammar.Format
 	for _, v := range b.values(root, property.Value) {
@@ -83,7 +85,8 @@ func (b Builder) anyPair(root chat.Value, rule chat.Member) []grammar.Format {
 	}
 	for _, v := range values {
 		options = append(options, grammar.Sequence(grammar.Const(pairs.KeyOpen), grammar.Regex(rule.Key),
-			grammar.Const(b.beforeValue(v.typeName)), v.body, grammar.Const(pairs.Padding+pairs.ValueClose+pairs.After)))
+			grammar.Const(b.beforeValue(v.typeName)), v.body,
+			grammar.Const(pairs.Padding+pairs.ValueClose+pairs.After)))
 	}
 	return options
 }
@@ -95,7 +98,8 @@ func (b Builder) beforeValue(typeName string) string {
 		return pairs.ValueOpen + pairs.Padding
 	case pairs.StringType == "true": // the attribute says only whether the value is a string
 		typeName = strconv.FormatBool(typeName == "string")
-	case typeName == "integer" && pairs.StringType != "": // where the written type decides the parse, it is one of JSON's, which has no "integer"
+	// Where the written type decides the parse, it is one of JSON's, which has no "integer".
+	case typeName == "integer" && pairs.StringType != "":
 		typeName = "number"
 	}
 	return pairs.TypeOpen + typeName + pairs.ValueOpen + pairs.Padding
@@ -137,7 +141,8 @@ func (b Builder) unquotedValue(root chat.Value, option schema.Typed, ends ...str
 	return b.literal(root, option)
 }
 
-// rawString is one of a schema's literals, or else a match of its pattern, or else text that does not end its tag or its call.
+// rawString is one of a schema's literals, or else a match of its pattern, or
+// else text that does not end its tag or its call.
 func rawString(root, s chat.Value, ends ...string) grammar.Format {
 	var options []grammar.Format
 	for _, literal := range schema.Literals(root, s) {

@@ -12,7 +12,8 @@ import (
 )
 
 // furtherKeys returns the undeclared keys that a schema welcomes: each as a regular
-// expression, with its value's schema. As in XGrammar, declaring keys rules out others unless the schema says otherwise.
+// expression, with its value's schema. As in XGrammar, declaring keys rules
+// out others unless the schema says otherwise.
 func furtherKeys(root chat.Value) []chat.Member {
 	if branches := schema.Alternatives(root); len(branches) == 1 {
 		root = branches[0] // what a top-level $ref points to

@@ -20,9 +20,11 @@ func (b Builder) pythonArguments(tool chat.Tool) grammar.Format {
 	for _, root := range schema.Alternatives(b.schema(tool)) {
 		switch {
 		case c.Python != nil:
-			options = append(options, members(root, ", ", "", "=", func(s chat.Value) grammar.Format { return b.keywordValue(root, s, c.Python.Quote) }))
+			value := func(s chat.Value) grammar.Format { return b.keywordValue(root, s, c.Python.Quote) }
+			options = append(options, members(root, ", ", "", "=", value))
 		case c.StringQuote != "":
-			list := members(root, ",", "", ":", func(s chat.Value) grammar.Format { return b.keywordValue(root, s, c.StringQuote) })
+			value := func(s chat.Value) grammar.Format { return b.keywordValue(root, s, c.StringQuote) }
+			list := members(root, ",", "", ":", value)
 			options = append(options, grammar.Sequence(grammar.Const("{"), list, grammar.Const("}")))
 		default:
 			options = append(options, b.literal(root, schema.Typed{Type: "object", Schema: asObject(root)}))
@@ -98,7 +100,8 @@ func repeated(item grammar.Format, separator string, least, most int) grammar.Fo
 	}
 	list := item
 	if most != 1 {
-		list = grammar.Sequence(item, grammar.Repeat(max(least-1, 0), max(most-1, -1), sequence(append(withConst(nil, separator), item))))
+		further := sequence(append(withConst(nil, separator), item))
+		list = grammar.Sequence(item, grammar.Repeat(max(least-1, 0), max(most-1, -1), further))
 	}
 	if least == 0 {
 		return grammar.Optional(list)
@@ -188,7 +191,8 @@ func pythonValue(root, s chat.Value, depth int) grammar.Format {
 func pythonLiteral(root chat.Value, option schema.Typed, depth int) grammar.Format {
 	s := option.Schema
 	inner := func(s chat.Value) grammar.Format { return pythonValue(root, s, depth+1) }
-	literals := slices.DeleteFunc(slices.Clone(schema.Literals(root, s)), func(v chat.Value) bool { return v.Kind().String() != option.Type })
+	ofOtherType := func(v chat.Value) bool { return v.Kind().String() != option.Type }
+	literals := slices.DeleteFunc(slices.Clone(schema.Literals(root, s)), ofOtherType)
 	switch {
 	case option.Type == "string":
 		return pythonString(root, s)
@@ -209,7 +213,8 @@ func pythonLiteral(root chat.Value, option schema.Typed, depth int) grammar.Form
 	}
 	var options []grammar.Format
 	for _, branch := range schema.Alternatives(schema.Detach(root, s)) {
-		options = append(options, members(branch, ", ", "'", ": ", func(s chat.Value) grammar.Format { return pythonValue(branch, s, depth+1) }))
+		value := func(s chat.Value) grammar.Format { return pythonValue(branch, s, depth+1) }
+		options = append(options, members(branch, ", ", "'", ": ", value))
 	}
 	return grammar.Sequence(grammar.Const("{"), oneOf(options), grammar.Const("}"))
 }
@@ -224,7 +229,10 @@ func pythonString(root, s chat.Value) grammar.Format {
 		case text.Type() == "any_text":
 			count := "*"
 			if least, _ := s.Get("minLength").Int(); least > 0 || s.Get("maxLength").Given() {
-				count = fmt.Sprintf("{%d,%s}", least, map[bool]string{true: s.Get("maxLength").String()}[s.Get("maxLength").Given()])
+				count = fmt.Sprintf("{%d,}", least)
+				if most := s.Get("maxLength"); most.Given() {
+					count = fmt.Sprintf("{%d,%s}", least, most)
+				}
 			}
 			options = append(options, grammar.Regex(quote+pythonCharacter(quote)+count+quote))
 		default:
@@ -239,5 +247,6 @@ func pythonString(root, s chat.Value) grammar.Format {
 }
 
 func pythonCharacter(quote string) string {
-	return `([^` + quote + `\\\n]|\\[\\'"abfnrtv]|\\x[0-9a-fA-F]{2}|\\u[0-9a-cA-CefEF][0-9a-fA-F]{3}|\\U000[0-9a-fA-F]{5})`
+	return `([^` + quote + `\\\n]|\\[\\'"abfnrtv]|` +
+		`\\x[0-9a-fA-F]{2}|\\u[0-9a-cA-CefEF][0-9a-fA-F]{3}|\\U000[0-9a-fA-F]{5})`
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
-const anyPythonValue = `any ::= string | number | boolean | null | "[" (any (", " any)*)? "]" | "{" (string ": " any (", " string ": " any)*)? "}"
+const anyPythonValue = `any ::= string | number | boolean | null | "[" (any (", " any)*)? "]" | ` +
+	`"{" (string ": " any (", " string ": " any)*)? "}"
 integer ::= "-"? ("0" | [1-9] [0-9]*)
 number ::= integer ("." [0-9]+)? ([eE] [+-]? [0-9]+)?
 boolean ::= "True" | "False"
@@ -76,7 +77,8 @@ func (r *rules) value(s chat.Value) string {
 	return r.define(name, options...)
 }
 
-// members builds an object's members from the last: first is the list from a member on, and rest the same after a comma.
+// members builds an object's members from the last: first is the list from
+// a member on, and rest the same after a comma.
 func (r *rules) members(object chat.Value) string {
 	first, rest := `""`, `""`
 	if further := furtherKeys(object); further != nil {
@@ -93,7 +95,8 @@ func (r *rules) members(object chat.Value) string {
 		if property.Value.Equal(chat.Bool(false)) {
 			continue
 		}
-		member := chat.String(syntax.Repr(chat.String(property.Key))+": ").String() + " " + r.value(property.Value) + " " + rest
+		key := chat.String(syntax.Repr(chat.String(property.Key)) + ": ").String()
+		member := key + " " + r.value(property.Value) + " " + rest
 		firsts, rests := []string{member}, []string{`", " ` + member}
 		if !slices.Contains(required, property.Key) {
 			firsts, rests = append(firsts, first), append(rests, rest)

@@ -10,7 +10,8 @@ import (
 )
 
 var rewrites = map[string]func(chat.Value) chat.Value{
-	syntax.ObjectOnly: asObject, syntax.FreeMapKeys: withFreeMapKeys, syntax.SortKeys: sortProperties, syntax.PythonScalars: withPythonScalars,
+	syntax.ObjectOnly: asObject, syntax.FreeMapKeys: withFreeMapKeys,
+	syntax.SortKeys: sortProperties, syntax.PythonScalars: withPythonScalars,
 }
 
 // asObject returns a schema for which XGrammar admits only objects, since the braces belong to the call.
@@ -39,7 +40,8 @@ func sortProperties(v chat.Value) chat.Value {
 	for i, m := range members {
 		members[i].Value = sortProperties(m.Value)
 		if m.Key == "properties" && m.Value.Kind() == chat.KindObject {
-			members[i].Value = chat.Object(slices.SortedStableFunc(slices.Values(members[i].Value.Members()), func(a, b chat.Member) int {
+			unsorted := slices.Values(members[i].Value.Members())
+			members[i].Value = chat.Object(slices.SortedStableFunc(unsorted, func(a, b chat.Member) int {
 				return strings.Compare(strings.ToLower(a.Key), strings.ToLower(b.Key))
 			})...)
 		}
@@ -53,17 +55,19 @@ func withPythonScalars(root chat.Value) chat.Value {
 	if len(properties) == 0 {
 		return root
 	}
-	python := []chat.Member{{Key: "True", Value: chat.Bool(true)}, {Key: "False", Value: chat.Bool(false)}, {Key: "None", Value: chat.Null()}}
+	python := chat.MustParse(`{"True": true, "False": false, "None": null}`).Members()
 	for i, property := range properties {
 		var spellings []chat.Value
 		types := schema.Types(root, property.Value)
 		for _, scalar := range python {
-			if slices.Contains(types, scalar.Value.Kind().String()) && schema.Admits(schema.Detach(root, property.Value), scalar.Value) {
+			if slices.Contains(types, scalar.Value.Kind().String()) &&
+				schema.Admits(schema.Detach(root, property.Value), scalar.Value) {
 				spellings = append(spellings, chat.String(scalar.Key))
 			}
 		}
 		if spellings != nil {
-			properties[i].Value = chat.Object().With("anyOf", chat.Array(property.Value, chat.Object().With("enum", chat.Array(spellings...))))
+			inPython := chat.Object().With("enum", chat.Array(spellings...))
+			properties[i].Value = chat.Object().With("anyOf", chat.Array(property.Value, inPython))
 		}
 	}
 	return root.With("properties", chat.Object(properties...))
@@ -74,12 +78,14 @@ func withFreeMapKeys(s chat.Value) chat.Value {
 	return mapSchemas(s, func(s chat.Value) chat.Value {
 		names, rest := s.Get("propertyNames"), s.Get("additionalProperties")
 		isMap := s.Get("properties").IsZero() && s.Get("patternProperties").IsZero() && !rest.Equal(chat.Bool(false)) &&
-			(rest.Given() || s.Get("type").Text() == "object" && len(choicesOf(s)) == 0 && s.Get("allOf").IsZero() && s.Get("$ref").IsZero())
+			(rest.Given() || s.Get("type").Text() == "object" &&
+				len(choicesOf(s)) == 0 && s.Get("allOf").IsZero() && s.Get("$ref").IsZero())
 		if !isMap || len(names.Without("type").Members()) > 0 {
 			return s
 		}
 		const edge, inner = `[^\s:,{}<]`, `[^\n:,{}<]`
-		return s.With("propertyNames", chat.Object().With("type", chat.String("string")).With("pattern", chat.String("^"+edge+"("+inner+"*"+edge+")?$")))
+		pattern := chat.String("^" + edge + "(" + inner + "*" + edge + ")?$")
+		return s.With("propertyNames", chat.Object().With("type", chat.String("string")).With("pattern", pattern))
 	})
 }
 

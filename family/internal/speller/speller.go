@@ -58,7 +58,8 @@ func sorted(v chat.Value) chat.Value {
 	case chat.KindArray:
 		return chat.ArrayOf(v.Items(), sorted)
 	case chat.KindObject:
-		members := slices.SortedFunc(slices.Values(v.Members()), func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
+		byKey := func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) }
+		members := slices.SortedFunc(slices.Values(v.Members()), byKey)
 		for i := range members {
 			members[i].Value = sorted(members[i].Value)
 		}
@@ -191,7 +192,8 @@ func (s speller) pair(m chat.Member) string {
 	if p.CDATA && strings.ContainsAny(m.Value.Text(), "<&\n") {
 		text = syntax.CDATAOpen + text + syntax.CDATAClose
 	}
-	return p.KeyOpen + s.Attribute(m.Key) + p.TypeOpen + typeName + p.ValueOpen + p.Padding + text + p.Padding + p.ValueClose + p.After
+	return p.KeyOpen + s.Attribute(m.Key) + p.TypeOpen + typeName +
+		p.ValueOpen + p.Padding + text + p.Padding + p.ValueClose + p.After
 }
 
 func (s speller) keywordValue(v chat.Value) string {

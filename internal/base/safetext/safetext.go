@@ -71,3 +71,6 @@ func Tail(text string, limit int) string {
 	}
 	return "…" + text[start:]
 }
+
+// Quoted quotes the beginning of a text for a message.
+func Quoted(text string) string { return strconv.Quote(Head(text, 80)) }

@@ -107,9 +107,8 @@ func decodeFormat(outputs chat.Value) (grammar.Format, error) {
 		}
 		return grammar.Or(choices...), nil
 	case regex.Given() || source.Given() || outputs.Get("choice").Given():
-		return grammar.Format{}, fmt.Errorf(
-			"structured_outputs: want a text for regex or grammar, or a list for choice, got %s", outputs,
-		)
+		const message = "structured_outputs: want a text for regex or grammar, or a list for choice, got %s"
+		return grammar.Format{}, fmt.Errorf(message, outputs)
 	}
 	return grammar.Format{}, nil
 }

@@ -111,9 +111,8 @@ func (p probe) explain(call callspans.Call, stranger string) *finding.Finding {
 		}
 	}
 	for _, trigger := range p.Triggers {
-		if at := strings.Index(
-			p.Text[lead.Start:], trigger,
-		) + lead.Start; at >= lead.Start && at <= call.NameAt.Start &&
+		at := lead.Start + strings.Index(p.Text[lead.Start:], trigger)
+		if at >= lead.Start && at <= call.NameAt.Start &&
 			at+len(trigger) > call.NameAt.Start {
 			return p.at(call.NameAt.Start, cause.CallUnconstrained.With("unknown-name"),
 				fmt.Sprintf("the trigger %q holds the tool's name, so a wrong name never fires it: %s", trigger, proof))

@@ -25,6 +25,8 @@ type Set struct {
 	Unusable []LeftOut // whole tools
 	// Split says that there are too many schemas to check each whole, so that Parts are single parameters and outlines.
 	Split bool
+
+	known map[string]bool // the identities of Tools and Parts
 }
 
 // Tool is one of the user's tools, without its keywords in [Set.LeftOut].
@@ -46,7 +48,7 @@ type LeftOut struct {
 // Prepare takes the tools apart, or with whole keeps each in one piece however many they are.
 // compile returns XGrammar's refusal of a schema, if it refuses.
 func Prepare(tools []chat.Tool, seed uint64, whole bool, compile func(chat.Value) error) *Set {
-	s := &Set{}
+	s := &Set{known: map[string]bool{}}
 	typesSeen := map[string]bool{}
 	for _, written := range tools {
 		tool, leftOut, err := prepare(written, seed, compile)
@@ -58,10 +60,14 @@ func Prepare(tools []chat.Tool, seed uint64, whole bool, compile func(chat.Value
 		noteTypes(tool.Arguments.Awkward, "", typesSeen)
 		tool.NewTypes = len(typesSeen) > before
 		s.Tools, s.LeftOut = append(s.Tools, tool), append(s.LeftOut, leftOut...)
+		s.known[identityOf(tool.Tool)] = true
 	}
 	s.Parts = s.group(wholeTool)
 	if s.Split = len(s.Parts) > maxWhole && !whole; s.Split {
 		s.Parts = s.group(piecesOf)
+	}
+	for _, part := range s.Parts {
+		s.known[identityOf(part.Tool)] = true
 	}
 	return s
 }
@@ -102,13 +108,10 @@ func bare(s chat.Value) chat.Value {
 
 // OffersAny reports whether a request begins its tools with one of the user's, or with a part of one.
 func (s *Set) OffersAny(request chat.Request) bool {
-	offers := func(t chat.Tool) bool {
-		return len(request.Tools) > 0 && t.Name == request.Tools[0].Name &&
-			bare(t.Parameters).Equal(bare(request.Tools[0].Parameters))
-	}
-	return slices.ContainsFunc(s.Tools, func(t Tool) bool { return offers(t.Tool) }) ||
-		slices.ContainsFunc(s.Parts, func(p Part) bool { return offers(p.Tool) })
+	return len(request.Tools) > 0 && s.known[identityOf(request.Tools[0])]
 }
+
+func identityOf(t chat.Tool) string { return t.Name + " " + bare(t.Parameters).String() }
 
 func prepare(written chat.Tool, seed uint64, compile func(chat.Value) error) (tool Tool, leftOut []LeftOut, err error) {
 	tool.Tool = written

@@ -66,10 +66,8 @@ func run() error {
 	flag.Parse()
 	for _, name := range flag.Args() {
 		if !slices.ContainsFunc(measurements, func(m measurement) bool { return m.name == name }) {
-			return fmt.Errorf(
-				"unknown row %q; choose from replay, token, mutate, parser, scale, tools, explain, "+
-					"audit and traffic", name,
-			)
+			return fmt.Errorf("unknown row %q; "+
+				"choose from replay, token, mutate, parser, scale, tools, explain, audit and traffic", name)
 		}
 	}
 	fmt.Printf("%s/%s, %d cores, %s, XGrammar %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),

@@ -13,10 +13,8 @@ var benchmarkLine = regexp.MustCompile(`(?m)^BenchmarkLongArgument/(\S+)/(tokenz
 // Ollama.
 func (b bench) parserRows() ([]row, error) {
 	module := filepath.Join(b.root, "examples", "ollama")
-	u, err := b.once(
-		command{args: []string{"go", "test", "-C", module, "-run", "^$", "-bench", "LongArgument"}, want: "PASS"},
-		false,
-	)
+	args := []string{"go", "test", "-C", module, "-run", "^$", "-bench", "LongArgument"}
+	u, err := b.once(command{args: args, want: "PASS"}, false)
 	if err != nil {
 		return nil, err
 	}

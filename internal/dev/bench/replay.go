@@ -52,9 +52,8 @@ func (b bench) replayRows() ([]row, error) {
 	}
 	passed := fmt.Sprint(count, " passed")
 	script := filepath.Join(b.root, "internal", "dev", "bench", "baseline", "replay.py")
-	baseline, err := b.best(
-		command{args: append([]string{b.python, script, os.Getenv("TOKENZERO_MODELS")}, paths...), want: passed}, 1,
-	)
+	args := append([]string{b.python, script, os.Getenv("TOKENZERO_MODELS")}, paths...)
+	baseline, err := b.best(command{args: args, want: passed}, 1)
 	if err != nil {
 		return nil, err
 	}

@@ -83,9 +83,8 @@ func fileOf(m *model.Model, s size) (*cases.File, error) {
 		key := ""
 		for j := range s.tools { // No two schemas are alike, or XGrammar would compile only one.
 			key = fmt.Sprintf("entry_%d_%d", i, j)
-			parameters := chat.MustParse(
-				fmt.Sprintf(`{"type":"object","properties":{%q:{"type":"string"}},"required":[%[1]q]}`, key),
-			)
+			const schema = `{"type":"object","properties":{%q:{"type":"string"}},"required":[%[1]q]}`
+			parameters := chat.MustParse(fmt.Sprintf(schema, key))
 			x.Request.Tools = append(x.Request.Tools, chat.Tool{Name: fmt.Sprint("log_", j), Parameters: parameters})
 		}
 		arguments := chat.Object().With(key, chat.String(strings.Repeat("Cork ", s.words)))

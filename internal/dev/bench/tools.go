@@ -38,8 +38,8 @@ func (b bench) toolsRows() (rows []row, err error) {
 }
 
 func (b bench) check(name string, args ...string) command {
-	c := b.tokenzero(
-		append([]string{"check", "--model", filepath.Join(os.Getenv("TOKENZERO_MODELS"), name)}, args...)...)
+	folder := filepath.Join(os.Getenv("TOKENZERO_MODELS"), name)
+	c := b.tokenzero(append([]string{"check", "--model", folder}, args...)...)
 	c.want = "PASS"
 	return c
 }

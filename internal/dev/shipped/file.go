@@ -53,9 +53,8 @@ func rebuild(stored *cases.File, of *family.Family) (*cases.File, error) {
 		}
 		if c.Request == nil || c.Message == nil || c.Request.Value().String() != x.Request.Value().String() ||
 			!c.Message.Value().Equal(carried(x.Message, c.Completion).Value()) {
-			return nil, fmt.Errorf(
-				"%s was recorded from another conversation, and recording it again %w", f.Name(c), errNeedsModel,
-			)
+			const message = "%s was recorded from another conversation, and recording it again %w"
+			return nil, fmt.Errorf(message, f.Name(c), errNeedsModel)
 		}
 		c.StrictLevel = x.StrictLevel
 		f.Cases = append(f.Cases, c)

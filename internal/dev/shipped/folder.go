@@ -115,10 +115,8 @@ func (s Folder) load(
 		return stored, fresh, err
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf(
-			"%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s", file, errNeedsModel,
-			name,
-		)
+		const message = "%s is missing, and recording it %w: set TOKENZERO_MODELS to a folder that holds %s"
+		return nil, nil, fmt.Errorf(message, file, errNeedsModel, name)
 	} else if err != nil {
 		return nil, nil, err
 	}

@@ -41,9 +41,8 @@ func (t Template) Answer(request chat.Request, reasoning string) (before, after 
 // AfterQuestion returns what follows a user's text: the end of that turn and, if generate is set, the generation
 // prompt.
 func (t Template) AfterQuestion(generate bool) (string, error) {
-	_, after, err := t.Around(
-		chat.Request{Messages: []chat.Message{{Role: "user", Content: new(Mark)}}, AddGenerationPrompt: &generate},
-	)
+	question := []chat.Message{{Role: "user", Content: new(Mark)}}
+	_, after, err := t.Around(chat.Request{Messages: question, AddGenerationPrompt: &generate})
 	return after, err
 }
 

@@ -39,9 +39,8 @@ func loadBody(k keys, nameKey, argsKey string) bodyParser {
 	case "kv-lines":
 		return loadLines(args, trim)
 	default:
-		k.failf(
-			nameKey, "unknown parser %q; known parsers are text, int, float, bool, json, xml-inline, kv-lines", name,
-		)
+		const known = "text, int, float, bool, json, xml-inline, kv-lines"
+		k.failf(nameKey, "unknown parser %q; known parsers are %s", name, known)
 		return nil
 	}
 }

@@ -37,9 +37,8 @@ func castArguments(arguments, parameters chat.Value) chat.Value {
 	for i, m := range members {
 		property := schema.Property(parameters, parameters, m.Key)
 		types := schema.Types(parameters, property)
-		if slices.ContainsFunc(
-			schema.Branches(parameters, property), func(s chat.Value) bool { return s.Get("nullable").True() },
-		) {
+		nullable := func(s chat.Value) bool { return s.Get("nullable").True() }
+		if slices.ContainsFunc(schema.Branches(parameters, property), nullable) {
 			types = append(types, "null")
 		}
 		members[i].Value = cast(m.Value, types)

@@ -34,9 +34,8 @@ func FromValue(file chat.Value) (*Spec, error) {
 	}
 	switch version, _ := file.Get("format_version").Int(); {
 	case version > Version:
-		return nil, fmt.Errorf(
-			"format_version: this release reads %d, and the file has %d; upgrade tokenzero", Version, version,
-		)
+		const message = "format_version: this release reads %d, and the file has %d; upgrade tokenzero"
+		return nil, fmt.Errorf(message, Version, version)
 	case version < 1:
 		return nil, errors.New(`format_version: a family file needs "format_version": 1`)
 	}

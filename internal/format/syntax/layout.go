@@ -69,10 +69,8 @@ func (c Calls) Attribute(text string) string {
 
 // Around returns the markup before and after a value of one JSON Schema type. An array's item has no key.
 func (e Elements) Around(key *string, typeName string) (open, end string) {
-	word := cmp.Or(
-		map[string]string{"string": e.Types.String, "object": e.Types.Object, "array": e.Types.Array}[typeName],
-		e.Types.JSON,
-	)
+	words := map[string]string{"string": e.Types.String, "object": e.Types.Object, "array": e.Types.Array}
+	word := cmp.Or(words[typeName], e.Types.JSON)
 	open = e.Open
 	if key == nil {
 		open, key = cmp.Or(e.ItemOpen, e.Open), &e.Item

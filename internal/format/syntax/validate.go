@@ -116,11 +116,9 @@ func (s *Spec) validateCalls(p *problems) {
 	}
 	if c.JSON != "" {
 		once := func(placeholder string) bool { return strings.Count(string(c.JSON), placeholder) == 1 }
-		p.unless(
-			c.JSON.Shape().Kind() == chat.KindObject && once(`"`+Name+`"`) && once(Arguments), "calls.json",
-			`want a JSON object that holds "$NAME" and $ARGUMENTS once each, such as `+
-				`{"name": "$NAME", "arguments": $ARGUMENTS}`,
-		)
+		holdsBoth := c.JSON.Shape().Kind() == chat.KindObject && once(`"`+Name+`"`) && once(Arguments)
+		p.unless(holdsBoth, "calls.json", `want a JSON object that holds "$NAME" and $ARGUMENTS once each, `+
+			`such as {"name": "$NAME", "arguments": $ARGUMENTS}`)
 	}
 	p.unless(strings.Count(c.Open+c.NameEnd+string(c.JSON), ID) <= 1 && !strings.Contains(c.Close, ID), "calls",
 		"$ID may stand once, in open, name_end or json")
@@ -188,11 +186,8 @@ func (s *Spec) validateGrammar(p *problems) {
 	p.noBlanks("grammar.schema_rewrites", g.SchemaRewrites)
 	p.noBlanks("grammar.excludes", g.Excludes)
 	if g.Blocks != nil {
-		p.unless(
-			s.Reasoning.Open != "" && s.Content.Open != "" && s.Content.Close != "" && c.Section != nil &&
-				s.Channels == nil,
-			"grammar.blocks",
-			"needs reasoning.open, content.open, content.close and calls.section, and no channels",
-		)
+		hasBlocks := s.Reasoning.Open != "" && s.Content.Open != "" && s.Content.Close != "" && c.Section != nil
+		p.unless(hasBlocks && s.Channels == nil, "grammar.blocks",
+			"needs reasoning.open, content.open, content.close and calls.section, and no channels")
 	}
 }

@@ -203,9 +203,8 @@ func (s *Server) readState(v chat.Value) (state streamState, err error) {
 	}
 	if sum != len(state.IDs) ||
 		slices.ContainsFunc(state.Lengths, func(n int) bool { return n <= 0 || n > len(state.IDs) }) {
-		return state, Invalid(
-			"stream_state: output_chunk_lens must be positive, and add up to the number of output_token_ids",
-		)
+		return state, Invalid("stream_state: output_chunk_lens must be positive, " +
+			"and add up to the number of output_token_ids")
 	}
 	return state, nil
 }

@@ -175,9 +175,8 @@ func (s *Server) checkModel(body chat.Value) error {
 	if !name.Given() || name.Kind() == chat.KindString && (name.Text() == "" || slices.Contains(s.names, name.Text())) {
 		return nil
 	}
-	message := fmt.Sprintf(
-		"model: %s does not exist; this server has %q", safetext.Head(name.String(), 100), s.names[0],
-	)
+	asked := safetext.Head(name.String(), 100)
+	message := fmt.Sprintf("model: %s does not exist; this server has %q", asked, s.names[0])
 	return &Error{http.StatusNotFound, "model_not_found", message}
 }
 

@@ -76,10 +76,8 @@ func (s *Server) previous(id chat.Value) ([]chat.Message, error) {
 	}
 	history, ok := s.responses.Get(id.Text())
 	if !ok {
-		message := fmt.Sprintf(
-			"previous_response_id: %s does not exist; it was never stored, or newer ones took its place",
-			safetext.Head(id.String(), 100),
-		)
+		message := fmt.Sprintf("previous_response_id: %s does not exist; "+
+			"it was never stored, or newer ones took its place", safetext.Head(id.String(), 100))
 		return nil, &Error{http.StatusNotFound, "previous_response_not_found", message}
 	}
 	return history, nil

@@ -134,9 +134,8 @@ func (l LlamaCpp) complete(ctx context.Context, body chat.Value, prompt []int, w
 		return Chunk{}, errors.New("/completion did not answer as llama.cpp's server does")
 	}
 	if len(answer.Tokens) != answer.Predicted {
-		return Chunk{}, fmt.Errorf(
-			"llama.cpp generated %d tokens and returned the IDs of %d", answer.Predicted, len(answer.Tokens),
-		)
+		return Chunk{}, fmt.Errorf("llama.cpp generated %d tokens and returned the IDs of %d",
+			answer.Predicted, len(answer.Tokens))
 	}
 	chunk := Chunk{IDs: answer.Tokens, Cached: answer.Timings.Cached}
 	if len(answer.Probabilities) == len(answer.Tokens) { // they have the same gaps as a stream

@@ -98,11 +98,9 @@ func fit(c cases.Case, request Request) []int {
 		return !declared || mode == chat.Named && call.Name != asked.ToolChoice.Name
 	}
 	answersResult := len(asked.Messages) > 0 && asked.Messages[len(asked.Messages)-1].Role == "tool"
+	sameMessages := slices.EqualFunc(c.Request.Messages, asked.Messages, sameMessage)
 	return []int{
-		rank(
-			slices.EqualFunc(c.Request.Messages, asked.Messages, sameMessage) && c.Request.Mode() == mode &&
-				sameState(*c.Request, asked),
-		),
+		rank(sameMessages && c.Request.Mode() == mode && sameState(*c.Request, asked)),
 		rank(c.Request.ResponseSchema().Given() == asked.ResponseSchema().Given()),
 		// In another state, such as with thinking off, the same tokens would mean something else.
 		rank(sameState(*c.Request, asked) || commonSuffix(c.PromptTail, request.PromptIDs) >= 2),

@@ -130,8 +130,8 @@ func withoutSharedTags(a, b chat.Value) (chat.Value, chat.Value) {
 		slices.SortStableFunc(shared, func(x, y chat.Value) int { return len(x.String()) - len(y.String()) })
 		shared = shared[min(1, len(shared)):]
 		own := func(list []chat.Value) chat.Value {
-			return chat.Array(
-				slices.DeleteFunc(slices.Clone(list), func(tag chat.Value) bool { return has(shared, tag) })...)
+			isShared := func(tag chat.Value) bool { return has(shared, tag) }
+			return chat.Array(slices.DeleteFunc(slices.Clone(list), isShared)...)
 		}
 		return a.With("tags", own(tags)), b.With("tags", own(others))
 	}

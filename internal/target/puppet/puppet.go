@@ -90,11 +90,8 @@ func New(m *model.Model) (*Puppet, error) {
 			return &Puppet{words[:1<<digitBits], digitBits, rows, rowLengths[0]}, nil
 		}
 	}
-	return nil, fmt.Errorf(
-		"%s can have no puppet: its tokenizer has only %d short words that are one token each, "+
-			"too few to spell its IDs",
-		m.Name(), len(words),
-	)
+	return nil, fmt.Errorf("%s can have no puppet: its tokenizer has only %d short words that are one token each, "+
+		"too few to spell its IDs", m.Name(), len(words))
 }
 
 // Script returns the text that makes the puppet write ids, when it ends the last

@@ -73,9 +73,8 @@ func Find(ctx context.Context, server *frontend.HTTP, m *model.Model) (*Player, 
 			m.Name(), p.sample(), answer.ReasoningText()+answer.ContentText())
 	}
 	p.recognise(ctx, request)
-	_, err := p.send(
-		ctx, script.Script{Request: request, IDs: []int{p.harmless}, Cut: true, Route: openai.ChatRoute}, found.tail, true,
-	)
+	oneToken := script.Script{Request: request, IDs: []int{p.harmless}, Cut: true, Route: openai.ChatRoute}
+	_, err := p.send(ctx, oneToken, found.tail, true)
 	p.takesLogprobs = err == nil
 	return p, ctx.Err()
 }
@@ -156,13 +155,10 @@ func (p *Player) judge(
 
 // isCrash reports whether the server answered with an error of its own, such as a 500.
 func isCrash(err error) bool {
-	return err != nil && !slices.ContainsFunc(
-		[]error{
-			frontend.ErrRefused, frontend.ErrUnavailable, errors.ErrUnsupported, context.DeadlineExceeded,
-			context.Canceled,
-		},
-		func(other error) bool { return errors.Is(err, other) },
-	)
+	others := []error{
+		frontend.ErrRefused, frontend.ErrUnavailable, errors.ErrUnsupported, context.DeadlineExceeded, context.Canceled,
+	}
+	return err != nil && !slices.ContainsFunc(others, func(other error) bool { return errors.Is(err, other) })
 }
 
 // lookBeforeCrash cuts a script shorter until the server answers. If the grammar had bent it by then, the

@@ -59,11 +59,9 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 			return sameLength[0], nil
 		}
 		if m.counted {
-			return stage{}, cannot(
-				"the server's prompt ends otherwise than the template's (%d tokens after the last message, not %d), "+
-					"so the template does not show what follows it",
-				m.tail-1, m.templateTail-1,
-			)
+			return stage{}, cannot("the server's prompt ends otherwise than the template's "+
+				"(%d tokens after the last message, not %d), so the template does not show what follows it",
+				m.tail-1, m.templateTail-1)
 		}
 		return stage{}, fmt.Errorf("%w: %w", script.ErrUndecided,
 			cannot("it did not show how many tokens follow the last message on %s", route))
@@ -257,14 +255,11 @@ func (p *Player) checkPlace(ctx context.Context, s script.Script, stage stage, p
 		!s.Request.ResponseSchema().Given() && p.evidence.hasFollowed(script.Script{Request: s.Request}) {
 		return nil
 	}
-	played, err := p.send(
-		ctx, script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route}, stage.tail, false,
-	)
+	firstToken := script.Script{Request: free, IDs: s.IDs[:1], Cut: true, Route: s.Route}
+	played, err := p.send(ctx, firstToken, stage.tail, false)
 	if err == nil && played.PromptTokens == promptTokens {
 		return nil
 	}
-	return cannot(
-		"tool_choice or response_format changes the server's prompt, " +
-			"so the puppet's script may not have been in its place",
-	)
+	return cannot("tool_choice or response_format changes the server's prompt, " +
+		"so the puppet's script may not have been in its place")
 }

@@ -61,9 +61,8 @@ func connect(ctx context.Context, address string, patience time.Duration) (*link
 	}
 	if err != nil {
 		l.close()
-		return nil, l.misunderstood(
-			fmt.Errorf("the handshake failed: %w; a front end takes one engine in its life, so start it anew", err),
-		)
+		const advice = "a front end takes one engine in its life, so start it anew"
+		return nil, l.misunderstood(fmt.Errorf("the handshake failed: %w; %s", err, advice))
 	}
 	return l, nil
 }
@@ -82,15 +81,9 @@ func awaitListener(ctx context.Context, address string, patience time.Duration) 
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			return fmt.Errorf(
-				"%w: no front end waited for an engine at %s within %v; "+
-					"start one of vLLM %s with --data-parallel-size-local 0 "+
-					"and that --data-parallel-rpc-port, anew for each run",
-				frontend.ErrUnavailable,
-				address,
-				patience,
-				Version,
-			)
+			return fmt.Errorf("%w: no front end waited for an engine at %s within %v; start one of vLLM %s with "+
+				"--data-parallel-size-local 0 and that --data-parallel-rpc-port, anew for each run",
+				frontend.ErrUnavailable, address, patience, Version)
 		}
 	}
 }

@@ -75,13 +75,10 @@ func (f *FrontEnd) play(ctx context.Context, s script.Script, inStep bool) (scri
 	if p.echoes = s.Stream && s.Route == openai.ChatRoute && !requests.HidesReasoning(s.Request); p.echoes {
 		body = body.With("return_token_ids", chat.Bool(true))
 	}
-	played, err := s.Send(
-		ctx,
-		script.PostFunc(func(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
-			return f.post(ctx, route, body, p.observe, p.generate)
-		}),
-		body,
-	)
+	post := func(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
+		return f.post(ctx, route, body, p.observe, p.generate)
+	}
+	played, err := s.Send(ctx, script.PostFunc(post), body)
 	r := p.asked.Load()
 	if r == nil || errors.Is(err, frontend.ErrUnavailable) {
 		return played, err

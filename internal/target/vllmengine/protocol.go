@@ -96,9 +96,8 @@ func decodeRequest(frames [][]byte) (r request, err error) {
 	r.maxTokens = cmp.Or(r.maxTokens, 16) // Python leaves out a default
 	r.stopIDs, err = openai.TokenIDs(sampling, "stop_token_ids")
 	if id, ok := sampling.Get("_eos_token_id").Int(); ok {
-		r.eosID, r.stopIDs = id, append(
-			[]int{id},
-			slices.DeleteFunc(r.stopIDs, func(other int) bool { return other == id })...)
+		others := slices.DeleteFunc(r.stopIDs, func(other int) bool { return other == id })
+		r.eosID, r.stopIDs = id, append([]int{id}, others...)
 	}
 	return r, cmp.Or(promptErr, err)
 }

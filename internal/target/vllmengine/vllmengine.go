@@ -96,9 +96,9 @@ func (f *FrontEnd) awaitServer(l *link) (chat.Value, error) {
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
-			return listed, cmp.Or(context.Cause(l.ctx), l.misunderstood(fmt.Errorf(
-				"it took the handshake, but %s did not answer within %v", options.URL, 2*options.Timeout,
-			)))
+			silent := fmt.Errorf("it took the handshake, but %s did not answer within %v",
+				options.URL, 2*options.Timeout)
+			return listed, cmp.Or(context.Cause(l.ctx), l.misunderstood(silent))
 		}
 	}
 }
@@ -109,33 +109,23 @@ func farewell(listed chat.Value, serverURL, address string) string {
 	}
 	server, _ := url.Parse(serverURL) // Open has checked both
 	host, port, _ := net.SplitHostPort(address)
-	return fmt.Sprintf(
-		"vllm-rs exits when its engine goes, which is now. Start it again, with any other flags that you gave it: "+
-			"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 "+
-			"--handshake-host %s --handshake-port %s --language-model-only",
-		httpjson.ShellWord(cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER")),
-		httpjson.ShellWord(listed.Get("id").Text()),
-		server.Hostname(),
-		cmp.Or(server.Port(), "80"),
-		host,
-		port,
-	)
+	folder := httpjson.ShellWord(cmp.Or(listed.Get("root").Text(), "MODEL_FOLDER"))
+	return fmt.Sprintf("vllm-rs exits when its engine goes, which is now. "+
+		"Start it again, with any other flags that you gave it: "+
+		"vllm-rs serve %s --served-model-name %s --host %s --port %s --data-parallel-size-local 0 "+
+		"--handshake-host %s --handshake-port %s --language-model-only",
+		folder, httpjson.ShellWord(listed.Get("id").Text()), server.Hostname(), cmp.Or(server.Port(), "80"), host, port)
 }
 
 // Render implements [frontend.Renderer]: it sends a chat request, and ends the generation before its first token.
 func (f *FrontEnd) Render(ctx context.Context, chatRequest chat.Request) (frontend.Rendered, error) {
 	var asked atomic.Pointer[request]
 	// A stream, so that no parser is asked for the whole of an output that is empty.
-	_, err := f.post(
-		ctx,
-		openai.ChatRoute,
-		chatRequest.Value().With("stream", chat.Bool(true)),
-		nil,
-		func(_ context.Context, r request, send sender) {
-			asked.Store(&r)
-			send([][]int{nil}, "length")
-		},
-	)
+	endAtOnce := func(_ context.Context, r request, send sender) {
+		asked.Store(&r)
+		send([][]int{nil}, "length")
+	}
+	_, err := f.post(ctx, openai.ChatRoute, chatRequest.Value().With("stream", chat.Bool(true)), nil, endAtOnce)
 	if r := asked.Load(); r != nil && !errors.Is(err, frontend.ErrUnavailable) {
 		return f.rendered(*r)
 	}
@@ -184,9 +174,8 @@ func (f *FrontEnd) postOnce(
 	events, err := f.server.Post(ctx, route, body)
 	generates := slices.Contains([]string{openai.ChatRoute, openai.ResponsesRoute, openai.MessagesRoute}, route)
 	if err == nil && generates && !reached.Load() {
-		err = l.misunderstood(
-			fmt.Errorf("%s answered, yet this engine got no request with its ID; is --url the same front end?", route),
-		)
+		const message = "%s answered, yet this engine got no request with its ID; is --url the same front end?"
+		err = l.misunderstood(fmt.Errorf(message, route))
 	}
 	return events, cmp.Or(context.Cause(l.ctx), err)
 }

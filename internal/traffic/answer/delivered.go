@@ -83,7 +83,7 @@ func (j *Judge) withCut(e *traffic.Exchange) []Fault {
 	switch {
 	case f.Tool.Name != last.Name:
 	case e.Cut() && (unfinished || f.Violation.Keyword == "required"):
-		cut := AnswerCutOff.Newf("the call ends after %s", quoted(safetext.Tail(last.Arguments, 60)))
+		cut := AnswerCutOff.Newf("the call ends after %s", safetext.Quoted(safetext.Tail(last.Arguments, 60)))
 		*f = Fault{Finding: cut, Tool: f.Tool}
 	case unfinished && mayBeCut:
 		f.Message += "; the log has no finish reason, so max_tokens may have cut them off"

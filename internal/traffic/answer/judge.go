@@ -4,7 +4,6 @@ package answer
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -70,8 +69,6 @@ func byModel(f Fault, preventable bool) Fault {
 	return f
 }
 
-func quoted(text string) string { return fmt.Sprintf("%q", safetext.Head(text, 80)) }
-
 // markerInName matches what no API lets a tool's name hold, and a parser leaves there.
 var markerInName = regexp.MustCompile(`<[|｜/\w]|\[[A-Z_]+\]|^functions\.`)
 
@@ -85,12 +82,13 @@ func (j *Judge) call(request chat.Request, call chat.ToolCall) []Fault {
 	case call.Name == "":
 		f.Finding = cause.NameChanged.Newf("a call has no name")
 	case !declared && markerInName.MatchString(call.Name):
-		f.Finding = cause.NameChanged.With("marker").Newf("the name of a call holds markup: %s", quoted(call.Name))
+		f.Finding = cause.NameChanged.With("marker").
+			Newf("the name of a call holds markup: %s", safetext.Quoted(call.Name))
 		f.Tool.Name = cmp.Or(namedIn(request, call.Name), call.Name)
 	case len(request.Tools) == 0 || allowed && request.Mode() != chat.None: // a log may lack the tools
 		return j.json("the arguments", call.Arguments, tool, forced || requests.IsStrict(tool))
 	default:
-		f.Finding = cause.WrongTool.Newf("it calls %s, which the request does not allow", quoted(call.Name))
+		f.Finding = cause.WrongTool.Newf("it calls %s, which the request does not allow", safetext.Quoted(call.Name))
 		if !declared && !forced && request.Mode() != chat.None {
 			f = byModel(f, true)
 		}
@@ -119,7 +117,7 @@ func (j *Judge) json(what, text string, tool chat.Tool, enforced bool) []Fault {
 	case err != nil && json.Valid([]byte(text)): // it is nested too deep for us, and legal
 		return nil
 	case err != nil, tool.Name != "" && value.Kind() != chat.KindObject:
-		f.Finding = cause.NotJSON.Newf("%s, %s, cannot be read as a JSON object", what, quoted(text))
+		f.Finding = cause.NotJSON.Newf("%s, %s, cannot be read as a JSON object", what, safetext.Quoted(text))
 		if !enforced && text != "" { // no model's call is empty: it writes {}
 			f = byModel(f, true)
 		}

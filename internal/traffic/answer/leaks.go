@@ -60,7 +60,8 @@ func (j *Judge) blameLeak(e *traffic.Exchange, found *leak, field string, meant 
 	case found.calls == nil && e.Cut():
 		return []Fault{cutCall(request, found.text)}, nil
 	case found.calls == nil && strippedHeader.MatchString(found.text):
-		f := cause.MarkerStripped.Newf("a call is left in %s without its special tokens: %s", field, quoted(found.text))
+		f := cause.MarkerStripped.Newf("a call is left in %s without its special tokens: %s",
+			field, safetext.Quoted(found.text))
 		return []Fault{{Finding: f, Tool: chat.Tool{Name: namedIn(request, found.text)}}}, nil
 	case found.calls == nil || found.slip != "":
 		return []Fault{malformed(request, found.text, found.slip)}, nil
@@ -68,7 +69,8 @@ func (j *Judge) blameLeak(e *traffic.Exchange, found *leak, field string, meant 
 	tool := chat.Tool{Name: found.calls[0].Name}
 	if len(delivered) >= len(found.calls) &&
 		compare.SameCalls(found.calls, delivered[len(delivered)-len(found.calls):]) {
-		f := cause.ContentAdded.Newf("a call is delivered, and its markup is in %s too: %s", field, quoted(found.text))
+		f := cause.ContentAdded.Newf("a call is delivered, and its markup is in %s too: %s",
+			field, safetext.Quoted(found.text))
 		return []Fault{{Finding: f, Tool: tool}}, nil
 	}
 	// A server need not take a call that the request rules out, so only one sound call makes the loss its own.
@@ -77,7 +79,7 @@ func (j *Judge) blameLeak(e *traffic.Exchange, found *leak, field string, meant 
 		faults := j.call(request, call)
 		if faults == nil {
 			meant.ToolCalls = slices.Concat(delivered, found.calls)
-			f := cause.CallLost.Newf("a sound call is left in %s: %s", field, quoted(found.text))
+			f := cause.CallLost.Newf("a sound call is left in %s: %s", field, safetext.Quoted(found.text))
 			return []Fault{{Finding: f, Tool: chat.Tool{Name: call.Name}}}, &meant
 		}
 		faults[0].Message = "a call is left in " + field + ", and " + faults[0].Message
@@ -90,14 +92,14 @@ func (j *Judge) blameLeak(e *traffic.Exchange, found *leak, field string, meant 
 var strippedHeader = regexp.MustCompile(`^ to=functions\.[\w.-]+ ?(commentary|analysis)? ?(json|code)?\{`)
 
 func cutCall(request chat.Request, text string) Fault {
-	f := AnswerCutOff.Newf("the call ends after %s", quoted(safetext.Tail(text, 60)))
+	f := AnswerCutOff.Newf("the call ends after %s", safetext.Quoted(safetext.Tail(text, 60)))
 	return Fault{Finding: f, Tool: chat.Tool{Name: namedIn(request, text)}}
 }
 
 func malformed(request chat.Request, text, slip string) Fault {
-	f := CallMalformed.Newf("no parser can read the call %s", quoted(text))
+	f := CallMalformed.Newf("no parser can read the call %s", safetext.Quoted(text))
 	if slip != "" {
-		f = CallMalformed.Newf("servers may not read the call %s, since %s", quoted(text), slip)
+		f = CallMalformed.Newf("servers may not read the call %s, since %s", safetext.Quoted(text), slip)
 	}
 	return Fault{Finding: f, Tool: chat.Tool{Name: namedIn(request, text)}, Preventable: true}
 }
@@ -215,7 +217,8 @@ func (j *Judge) strayMarkup(e *traffic.Exchange) []Fault {
 				!strings.HasPrefix(content, marker+" ")
 			atEdge := strings.HasPrefix(content, marker) || strings.HasSuffix(content, "\n"+marker)
 			if content == marker || special || atEdge && len(e.Message.ToolCalls) > 0 {
-				return one(cause.ContentAdded.With("marker").Newf("content holds the marker %s", quoted(marker)))
+				f := cause.ContentAdded.With("marker").Newf("content holds the marker %s", safetext.Quoted(marker))
+				return one(f)
 			}
 		}
 	}

@@ -158,9 +158,8 @@ func (f *Finder) fromMessage(request chat.Request, e *traffic.Exchange) (Output,
 		case cause.NameChanged.Is(fault.Finding), cause.MarkerStripped.Is(fault.Finding),
 			answer.AnswerEmpty.Is(fault.Finding), cause.NotJSON.Is(fault.Finding),
 			len(message.ToolCalls) == 0 && cause.FinishReasonChanged.Is(fault.Finding):
-			return Output{}, errors.New(
-				"the server that wrote the log damaged the answer, so what the model wrote is not known",
-			)
+			return Output{}, errors.New("the server that wrote the log damaged the answer, " +
+				"so what the model wrote is not known")
 		}
 	}
 	if e.Cut() {

@@ -47,6 +47,11 @@ func Messages(want, got chat.Message) []finding.Finding {
 	return kept
 }
 
+// Differ reports whether a client that gets the one message in place of the other has lost anything.
+func Differ(want, got chat.Message) bool {
+	return finding.Result{Findings: Messages(want, got)}.Failed()
+}
+
 // Show returns what counts of a message, as JSON.
 func Show(m chat.Message) string {
 	shown := chat.Object()
@@ -68,8 +73,6 @@ func Show(m chat.Message) string {
 	return shown.Spaced()
 }
 
-func quoted(text string) string { return fmt.Sprintf("%q", safetext.Head(text, 80)) }
-
 func one(f finding.Finding) []finding.Finding { return []finding.Finding{f} }
 
 func texts(p part, want, got string) []finding.Finding {
@@ -77,15 +80,14 @@ func texts(p part, want, got string) []finding.Finding {
 	case want == got:
 		return nil
 	case strings.TrimSpace(want) == strings.TrimSpace(got):
-		return one(cause.FramingKept.Newf(
-			"the %s has other whitespace around it: %s for %s", p.name, quoted(got), quoted(want),
-		))
+		return one(cause.FramingKept.Newf("the %s has other whitespace around it: %s for %s",
+			p.name, safetext.Quoted(got), safetext.Quoted(want)))
 	case strings.TrimSpace(got) == "":
-		return one(p.lost.Newf("the %s %s is lost", p.name, quoted(want)))
+		return one(p.lost.Newf("the %s %s is lost", p.name, safetext.Quoted(want)))
 	case strings.TrimSpace(want) == "":
-		return one(p.added.Newf("%s comes back as %s, where there is none", quoted(got), p.name))
+		return one(p.added.Newf("%s comes back as %s, where there is none", safetext.Quoted(got), p.name))
 	}
-	return one(p.changed.Newf("the %s %s comes back as %s", p.name, quoted(want), quoted(got)))
+	return one(p.changed.Newf("the %s %s comes back as %s", p.name, safetext.Quoted(want), safetext.Quoted(got)))
 }
 
 // SameCalls reports whether two lists hold the same calls with the same values,
@@ -106,9 +108,8 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 	var found []finding.Finding
 	for i, call := range want {
 		if got[i].Name != call.Name {
-			return one(cause.NameChanged.Newf(
-				"the call of %s comes back as a call of %s", quoted(call.Name), quoted(got[i].Name),
-			))
+			return one(cause.NameChanged.Newf("the call of %s comes back as a call of %s",
+				safetext.Quoted(call.Name), safetext.Quoted(got[i].Name)))
 		}
 		if got[i].Arguments == call.Arguments {
 			continue
@@ -116,10 +117,8 @@ func Calls(want, got []chat.ToolCall) []finding.Finding {
 		wanted, wantErr := chat.Parse([]byte(call.Arguments))
 		arguments, err := chat.Parse([]byte(got[i].Arguments))
 		if err != nil || wantErr != nil {
-			return one(
-				cause.ArgumentsBroken.Newf("the arguments %s come back as %s", quoted(call.Arguments),
-					quoted(got[i].Arguments)),
-			)
+			return one(cause.ArgumentsBroken.Newf("the arguments %s come back as %s",
+				safetext.Quoted(call.Arguments), safetext.Quoted(got[i].Arguments)))
 		}
 		found = append(found, Values("", wanted, arguments)...)
 	}

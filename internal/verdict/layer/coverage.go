@@ -73,12 +73,8 @@ func (c Coverage) Names() (names []string) {
 func (c Coverage) Reasons() (lines []string) {
 	for _, s := range c {
 		if alike := c.where(func(other Seen) bool { return other.Why == s.Why }); alike[0] == s {
-			lines = append(
-				lines,
-				strings.Join(
-					alike.Names(), ", ",
-				)+": "+safetext.Head(strings.ReplaceAll(s.Why, "\n", " "), maxReasonBytes),
-			)
+			why := safetext.Head(strings.ReplaceAll(s.Why, "\n", " "), maxReasonBytes)
+			lines = append(lines, strings.Join(alike.Names(), ", ")+": "+why)
 		}
 	}
 	return lines

@@ -200,12 +200,8 @@ func (s Server) send(ctx context.Context, route string, body chat.Value) (*http.
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		data = nil
 	}
-	message := cmp.Or(
-		ErrorMessage(v),
-		response.Header.Get("Location"),
-		string(data),
-		http.StatusText(response.StatusCode),
-	)
+	message := cmp.Or(ErrorMessage(v), response.Header.Get("Location"), string(data),
+		http.StatusText(response.StatusCode))
 	return nil, &StatusError{route, response.StatusCode, s.Quote(message), RetryAfter(response.Header)}
 }
 

@@ -61,12 +61,8 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 		if err != nil || input.Kind() != chat.KindObject {
 			return "", nil, unknown{MessagesRoute, "arguments that are no JSON object"}
 		}
-		blocks = append(
-			blocks,
-			typed("tool_use").With("id", chat.String(call.ID)).
-				With("name", chat.String(call.Name)).
-				With("input", input),
-		)
+		use := typed("tool_use").With("id", chat.String(call.ID)).With("name", chat.String(call.Name))
+		blocks = append(blocks, use.With("input", input))
 	}
 	return m.Role, blocks, nil
 }
@@ -79,10 +75,8 @@ func messagesTool(tool chat.Tool) chat.Value {
 }
 
 func messagesToolChoice(request chat.Request) chat.Value {
-	choice := typed(
-		map[chat.Mode]string{chat.Auto: "auto", chat.Required: "any", chat.Named: "tool",
-			chat.None: "none"}[request.Mode()],
-	)
+	types := map[chat.Mode]string{chat.Auto: "auto", chat.Required: "any", chat.Named: "tool", chat.None: "none"}
+	choice := typed(types[request.Mode()])
 	if request.Mode() == chat.Named {
 		choice = choice.With("name", chat.String(request.ToolChoice.Name))
 	}
@@ -153,9 +147,8 @@ func blockDelta(index int, block chat.Value, arguments string) chat.Delta {
 
 func finishReason(parent chat.Value) string {
 	reason := parent.Get("stop_reason").Text()
-	return cmp.Or(
-		map[string]string{"end_turn": "stop", "stop_sequence": "stop", "max_tokens": "length",
-			"tool_use": "tool_calls"}[reason],
-		reason,
-	)
+	inChat := map[string]string{
+		"end_turn": "stop", "stop_sequence": "stop", "max_tokens": "length", "tool_use": "tool_calls",
+	}
+	return cmp.Or(inChat[reason], reason)
 }

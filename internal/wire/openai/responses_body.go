@@ -42,11 +42,9 @@ func inputItems(position int, m chat.Message) (items []chat.Value) {
 			typed("function_call_output").With("call_id", chat.String(m.ToolCallID)).With("output", content))
 	}
 	if text := m.ReasoningText(); text != "" {
-		items = append(
-			items,
-			typed("reasoning").With("id", chat.String(fmt.Sprint("rs_", position))).With("summary", chat.Array()).
-				With("content", chat.Array(typed("reasoning_text").With("text", chat.String(text)))),
-		)
+		item := typed("reasoning").With("id", chat.String(fmt.Sprint("rs_", position))).With("summary", chat.Array())
+		part := typed("reasoning_text").With("text", chat.String(text))
+		items = append(items, item.With("content", chat.Array(part)))
 	}
 	if m.ContentText() != "" || len(m.ToolCalls) == 0 {
 		items = append(items, chat.Object().With("role", chat.String(m.Role)).With("content", content))

@@ -37,7 +37,8 @@ func deepSeekV32(c Conversation) (Segments, error) {
 			}
 		case "assistant":
 			if reasoned && m.ReasoningText() == "" && len(m.ToolCalls) == 0 && !c.ContinueFinalMessage {
-				return nil, fmt.Errorf("messages[%d]: with thinking on, a turn after the last user message needs reasoning or calls", i)
+				return nil, fmt.Errorf("messages[%d]: with thinking on, "+
+					"a turn after the last user message needs reasoning or calls", i)
 			}
 			markup.writeTurn(&b, m, reasoned)
 			calls = m.ToolCalls

@@ -35,7 +35,8 @@ func deepSeekV41(c Conversation) (Segments, error) {
 			budget = v41Budgets[effort.Text()]
 		}
 		if budget < 1 || budget > 100 {
-			return nil, errors.New("reasoning_effort must be minimal, low, medium, high, xhigh, max or an integer from 1 to 100")
+			return nil, errors.New("reasoning_effort must be minimal, low, medium, high, xhigh, max " +
+				"or an integer from 1 to 100")
 		}
 		v.effort = fmt.Sprintf(v41Effort, budget)
 	}

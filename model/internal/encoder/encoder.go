@@ -74,7 +74,8 @@ func ToolValue(tool chat.Tool, description, parameters chat.Value) chat.Value {
 	if tool.Parameters.Given() {
 		parameters = tool.Parameters
 	}
-	function := chat.Object().With("name", chat.String(tool.Name)).With("description", description).With("parameters", parameters)
+	function := chat.Object().With("name", chat.String(tool.Name)).
+		With("description", description).With("parameters", parameters)
 	if tool.Strict != nil {
 		function = function.With("strict", chat.Bool(*tool.Strict))
 	}
@@ -100,7 +101,9 @@ func position(calls []chat.ToolCall, result chat.Message) int {
 // inCallOrder returns results sorted by their calls. One that answers no call sorts as the first.
 func inCallOrder(calls []chat.ToolCall, results []chat.Message) []chat.Message {
 	results = slices.Clone(results)
-	slices.SortStableFunc(results, func(a, b chat.Message) int { return max(position(calls, a), 0) - max(position(calls, b), 0) })
+	slices.SortStableFunc(results, func(a, b chat.Message) int {
+		return max(position(calls, a), 0) - max(position(calls, b), 0)
+	})
 	return results
 }
 

@@ -15,8 +15,10 @@ import (
 // these are as vLLM 0.35.0 renders them.
 const (
 	k3Tools  = "# Tools\nHere are the available tools, described in JSONSchema.\n\n```json\n%s\n```"
-	k3Effort = "`thinking_effort` guides on how much to think in your thinking channel (not including the response channel), " +
-		"supported values include `low`, `medium`, `high`, and `max`.\nNow the system is invoked with `thinking_effort=%s`."
+	k3Effort = "`thinking_effort` guides on how much to think in your thinking channel " +
+		"(not including the response channel), " +
+		"supported values include `low`, `medium`, `high`, and `max`.\n" +
+		"Now the system is invoked with `thinking_effort=%s`."
 	k3Required = "The system is invoked with `tool_choice=required`.\nYou MUST call tools in the next message."
 	k3None     = "The system is invoked with `tool_choice=none`.\nYou MUST NOT call any tools in the next message."
 	k3Format   = "The system is invoked with `response_format=%s`.\n" +
@@ -32,7 +34,8 @@ func kimiK3(c Conversation) (Segments, error) {
 		w.control("tool-declare", fmt.Sprintf(k3Tools, throughPython(chat.ArrayOf(c.Tools, declaration), true)))
 	}
 	if w.thinking {
-		effort := cmp.Or(c.TemplateArgs.Get("thinking_effort").Text(), c.TemplateArgs.Get("reasoning_effort").Text(), "max")
+		args := c.TemplateArgs
+		effort := cmp.Or(args.Get("thinking_effort").Text(), args.Get("reasoning_effort").Text(), "max")
 		if effort != "low" && effort != "high" && effort != "max" {
 			return nil, errors.New("reasoning_effort must be low, high or max")
 		}

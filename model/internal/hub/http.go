@@ -49,7 +49,8 @@ var client = &http.Client{CheckRedirect: func(next *http.Request, earlier []*htt
 	switch elsewhere := next.URL.Host != earlier[0].URL.Host; {
 	case len(earlier) > 10:
 		return errors.New("too many redirects")
-	case elsewhere && next.Method == http.MethodHead: // a large file lies on a CDN, but the hub's own answer describes it
+	// A large file lies on a CDN, but the hub's own answer describes it.
+	case elsewhere && next.Method == http.MethodHead:
 		return http.ErrUseLastResponse
 	case elsewhere:
 		next.Header.Del("Authorization")
@@ -101,7 +102,8 @@ func (s settings) send(ctx context.Context, method, route string) (*answer, erro
 	} else if len(data) > MaxFileSize {
 		return nil, fmt.Errorf("larger than the limit of %d MiB", MaxFileSize>>20)
 	}
-	a := &answer{response.Header, data, -1, response.ContentLength >= 0 || response.ProtoMajor >= 2 || response.TransferEncoding != nil}
+	framed := response.ContentLength >= 0 || response.ProtoMajor >= 2 || response.TransferEncoding != nil
+	a := &answer{response.Header, data, -1, framed}
 	if size, err := strconv.ParseInt(a.header.Get("X-Linked-Size"), 10, 64); err == nil {
 		a.length = size
 	} else if response.StatusCode == http.StatusOK {

@@ -43,7 +43,8 @@ type repository struct {
 // safeName matches a commit or an ETag, which become the names of files.
 var safeName = regexp.MustCompile(`^\w[\w.-]*$`)
 
-// Snapshot returns the folder that holds the files. Like Python's client, it makes do with the cache when the hub does not answer.
+// Snapshot returns the folder that holds the files. Like Python's client, it
+// makes do with the cache when the hub does not answer.
 func Snapshot(ctx context.Context, request Request) (string, error) {
 	r := repository{Request: request, settings: readSettings()}
 	r.dir = filepath.Join(r.cache, "models--"+strings.ReplaceAll(r.Name, "/", "--"))
@@ -162,7 +163,8 @@ func (r repository) download(ctx context.Context) (string, error) {
 	return r.snapshot(l.Commit), nil
 }
 
-// fetch puts a file in blobs/ under its ETag, and links the snapshot to it. It replaces a cached file of the wrong length.
+// fetch puts a file in blobs/ under its ETag, and links the snapshot to it.
+// It replaces a cached file of the wrong length.
 func (r repository) fetch(ctx context.Context, commit, name string) error {
 	route := "/" + r.Name + "/resolve/" + commit + "/" + name
 	head, err := r.send(ctx, http.MethodHead, route)

@@ -18,13 +18,17 @@ type settings struct {
 }
 
 func readSettings() settings {
-	home := expand(cmp.Or(os.Getenv("HF_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache"), "huggingface")))
-	saved, _ := os.ReadFile(expand(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token")))) // public models need none
+	userCache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache")
+	home := expand(cmp.Or(os.Getenv("HF_HOME"), filepath.Join(userCache, "huggingface")))
+	tokenPath := expand(cmp.Or(os.Getenv("HF_TOKEN_PATH"), filepath.Join(home, "token")))
+	saved, _ := os.ReadFile(tokenPath) // public models need none
+	cache := cmp.Or(os.Getenv("HF_HUB_CACHE"), os.Getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))
+	token := cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"), string(saved))
 	offline := cmp.Or(os.Getenv("HF_HUB_OFFLINE"), os.Getenv("TRANSFORMERS_OFFLINE"))
 	return settings{
 		endpoint:        strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
-		cache:           expand(cmp.Or(os.Getenv("HF_HUB_CACHE"), os.Getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))),
-		token:           strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN"), string(saved))),
+		cache:           expand(cache),
+		token:           strings.TrimSpace(token),
 		offline:         slices.Contains([]string{"1", "on", "yes", "true"}, strings.ToLower(offline)),
 		answerTimeout:   timeout("HF_HUB_ETAG_TIMEOUT"),
 		downloadTimeout: timeout("HF_HUB_DOWNLOAD_TIMEOUT"),

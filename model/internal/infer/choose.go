@@ -67,17 +67,19 @@ func Given(m Model, f *family.Family, shipped []*family.Family) Choice {
 	if w.needsSpelling(f) {
 		return spelling(f, note)
 	}
-	dialects := slices.DeleteFunc(slices.Clone(shipped), func(other *family.Family) bool { return other.Spec().DialectOf != f.Name })
+	unrelated := func(other *family.Family) bool { return other.Spec().DialectOf != f.Name }
+	dialects := slices.DeleteFunc(slices.Clone(shipped), unrelated)
 	if len(dialects) > 0 && w.fit(f, shapes...) != nil {
 		if dialect := w.bestFit(dialects); dialect != nil {
-			return Choice{Family: dialect, Note: fmt.Sprintf("%s, and the template's turns fit its dialect %s", note, dialect.Name)}
+			return Choice{Family: dialect, Note: note + ", and the template's turns fit its dialect " + dialect.Name}
 		}
 	}
 	return Choice{Family: f, Note: note}
 }
 
 func spelling(f *family.Family, note string) Choice {
-	return Choice{f, true, note + "; the template does not write its calls, so the family spells them, and the template is no witness of them"}
+	return Choice{f, true, note + "; the template does not write its calls, " +
+		"so the family spells them, and the template is no witness of them"}
 }
 
 // writesCalls returns why the template shows no call, or nil if it shows one.
@@ -90,7 +92,8 @@ func (w *witness) writesCalls() error {
 		return fmt.Errorf("%s: %w", t, t.err)
 	}
 	if w.rendersCall(t) {
-		return errors.New("the template writes a stop token before a turn's tool calls, so the model would never reach them")
+		return errors.New("the template writes a stop token before a turn's tool calls, " +
+			"so the model would never reach them")
 	}
 	return errNoCalls
 }
@@ -150,7 +153,8 @@ func (w *witness) described(families []*family.Family) (best *family.Family, evi
 	}
 	most := 0
 	for _, f := range families {
-		if shown := shownIn(t.prompt, f.Spec().Calls); (shown > most || best == nil && f == w.ofType) && w.fit(f, answer) == nil {
+		shown := shownIn(t.prompt, f.Spec().Calls)
+		if (shown > most || best == nil && f == w.ofType) && w.fit(f, answer) == nil {
 			best, most = f, shown
 		}
 	}

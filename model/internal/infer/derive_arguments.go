@@ -37,7 +37,8 @@ func (d *draft) readJSONCall(text, tool string) (before, after string, ok bool) 
 		object, isObject := objectAt(text, at)
 		from, to, hasArguments := findArguments(object)
 		if isObject && hasArguments && strings.Contains(object, tool) && !strings.Contains(text[:at], tool) {
-			d.Calls.JSON = syntax.Layout(strings.Replace(object[:from]+syntax.Arguments+object[to:], tool, syntax.Name, 1))
+			layout := object[:from] + syntax.Arguments + object[to:]
+			d.Calls.JSON = syntax.Layout(strings.Replace(layout, tool, syntax.Name, 1))
 			d.Grammar.Arguments = "json"
 			return text[:at], text[at+len(object):], true
 		}
@@ -66,7 +67,8 @@ func (d *draft) readKeyedCall(text, tool string) (before, after string, ok bool)
 	c := &d.Calls
 	d.readValues()
 	if quote, assigns := strings.CutPrefix(toString, "="); toKey == "(" && assigns {
-		c.NameEnd, c.Python, d.Grammar.Arguments = "(", &syntax.Python{Quote: quote, Unescaped: quote != "" && !d.escapes()}, syntax.PythonLiterals
+		c.NameEnd, c.Python = "(", &syntax.Python{Quote: quote, Unescaped: quote != "" && !d.escapes()}
+		d.Grammar.Arguments = syntax.PythonLiterals
 		c.QuoteAll = quote != "" && toNumber == toString
 		return before, strings.TrimPrefix(after, toNumber[1:]), true
 	}
@@ -82,7 +84,8 @@ func (d *draft) readKeyedCall(text, tool string) (before, after string, ok bool)
 	p := &syntax.Pairs{KeyOpen: trimLeft(d.alphabet.commonSuffix(toKey, toNext)), ValueOpen: toString}
 	p.CDATA = strings.Contains(d.callWith(`Zq<&\nZq`), syntax.CDATAOpen)
 	if toString != toNumber { // the markup says which values are strings
-		p.TypeOpen, p.ValueOpen = d.alphabet.commonPrefix(toString, toNumber), d.alphabet.commonSuffix(toString, toNumber)
+		p.TypeOpen = d.alphabet.commonPrefix(toString, toNumber)
+		p.ValueOpen = d.alphabet.commonSuffix(toString, toNumber)
 		p.StringType = strings.TrimSuffix(strings.TrimPrefix(toString, p.TypeOpen), p.ValueOpen)
 	}
 	end := strings.TrimSuffix(toNext, p.KeyOpen)

@@ -42,10 +42,12 @@ func (d *draft) readCalls() error {
 		d.readBareCall(f)
 		return d.readTrigger(one)
 	}
-	return fmt.Errorf("%s is neither JSON, a name and then JSON, a tag for each argument, nor a Python call: %q", one, one.text)
+	return fmt.Errorf("%s is neither JSON, a name and then JSON, a tag for each argument, nor a Python call: %q",
+		one, one.text)
 }
 
-// withoutIDs returns a turn's visible text, with a placeholder for each ID that the template writes beside a tool's name.
+// withoutIDs returns a turn's visible text, with a placeholder for each ID
+// that the template writes beside a tool's name.
 func (d *draft) withoutIDs(t turn) string {
 	text := d.visible(t)
 	for _, call := range t.message.ToolCalls {
@@ -61,7 +63,8 @@ func (d *draft) readNumbering(first syntax.Calls) {
 	c := &d.Calls
 	number := func(a, b string) (before, after string, ok bool) {
 		before, after = d.alphabet.commonPrefix(a, b), d.alphabet.commonSuffix(a, b)
-		return before, after, a != b && len(before)+len(after) < len(a) && strings.Trim(a[len(before):len(a)-len(after)], "0123456789") == ""
+		return before, after, a != b && len(before)+len(after) < len(a) &&
+			strings.Trim(a[len(before):len(a)-len(after)], "0123456789") == ""
 	}
 	if before, after, ok := number(string(first.JSON), string(c.JSON)); ok {
 		c.JSON, c.ID = syntax.Layout(before+syntax.ID+after), syntax.CallID{Pattern: `\d+`}
@@ -76,7 +79,8 @@ func (d *draft) readFrame(f frame, several bool) {
 	c := &d.Calls
 	// A wrapper that the template writes even around no content is no part of the calls.
 	if t, ok := d.plainest(d.mode, contentCall); ok {
-		if open, _, _ := strings.Cut(d.visible(t), content); strings.TrimSpace(open) != "" && strings.HasPrefix(f.before, open) {
+		open, _, _ := strings.Cut(d.visible(t), content)
+		if strings.TrimSpace(open) != "" && strings.HasPrefix(f.before, open) {
 			c.BareLead, f.before = open, f.before[len(open):]
 		}
 	}
@@ -91,7 +95,8 @@ func (d *draft) readFrame(f frame, several bool) {
 		c.Close = trimRight(d.alphabet.commonPrefix(f.after, f.between))
 		c.Joiner = strings.TrimPrefix(f.between, c.Close)
 	}
-	if open, end := strings.TrimSuffix(f.before, c.Open), strings.TrimPrefix(f.after, c.Close); c.Open+end == "" && c.BareLead != "" {
+	open, end := strings.TrimSuffix(f.before, c.Open), strings.TrimPrefix(f.after, c.Close)
+	if c.Open+end == "" && c.BareLead != "" {
 		c.BareLead, d.Framing = c.BareLead+open, d.alphabet.markers(open) // it closes the wrapper
 	} else if open+end != "" {
 		c.Section, c.Joiner = &syntax.Section{Open: open, Separator: c.Joiner, Close: end}, ""
@@ -152,7 +157,8 @@ func (d *draft) readTrigger(one turn) error {
 		c.Trigger, c.DeclaredOnly = trimRight(opening), false // a word sets the calls apart
 	}
 	if c.Trigger == "" {
-		return fmt.Errorf("%s has no markup before the tool's name that would tell a call from content: %q", one, one.text)
+		return fmt.Errorf("%s has no markup before the tool's name that would tell a call from content: %q",
+			one, one.text)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
@@ -41,7 +42,8 @@ func (d *draft) modelOpens(t turn) bool {
 	return !strings.HasSuffix(trimRight(t.prompt), d.Reasoning.Open)
 }
 
-// blockOf reads the markup around a turn's reasoning. Another turn, if it has reasoning too, shows how far the closer reaches.
+// blockOf reads the markup around a turn's reasoning. Another turn, if it has
+// reasoning too, shows how far the closer reaches.
 func (d *draft) blockOf(t, other turn) (r syntax.Reasoning) {
 	parts, _ := around(t.text, reasoning)
 	if strings.TrimSpace(parts[0]) != "" {
@@ -83,7 +85,7 @@ func (w *witness) unwrittenBlock(m mode) syntax.Reasoning {
 			earlier := answer.message()
 			earlier.Content = new(open + reasoning + closer + content)
 			request := off.request
-			request.Messages = slices.Concat(request.Messages, append(request.Messages[:0:0], earlier), request.Messages)
+			request.Messages = slices.Concat(request.Messages, []chat.Message{earlier}, request.Messages)
 			if text, _ := w.Render(request); strings.Contains(text, content) && !strings.Contains(text, reasoning) {
 				return syntax.Reasoning{Open: open, Close: closer}
 			}

@@ -40,8 +40,10 @@ const (
 	plainSchema    = `{"type": "object", "required": ["zq_a", "zq_b"], "properties": {
 		"zq_a": {"type": "string", "description": "A text."}, "zq_b": {"type": "integer", "description": "A count."}}}`
 	// The keys are out of order, which shows a template that sorts them.
-	typedArguments = `{"zq_yes": true, "zq_part": 0.5, "zq_list": ["one", "two"], "zq_map": {"zq_inner": false}, "zq_digits": "12"}`
-	typedSchema    = `{"type": "object", "required": ["zq_yes", "zq_part", "zq_list", "zq_map", "zq_digits"], "properties": {
+	typedArguments = `{"zq_yes": true, "zq_part": 0.5, "zq_list": ["one", "two"], ` +
+		`"zq_map": {"zq_inner": false}, "zq_digits": "12"}`
+	typedSchema = `{"type": "object", "required": ["zq_yes", "zq_part", "zq_list", "zq_map", "zq_digits"],
+	"properties": {
 		"zq_yes": {"type": "boolean", "description": "A flag."},
 		"zq_part": {"type": "number", "description": "A share."},
 		"zq_list": {"type": "array", "description": "Texts.", "items": {"type": "string"}},
@@ -111,7 +113,8 @@ func (t turn) reasons() bool { return t.message.Reasoning != nil }
 
 // whole reports whether the template wrote all of the turn's content and calls.
 func (t turn) whole() bool {
-	return t.err == nil && len(t.message.ToolCalls) == len(t.asked.ToolCalls) && t.message.ContentText() == t.asked.ContentText()
+	return t.err == nil && len(t.message.ToolCalls) == len(t.asked.ToolCalls) &&
+		t.message.ContentText() == t.asked.ContentText()
 }
 
 func (t turn) String() string {
@@ -163,7 +166,8 @@ func (w *witness) turn(templateArgs chat.Value, s shape, reasons bool) turn {
 	if !strings.Contains(t.text, content) {
 		t.message.Content = nil
 	}
-	t.message.ToolCalls = slices.DeleteFunc(t.message.ToolCalls, func(c chat.ToolCall) bool { return !strings.Contains(t.text, c.Name) })
+	unwritten := func(c chat.ToolCall) bool { return !strings.Contains(t.text, c.Name) }
+	t.message.ToolCalls = slices.DeleteFunc(t.message.ToolCalls, unwritten)
 	w.written[key] = t
 	return t
 }
@@ -171,7 +175,8 @@ func (w *witness) turn(templateArgs chat.Value, s shape, reasons bool) turn {
 // A mode is the chat_template_kwargs that turn reasoning on and off.
 type mode struct{ on, off chat.Value }
 
-// turns returns the probe turns of one shape that the template writes: with reasoning, without it, and with it turned off.
+// turns returns the probe turns of one shape that the template writes: with
+// reasoning, without it, and with it turned off.
 func (w *witness) turns(m mode, s shape) []turn {
 	all := []turn{w.turn(m.on, s, true), w.turn(m.on, s, false), w.turn(m.off, s, false)}
 	return slices.DeleteFunc(all, func(t turn) bool {

@@ -61,7 +61,8 @@ func (ty *Typer) members(root, object chat.Value, raw []Raw) []chat.Member {
 		}
 		members[i] = chat.Member{Key: r.Key, Value: ty.value(root, schema.Property(root, object, r.Key), r)}
 	}
-	if e := ty.Calls.Elements; e != nil && e.Types.JSON == "" { // where elements have no types, a member that is null is left out
+	// Where elements have no types, a member that is null is left out.
+	if e := ty.Calls.Elements; e != nil && e.Types.JSON == "" {
 		_, required := schema.Properties(root, object)
 		for _, key := range required {
 			written := slices.ContainsFunc(members, func(m chat.Member) bool { return m.Key == key })
@@ -192,7 +193,8 @@ func (ty *Typer) convert(text, typeName string) chat.Value {
 		typeName = "number"
 	}
 	v := ty.Decode(text)
-	fits := typeName == v.Kind().String() || typeName == anyJSON || typeName == anyButString && v.Kind() != chat.KindString
+	fits := typeName == v.Kind().String() || typeName == anyJSON ||
+		typeName == anyButString && v.Kind() != chat.KindString
 	if !fits {
 		return chat.Value{}
 	}

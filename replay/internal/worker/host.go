@@ -183,7 +183,8 @@ func try(m *xgrammar.Matcher, ids, ends []int32) ([]xgrammar.Verdict, error) {
 			return nil, err
 		}
 		held, start = walk[:shared+fed], end
-		verdicts[i] = xgrammar.Verdict{Outcome: outcome(len(held) == len(walk), m.Terminated()), Index: int32(len(held))}
+		ended := outcome(len(held) == len(walk), m.Terminated())
+		verdicts[i] = xgrammar.Verdict{Outcome: ended, Index: int32(len(held))}
 	}
 	return verdicts, m.Rollback(len(held))
 }

@@ -70,7 +70,8 @@ func (l *Lane) Call(o *Object, req Request) (Response, error) {
 	}
 	resp, err := l.attempt(o, req)
 	// The child may have been killed from outside. A grammar that kills it does so again.
-	if failure, ok := errors.AsType[*Failure](err); ok && failure.Cause == cause.Crash.Name && l.pool != nil && l.child == nil {
+	failure, failed := errors.AsType[*Failure](err)
+	if failed && failure.Cause == cause.Crash.Name && l.pool != nil && l.child == nil {
 		return l.attempt(o, req)
 	}
 	return resp, err

@@ -117,7 +117,8 @@ func (c *child) call(req Request) (resp Response, err error) {
 	c.EndsWithin(time.Second)
 	c.Stop()
 	if !inTime && c.pool.ctx.Err() == nil {
-		return resp, &Failure{cause.Timeout.Name, fmt.Sprintf("XGrammar was still %s after %v", req.Op.doing(), timeout)}
+		message := fmt.Sprintf("XGrammar was still %s after %v", req.Op.doing(), timeout)
+		return resp, &Failure{cause.Timeout.Name, message}
 	}
 	return resp, c.death(req.Op)
 }
@@ -128,9 +129,11 @@ func (c *child) death(op Op) error {
 	}
 	switch c.State().ExitCode() {
 	case exitTime:
-		return &Failure{cause.Timeout.Name, fmt.Sprintf("XGrammar was still %s after %v of CPU time", op.doing(), op.limit(c.pool.timeout))}
+		message := fmt.Sprintf("XGrammar was still %s after %v of CPU time", op.doing(), op.limit(c.pool.timeout))
+		return &Failure{cause.Timeout.Name, message}
 	case exitMemory:
-		return &Failure{cause.OutOfMemory.Name, fmt.Sprintf("XGrammar needed more than %d MB while %s", c.pool.memory>>20, op.doing())}
+		message := fmt.Sprintf("XGrammar needed more than %d MB while %s", c.pool.memory>>20, op.doing())
+		return &Failure{cause.OutOfMemory.Name, message}
 	}
 	reason := cmp.Or(c.Log.FirstLine(), c.State().String())
 	return &Failure{cause.Crash.Name, fmt.Sprintf("XGrammar crashed while %s: %s", op.doing(), reason)}

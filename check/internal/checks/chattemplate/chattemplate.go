@@ -63,6 +63,10 @@ type rendering struct {
 
 // render holds a template to what any template owes its model.
 func render(m *model.Model, c *conversation) (rendering, error) {
+	return c.renderings.Get(m, func() (rendering, error) { return renderAnew(m, c) })
+}
+
+func renderAnew(m *model.Model, c *conversation) (rendering, error) {
 	prompt, err := m.Prompt(c.request)
 	if errors.Is(err, model.ErrRefused) {
 		why := strings.TrimPrefix(err.Error(), model.ErrRefused.Error()+": ")
@@ -142,7 +146,7 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 	if err != nil {
 		return nil, err
 	}
-	flaws := deployed.found
+	flaws := slices.Clone(deployed.found)
 	if p.Model.Vendor() != nil {
 		if flaws, err = judgeEdit(p.Model, c, deployed); err != nil {
 			return nil, err
@@ -157,7 +161,8 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 	var found []outcome.Symptom
 	for i, f := range flaws {
 		// One changed line shows in many ways.
-		if line := lineOf(p.Model, f); line > 1 && (f.Cause == FormatEdited.Name || f.Cause == WordingEdited.Name) {
+		line := lineOf(p.Model, f)
+		if line > 1 && (f.Cause == FormatEdited.Name || f.Cause == WordingEdited.Name) {
 			f.sign = fmt.Sprint("line ", line)
 			flaws[i] = f
 		}
@@ -167,7 +172,7 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 		}
 		if f.limit {
 			f.Finding = cause.Blame(f.Finding, finding.Format)
-		} else if line := lineOf(p.Model, f); line > 0 {
+		} else if line > 0 {
 			f.Message += fmt.Sprintf(" (line %d of the template)", line)
 		}
 		found = append(found, outcome.Symptom{Finding: f.Finding, Generation: g, Signs: []string{f.sign}})
@@ -183,8 +188,8 @@ func examine(p *pass.Pass, g *generation.Generation, c *conversation) ([]outcome
 func breaksRule(m *model.Model, c *conversation) (bool, error) {
 	edit, editErr := render(m, c)
 	vendor, err := render(m.Vendor(), c)
-	return slices.ContainsFunc(edit.found,
-		func(f flaw) bool { return !f.among(vendor.found) }), errors.Join(editErr, err)
+	isNew := func(f flaw) bool { return !f.among(vendor.found) }
+	return slices.ContainsFunc(edit.found, isNew), errors.Join(editErr, err)
 }
 
 // judgeEdit holds against an edit all that the vendor's template does better, and nothing that it does too.

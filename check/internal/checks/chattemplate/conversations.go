@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/model"
 )
 
 // A conversation is a request in which every text is unique: each holds a word such as ZqResultAZ.
@@ -22,6 +24,8 @@ type conversation struct {
 	setting bool
 	// opposite is the request with another value of that field.
 	opposite *chat.Request
+
+	renderings memo.Map[*model.Model, rendering] // by the deployed template, and the vendor's
 }
 
 // awkward holds what JSON, HTML and Python each escape, and lines that a filter might join or indent.

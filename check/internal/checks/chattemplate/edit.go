@@ -219,11 +219,8 @@ func (c change) flaw(g gap, wording bool) flaw {
 
 // signOf is the same for one edit wherever it shows: the start of what differs, once shared characters are gone.
 func signOf(was, is string) string {
-	at := tokens.CommonPrefix([]byte(was), []byte(is))
-	was, is = was[at:], is[at:]
-	for was != "" && is != "" && was[len(was)-1] == is[len(is)-1] {
-		was, is = was[:len(was)-1], is[:len(is)-1]
-	}
+	head, tail := tokens.CommonEnds([]byte(was), []byte(is))
+	was, is = was[head:len(was)-tail], is[head:len(is)-tail]
 	const enough = 12
 	return was[:min(len(was), enough)] + "\x00" + is[:min(len(is), enough)]
 }

@@ -48,10 +48,8 @@ func lineOf(m *model.Model, f flaw) int {
 	from, to := 0, len(lines)
 	if m.Vendor() != nil {
 		own := strings.Split(strings.TrimSpace(sourceOf(m.Vendor())), "\n")
-		from = tokens.CommonPrefix(lines, own)
-		for n := len(own); to > from && n > from && lines[to-1] == own[n-1]; n-- {
-			to--
-		}
+		head, tail := tokens.CommonEnds(lines, own)
+		from, to = head, len(lines)-tail
 		if to-from <= 1 {
 			return skipped + from + 1
 		}

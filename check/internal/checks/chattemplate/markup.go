@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
@@ -104,7 +103,7 @@ func openingFlaws(m *model.Model, r reading) []flaw {
 			strings.TrimPrefix(err.Error(), model.ErrNoSplit.Error()+": "))
 	} else if header := missingHeader(m, r); header != "" {
 		f = flawf(TurnUnopened, "", "there is no generation prompt, and history opens the turn with %s",
-			outcome.Quoted(header))
+			safetext.Quoted(header))
 		if shipped := shippedFamily(m); shipped != nil { // the model may write it itself
 			f.limit = slices.ContainsFunc(shipped.Spec().Markup(), func(marker string) bool {
 				return strings.HasPrefix(marker, header)
@@ -187,9 +186,8 @@ func teachingFlaws(r reading) []flaw {
 	taught, written := r.prompt[:r.at(r.pieces[0])], r.around(1)
 	name := r.request.Messages[1].ToolCalls[0].Name
 	differs := func(teaches, writes string) []flaw {
-		f := flawf(
-			TeachesOtherFormat, "", "the prompt teaches calls with %s, and the template writes %s", teaches, writes,
-		)
+		f := flawf(TeachesOtherFormat, "", "the prompt teaches calls with %s, and the template writes %s",
+			teaches, writes)
 		f.needle = strings.Trim(teaches, `"`)
 		return []flaw{f}
 	}

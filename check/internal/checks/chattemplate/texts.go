@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/prompts"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
@@ -93,7 +92,7 @@ func (r reading) at(p piece) int { return strings.Index(r.prompt, p.word) }
 
 // from quotes the prompt from a text on.
 func (r reading) from(text string) string {
-	return outcome.Quoted(r.prompt[strings.Index(r.prompt, text):])
+	return safetext.Quoted(r.prompt[strings.Index(r.prompt, text):])
 }
 
 // flaws returns what is wrong with the texts in the prompt. These rules hold for a server's prompt too.
@@ -106,7 +105,7 @@ func (r reading) flaws() []flaw {
 }
 
 func lost(p place, text string) flaw {
-	return flawf(LosesText, p, "the prompt lacks %s, %s", p, outcome.Quoted(text))
+	return flawf(LosesText, p, "the prompt lacks %s, %s", p, safetext.Quoted(text))
 }
 
 func (r reading) messageFlaws() (found []flaw) {
@@ -118,7 +117,7 @@ func (r reading) messageFlaws() (found []flaw) {
 			found = append(found, flawf(MisplacesText, p.place, "the prompt has %s, %q, %d times", p.place, p.word, n))
 		case !r.shown.Has(p.text):
 			found = append(found, flawf(ChangesValue, p.place, "%s is %s, and the prompt has %s",
-				p.place, outcome.Quoted(p.text), r.from(p.word)))
+				p.place, safetext.Quoted(p.text), r.from(p.word)))
 		case p.text[0] == '{' && !strings.Contains(r.prompt, p.text):
 			f := flawf(ChangesValue, p.place, "%s is JSON, and the prompt has it encoded again, as a string", p.place)
 			found = append(found, f.chosen())

@@ -89,29 +89,29 @@ func randomChunks(random *rand.Rand, n int) (lengths []int) {
 	return lengths
 }
 
-func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
-	if err := s.Target.Need(target.Streams); err != nil {
+func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
+	if err := p.Target.Need(target.Streams); err != nil {
 		return nil, err
 	}
-	if readback.CannotCarry(s, g.Example) {
+	if readback.CannotCarry(p, g.Example) {
 		return nil, outcome.Skipf("the format cannot carry this value")
 	}
-	whole, _, err := s.Target.Parse(g)
+	whole, _, err := p.Target.Parse(g)
 	if err != nil {
 		return nil, err
 	}
 	var found []outcome.Symptom
 	failed := false
-	for i, lengths := range chunkings(s, g) {
+	for i, lengths := range chunkings(p, g) {
 		if failed && i >= plainChunkings { // further cuts would show one fault in many guises
 			break
 		}
-		stream, err := s.Target.Stream(g, lengths)
+		stream, err := p.Target.Stream(g, lengths)
 		if err != nil {
 			return nil, err
 		}
-		for _, f := range append(compareStream(s, g, whole, stream.Reply()), readback.Malformed(stream.Problems)...) {
-			f.Message = "streamed " + describeChunks(s, g, lengths) + ", " + f.Message
+		for _, f := range append(compareStream(p, g, whole, stream.Reply()), readback.Malformed(stream.Problems)...) {
+			f.Message = "streamed " + describeChunks(p, g, lengths) + ", " + f.Message
 			found = outcome.AppendNew(found, outcome.Symptoms(g.Streamed(lengths), f)...)
 			failed = failed || f.Severity == finding.Error
 		}
@@ -120,16 +120,13 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 }
 
 // compareStream returns the faults that a stream has and the whole parse lacks. The values check reports the others.
-func compareStream(s *pass.Pass, g *generation.Generation, whole, streamed frontend.Reply) []finding.Finding {
+func compareStream(p *pass.Pass, g *generation.Generation, whole, streamed frontend.Reply) []finding.Finding {
 	found := compare.Messages(whole.Message, streamed.Message)
 	if g.Message != nil {
-		own := slices.Concat(readback.Differences(s, g, streamed.Message), readback.CallIDs(g, streamed.Message))
-		already := slices.Concat(readback.Differences(s, g, whole.Message), readback.CallIDs(g, whole.Message))
+		own := slices.Concat(readback.Differences(p, g, streamed.Message), readback.CallIDs(g, streamed.Message))
+		already := slices.Concat(readback.Differences(p, g, whole.Message), readback.CallIDs(g, whole.Message))
 		if len(own) == 0 || outcome.HasError(own) || outcome.HasError(found) || outcome.HasError(already) {
-			found = slices.DeleteFunc(own, func(f finding.Finding) bool {
-				return slices.ContainsFunc(already,
-					func(known finding.Finding) bool { return known.Kind() == f.Kind() })
-			})
+			found = slices.DeleteFunc(own, func(f finding.Finding) bool { return outcome.HasKind(already, f) })
 		}
 	}
 	if calls := len(whole.Message.ToolCalls); len(compare.Finish(g.Finish, whole.FinishReason, calls)) == 0 &&
@@ -139,14 +136,14 @@ func compareStream(s *pass.Pass, g *generation.Generation, whole, streamed front
 	return found
 }
 
-func describeChunks(s *pass.Pass, g *generation.Generation, lengths []int) string {
+func describeChunks(p *pass.Pass, g *generation.Generation, lengths []int) string {
 	switch len(lengths) {
 	case len(g.IDs):
 		return "token by token"
 	case 1:
 		return "as one chunk"
 	case 2:
-		return fmt.Sprintf("in two chunks, cut before token %d, %q", lengths[0], s.Vocab.Text(g.IDs[lengths[0]]))
+		return fmt.Sprintf("in two chunks, cut before token %d, %q", lengths[0], p.Vocab.Text(g.IDs[lengths[0]]))
 	}
 	return fmt.Sprintf("in chunks of %v tokens", lengths)
 }

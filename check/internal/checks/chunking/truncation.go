@@ -66,20 +66,20 @@ func cutsOf(p *pass.Pass, g *generation.Generation) []int {
 	return slices.Compact(slices.Sorted(slices.Values(cuts)))
 }
 
-func examineTruncation(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
-	whole, _, err := s.Target.Parse(g)
+func examineTruncation(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
+	whole, _, err := p.Target.Parse(g)
 	if err != nil {
 		return nil, err
 	}
-	if outcome.HasError(compare.Messages(g.Expected(), whole.Message)) {
+	if compare.Differ(g.Expected(), whole.Message) {
 		return nil, outcome.Coveredf("the complete output does not parse, which the values check reports")
 	}
-	ends := callEnds(s, g)
+	ends := callEnds(p, g)
 	var found []outcome.Symptom
-	for _, n := range cutsOf(s, g) {
+	for _, n := range cutsOf(p, g) {
 		cut := g.With(g.IDs[:n])
 		complete, _ := slices.BinarySearch(ends, n+1)
-		more, err := judgeCut(s, cut, g.Expected(), complete)
+		more, err := judgeCut(p, cut, g.Expected(), complete)
 		if err != nil {
 			return nil, err
 		}
@@ -95,41 +95,41 @@ func examineTruncation(s *pass.Pass, g *generation.Generation) ([]outcome.Sympto
 
 // callEnds returns for each call a number of tokens by which it is surely over:
 // where the output parts from one that ends with that call.
-func callEnds(s *pass.Pass, g *generation.Generation) (ends []int) {
+func callEnds(p *pass.Pass, g *generation.Generation) (ends []int) {
 	m := *g.Message
 	for n := 1; n < len(g.Message.ToolCalls); n++ {
 		m.ToolCalls = g.Message.ToolCalls[:n]
-		shorter, err := s.Writer.WriteMessage(g.Request, m)
+		shorter, err := p.Writer.WriteMessage(g.Request, m)
 		if err != nil {
 			return ends
 		}
 		// By bytes, since the tokens may part earlier: "}}" and "]" against "}" and "},".
-		shared := tokens.CommonPrefix([]byte(s.Vocab.Decode(shorter.IDs)), []byte(s.Vocab.Decode(g.IDs)))
-		ends = append(ends, tokens.Spell(s.Vocab, g.IDs).Covering(shared+1))
+		shared := tokens.CommonPrefix([]byte(p.Vocab.Decode(shorter.IDs)), []byte(p.Vocab.Decode(g.IDs)))
+		ends = append(ends, tokens.Spell(p.Vocab, g.IDs).Covering(shared+1))
 	}
 	return ends
 }
 
 // judgeCut parses an output that was cut off, in both ways. The first complete calls of want are over by then.
-func judgeCut(s *pass.Pass, cut *generation.Generation, want chat.Message, complete int) ([]outcome.Symptom, error) {
-	whole, parsed, err := s.Target.Parse(cut)
+func judgeCut(p *pass.Pass, cut *generation.Generation, want chat.Message, complete int) ([]outcome.Symptom, error) {
+	whole, parsed, err := p.Target.Parse(cut)
 	if err != nil {
 		return nil, err
 	}
-	found := outcome.Symptoms(parsed, compareCut(s, want, complete, whole)...)
+	found := outcome.Symptoms(parsed, compareCut(p, want, complete, whole)...)
 	lengths := cut.PerToken()
-	if n := len(cut.IDs); n > 2 && s.Target.Can(target.SetsChunks) { // token by token would take a server n² requests
+	if n := len(cut.IDs); n > 2 && p.Target.Can(target.SetsChunks) { // token by token would take a server n² requests
 		lengths = []int{n - 1, 1}
 	}
-	stream, err := s.Target.Stream(cut, lengths)
+	stream, err := p.Target.Stream(cut, lengths)
 	if outcome.IsSkip(err) {
 		return found, nil
 	} else if err != nil {
 		return nil, err
 	}
 	streamed := stream.Reply()
-	own := compareCut(s, want, complete, streamed)
-	if len(found) == 0 && len(own) == 0 && !sameTexts(s, whole.Message, streamed.Message) {
+	own := compareCut(p, want, complete, streamed)
+	if len(found) == 0 && len(own) == 0 && !sameTexts(p, whole.Message, streamed.Message) {
 		f := cause.ContentChanged.When(finding.CutOff).Newf("the text differs from the whole parse's")
 		f.Expected, f.Actual = compare.Show(whole.Message), compare.Show(streamed.Message)
 		own = outcome.One(f)
@@ -145,27 +145,24 @@ func judgeCut(s *pass.Pass, cut *generation.Generation, want chat.Message, compl
 
 // compareCut judges the reply to an output that was cut off. The unfinished
 // call may be there in part or not at all: a stream cannot take it back.
-func compareCut(s *pass.Pass, want chat.Message, complete int, reply frontend.Reply) []finding.Finding {
+func compareCut(p *pass.Pass, want chat.Message, complete int, reply frontend.Reply) []finding.Finding {
 	got := reply.Message
 	var found []finding.Finding
 	if outcome.HasError(compare.Calls(want.ToolCalls[:complete], got.ToolCalls[:min(complete, len(got.ToolCalls))])) {
 		found = append(found, cause.CallLost.When(finding.CutOff).Newf("a call that had finished is lost or changed"))
 	}
 	content := strings.TrimSpace(got.ContentText())
-	text := withoutUnfinishedEnd(s, content)
-	if i := slices.IndexFunc(s.Markup.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
-		found = append(
-			found,
-			cause.ContentAdded.When(finding.CutOff).
-				Newf("the content holds the markup %s", outcome.Quoted(s.Markup.Markers[i])),
-		)
+	text := withoutUnfinishedEnd(p, content)
+	if i := slices.IndexFunc(p.Markup.Markers, func(m string) bool { return strings.Contains(content, m) }); i >= 0 {
+		added := cause.ContentAdded.When(finding.CutOff)
+		found = append(found, added.Newf("the content holds the markup %s", safetext.Quoted(p.Markup.Markers[i])))
 	} else if text != "" && !strings.HasPrefix(want.ContentText(), text) &&
 		strings.HasPrefix(want.ReasoningText(), text) {
 		why := cause.ReasoningAsContent.When(finding.CutOff)
-		if s.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
+		if p.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
 			why = cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format)
 		}
-		found = append(found, why.Newf("the unfinished reasoning %s comes back as the answer", outcome.Quoted(text)))
+		found = append(found, why.Newf("the unfinished reasoning %s comes back as the answer", safetext.Quoted(text)))
 	}
 	for i := range found {
 		found[i].Expected, found[i].Actual = "a beginning of "+compare.Show(want), compare.Show(got)
@@ -174,17 +171,17 @@ func compareCut(s *pass.Pass, want chat.Message, complete int, reply frontend.Re
 	return append(found, compare.Finish("length", reply.FinishReason, len(got.ToolCalls))...)
 }
 
-func sameTexts(s *pass.Pass, a, b chat.Message) bool {
-	return withoutUnfinishedEnd(s, a.ReasoningText()) == withoutUnfinishedEnd(s, b.ReasoningText()) &&
-		withoutUnfinishedEnd(s, a.ContentText()) == withoutUnfinishedEnd(s, b.ContentText())
+func sameTexts(p *pass.Pass, a, b chat.Message) bool {
+	return withoutUnfinishedEnd(p, a.ReasoningText()) == withoutUnfinishedEnd(p, b.ReasoningText()) &&
+		withoutUnfinishedEnd(p, a.ContentText()) == withoutUnfinishedEnd(p, b.ContentText())
 }
 
 // withoutUnfinishedEnd returns text without an ending that may be half a marker or half a character, which a parser may
 // keep or drop.
-func withoutUnfinishedEnd(s *pass.Pass, text string) string {
+func withoutUnfinishedEnd(p *pass.Pass, text string) string {
 	text = strings.TrimSpace(strings.TrimRight(text, string(utf8.RuneError)))
 	for i := range text {
-		if slices.ContainsFunc(s.Markup.Markers, func(m string) bool { return strings.HasPrefix(m, text[i:]) }) {
+		if slices.ContainsFunc(p.Markup.Markers, func(m string) bool { return strings.HasPrefix(m, text[i:]) }) {
 			return strings.TrimSpace(text[:i])
 		}
 	}

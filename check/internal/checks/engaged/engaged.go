@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/controls/unknowntool"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
@@ -123,13 +124,13 @@ var errProvesNothing = outcome.Coveredf(
 )
 
 // renameCalls changes each call's name among the tokens, which shows where and why a grammar lets go.
-func renameCalls(s *pass.Pass, g *generation.Generation) (finding.Result, error) {
-	c := s.CaseOf(g.Example.Name, g)
+func renameCalls(p *pass.Pass, g *generation.Generation) (finding.Result, error) {
+	c := p.CaseOf(g.Example.Name, g)
 	c.Completion = g.Text()
-	file := s.EmptyFile(g)
+	file := p.EmptyFile(g)
 	file.Cases = []cases.Case{c}
-	result, err := unknowntool.Check(&file, c, s.Vocab, func(generations [][]int) (admitted []bool, err error) {
-		verdicts, err := s.Masks.WalkAll(g, generations)
+	result, err := unknowntool.Check(&file, c, p.Vocab, func(generations [][]int) (admitted []bool, err error) {
+		verdicts, err := p.Masks.WalkAll(g, generations)
 		for _, v := range verdicts {
 			admitted = append(admitted, v.Outcome == replay.Accepted)
 		}
@@ -179,21 +180,19 @@ func controlsOf(g *generation.Generation) []control {
 		add(cause.WrongTool, "a call of another tool than tool_choice names", nil, corpus.OtherCall)
 	}
 	if !request.Parallel() {
-		add(
-			cause.TooManyCalls, "a second call, though parallel_tool_calls is false", g.Message.Content, calls[0],
-			calls[0],
-		)
+		const what = "a second call, though parallel_tool_calls is false"
+		add(cause.TooManyCalls, what, g.Message.Content, calls[0], calls[0])
 	}
 	return controls
 }
 
 // admittedControl returns the finding for a control that the grammar accepts.
-func admittedControl(s *pass.Pass, c control, broken *generation.Generation) []outcome.Symptom {
-	f := c.cause.Newf("the grammar accepts %s: %s", c.what, outcome.Quoted(broken.Text()))
+func admittedControl(p *pass.Pass, c control, broken *generation.Generation) []outcome.Symptom {
+	f := c.cause.Newf("the grammar accepts %s: %s", c.what, safetext.Quoted(broken.Text()))
 	f.Expected, f.Actual = "rejected", string(replay.Accepted)
 	if c.cause == cause.TooManyCalls {
 		// A front end may instead drop the second call when it parses.
-		if reply, _, err := s.Target.Parse(broken); err != nil {
+		if reply, _, err := p.Target.Parse(broken); err != nil {
 			f = cause.CallsUnconfirmed.With("two-calls").Recast(f)
 			f.Message += "; the parser, which may drop it, could not be asked"
 		} else if len(reply.Message.ToolCalls) <= 1 {

@@ -18,12 +18,10 @@ const undeclaredKey = "zone"
 func planOverruns() (jobs []pass.Job) {
 	bounds := []struct{ name, keyword string }{{"maxLength", `,"maxLength":120`}, {"minLength", `,"minLength":1`}}
 	for _, bound := range bounds {
-		jobs = append(
-			jobs,
-			pass.Job{Name: "required/key-after-" + bound.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
-				return judgeOverrun(t, bound.name, bound.keyword)
-			}},
-		)
+		run := func(t *pass.Trial) error {
+			return judgeOverrun(t, bound.name, bound.keyword)
+		}
+		jobs = append(jobs, pass.Job{Name: "required/key-after-" + bound.name, Tier: corpus.Default, Run: run})
 	}
 	return jobs
 }
@@ -39,8 +37,8 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 		return err
 	}
 	if reply, _, err := t.Target.Parse(broken); err == nil && len(reply.Message.ToolCalls) == 1 {
-		if arguments, _ := chat.Parse([]byte(reply.Message.ToolCalls[0].Arguments)); arguments.Get(undeclaredKey).
-			IsZero() {
+		arguments, _ := chat.Parse([]byte(reply.Message.ToolCalls[0].Arguments))
+		if arguments.Get(undeclaredKey).IsZero() {
 			return nil // the parser takes it for part of the string too
 		}
 	}
@@ -53,24 +51,21 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 }
 
 // withUndeclaredKey writes a call whose string, with a keyword, is followed by a key that the schema forbids.
-func withUndeclaredKey(s *pass.Pass, keyword string) (broken *generation.Generation, admitted bool, err error) {
-	tool := corpus.Tool(
-		"tide",
-		`{"type":"object",`+
-			`"properties":{"port":{"type":"string"`+keyword+`}},"required":["port"],"additionalProperties":false}`,
-	)
-	request, call := corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), chat.Required, ""), corpus.TideCall(corpus.Value)
-	valid, err := s.Writer.WriteMessage(request, corpus.Calling(call))
+func withUndeclaredKey(p *pass.Pass, keyword string) (broken *generation.Generation, admitted bool, err error) {
+	tool := corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"`+keyword+`}},`+
+		`"required":["port"],"additionalProperties":false}`)
+	request, call := corpus.Forcing(p.Corpus.Ask(p.Strict(tool)), chat.Required, ""), corpus.TideCall(corpus.Value)
+	valid, err := p.Writer.WriteMessage(request, corpus.Calling(call))
 	if err != nil {
 		return nil, false, err
 	}
 	call.Arguments = chat.MustParse(call.Arguments).With(undeclaredKey, chat.String("W")).Spaced()
-	if broken, err = s.Writer.WriteMessage(request, corpus.Calling(call)); err != nil {
+	if broken, err = p.Writer.WriteMessage(request, corpus.Calling(call)); err != nil {
 		return nil, false, err
 	}
-	if ok, err := s.Judge.Admits(valid, nil); err != nil || !ok {
+	if ok, err := p.Judge.Admits(valid, nil); err != nil || !ok {
 		return nil, false, cmp.Or(err, errProvesNothing)
 	}
-	admitted, err = s.Judge.Admits(broken, valid)
+	admitted, err = p.Judge.Admits(broken, valid)
 	return broken, admitted, err
 }

@@ -38,9 +38,8 @@ func examineRoute(t *pass.Trial, route string, mode chat.Mode) error {
 		return err
 	}
 	if err := t.Writer.Allowed(g); err == nil {
-		return outcome.Coveredf(
-			"the chat route does not enforce this tool_choice either, so the fault is not this route's own",
-		)
+		return outcome.Coveredf("the chat route does not enforce this tool_choice either, " +
+			"so the fault is not this route's own")
 	} else if !outcome.IsSkip(err) {
 		return err
 	}

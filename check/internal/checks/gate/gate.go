@@ -55,11 +55,11 @@ func decidesOwner(e *corpus.Example) bool {
 }
 
 // reasoningEnd returns how many of g's tokens are reasoning, its closer included, or 0.
-func reasoningEnd(s *pass.Pass, g *generation.Generation) int {
-	if !g.Reasons || s.Markup.Closer == "" {
+func reasoningEnd(p *pass.Pass, g *generation.Generation) int {
+	if !g.Reasons || p.Markup.Closer == "" {
 		return 0
 	}
-	return max(tokens.Spell(s.Vocab, g.IDs).Through(s.Markup.Closer), 0)
+	return max(tokens.Spell(p.Vocab, g.IDs).Through(p.Markup.Closer), 0)
 }
 
 // checkOwner replays g as the engine would, and where that fails, in the other way too.
@@ -120,8 +120,8 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 }
 
 // afterBlanks returns the index of the first token from at on that is not whitespace.
-func afterBlanks(s *pass.Pass, ids []int, at int) int {
-	for at < len(ids)-1 && grammarwalk.IsBlank(s.Vocab.Text(ids[at])) {
+func afterBlanks(p *pass.Pass, ids []int, at int) int {
+	for at < len(ids)-1 && grammarwalk.IsBlank(p.Vocab.Text(ids[at])) {
 		at++
 	}
 	return at
@@ -141,11 +141,8 @@ func checkProse(t *pass.Trial, g *generation.Generation, end int) error {
 			other := g.With(slices.Concat(g.IDs[:at], prose, g.IDs[len(g.IDs)-1:]))
 			if ok, err := c.Admits(other.IDs); ok || err != nil {
 				if ok {
-					t.Report(
-						other,
-						cause.NoCall.Newf("the turn may be prose %s, and end without %s", g.After(at), g.Owed()).
-							At(at, prose[0]),
-					)
+					f := cause.NoCall.Newf("the turn may be prose %s, and end without %s", g.After(at), g.Owed())
+					t.Report(other, f.At(at, prose[0]))
 				}
 				return err
 			}
@@ -203,15 +200,10 @@ func feedBatches(t *pass.Trial, g *generation.Generation, end int, batches [][2]
 			return judge.Blame(g, err)
 		}
 		if at := from + verdict.Index; verdict.Outcome == replay.Rejected && at < to {
-			t.Report(
-				g,
-				cause.Unconstrained.With("batch").
-					Blaming(finding.Engine).
-					Newf("the grammar starts after %q, "+
-						"so under speculative decoding the engine must cut a batch there: "+
-						"given all of %q, the matcher fails", t.Markup.Closer, t.Vocab.Decode(g.IDs[from:to])).
-					At(at, g.IDs[at]),
-			)
+			f := cause.Unconstrained.With("batch").Blaming(finding.Engine).Newf(
+				"the grammar starts after %q, so under speculative decoding the engine must cut a batch there: "+
+					"given all of %q, the matcher fails", t.Markup.Closer, t.Vocab.Decode(g.IDs[from:to]))
+			t.Report(g, f.At(at, g.IDs[at]))
 			break
 		}
 	}

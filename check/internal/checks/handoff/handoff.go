@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -19,78 +20,65 @@ import (
 // handOffArguments end in nested brackets, where a parser that counts them slips.
 const handOffArguments = `{"port": "Cork", "days": [1]}`
 
-func plan(s *pass.Pass) ([]pass.Job, error) {
-	if s.Family != nil && s.Family.Limits.NeverThinks {
+func plan(p *pass.Pass) ([]pass.Job, error) {
+	if p.Family != nil && p.Family.Limits.NeverThinks {
 		return nil, outcome.Skipf("the model does not reason")
 	}
-	tide := corpus.Tool(
-		"tide",
-		`{"type":"object","properties":{"port":{"type":"string"},"days":{"type":"array",`+
-			`"items":{"type":"integer"}}},"required":["port","days"]}`,
-	)
-	request := s.Corpus.Thinking(s.Corpus.Ask(s.Strict(tide)), true)
+	tide := corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"},`+
+		`"days":{"type":"array","items":{"type":"integer"}}},"required":["port","days"]}`)
+	request := p.Corpus.Thinking(p.Corpus.Ask(p.Strict(tide)), true)
 	message := corpus.Calling(chat.ToolCall{Name: "tide", Arguments: handOffArguments})
 	message.Reasoning = new(corpus.Reasoning)
 	var jobs []pass.Job
 	for _, mode := range []chat.Mode{chat.Auto, chat.Required, chat.Named} {
-		jobs = append(
-			jobs,
-			pass.Job{Name: string(mode) + "/call-at-boundary", Tier: corpus.Default, Run: func(t *pass.Trial) error {
-				g, err := s.Writer.WriteMessage(corpus.Forcing(request, mode, "tide"), message)
-				if err != nil {
-					return err
-				}
-				// Some grammars demand the call straight after the closer.
-				if err = s.Writer.Allowed(g); outcome.IsSkip(err) {
-					g = withoutGap(s, g)
-					err = s.Writer.Allowed(g)
-				}
-				if err != nil {
-					return err
-				}
-				return judgeHandOff(t, g)
-			}},
-		)
+		run := func(t *pass.Trial) error {
+			g, err := p.Writer.WriteMessage(corpus.Forcing(request, mode, "tide"), message)
+			if err != nil {
+				return err
+			}
+			// Some grammars demand the call straight after the closer.
+			if err = p.Writer.Allowed(g); outcome.IsSkip(err) {
+				g = withoutGap(p, g)
+				err = p.Writer.Allowed(g)
+			}
+			if err != nil {
+				return err
+			}
+			return judgeHandOff(t, g)
+		}
+		jobs = append(jobs, pass.Job{Name: string(mode) + "/call-at-boundary", Tier: corpus.Default, Run: run})
 	}
 	// Some outputs no template writes. Each is a case only where the family's own parser gives it this meaning.
 	written := func(
 		name string, mode chat.Mode, text string, means func(chat.Message) bool,
 		judge func(*pass.Trial, *generation.Generation) error,
 	) {
-		if g, ok := asOurParserReads(s, corpus.Forcing(request, mode, "tide"), text); ok && means(*g.Message) {
-			jobs = append(
-				jobs,
-				pass.Job{Name: string(mode) + "/" + name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
-					begun, err := s.Writer.Begin(g.Request)
-					if err != nil {
-						return err
-					}
-					begun = begun.With(g.IDs)
-					begun.Message = g.Message
-					return judge(t, begun)
-				}},
-			)
+		if g, ok := asOurParserReads(p, corpus.Forcing(request, mode, "tide"), text); ok && means(*g.Message) {
+			run := func(t *pass.Trial) error {
+				begun, err := p.Writer.Begin(g.Request)
+				if err != nil {
+					return err
+				}
+				begun = begun.With(g.IDs)
+				begun.Message = g.Message
+				return judge(t, begun)
+			}
+			jobs = append(jobs, pass.Job{Name: string(mode) + "/" + name, Tier: corpus.Default, Run: run})
 		}
 	}
 	calls := func(m chat.Message) bool { return len(m.ToolCalls) == 1 }
 	written("bare-json-at-boundary", chat.Required,
-		corpus.Reasoning+s.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`, calls, judgeHandOff)
-	written("bare-json-at-boundary", chat.Named, corpus.Reasoning+s.Markup.Closer+handOffArguments, calls, judgeHandOff)
+		corpus.Reasoning+p.Markup.Closer+`[{"name":"tide","parameters":`+handOffArguments+`}]`, calls, judgeHandOff)
+	written("bare-json-at-boundary", chat.Named, corpus.Reasoning+p.Markup.Closer+handOffArguments, calls, judgeHandOff)
 	emptyString := func(m chat.Message) bool { return m.Reasoning != nil && *m.Reasoning == "" }
-	written("empty-reasoning", chat.Auto, s.Markup.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
+	written("empty-reasoning", chat.Auto, p.Markup.Closer+corpus.Content, emptyString, judgeEmptyReasoning)
 	written("no-closer", chat.Auto, corpus.Content, emptyString, judgeDivergence)
-	format := s.Syntax
+	format := p.Syntax
 	if section := format.Calls.Section; section != nil && format.Reasoning.NeedsClose {
 		begin, end := format.Calls.Around("tide")
-		written(
-			"call-before-closer",
-			chat.Auto,
-			"Try "+section.Open+begin+end+section.Close+s.Markup.Closer+corpus.Content,
-			func(m chat.Message) bool {
-				return len(m.ToolCalls) == 0
-			},
-			judgeDivergence,
-		)
+		text := "Try " + section.Open + begin + end + section.Close + p.Markup.Closer + corpus.Content
+		noCall := func(m chat.Message) bool { return len(m.ToolCalls) == 0 }
+		written("call-before-closer", chat.Auto, text, noCall, judgeDivergence)
 	}
 	if c := format.Channels; c != nil && len(c.Headers.Reasoning) > 0 && len(c.Headers.Answer) > 0 {
 		blank := c.Headers.Reasoning[0] + c.BodyOpen + " \n" + c.End() + c.Start + c.Headers.Answer[0] + c.BodyOpen
@@ -102,10 +90,10 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 }
 
 // withoutGap returns g without the tokens of whitespace that follow its closer.
-func withoutGap(s *pass.Pass, g *generation.Generation) *generation.Generation {
-	from := tokens.Spell(s.Vocab, g.IDs).Index(strings.Index(g.Text(), s.Markup.Closer) + len(s.Markup.Closer))
+func withoutGap(p *pass.Pass, g *generation.Generation) *generation.Generation {
+	from := tokens.Spell(p.Vocab, g.IDs).Index(strings.Index(g.Text(), p.Markup.Closer) + len(p.Markup.Closer))
 	to := from
-	for to < len(g.IDs) && strings.TrimSpace(s.Vocab.Text(g.IDs[to])) == "" {
+	for to < len(g.IDs) && strings.TrimSpace(p.Vocab.Text(g.IDs[to])) == "" {
 		to++
 	}
 	other := g.With(slices.Concat(g.IDs[:from], g.IDs[to:]))
@@ -114,14 +102,14 @@ func withoutGap(s *pass.Pass, g *generation.Generation) *generation.Generation {
 }
 
 // asOurParserReads returns a generation of some text, with the meaning that the family gives it.
-func asOurParserReads(s *pass.Pass, request chat.Request, text string) (*generation.Generation, bool) {
-	prompt, err := s.Model.Prompt(request)
-	ids, encodeErr := s.Model.Encode(text)
-	if s.Family == nil || err != nil || encodeErr != nil {
+func asOurParserReads(p *pass.Pass, request chat.Request, text string) (*generation.Generation, bool) {
+	prompt, err := p.Model.Prompt(request)
+	ids, encodeErr := p.Model.Encode(text)
+	if p.Family == nil || err != nil || encodeErr != nil {
 		return nil, false
 	}
-	g := &generation.Generation{Request: request, PromptIDs: prompt.IDs, IDs: append(ids, s.StopIDs[0]), Finish: "stop"}
-	reply, err := frontend.Builtin{Model: s.Model}.Derender(s.Ctx, g.Output())
+	g := &generation.Generation{Request: request, PromptIDs: prompt.IDs, IDs: append(ids, p.StopIDs[0]), Finish: "stop"}
+	reply, err := frontend.Builtin{Model: p.Model}.Derender(p.Ctx, g.Output())
 	g.Message = &reply.Message
 	return g, err == nil
 }
@@ -132,7 +120,7 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 	if err != nil {
 		return err
 	}
-	if outcome.HasError(compare.Messages(*g.Message, slow.Reply().Message)) {
+	if compare.Differ(*g.Message, slow.Reply().Message) {
 		return outcome.Coveredf("the stream is wrong even token by token, so the boundary cannot be judged")
 	}
 	end := strings.Index(g.Text(), corpus.Reasoning) + len(corpus.Reasoning)
@@ -151,9 +139,8 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 			return err
 		}
 		got := stream.Reply()
-		found := append(
-			compare.Messages(slow.Reply().Message, got.Message),
-			compare.Finish(g.Finish, got.FinishReason, len(got.Message.ToolCalls))...)
+		found := compare.Messages(slow.Reply().Message, got.Message)
+		found = append(found, compare.Finish(g.Finish, got.FinishReason, len(got.Message.ToolCalls))...)
 		if i := slices.IndexFunc(found, func(f finding.Finding) bool { return f.Severity == finding.Error }); i >= 0 {
 			found[i].Message = "when " + c.what + ", " + found[i].Message
 			t.Report(g.Streamed(lengths), found[i])
@@ -189,19 +176,12 @@ func judgeEmptyReasoning(t *pass.Trial, g *generation.Generation) error {
 	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
 		switch wanted := g.Message.Reasoning != nil; {
 		case wanted && got.Reasoning == nil:
-			t.Report(
-				g,
-				cause.FramingKept.With("empty-reasoning").
-					Newf(`%s gives no reasoning string, not even "", and the template refuses a `+
-						`message without one`, way),
-			)
+			t.Report(g, cause.FramingKept.With("empty-reasoning").Newf(
+				`%s gives no reasoning string, not even "", and the template refuses a message without one`, way))
 		case !wanted && got.Reasoning != nil:
-			t.Report(
-				g,
-				cause.FramingKept.With("blank-reasoning").
-					Newf("%s gives the reasoning %s, where a blank block should leave no field", way,
-						outcome.Quoted(*got.Reasoning)),
-			)
+			t.Report(g, cause.FramingKept.With("blank-reasoning").Newf(
+				"%s gives the reasoning %s, where a blank block should leave no field",
+				way, safetext.Quoted(*got.Reasoning)))
 		}
 	})
 }

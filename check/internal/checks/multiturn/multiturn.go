@@ -23,24 +23,24 @@ import (
 // renderedTurn is a generation, and the empty one that follows its echo.
 type renderedTurn struct{ this, next *generation.Generation }
 
-func plan(s *pass.Pass) ([]pass.Job, error) {
+func plan(p *pass.Pass) ([]pass.Job, error) {
 	var turns func(i int) (renderedTurn, error)
 	var known memo.Map[int, renderedTurn]
 	turns = func(i int) (renderedTurn, error) {
 		return known.Get(i, func() (renderedTurn, error) {
 			if i == 0 {
-				return renderTurn(s, s.Corpus.Opening(routes.CallQuestion, !s.Target.KnowsNoFormat))
+				return renderTurn(p, p.Corpus.Opening(routes.CallQuestion, !p.Target.KnowsNoFormat))
 			}
 			before, err := turns(i - 1)
 			if err != nil {
 				return before, err
 			}
-			return renderTurn(s, before.next.Request)
+			return renderTurn(p, before.next.Request)
 		})
 	}
-	r := checker{routes.Of(s)}
+	r := checker{routes.Of(p)}
 	inSession := sync.OnceValues(func() ([]routes.Served, error) {
-		return r.converse(s.Corpus.Opening(routes.CallQuestion, !s.Target.KnowsNoFormat), len(routes.ScriptTurns)+1)
+		return r.converse(p.Corpus.Opening(routes.CallQuestion, !p.Target.KnowsNoFormat), len(routes.ScriptTurns)+1)
 	})
 	var jobs []pass.Job
 	for i := range routes.ScriptTurns {
@@ -65,29 +65,27 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 }
 
 // renderTurn has the scripted model answer a request, and echoes the answer as the front end gives it.
-func renderTurn(s *pass.Pass, request chat.Request) (renderedTurn, error) {
-	if _, err := s.Target.Render(request); err != nil {
+func renderTurn(p *pass.Pass, request chat.Request) (renderedTurn, error) {
+	if _, err := p.Target.Render(request); err != nil {
 		return renderedTurn{}, err
 	}
-	g, err := s.Writer.Begin(request)
+	g, err := p.Writer.Begin(request)
 	if err != nil {
 		return renderedTurn{}, err
 	}
-	message, ids, err := routes.ScriptedTurn(s, request, false)
+	message, ids, err := routes.ScriptedTurn(p, request, false)
 	if err != nil {
 		return renderedTurn{}, writer.BlameTemplate(err)
 	}
-	if prompt, err := s.Model.Prompt(request); err != nil || !writer.EndAlike(g.PromptIDs, prompt.IDs) {
-		return renderedTurn{}, outcome.Coveredf(
-			"the front end's prompt ends otherwise than the template's, so the template does not show what follows it",
-		)
+	if prompt, err := p.Model.Prompt(request); err != nil || !writer.EndAlike(g.PromptIDs, prompt.IDs) {
+		return renderedTurn{}, writer.ErrOtherPrompt
 	}
 	g = g.With(ids)
 	g.Message = &message
 	echo := message
 	// A wrong parse is for other checks to report.
-	if reply, _, err := s.Target.Parse(g); err == nil && !outcome.HasError(compare.Messages(message, reply.Message)) {
-		echo = s.Corpus.WithCallIDs(request.Messages, reply.Message)
+	if reply, _, err := p.Target.Parse(g); err == nil && !compare.Differ(message, reply.Message) {
+		echo = p.Corpus.WithCallIDs(request.Messages, reply.Message)
 		echo.Role, echo.Extra = "assistant", chat.Value{}
 		for i, call := range echo.ToolCalls { // random IDs would make each run's report differ
 			if !strings.Contains(g.Text(), call.ID) {
@@ -95,13 +93,13 @@ func renderTurn(s *pass.Pass, request chat.Request) (renderedTurn, error) {
 			}
 		}
 	}
-	next, err := s.Writer.Begin(corpus.Continued(request, echo))
+	next, err := p.Writer.Begin(corpus.Continued(request, echo))
 	return renderedTurn{g, next}, err
 }
 
 // resident returns what an engine holds after a turn. The stop token is never fed back, so it is no part.
-func resident(s *pass.Pass, promptIDs, ids []int) []int {
-	body, _ := tokens.CutStop(ids, s.StopIDs)
+func resident(p *pass.Pass, promptIDs, ids []int) []int {
+	body, _ := tokens.CutStop(ids, p.StopIDs)
 	return slices.Concat(promptIDs, body)
 }
 
@@ -181,10 +179,10 @@ func insideArguments(begun string, request chat.Request) bool {
 }
 
 // showFrom spells a few tokens, one by one.
-func showFrom(s *pass.Pass, ids []int, at int) string {
+func showFrom(p *pass.Pass, ids []int, at int) string {
 	var shown []string
 	for _, id := range ids[min(at, len(ids)):min(at+6, len(ids))] {
-		shown = append(shown, fmt.Sprintf("%q", safetext.Head(s.Vocab.Text(id), 40)))
+		shown = append(shown, fmt.Sprintf("%q", safetext.Head(p.Vocab.Text(id), 40)))
 	}
 	return strings.Join(shown, " ")
 }

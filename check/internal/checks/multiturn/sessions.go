@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
@@ -78,9 +79,8 @@ func (r checker) judgeSessionTurn(t *pass.Trial, before, next routes.Served) err
 	hasIDs := len(before.IDs) > 0 && len(before.PromptIDs) > 0 && len(next.PromptIDs) > 0
 	var f finding.Finding
 	if hasIDs {
-		f, _ = comparePrefix(
-			t, resident(r.Pass, before.PromptIDs, before.IDs), next.PromptIDs, len(before.PromptIDs), request,
-		)
+		held := resident(r.Pass, before.PromptIDs, before.IDs)
+		f, _ = comparePrefix(t, held, next.PromptIDs, len(before.PromptIDs), request)
 	} else {
 		t.Detailf("%d of %d tokens reused, by the server's count", next.CachedTokens,
 			before.PromptTokens+before.OutputTokens)
@@ -95,9 +95,8 @@ func (r checker) judgeSessionTurn(t *pass.Trial, before, next routes.Served) err
 		return err
 	}
 	if same {
-		f = NotSpliced.Prefixed(
-			"the session sends the rendered text, as it does when its assistant header is not the template's; ", f,
-		)
+		f = NotSpliced.Prefixed("the session sends the rendered text, "+
+			"as it does when its assistant header is not the template's; ", f)
 	} else if hasIDs {
 		f = r.blameSplice(f, request, before, next, plain)
 	}
@@ -113,17 +112,17 @@ func (r checker) blameSplice(
 	for _, m := range request.Messages {
 		if text := m.ContentText(); m.Role == "user" && strings.Contains(r.Vocab.Decode(plain.PromptIDs), text) &&
 			!strings.Contains(spliced, text) {
-			return SpliceWrong.Newf("in a session the prompt no longer holds the user's %s", outcome.Quoted(text))
+			return SpliceWrong.Newf("in a session the prompt no longer holds the user's %s", safetext.Quoted(text))
 		}
 	}
 	at := strings.LastIndex(spliced, r.Vocab.Decode(resident(r.Pass, nil, before.IDs)))
 	switch {
 	case at > len(earlier) && strings.HasPrefix(spliced, earlier):
 		return SpliceWrong.Newf("the stored turn is spliced in after %s, which the model never saw",
-			outcome.Quoted(spliced[len(earlier):at]))
+			safetext.Quoted(spliced[len(earlier):at]))
 	case at >= 0 && at < len(earlier) && strings.HasPrefix(earlier, spliced[:at]):
 		return SpliceWrong.Newf("the stored turn is spliced in without the %s that it followed",
-			outcome.Quoted(earlier[at:]))
+			safetext.Quoted(earlier[at:]))
 	}
 	return f
 }

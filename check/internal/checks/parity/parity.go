@@ -18,13 +18,13 @@ import (
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
-func plan(s *pass.Pass) ([]pass.Job, error) {
-	r := checker{routes.Of(s)}
+func plan(p *pass.Pass) ([]pass.Job, error) {
+	r := checker{routes.Of(p)}
 	var wholes memo.Map[string, routes.Served]
 	whole := func(request chat.Request) (routes.Served, error) {
 		return wholes.Get(request.Value().String(), func() (routes.Served, error) { return r.Chat(request) })
 	}
-	answer := s.Corpus.Opening(routes.AnswerQuestion, false)
+	answer := p.Corpus.Opening(routes.AnswerQuestion, false)
 	jobs := []pass.Job{
 		{Name: "chat/answer", Run: func(t *pass.Trial) error {
 			a, err := whole(answer)
@@ -34,7 +34,7 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 			return r.judgeWhole(t, answer, a)
 		}},
 		{Name: "batch/answers", Tier: corpus.Default, Run: func(t *pass.Trial) error {
-			return r.judgeBatch(t, whole, answer, s.Corpus.Opening("Name one port.", false))
+			return r.judgeBatch(t, whole, answer, p.Corpus.Opening("Name one port.", false))
 		}},
 	}
 	for _, way := range []struct {
@@ -51,24 +51,22 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 			return a, err
 		}},
 	} {
-		for i, request := range []chat.Request{answer, s.Corpus.Opening(routes.CallQuestion, true)} {
-			jobs = append(
-				jobs,
-				pass.Job{Name: way.name + []string{"/answer", "/call"}[i], Run: func(t *pass.Trial) error {
-					want, err := whole(request)
-					if err != nil {
-						return err
-					}
-					got, err := way.ask(request)
-					if err != nil {
-						return err
-					}
-					if r.judgeAlone(t, got) {
-						return nil
-					}
-					return r.judgeParity(t, way.name, want, got)
-				}},
-			)
+		for i, request := range []chat.Request{answer, p.Corpus.Opening(routes.CallQuestion, true)} {
+			run := func(t *pass.Trial) error {
+				want, err := whole(request)
+				if err != nil {
+					return err
+				}
+				got, err := way.ask(request)
+				if err != nil {
+					return err
+				}
+				if r.judgeAlone(t, got) {
+					return nil
+				}
+				return r.judgeParity(t, way.name, want, got)
+			}
+			jobs = append(jobs, pass.Job{Name: way.name + []string{"/answer", "/call"}[i], Run: run})
 		}
 	}
 	return append(jobs, r.playedParity()...), nil
@@ -104,14 +102,13 @@ func (r checker) judgeWhole(t *pass.Trial, request chat.Request, a routes.Served
 	if len(a.IDs) == 0 {
 		return outcome.Skipf("the server does not return token IDs")
 	}
-	ours, err := frontend.Builtin{
-		Model: r.Model,
-	}.Derender(r.Ctx, frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs})
+	output := frontend.Output{Request: request, PromptIDs: a.PromptIDs, IDs: a.IDs}
+	ours, err := frontend.Builtin{Model: r.Model}.Derender(r.Ctx, output)
 	if err != nil {
 		return outcome.Skipf("%v", err)
 	}
-	if r.ReasoningInContent(ours.Message, a.Message) && !r.HoldsMarker(a.Message.ContentText()) &&
-		r.HoldsMarker(r.Vocab.Decode(a.IDs)) {
+	if r.ReasoningInContent(ours.Message, a.Message) && !r.holdsMarker(a.Message.ContentText()) &&
+		r.holdsMarker(r.Vocab.Decode(a.IDs)) {
 		r.ReportOn(t, a, strippedMarkers("chat", ours.Message, a.Message))
 	}
 	return nil
@@ -141,12 +138,8 @@ func (r checker) judgeBatch(
 	}
 	same := func(a, b routes.Served) bool { return compare.Show(a.Message) == compare.Show(b.Message) }
 	if !same(alone[0], alone[1]) && same(alone[0], together[1]) && same(alone[1], together[0]) {
-		r.ReportOn(
-			t,
-			together[0],
-			routes.RouteFails.With("batch").
-				Newf("choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"),
-		)
+		r.ReportOn(t, together[0], routes.RouteFails.With("batch").Newf(
+			"choice 0 of the batch answers conversation 1, and choice 1 answers conversation 0"))
 		return nil
 	}
 	for i := range requests {
@@ -167,7 +160,7 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 		return outcome.Skipf("the answer was cut off, and Responses may rightly divide that otherwise")
 	}
 	switch fused := r.ReasoningInContent(want.Message, got.Message); {
-	case fused && r.HoldsMarker(got.Message.ContentText()):
+	case fused && r.holdsMarker(got.Message.ContentText()):
 		f := cause.ContentAdded.With("other-route").
 			Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
 		f.Expected, f.Actual = compare.Show(want.Message), compare.Show(got.Message)
@@ -175,9 +168,8 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 	case fused:
 		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
 	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
-		return outcome.Undecidedf(
-			"the message differs on %s, but the model may have written other tokens there: check a puppet", way,
-		)
+		return outcome.Undecidedf("the message differs on %s, "+
+			"but the model may have written other tokens there: check a puppet", way)
 	default:
 		for i := range found {
 			found[i].Message = "against whole chat, in " + way + " " + found[i].Message
@@ -197,16 +189,14 @@ func sameTokens(a, b routes.Served, difference finding.Finding) bool {
 		damaged := a.OutputTokens == len(a.IDs) && b.OutputTokens == len(a.IDs) && len(b.IDs) != len(a.IDs)
 		return damaged || slices.Equal(a.IDs, b.IDs)
 	}
-	return !a.Cut() && a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens &&
-		slices.Contains(
-			[]*cause.Cause{
-				cause.CallLost, cause.CallAdded, cause.ReasoningLost, cause.ContentLost, cause.ArgumentsBroken,
-			},
-			cause.Of(difference.Cause),
-		)
+	sameCounts := a.OutputTokens > 0 && a.OutputTokens == b.OutputTokens && a.PromptTokens == b.PromptTokens
+	ofWholeParts := []*cause.Cause{
+		cause.CallLost, cause.CallAdded, cause.ReasoningLost, cause.ContentLost, cause.ArgumentsBroken,
+	}
+	return !a.Cut() && sameCounts && slices.Contains(ofWholeParts, cause.Of(difference.Cause))
 }
 
-func (r checker) HoldsMarker(text string) bool {
+func (r checker) holdsMarker(text string) bool {
 	return slices.ContainsFunc(r.Markup.Markers, func(marker string) bool {
 		marker = strings.TrimSpace(marker)
 		return strings.HasPrefix(marker, "<") && strings.Contains(text, marker)

@@ -22,16 +22,14 @@ func (r checker) playedParity() (jobs []pass.Job) {
 		{"responses", openai.ResponsesRoute, false}, {"responses-stream", openai.ResponsesRoute, true},
 		{"messages", openai.MessagesRoute, false}, {"messages-stream", openai.MessagesRoute, true},
 	} {
-		jobs = append(
-			jobs,
-			r.CorpusJobs(way.name, way.route, func(g *generation.Generation) ([]outcome.Symptom, error) {
-				playings, err := r.PlayExample(g, way.route, way.streamed)
-				var found []outcome.Symptom
-				for i := 0; i < len(playings) && len(found) == 0 && err == nil; i++ {
-					found, err = r.judgeAgainstChat(playings[i])
-				}
-				return found, err
-			})...)
+		examine := func(g *generation.Generation) (found []outcome.Symptom, err error) {
+			playings, err := r.PlayExample(g, way.route, way.streamed)
+			for i := 0; i < len(playings) && len(found) == 0 && err == nil; i++ {
+				found, err = r.judgeAgainstChat(playings[i])
+			}
+			return found, err
+		}
+		jobs = append(jobs, r.CorpusJobs(way.name, way.route, examine)...)
 	}
 	return jobs
 }
@@ -55,7 +53,6 @@ func (r checker) judgeAgainstChat(p routes.Playing) ([]outcome.Symptom, error) {
 	if outcome.HasError(shared) {
 		return nil, outcome.Coveredf("the chat route gets this output wrong too, so the fault is not this route's own")
 	}
-	return r.Symptoms(
-		p,
-		slices.DeleteFunc(found, func(f finding.Finding) bool { return routes.HasCause(shared, f) })...), nil
+	own := slices.DeleteFunc(found, func(f finding.Finding) bool { return outcome.HasKind(shared, f) })
+	return r.Symptoms(p, own...), nil
 }

@@ -40,7 +40,6 @@ func examineGrowth(p *pass.Pass, long *generation.Generation) ([]outcome.Symptom
 	}
 	place := strings.ReplaceAll(long.Example.Base.Trigger, "-", " ")
 	f := cause.PromptLosesText.Newf(
-		"a longer text in the %s adds %d tokens to the template's prompt, and none to the server's", place, growth,
-	)
+		"a longer text in the %s adds %d tokens to the template's prompt, and none to the server's", place, growth)
 	return outcome.Symptoms(long.With(word[:1]).Parsed(), f), nil
 }

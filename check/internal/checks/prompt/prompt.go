@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
@@ -45,7 +46,7 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	return jobs, nil
 }
 
-func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
+func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
 	e, rendered := g.Example, g.Rendered
 	if g.NotRendered != nil {
 		return nil, g.NotRendered
@@ -53,16 +54,14 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	if len(rendered.PromptIDs) == 0 {
 		return nil, outcome.Skipf("the front end gives no prompt IDs")
 	}
-	want, err := s.Model.Prompt(e.Request)
+	want, err := p.Model.Prompt(e.Request)
 	if err != nil {
 		return nil, writer.BlameTemplate(err)
 	}
 	found := prompts.Compare(e, g, want.IDs)
 	if e.Place == corpus.InPrompt {
-		found = append(
-			found,
-			omittedByTemplate(e, g, prompts.Read(s.Vocab.Decode(want.IDs)),
-				prompts.Read(s.Vocab.Decode(rendered.PromptIDs)))...)
+		inTemplate, inPrompt := prompts.Read(p.Vocab.Decode(want.IDs)), prompts.Read(p.Vocab.Decode(rendered.PromptIDs))
+		found = append(found, omittedByTemplate(e, g, inTemplate, inPrompt)...)
 	}
 	return found, nil
 }
@@ -74,11 +73,8 @@ func omittedByTemplate(e *corpus.Example, g *generation.Generation, want, got pr
 		texts = append(texts, prompts.Lines(m.ContentText())...)
 	}
 	if i := slices.IndexFunc(texts, func(text string) bool { return !want.Has(text) && !got.Has(text) }); i >= 0 {
-		return outcome.Symptoms(
-			g,
-			cause.PromptLosesText.Blaming(finding.Format).
-				Newf("the prompt lacks %s, which the template does not write", outcome.Quoted(texts[i])),
-		)
+		return outcome.Symptoms(g, cause.PromptLosesText.Blaming(finding.Format).Newf(
+			"the prompt lacks %s, which the template does not write", safetext.Quoted(texts[i])))
 	}
 	return nil
 }

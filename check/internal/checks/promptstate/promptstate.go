@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
@@ -55,27 +56,26 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 }
 
 // stateAt moves the border between prompt and output to a place in a turn with reasoning.
-func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
-	request := s.Corpus.Thinking(s.Corpus.Ask(), true)
+func stateAt(p *pass.Pass, place, opener string) (promptState, error) {
+	request := p.Corpus.Thinking(p.Corpus.Ask(), true)
 	message := chat.Message{
 		Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest),
 		Content: new(stateContent + stateContentRest),
 	}
-	g, err := s.Writer.WriteMessage(request, message)
+	g, err := p.Writer.WriteMessage(request, message)
 	if err != nil {
 		return promptState{}, err
 	}
 	if place == "just-opened" && strings.Contains(g.Text(), opener) { // Gemma's template opens it after a result
-		tools := s.Corpus.Opening(corpus.Question, true)
-		later, err := s.Writer.WriteMessage(
-			corpus.Continued(tools, s.Corpus.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))), message,
-		)
+		tools := p.Corpus.Opening(corpus.Question, true)
+		call := p.Corpus.WithCallIDs(nil, corpus.Calling(corpus.TideCall(corpus.Value)))
+		later, err := p.Writer.WriteMessage(corpus.Continued(tools, call), message)
 		if err == nil && !strings.Contains(later.Text(), opener) {
 			g = later
 		}
 	}
 	all := slices.Concat(g.PromptIDs, g.IDs)
-	text := s.Vocab.Decode(all)
+	text := p.Vocab.Decode(all)
 	offset := strings.LastIndex(text, stateReasoning)
 	if offset < 0 {
 		return promptState{}, outcome.Skipf("the template drops this turn's reasoning")
@@ -86,12 +86,11 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 	case "part-way":
 		offset, message.Reasoning = offset+len(stateReasoning), new(stateReasoningRest)
 	case "closed":
-		offset, message.Reasoning, message.Content = strings.LastIndex(
-			text, stateContentRest,
-		), nil, new(stateContentRest)
+		offset = strings.LastIndex(text, stateContentRest)
+		message.Reasoning, message.Content = nil, new(stateContentRest)
 	}
-	border := tokens.Spell(s.Vocab, all).Index(offset)
-	if offset < 0 || len(s.Vocab.Decode(all[:border])) != offset {
+	border := tokens.Spell(p.Vocab, all).Index(offset)
+	if offset < 0 || len(p.Vocab.Decode(all[:border])) != offset {
 		return promptState{}, outcome.Skipf("no token starts at that place of the turn")
 	}
 	state := promptState{g.With(all[border:]), border != len(g.PromptIDs)}
@@ -102,8 +101,8 @@ func stateAt(s *pass.Pass, place, opener string) (promptState, error) {
 			Role: "assistant", Reasoning: new(stateReasoning + stateReasoningRest),
 			Content: new(stateContent),
 		})
-		if prompt, err := s.Model.Prompt(request); err == nil &&
-			strings.HasSuffix(prompt.Text, text[strings.LastIndex(text, s.Markup.Closer):offset]) {
+		if prompt, err := p.Model.Prompt(request); err == nil &&
+			strings.HasSuffix(prompt.Text, text[strings.LastIndex(text, p.Markup.Closer):offset]) {
 			state.Request, state.PromptIDs, state.madeUp = request, prompt.IDs, false
 		}
 	}
@@ -131,7 +130,7 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 		t.Report(g.Parsed(), f)
 		return nil
 	}
-	alike := func(a, b chat.Message) bool { return !outcome.HasError(compare.Messages(a, b)) }
+	alike := func(a, b chat.Message) bool { return !compare.Differ(a, b) }
 
 	full, last := parse(all, nil), all[len(all)-1:]
 	if outcome.IsSkip(failed) {
@@ -161,13 +160,11 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 		case !alike(withoutPrompt, got):
 			return report(tail, nil, got, PromptIgnored.With("partial-prompt").Newf(
 				"the last %s of the prompt, %s, give neither the parse of the whole prompt nor that of none",
-				outcome.Count(n, "ID"), outcome.Quoted(text)),
-			)
+				outcome.Count(n, "ID"), safetext.Quoted(text)))
 		case strings.Contains(text, opener) || strings.Contains(text, t.Markup.Closer):
 			return report(tail, nil, got, PromptIgnored.With("marker-in-partial-prompt").Newf(
 				"the last %s of the prompt, %s, hold the whole marker, and are read as no prompt",
-				outcome.Count(n, "ID"), outcome.Quoted(text)),
-			)
+				outcome.Count(n, "ID"), safetext.Quoted(text)))
 		}
 	}
 	if failed != nil {
@@ -182,7 +179,7 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 func judgeStreamedState(t *pass.Trial, state promptState) error {
 	g := state.Generation
 	stream, err := t.Target.Stream(g, g.PerToken())
-	if got := stream.Reply().Message; err == nil && outcome.HasError(compare.Messages(*g.Message, got)) {
+	if got := stream.Reply().Message; err == nil && compare.Differ(*g.Message, got) {
 		f := state.ignored("a stream", got)
 		f.Expected, f.Actual = compare.Show(*g.Message), compare.Show(got)
 		t.Report(g.Streamed(g.PerToken()), f)

@@ -8,7 +8,6 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
-	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
@@ -16,29 +15,25 @@ import (
 // playedStreams lists the cases of responses-stream that play the corpus. The findings of simplest are reported
 // already.
 func (r checker) playedStreams(simplest func() []finding.Finding) []pass.Job {
-	jobs := r.CorpusJobs(
-		"events",
-		openai.ResponsesRoute,
-		func(g *generation.Generation) (found []outcome.Symptom, err error) {
-			playings, err := r.PlayExample(g, openai.ResponsesRoute, true)
-			var seen []finding.Finding
-			for _, p := range playings {
-				if p.Stream == nil {
-					return found, outcome.Coveredf(
-						"the route sends no whole stream for this output, which entry-point-parity reports",
-					)
-				}
-				for _, f := range p.Stream.Findings {
-					if known := routes.HasCause(simplest(), f); known && f.Severity == finding.Error && err == nil {
-						err = outcome.Coveredf("a simpler case of events fails in the same way")
-					} else if !known && !routes.HasCause(seen, f) {
-						seen, found = append(seen, f), append(found, r.Symptoms(p, f)...)
-					}
+	examine := func(g *generation.Generation) (found []outcome.Symptom, err error) {
+		playings, err := r.PlayExample(g, openai.ResponsesRoute, true)
+		var seen []finding.Finding
+		for _, p := range playings {
+			if p.Stream == nil {
+				return found, outcome.Coveredf("the route sends no whole stream for this output, " +
+					"which entry-point-parity reports")
+			}
+			for _, f := range p.Stream.Findings {
+				if known := outcome.HasKind(simplest(), f); known && f.Severity == finding.Error && err == nil {
+					err = outcome.Coveredf("a simpler case of events fails in the same way")
+				} else if !known && !outcome.HasKind(seen, f) {
+					seen, found = append(seen, f), append(found, r.Symptoms(p, f)...)
 				}
 			}
-			return found, err
-		},
-	)
+		}
+		return found, err
+	}
+	jobs := r.CorpusJobs("events", openai.ResponsesRoute, examine)
 	for i, job := range jobs {
 		if job.Example != nil && !job.Example.HasPlainValues() {
 			jobs[i].Tier = corpus.Full
@@ -75,12 +70,7 @@ func (r checker) judgeCutScript(t *pass.Trial) error {
 		if cut.Failed != nil {
 			found = routes.Differences(cut)
 		} else if publishesReasoning(whole.Message, cut.Message) {
-			found = outcome.One(
-				cause.ReasoningAsContent.With("responses-route").
-					When(finding.CutOff).
-					Newf("cut off inside its reasoning, the response gives %s as the answer",
-						outcome.Quoted(cut.Message.ContentText())),
-			)
+			found = outcome.One(reasoningAsAnswer(cut.Message))
 		}
 		if len(found) > 0 {
 			t.Report(g, r.Symptoms(cut, found...)[0].Finding)

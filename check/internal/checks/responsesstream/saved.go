@@ -38,12 +38,10 @@ func JudgeSaved(result finding.Result, r io.Reader) (finding.Result, error) {
 		}
 		events = append(events, v)
 	}
-	if !slices.ContainsFunc(
-		events, func(e chat.Value) bool { return strings.HasPrefix(e.Get("type").Text(), "response.") },
-	) {
-		return result, errors.New(
-			`found no event of the Responses API; want lines such as data: {"type":"response.created",…}`,
-		)
+	ofResponses := func(e chat.Value) bool { return strings.HasPrefix(e.Get("type").Text(), "response.") }
+	if !slices.ContainsFunc(events, ofResponses) {
+		return result, errors.New("found no event of the Responses API; " +
+			`want lines such as data: {"type":"response.created",…}`)
 	}
 	result.Notes = []string{outcome.Count(len(events), "event"), "truncation and the next turn need a server"}
 	for _, f := range routes.ReadStream(events).Findings {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -30,12 +30,11 @@ func (s *sampler) judgeContent(ids []int, m chat.Message) (finding.Finding, erro
 			return finding.Finding{}, err
 		}
 	}
-	want := strings.TrimSpace(
-		base.Text[at:base.Offset(from)] + s.Vocab.Decode(ids[from:to]) + base.Text[base.Offset(from):at+len(content)],
-	)
+	before, after := base.Text[at:base.Offset(from)], base.Text[base.Offset(from):at+len(content)]
+	want := strings.TrimSpace(before + s.Vocab.Decode(ids[from:to]) + after)
 	if strings.Contains(m.ContentText(), want) {
 		return finding.Finding{}, nil
 	}
-	return cause.ContentChanged.Newf("the content %s comes back as %s", outcome.Quoted(want),
-		outcome.Quoted(m.ContentText())), nil
+	return cause.ContentChanged.Newf("the content %s comes back as %s", safetext.Quoted(want),
+		safetext.Quoted(m.ContentText())), nil
 }

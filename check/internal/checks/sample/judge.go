@@ -78,8 +78,7 @@ func (s *sampler) judgeReply(
 	case f.Severity != finding.Error:
 	case StrainsJSON(g.Text()):
 		f = cause.JSONOutOfRange.Prefixed(
-			"JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f,
-		)
+			"JSON lets a parser refuse a number beyond a float or half a surrogate pair, so that ", f)
 	case failed != nil: // however the text is read, the client must get an answer
 	case calls > shape.calls:
 		f = cause.CallUnconstrained.With("call-in-text").

@@ -13,13 +13,16 @@ import (
 const maxBaseArguments = 512
 
 // samplingSchema has every JSON type, and only keywords that any format can enforce.
-const samplingSchema = `{"type":"object","properties":{"at":{"type":"object","properties":{"x":{"type":"number"}},` +
-	`"required":["x"]},` +
-	`"days":{"type":"integer"},"more":{"type":"object","additionalProperties":true},"open":{"type":"boolean"},` +
-	`"port":{"type":"string"},` +
-	`"rank":{"type":["integer","null"]},"tags":{"type":"array","items":{"type":"string"}},"unit":{"type":"string",` +
-	`"enum":["feet","metres"]}},` +
-	`"required":["port"],"additionalProperties":false}`
+const samplingSchema = `{"type":"object","properties":{
+	"at":   {"type":"object","properties":{"x":{"type":"number"}},"required":["x"]},
+	"days": {"type":"integer"},
+	"more": {"type":"object","additionalProperties":true},
+	"open": {"type":"boolean"},
+	"port": {"type":"string"},
+	"rank": {"type":["integer","null"]},
+	"tags": {"type":"array","items":{"type":"string"}},
+	"unit": {"type":"string","enum":["feet","metres"]}
+},"required":["port"],"additionalProperties":false}`
 
 const noParameters = `{"type":"object","properties":{},"additionalProperties":false}`
 
@@ -32,13 +35,13 @@ type samplingCase struct {
 	walks     int            // as a rule; 0 means maxWalks
 }
 
-func plan(s *pass.Pass) ([]pass.Job, error) {
+func plan(p *pass.Pass) ([]pass.Job, error) {
 	var jobs []pass.Job
-	for _, c := range samplingCases(s) {
+	for _, c := range samplingCases(p) {
 		jobs = append(jobs,
 			pass.Job{Name: c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error { return sampleFrom(t, c) }})
 	}
-	parts := s.Corpus.User.Parts
+	parts := p.Corpus.User.Parts
 	for _, part := range parts {
 		jobs = append(jobs, pass.Job{
 			Name:  "required/tool-" + part.Name,
@@ -46,7 +49,7 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 			Tools: part.Tools,
 			Run: func(t *pass.Trial) error {
 				tool := part.Tool
-				set, err := argumentgen.Examples(tool.Parameters, s.Seed)
+				set, err := argumentgen.Examples(tool.Parameters, p.Seed)
 				if err != nil {
 					return outcome.Skipf("%v", err)
 				}
@@ -55,10 +58,10 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 					arguments = set.Minimal.Spaced()
 				}
 				c := samplingCase{
-					request: corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), chat.Required, ""),
+					request: corpus.Forcing(p.Corpus.Ask(p.Strict(tool)), chat.Required, ""),
 					message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
 				}
-				if s.Corpus.User.Split {
+				if p.Corpus.User.Split {
 					c.walks = max(minPartWalks, walksOfAllParts/len(parts))
 				}
 				return sampleFrom(t, c)
@@ -68,27 +71,27 @@ func plan(s *pass.Pass) ([]pass.Job, error) {
 	return jobs, nil
 }
 
-func samplingCases(s *pass.Pass) []samplingCase {
+func samplingCases(p *pass.Pass) []samplingCase {
 	tide := func(arguments string) chat.ToolCall { return chat.ToolCall{Name: "tide", Arguments: arguments} }
 	ping := chat.ToolCall{Name: "ping", Arguments: "{}"}
 	plain := corpus.TideCall(corpus.Value)
-	request := s.Corpus.Ask(s.Strict(corpus.Tool("tide", samplingSchema)), s.Strict(corpus.Tool("ping", noParameters)))
+	request := p.Corpus.Ask(p.Strict(corpus.Tool("tide", samplingSchema)), p.Strict(corpus.Tool("ping", noParameters)))
 	required := corpus.Forcing(request, chat.Required, "")
 	answer := chat.Message{Role: "assistant", Content: new(corpus.Content)}
 
 	thinking, talkative := request, corpus.Calling(plain)
 	talkative.Content = new(corpus.Content)
-	if s.Family != nil {
-		talkative = s.Family.Limits.Fit(talkative)
+	if p.Family != nil {
+		talkative = p.Family.Limits.Fit(talkative)
 	}
-	if _, err := s.Writer.Write(s.Corpus.Basic(corpus.Auto, corpus.Thinks|corpus.Calls)); err == nil {
-		thinking, talkative.Reasoning = s.Corpus.Thinking(request, true), new(corpus.Reasoning)
+	if _, err := p.Writer.Write(p.Corpus.Basic(corpus.Auto, corpus.Thinks|corpus.Calls)); err == nil {
+		thinking, talkative.Reasoning = p.Corpus.Thinking(request, true), new(corpus.Reasoning)
 	}
 	serial := required
 	serial.ParallelToolCalls = new(false)
-	loose := corpus.Forcing(s.Corpus.Ask(corpus.Tide()), chat.Required, "")
+	loose := corpus.Forcing(p.Corpus.Ask(corpus.Tide()), chat.Required, "")
 	loose.Tools[0].Strict = new(false)
-	format := s.Corpus.Basic(corpus.JSONAnswer, corpus.Says)
+	format := p.Corpus.Basic(corpus.JSONAnswer, corpus.Says)
 
 	return []samplingCase{
 		{name: "auto/one-call", request: request, message: corpus.Calling(plain)},
@@ -97,10 +100,8 @@ func samplingCases(s *pass.Pass) []samplingCase {
 			name:      "required/every-type",
 			request:   required,
 			forbidden: []chat.Message{answer},
-			message: corpus.Calling(tide(
-				`{"at": {"x": 1.5}, "days": 2, "more": ` +
-					`{"k": 1}, "port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`,
-			)),
+			message: corpus.Calling(tide(`{"at": {"x": 1.5}, "days": 2, "more": {"k": 1}, ` +
+				`"port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`)),
 		},
 		{
 			name: "required/not-parallel", request: serial, message: corpus.Calling(plain),

@@ -159,7 +159,11 @@ func (s *sampler) run(c samplingCase) error {
 		return err
 	}
 	s.Walker.Random.Shuffle(len(forks), func(i, j int) { forks[i], forks[j] = forks[j], forks[i] })
-	walks, finished := s.Tries(target.AnyParser, min(walksPerFork*len(forks), cmp.Or(c.walks, maxWalks))), 0
+	if len(forks) == 0 {
+		return outcome.Skipf("the grammar leaves the model no choice here, so there is no other output to try")
+	}
+	usual := min(walksPerFork*len(forks), cmp.Or(c.walks, maxWalks))
+	walks, finished := max(1, s.Tries(target.AnyParser, usual)), 0
 	for i := range walks {
 		walk, err := s.Wander(forks[i%len(forks)])
 		if err == nil {
@@ -176,7 +180,7 @@ func (s *sampler) run(c samplingCase) error {
 	switch {
 	case s.unparsed != nil:
 		return outcome.Because("walks were checked only for dead ends", s.unparsed)
-	case finished == 0 && walks > 0:
+	case finished == 0:
 		return outcome.Undecidedf("no walk could be steered to an end")
 	}
 	return nil
@@ -230,9 +234,7 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 	return nil
 }
 
-func (s *sampler) reported(f finding.Finding) bool {
-	return slices.ContainsFunc(s.Result.Findings, func(old finding.Finding) bool { return old.Kind() == f.Kind() })
-}
+func (s *sampler) reported(f finding.Finding) bool { return outcome.HasKind(s.Result.Findings, f) }
 
 func (s *sampler) judgeDeadEnd(ids []int) (finding.Finding, error) {
 	if stuck, err := s.Stuck(ids); !stuck {

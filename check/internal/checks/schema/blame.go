@@ -65,9 +65,8 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 		}
 	}
 	if v.Name == argumentgen.KeyOrder || reordered {
-		return cause.KeyOrderFixed.Newf(
-			"the keys at %s must come in one order, so a model that picks another loses some", pointerOf(v),
-		), nil
+		const message = "the keys at %s must come in one order, so a model that picks another loses some"
+		return cause.KeyOrderFixed.Newf(message, pointerOf(v)), nil
 	}
 
 	f := cause.ValidRefused.Newf("valid arguments are refused (%s)", strings.TrimSuffix(v.Name+" at "+v.Path, " at "))

@@ -48,56 +48,18 @@ var keywordSchemas = []struct {
 	{corpus.Default, "keys", "optional",
 		`{"type":"object","properties":{"first":{"type":"integer"},"last":{"type":"integer"}}}`},
 	{corpus.Default, "keys", "optional-before-required", corpus.TwoPorts + `,"required":["port"]}`},
-	{
-		corpus.Default,
-		"keys",
-		"additionalProperties",
-		`{"type":"object","properties":{"days":{"type":"integer"}},"required":["days"],` +
-			`"additionalProperties":{"type":"integer"}}`,
-	},
-	{
-		corpus.Default,
-		"keys",
-		"nested-object",
-		corpus.ObjectOf(
-			`{"type":"object","properties":{"x":{"type":"integer"},"y":{"type":"string"}},"required":["x"],` +
-				`"additionalProperties":false}`,
-		),
-	},
-	{
-		corpus.Default,
-		"keys",
-		"key-count",
-		corpus.ObjectOf(
-			`{"type":"object","additionalProperties":{"type":"integer"},"minProperties":1,"maxProperties":2}`,
-		),
-	},
-	{
-		corpus.Default,
-		"keys",
-		"patternProperties",
-		corpus.ObjectOf(
-			`{"type":"object","patternProperties":{"^x[0-9]+$":{"type":"integer"}},"additionalProperties":false}`,
-		),
-	},
-	{
-		corpus.Default,
-		"keys",
-		"propertyNames",
-		corpus.ObjectOf(
-			`{"type":"object","propertyNames":{"pattern":"^[a-z]+$"},"additionalProperties":{"type":"integer"}}`,
-		),
-	},
-	{
-		corpus.Default,
-		"keys",
-		"dependentRequired",
-		corpus.ObjectOf(
-			`{"type":"object","properties":{"x":{"type":"integer"},"y":{"type":"integer"}},` +
-				`"dependentRequired":{"x":["y"]}}`,
-		),
-	},
-
+	{corpus.Default, "keys", "additionalProperties", `{"type":"object","properties":{"days":{"type":"integer"}},` +
+		`"required":["days"],"additionalProperties":{"type":"integer"}}`},
+	{corpus.Default, "keys", "nested-object", corpus.ObjectOf(`{"type":"object",` +
+		`"properties":{"x":{"type":"integer"},"y":{"type":"string"}},"required":["x"],"additionalProperties":false}`)},
+	{corpus.Default, "keys", "key-count", corpus.ObjectOf(`{"type":"object",` +
+		`"additionalProperties":{"type":"integer"},"minProperties":1,"maxProperties":2}`)},
+	{corpus.Default, "keys", "patternProperties", corpus.ObjectOf(`{"type":"object",` +
+		`"patternProperties":{"^x[0-9]+$":{"type":"integer"}},"additionalProperties":false}`)},
+	{corpus.Default, "keys", "propertyNames", corpus.ObjectOf(`{"type":"object",` +
+		`"propertyNames":{"pattern":"^[a-z]+$"},"additionalProperties":{"type":"integer"}}`)},
+	{corpus.Default, "keys", "dependentRequired", corpus.ObjectOf(`{"type":"object",` +
+		`"properties":{"x":{"type":"integer"},"y":{"type":"integer"}},"dependentRequired":{"x":["y"]}}`)},
 	{corpus.Default, "type", "anyOf",
 		corpus.ObjectOf(`{"anyOf":[{"type":"integer","minimum":1},` + corpus.Point + `]}`)},
 	{corpus.Default, "type", "oneOf",
@@ -105,11 +67,6 @@ var keywordSchemas = []struct {
 	{corpus.Default, "type", "allOf",
 		corpus.ObjectOf(`{"allOf":[{"type":"integer","minimum":1},{"type":"integer","maximum":5}]}`)},
 	{corpus.Default, "type", "not", corpus.ObjectOf(`{"type":"integer","not":{"const":77}}`)},
-	{
-		corpus.Default,
-		"type",
-		"ref",
-		corpus.WithDefinition("$defs",
-			`{"type":"object","properties":{"x":{"type":"integer","maximum":9}},"required":["x"]}`),
-	},
+	{corpus.Default, "type", "ref", corpus.WithDefinition("$defs",
+		`{"type":"object","properties":{"x":{"type":"integer","maximum":9}},"required":["x"]}`)},
 }

@@ -142,35 +142,32 @@ func (p *schemaProbe) calling(arguments chat.Value) (*generation.Generation, err
 	return g, err
 }
 
-// try returns v's generation and whether the grammar admits it. It is a skip
-// unless the grammar admits the twin, and the template writes the two differently.
-func (p *schemaProbe) try(v argumentgen.Variant, valid bool) (g *generation.Generation, admitted bool, err error) {
+// prepare returns the generations of v and of its twin, if it has one. It is a skip unless the grammar admits
+// the twin, and the template writes the two differently.
+func (p *schemaProbe) prepare(v argumentgen.Variant) (g, twin *generation.Generation, err error) {
 	if g, err = p.calling(v.Value); err != nil {
-		return nil, false, err
+		return nil, nil, err
 	}
-	var twin *generation.Generation
 	if !v.Twin.IsZero() {
 		if twin, err = p.calling(v.Twin); err != nil {
-			return nil, false, err
+			return nil, nil, err
 		}
 		if ok, err := p.shared.admits(twin, nil); !ok || slices.Equal(g.IDs, twin.IDs) {
-			return nil, false, cmp.Or(err, outcome.Skipf("no valid arguments differ from these in just that keyword"))
+			return nil, nil, cmp.Or(err, outcome.Skipf("no valid arguments differ from these in just that keyword"))
 		}
 	}
 	p.judged++
-	if valid {
-		twin = nil // no refusal is expected where the two part
-	}
-	admitted, err = p.shared.admits(g, twin)
-	return g, admitted, err
+	return g, twin, nil
 }
 
 func (p *schemaProbe) judgeValid(v argumentgen.Variant) error {
-	g, admitted, err := p.try(v, true)
+	g, _, err := p.prepare(v)
 	if err != nil {
 		return err
 	}
-	if admitted {
+	if admitted, err := p.shared.admits(g, nil); err != nil {
+		return err
+	} else if admitted {
 		return p.judgeRawTab(g, v)
 	}
 	verdict, err := p.Judge.Verdict(g)
@@ -196,8 +193,11 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	if p.seen[v.Keyword+" "+v.Path] {
 		return nil
 	}
-	g, admitted, err := p.try(v, false)
-	if !admitted {
+	g, twin, err := p.prepare(v)
+	if err != nil {
+		return err
+	}
+	if admitted, err := p.shared.admits(g, twin); !admitted {
 		return err
 	}
 	// Where strings are raw, the number 77 is written as the string "77" is, and that may be valid.
@@ -220,7 +220,7 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	if err != nil {
 		return err
 	}
-	twin, _ := p.calling(v.Twin)
+	twin, _ = p.calling(v.Twin)
 	at := tokens.CommonPrefix(g.IDs, twin.IDs)
 	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
 	p.reportOnce(g, v, f.At(at, g.IDs[min(at, len(g.IDs)-1)]))

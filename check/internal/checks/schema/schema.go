@@ -25,12 +25,10 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	probes.plain, probes.untyped = sync.OnceValues(probes.findPlain), sync.OnceValue(probes.findUntyped)
 	var jobs []pass.Job
 	for _, k := range keywordSchemas {
-		jobs = append(
-			jobs,
-			pass.Job{Name: "keyword/" + k.name, Tier: k.tier, Kind: k.kind, Run: func(t *pass.Trial) error {
-				return probes.run(t, corpus.Tool("tide", k.schema), usertools.Whole)
-			}},
-		)
+		run := func(t *pass.Trial) error {
+			return probes.run(t, corpus.Tool("tide", k.schema), usertools.Whole)
+		}
+		jobs = append(jobs, pass.Job{Name: "keyword/" + k.name, Tier: k.tier, Kind: k.kind, Run: run})
 	}
 	jobs = append(jobs, probes.userJobs()...)
 	if p.Masks != nil {

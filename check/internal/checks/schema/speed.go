@@ -45,8 +45,8 @@ var ladders = []struct {
 		return fmt.Sprintf(`{"type":"string","pattern":"^[a-z ]{1,%d}$"}`, n), proseOf(n)
 	}},
 	{"maxItems", []int{40, 500, 5000}, func(n int) (string, chat.Value) {
-		return fmt.Sprintf(`{"type":"array","items":{"type":"integer"},"maxItems":%d}`, n), chat.Array(
-			slices.Repeat([]chat.Value{chat.Int(7)}, 40)...)
+		items := slices.Repeat([]chat.Value{chat.Int(7)}, 40)
+		return fmt.Sprintf(`{"type":"array","items":{"type":"integer"},"maxItems":%d}`, n), chat.Array(items...)
 	}},
 	{"oneOf", []int{4, 6, 8, 10}, NestedOneOf},
 }
@@ -76,31 +76,29 @@ func NestedOneOf(depth int) (string, chat.Value) {
 func (s *schemaProbes) speedJobs() []pass.Job {
 	var jobs []pass.Job
 	for _, ladder := range ladders {
-		jobs = append(
-			jobs,
-			pass.Job{Name: "speed/" + ladder.keyword, Tier: corpus.Full, Run: func(t *pass.Trial) error {
-				for _, n := range ladder.sizes {
-					schema, value := ladder.step(n)
-					err := s.timeKeyword(t, corpus.Tool("tide", corpus.ObjectOf(schema)),
-						chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
-					// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
-					if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
-						slow := SlowGrammar.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
-						slow.Timing = true
-						t.Report(f.Generation, slow)
-						return nil
-					}
-					if errors.Is(err, frontend.ErrRefused) && n > ladder.sizes[0] {
-						t.Notef("the front end turns down size %d", n)
-						return nil
-					}
-					if err != nil || len(t.Result.Findings) > 0 {
-						return err
-					}
+		run := func(t *pass.Trial) error {
+			for _, n := range ladder.sizes {
+				schema, value := ladder.step(n)
+				err := s.timeKeyword(t, corpus.Tool("tide", corpus.ObjectOf(schema)),
+					chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
+				// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
+				if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
+					slow := SlowGrammar.Newf("with %s of size %d, %s", ladder.keyword, n, f.Message)
+					slow.Timing = true
+					t.Report(f.Generation, slow)
+					return nil
 				}
-				return nil
-			}},
-		)
+				if errors.Is(err, frontend.ErrRefused) && n > ladder.sizes[0] {
+					t.Notef("the front end turns down size %d", n)
+					return nil
+				}
+				if err != nil || len(t.Result.Findings) > 0 {
+					return err
+				}
+			}
+			return nil
+		}
+		jobs = append(jobs, pass.Job{Name: "speed/" + ladder.keyword, Tier: corpus.Full, Run: run})
 	}
 	for _, part := range s.Corpus.User.Parts {
 		tool := part.Tool

@@ -24,22 +24,20 @@ func (s *schemaProbes) whitespaceJobs() []pass.Job {
 		{"one-call", corpus.ObjectOf(`{"type":"string"}`), corpus.TideCall(corpus.Value).Arguments},
 		{"no-arguments", `{"type":"object","properties":{}}`, `{}`},
 	} {
-		jobs = append(
-			jobs,
-			pass.Job{Name: "whitespace/" + c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error {
-				request, err := s.requestFor(corpus.Tool("tide", c.schema))
-				if err != nil {
-					return err
-				}
-				g, err := t.Writer.WriteMessage(request,
-					corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}))
-				if err != nil {
-					return err
-				}
-				return t.Masks.WithCursor(g,
-					func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) })
-			}},
-		)
+		run := func(t *pass.Trial) error {
+			request, err := s.requestFor(corpus.Tool("tide", c.schema))
+			if err != nil {
+				return err
+			}
+			g, err := t.Writer.WriteMessage(request,
+				corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}))
+			if err != nil {
+				return err
+			}
+			return t.Masks.WithCursor(g,
+				func(cursor *grammarwalk.Cursor) error { return findWhitespaceLoop(t, g, cursor) })
+		}
+		jobs = append(jobs, pass.Job{Name: "whitespace/" + c.name, Tier: corpus.Default, Run: run})
 	}
 	return jobs
 }
@@ -81,8 +79,8 @@ func findWhitespaceLoop(t *pass.Trial, g *generation.Generation, c *grammarwalk.
 
 // repeatingBlank returns a whitespace token that may repeat after prefix, or nil, and
 // whether its run is a trap. Free text does not count.
-func repeatingBlank(s *pass.Pass, c *grammarwalk.Cursor, prefix []int) (blank []int, trap bool, err error) {
-	ids, err := s.Vocab.SpellBytes(grammarwalk.Blanks)
+func repeatingBlank(p *pass.Pass, c *grammarwalk.Cursor, prefix []int) (blank []int, trap bool, err error) {
+	ids, err := p.Vocab.SpellBytes(grammarwalk.Blanks)
 	if err != nil {
 		return nil, false, outcome.Skipf("%v", err)
 	}

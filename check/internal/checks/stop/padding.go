@@ -17,24 +17,21 @@ func checkSizes(t *pass.Trial, g *generation.Generation) error {
 	logits := t.Model.Logits()
 	t.Detailf("%d tokens and %d logits", t.Vocab.Len(), logits)
 	if at := slices.IndexFunc(g.IDs, func(id int) bool { return id >= logits }); at >= 0 {
-		t.Report(
-			g,
-			cause.VocabularyMismatch.Newf("the template writes %s, but the model's vocab_size is %d, "+
-				"so it can never write that token",
-				listTokens(t.Pass, g.IDs[at:at+1]), logits).
-				At(at, g.IDs[at]),
-		)
+		f := cause.VocabularyMismatch.Newf(
+			"the template writes %s, but the model's vocab_size is %d, so it can never write that token",
+			listTokens(t.Pass, g.IDs[at:at+1]), logits)
+		t.Report(g, f.At(at, g.IDs[at]))
 	}
 	return nil
 }
 
 // PaddingIDs returns the first and the last ID of each run of IDs that have a logit and no token.
-func PaddingIDs(s *pass.Pass) []int {
+func PaddingIDs(p *pass.Pass) []int {
 	const enough = 8
 	var ids []int
-	padding := func(id int) bool { return id >= 0 && id < s.Vocab.Size() && s.Vocab.Text(id) == "" }
-	for id := s.Vocab.Size() - 1; id >= 0 && len(ids) < enough; id-- {
-		if padding(id) && (!padding(id-1) || !padding(id+1)) && !slices.Contains(s.StopIDs, id) {
+	padding := func(id int) bool { return id >= 0 && id < p.Vocab.Size() && p.Vocab.Text(id) == "" }
+	for id := p.Vocab.Size() - 1; id >= 0 && len(ids) < enough; id-- {
+		if padding(id) && (!padding(id-1) || !padding(id+1)) && !slices.Contains(p.StopIDs, id) {
 			ids = append(ids, id)
 		}
 	}

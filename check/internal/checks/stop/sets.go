@@ -25,10 +25,8 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 		return outcome.Skipf("the template writes no stop token after this turn")
 	}
 	if !slices.Contains(g.Rendered.StopIDs, end) {
-		f := cause.StopTokenMissing.Newf(
-			"the template ends the turn on %q (ID %d), which the front end's stop set %v lacks, so generation runs on",
-			text, end, g.Rendered.StopIDs,
-		)
+		f := cause.StopTokenMissing.Newf("the template ends the turn on %q (ID %d), "+
+			"which the front end's stop set %v lacks, so generation runs on", text, end, g.Rendered.StopIDs)
 		t.Report(g, f.At(last, end))
 	}
 	var lacking []string
@@ -55,12 +53,12 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 }
 
 // templateEnds reports whether g's stop token is the template's own, and not one that was added for want of it.
-func templateEnds(s *pass.Pass, g *generation.Generation) bool {
+func templateEnds(p *pass.Pass, g *generation.Generation) bool {
 	history := g.Request
-	history.Messages, history.AddGenerationPrompt = slices.Concat(history.Messages,
-		[]chat.Message{*g.Message}), new(false)
-	text, err := s.Model.Render(history)
-	return err == nil && strings.Contains(text, s.Vocab.Decode(g.IDs[max(0, len(g.IDs)-3):]))
+	history.Messages = slices.Concat(history.Messages, []chat.Message{*g.Message})
+	history.AddGenerationPrompt = new(false)
+	text, err := p.Model.Render(history)
+	return err == nil && strings.Contains(text, p.Vocab.Decode(g.IDs[max(0, len(g.IDs)-3):]))
 }
 
 // checkStopText looks for stop tokens in the grammar's literals. XGrammar matches

@@ -61,11 +61,11 @@ func checkControlTokens(t *pass.Trial, plain *generation.Generation) error {
 	})
 }
 
-func listTokens(s *pass.Pass, ids []int) string {
+func listTokens(p *pass.Pass, ids []int) string {
 	const shown = 4
 	var names []string
 	for _, id := range ids[:min(len(ids), shown)] {
-		names = append(names, fmt.Sprintf("%q (ID %d)", s.Vocab.Text(id), id))
+		names = append(names, fmt.Sprintf("%q (ID %d)", p.Vocab.Text(id), id))
 	}
 	if len(ids) > shown {
 		names = append(names, "…")
@@ -85,10 +85,8 @@ func checkStripping(t *pass.Trial, g *generation.Generation) error {
 		}
 	}
 	if g.Rendered.SkipSpecialTokens && len(stripped) > 0 {
-		f := cause.MarkerStripped.Newf(
-			"the front end decodes with skip_special_tokens, which drops %s before the parser sees the output",
-			listTokens(t.Pass, stripped),
-		)
+		f := cause.MarkerStripped.Newf("the front end decodes with skip_special_tokens, "+
+			"which drops %s before the parser sees the output", listTokens(t.Pass, stripped))
 		t.Report(g, f.At(slices.Index(g.IDs, stripped[0]), stripped[0]))
 	}
 	return nil

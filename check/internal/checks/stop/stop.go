@@ -48,22 +48,20 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 			checkPadding},
 	} {
 		for _, e := range part.examples {
-			jobs = append(
-				jobs,
-				pass.Job{Name: part.name + "/" + e.Name, Tier: part.tier, Run: func(t *pass.Trial) error {
-					if part.needs != 0 && !t.Target.Can(part.needs) {
-						return t.Target.Need(part.needs)
-					}
-					g, err := t.Writer.Write(p.Strictly(e))
-					if e.Turn() == reasoned && outcome.IsSkip(err) { // the model does not reason
-						g, err = t.Writer.Write(p.Strictly(basic(e.Choice, corpus.Calls)))
-					}
-					if err != nil {
-						return err
-					}
-					return part.run(t, g)
-				}},
-			)
+			run := func(t *pass.Trial) error {
+				if part.needs != 0 && !t.Target.Can(part.needs) {
+					return t.Target.Need(part.needs)
+				}
+				g, err := t.Writer.Write(p.Strictly(e))
+				if e.Turn() == reasoned && outcome.IsSkip(err) { // the model does not reason
+					g, err = t.Writer.Write(p.Strictly(basic(e.Choice, corpus.Calls)))
+				}
+				if err != nil {
+					return err
+				}
+				return part.run(t, g)
+			}
+			jobs = append(jobs, pass.Job{Name: part.name + "/" + e.Name, Tier: part.tier, Run: run})
 		}
 	}
 	return jobs, nil
@@ -136,23 +134,23 @@ func findEarlyStop(t *pass.Trial, g *generation.Generation) error {
 
 // unfinishedSpan returns the positions in g at which its one call, or the JSON that was asked for, is begun or owed and
 // not complete.
-func unfinishedSpan(s *pass.Pass, g *generation.Generation) (from, to int) {
+func unfinishedSpan(p *pass.Pass, g *generation.Generation) (from, to int) {
 	body := g.IDs[:len(g.IDs)-1]
 	switch {
 	case len(g.Message.ToolCalls) == 0 && !g.Request.ResponseSchema().Given():
 		return 0, 0
 	case len(g.Message.ToolCalls) == 0:
-		return 0, tokens.Spell(s.Vocab, body).Through(g.Message.ContentText())
+		return 0, tokens.Spell(p.Vocab, body).Through(g.Message.ContentText())
 	case !requests.ForcesCall(g.Request):
 		begun := g.Message.ToolCalls[0].Name
-		if calls := s.Syntax.Calls; calls.Trigger == "[" && calls.Python != nil { // "[tide" may still be content
+		if calls := p.Syntax.Calls; calls.Trigger == "[" && calls.Python != nil { // "[tide" may still be content
 			begun += calls.NameEnd
 		}
-		from = tokens.Spell(s.Vocab, body).Through(begun)
+		from = tokens.Spell(p.Vocab, body).Through(begun)
 	}
 	to = len(body)
 	// What also ends a plain answer is the message's framing, which a grammar may leave optional.
-	if plain, err := s.Writer.Write(s.Corpus.Basic(corpus.NoTools, corpus.Says)); err == nil {
+	if plain, err := p.Writer.Write(p.Corpus.Basic(corpus.NoTools, corpus.Says)); err == nil {
 		for other := len(plain.IDs) - 2; other >= 0 && to > 0 && plain.IDs[other] == body[to-1]; other-- {
 			to--
 		}
@@ -161,10 +159,10 @@ func unfinishedSpan(s *pass.Pass, g *generation.Generation) (from, to int) {
 }
 
 // keepsCalls reports whether the parser finds in cut all the calls of g, so that only optional markup is missing.
-func keepsCalls(s *pass.Pass, g, cut *generation.Generation) bool {
+func keepsCalls(p *pass.Pass, g, cut *generation.Generation) bool {
 	if len(g.Message.ToolCalls) == 0 || !strings.Contains(cut.Text(), corpus.Value) {
 		return false
 	}
-	reply, err := s.Target.Derender(cut)
+	reply, err := p.Target.Derender(cut)
 	return err == nil && !outcome.HasError(compare.Calls(g.Message.ToolCalls, reply.Message.ToolCalls))
 }

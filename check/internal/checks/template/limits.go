@@ -25,9 +25,8 @@ func sharedLimit(p *pass.Pass, g *generation.Generation, before string, f findin
 	}
 	if ordered := schema.InOrder(tool.Parameters, tool.Parameters, arguments); ordered.String() != arguments.String() {
 		if admitted, _ := p.XGrammar.BareAdmits(g, tool, ordered.Spaced()); admitted {
-			return cause.KeyOrderFixed.Prefixed(
-				"the model writes the keys in another order than the schema, and ", f,
-			), true
+			const why = "the model writes the keys in another order than the schema, and "
+			return cause.KeyOrderFixed.Prefixed(why, f), true
 		}
 	}
 	limit := cause.ValidRefused.Blaming(finding.Engine)

@@ -36,38 +36,35 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 }
 
 // examine returns where the grammar refuses what the template writes.
-func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
+func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
 	e := g.Example
-	admitted, rejections, err := s.Writer.Steer(g)
+	admitted, rejections, err := p.Writer.Steer(g)
 	if errors.Is(err, judge.ErrNoGrammar) {
 		return missingGrammar(e)
 	} else if err != nil {
 		return nil, err
 	}
 	if len(rejections) == 0 && e.Recorded == nil && len(g.Message.ToolCalls) > 0 &&
-		s.Writer.ForcesJSON(e.Request.Mode()) {
-		return outcome.Symptoms(g, ForcedCallsInPlainJSON.Newf(
-			"under tool_choice %s the grammar refuses the model's own format, and has it write plain JSON: %s",
-			e.Request.Mode(), outcome.Quoted(g.Text()),
-		)), nil
+		p.Writer.ForcesJSON(e.Request.Mode()) {
+		f := ForcedCallsInPlainJSON.Newf("under tool_choice %s the grammar refuses the model's own format, "+
+			"and has it write plain JSON: %s", e.Request.Mode(), safetext.Quoted(g.Text()))
+		return outcome.Symptoms(g, f), nil
 	}
 	var found []outcome.Symptom
 	for _, r := range rejections {
 		if e.Recorded == nil && g.Message.ContentText() == "" && len(g.Message.ToolCalls) == 0 &&
 			r.Verdict.Index == len(r.Generation.IDs)-1 {
-			return nil, outcome.Skipf(
-				"the grammar demands an answer where the template ends an empty turn, which costs a client nothing",
-			)
+			return nil, outcome.Skipf("the grammar demands an answer where the template ends an empty turn, " +
+				"which costs a client nothing")
 		}
-		symptom, err := explainRejection(s, e, r)
+		symptom, err := explainRejection(p, e, r)
 		if err != nil {
 			return nil, err
 		}
 		if admitted != nil && symptom.Expected == "" &&
 			len(rejections) == 1 { // a hidden grammar has shown what it takes
-			symptom.Expected = safetext.Head(
-				s.Vocab.Decode(admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]), 16,
-			)
+			instead := admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]
+			symptom.Expected = safetext.Head(p.Vocab.Decode(instead), 16)
 			symptom.Message += fmt.Sprintf("; it allows %q", symptom.Expected)
 		}
 		if !slices.ContainsFunc(found, symptom.Resembles) {
@@ -77,46 +74,41 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 	return found, nil
 }
 
-func explainRejection(s *pass.Pass, e *corpus.Example, r writer.Rejection) (outcome.Symptom, error) {
+func explainRejection(p *pass.Pass, e *corpus.Example, r writer.Rejection) (outcome.Symptom, error) {
 	g := r.Generation
-	f, err := s.Judge.Explain(g, r.Verdict)
+	f, err := p.Judge.Explain(g, r.Verdict)
 	symptom := outcome.Symptom{Finding: f, Generation: g}
 	if err != nil || r.Verdict.Outcome != replay.Rejected {
 		return symptom, err
 	}
-	before := s.Vocab.Decode(g.IDs[:r.Verdict.Index])
+	before := p.Vocab.Decode(g.IDs[:r.Verdict.Index])
 	if e.Marker != "" && strings.Contains(before, corpus.BeforeMarker) {
 		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
 		symptom.Finding = cause.FormatCannotCarryValue.Recast(f)
-		symptom.Message = "the model cannot quote " + outcome.Quoted(e.Marker) + ": " + f.Message
+		symptom.Message = "the model cannot quote " + safetext.Quoted(e.Marker) + ": " + f.Message
 		return symptom, nil
 	}
-	if readback.HasBareQuote(s, e) {
+	if readback.HasBareQuote(p, e) {
 		symptom.Finding = cause.FormatCannotCarryValue.Prefixed("the template does not escape a quote in a value: ", f)
 		return symptom, nil
 	}
-	if e.Recorded != nil || e.Habit {
-		if limit, shared := sharedLimit(s, g, before, f); shared {
+	if e.Recorded != nil || e.Habit || e.Varies == corpus.UserTool && g.OnXGrammar() {
+		if limit, shared := sharedLimit(p, g, before, f); shared {
 			symptom.Finding = limit
 			return symptom, nil
 		}
 	}
-	if whole, err := s.Writer.Write(e); err == nil && e.Recorded == nil && beyondXGrammar(s, whole) {
-		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).
-			Prefixed("XGrammar refuses these valid arguments on any server: ", f)
-		return symptom, nil
-	}
-	if calls := s.Syntax.Calls; (calls.Elements != nil || calls.StringQuote != "") &&
+	if calls := p.Syntax.Calls; (calls.Elements != nil || calls.StringQuote != "") &&
 		slices.ContainsFunc(g.Message.ToolCalls, hasKeyWithMarkup) {
 		symptom.Finding = cause.ValidRefused.Blaming(finding.Engine).
 			Prefixed("this format writes keys without escapes, so they cannot hold <, > or a newline: ", f)
 		return symptom, nil
 	}
-	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, s.Markup.Closer) {
+	if requests.HidesReasoning(e.Request) && g.Reasons && !strings.Contains(before, p.Markup.Closer) {
 		symptom.Message = "with include_reasoning: false, " +
 			"the model is stopped from reasoning or from ending it: " + f.Message
 	}
-	symptom.Signs = []string{"token " + s.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
+	symptom.Signs = []string{"token " + p.Vocab.Text(g.IDs[r.Verdict.Index]), "after " + before[max(0, len(before)-4):]}
 	return symptom, nil
 }
 
@@ -135,25 +127,11 @@ func missingGrammar(e *corpus.Example) ([]outcome.Symptom, error) {
 	g := &generation.Generation{Request: e.Request}
 	switch {
 	case requests.ForcesCall(e.Request):
-		return outcome.Symptoms(g, cause.NoGrammar.Newf(
-			"tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call",
-			e.Request.Mode(),
-		)), nil
+		const message = "tool_choice is %s, yet there is no grammar and no error, so nothing makes the model call"
+		return outcome.Symptoms(g, cause.NoGrammar.Newf(message, e.Request.Mode())), nil
 	case e.Request.ResponseSchema().Given():
 		return outcome.Symptoms(g,
 			cause.NoGrammar.Newf("the request has a response_format, yet there is no grammar and no error")), nil
 	}
 	return nil, judge.ErrNoGrammar
-}
-
-// beyondXGrammar reports whether g calls one of the user's tools with arguments
-// that XGrammar refuses even when it is given the schema alone.
-func beyondXGrammar(p *pass.Pass, g *generation.Generation) bool {
-	if !g.OnXGrammar() || g.Example.Varies != corpus.UserTool {
-		return false
-	}
-	call := g.Message.ToolCalls[0]
-	tool, _ := g.Request.Tool(call.Name)
-	admitted, err := p.XGrammar.BareAdmits(g, tool, call.Arguments)
-	return err == nil && !admitted
 }

@@ -38,19 +38,19 @@ type spelling struct {
 	marker *vocab.Token // that is spelled from ordinary tokens, if one is
 }
 
-func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
+func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) {
 	// Only what the other tokens change is a finding here.
-	already, parserErr := parseBothWays(s, g, true)
+	already, parserErr := parseBothWays(p, g, true)
 	if parserErr != nil && (!outcome.IsSkip(parserErr) || g.Rendered.Grammar == nil) {
 		return nil, parserErr
 	}
-	spellings, err := spellings(s, g, s.RandomFor("tokenizations "+g.Example.Name))
+	spellings, err := spellings(p, g, p.RandomFor("tokenizations "+g.Example.Name))
 	if err != nil {
 		return nil, err
 	}
 	var found []outcome.Symptom
 	for _, sp := range spellings {
-		more, err := judgeSpelling(s, g, sp, parserErr == nil && len(already) == 0)
+		more, err := judgeSpelling(p, g, sp, parserErr == nil && len(already) == 0)
 		if err != nil {
 			return nil, err
 		}
@@ -73,33 +73,33 @@ func examine(s *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 }
 
 func judgeSpelling(
-	s *pass.Pass, original *generation.Generation, sp spelling, askParser bool,
+	p *pass.Pass, original *generation.Generation, sp spelling, askParser bool,
 ) ([]outcome.Symptom, error) {
 	meant := sp.marker == nil
-	verdict, err := s.Judge.Verdict(sp.Generation)
+	verdict, err := p.Judge.Verdict(sp.Generation)
 	switch {
 	case err != nil:
 		return nil, err
 	case judge.Forbids(verdict) && sp.marker != nil:
 		return nil, nil // the grammar insists on the marker's own token, so the model cannot write this
 	case judge.Forbids(verdict):
-		f, err := s.Judge.Explain(sp.Generation, verdict)
+		f, err := p.Judge.Explain(sp.Generation, verdict)
 		return outcome.Symptoms(sp.Generation, f), err
 	case verdict.Outcome == replay.Accepted && sp.marker != nil && sp.OnXGrammar():
-		if meant, err = readsAsMarker(s, original, *sp.marker); err != nil {
+		if meant, err = readsAsMarker(p, original, *sp.marker); err != nil {
 			return nil, err
 		}
 	}
 	if !askParser {
 		return nil, nil
 	}
-	return parseBothWays(s, sp.Generation, meant)
+	return parseBothWays(p, sp.Generation, meant)
 }
 
 // readsAsMarker reports whether the grammar takes a marker's bytes for the
 // marker. If it does not, a parser is free to take them for text.
-func readsAsMarker(s *pass.Pass, g *generation.Generation, marker vocab.Token) (bool, error) {
-	compiled, err := s.Masks.Of(g)
+func readsAsMarker(p *pass.Pass, g *generation.Generation, marker vocab.Token) (bool, error) {
+	compiled, err := p.Masks.Of(g)
 	if err != nil {
 		return false, err
 	}
@@ -110,23 +110,22 @@ func readsAsMarker(s *pass.Pass, g *generation.Generation, marker vocab.Token) (
 		strings.Contains(format.Value().String(), strings.Trim(chat.String(marker.Text).String(), `"`)) {
 		return true, nil
 	}
-	verdict, err := s.Judge.Verdict(
-		g.With(slices.DeleteFunc(slices.Clone(g.IDs), func(id int) bool { return id == marker.ID })),
-	)
+	withoutMarker := slices.DeleteFunc(slices.Clone(g.IDs), func(id int) bool { return id == marker.ID })
+	verdict, err := p.Judge.Verdict(g.With(withoutMarker))
 	return verdict.Outcome == replay.Rejected && !tokens.NamedIn(g.Rendered.Grammar.Format), err
 }
 
 // parseBothWays returns the errors of g's whole parse, or else of its stream.
 // Unless g is known to mean its message, the two only have to agree.
-func parseBothWays(s *pass.Pass, g *generation.Generation, meant bool) ([]outcome.Symptom, error) {
-	whole, parsed, err := s.Target.Parse(g)
+func parseBothWays(p *pass.Pass, g *generation.Generation, meant bool) ([]outcome.Symptom, error) {
+	whole, parsed, err := p.Target.Parse(g)
 	if err != nil {
 		return nil, err
 	}
 	if found := compare.Messages(g.Expected(), whole.Message); meant && outcome.HasError(found) {
 		return outcome.Symptoms(parsed, found...), nil
 	}
-	stream, err := s.Target.Stream(g, g.PerToken())
+	stream, err := p.Target.Stream(g, g.PerToken())
 	if outcome.IsSkip(err) {
 		return nil, nil
 	} else if err != nil {

@@ -33,7 +33,8 @@ func FromGeneration(m *model.Model, request chat.Request, g Generation) (Recordi
 	}
 	_, stop := tokens.CutStop(g.IDs, m.StopIDs())
 	if len(stop) == 0 && g.FinishReason != "length" && !g.StopString {
-		return Recording{}, fmt.Errorf("the token IDs are incomplete: the generation stopped, but its last token %q is "+
+		return Recording{}, fmt.Errorf("the token IDs are incomplete: the generation stopped, "+
+			"but its last token %q is "+
 			"none of the stop tokens of %s", m.Vocab().Text(g.IDs[len(g.IDs)-1]), m.Name())
 	}
 	if g.PromptIDs == nil {
@@ -67,18 +68,24 @@ func FromLog(ctx context.Context, m *model.Model, paths []string, line int) (Rec
 		case e.Problem != "" || e.Skip != "":
 			return Recording{}, fmt.Errorf("%s: %s", e.Place, e.Problem+e.Skip)
 		}
-		output, err := written.NewFinder(m).Find(e)
-		if err == nil && output.Case.IDs == nil {
-			err = errors.New("the chat template cannot write the answer")
-		}
+		recording, err := FromExchange(written.NewFinder(m), e)
 		if err != nil {
-			return Recording{}, fmt.Errorf("%s: %w", e.Place, err)
-		} else if !e.HasMessage {
-			return Recording{Output: output}, nil
+			err = fmt.Errorf("%s: %w", e.Place, err)
 		}
-		return Recording{output, &e.Message}, nil
+		return recording, err
 	}
 	return Recording{}, fmt.Errorf("the log has no answer at line %d", line)
+}
+
+// FromExchange returns a logged answer.
+func FromExchange(finder *written.Finder, e *traffic.Exchange) (r Recording, err error) {
+	if r.Output, err = finder.Find(e); err == nil && r.Case.IDs == nil {
+		err = errors.New("the chat template cannot write the answer")
+	}
+	if e.HasMessage {
+		r.Delivered = &e.Message
+	}
+	return r, err
 }
 
 // Difference says how the server's message departs from what the tokens mean, or returns "".

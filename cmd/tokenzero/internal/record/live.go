@@ -19,7 +19,10 @@ const (
 
 // Kind returns the kind of server that an entry of /v1/models comes from, or "".
 func Kind(listed chat.Value) string {
-	return map[string]string{"vllm": VLLM, "vllm-frontend-rs": VLLM, "tokenzero": VLLM, "sglang": SGLang, "llamacpp": LlamaCpp}[listed.Get("owned_by").Text()]
+	byOwner := map[string]string{
+		"vllm": VLLM, "vllm-frontend-rs": VLLM, "tokenzero": VLLM, "sglang": SGLang, "llamacpp": LlamaCpp,
+	}
+	return byOwner[listed.Get("owned_by").Text()]
 }
 
 // Live sends a request to a server of a kind.
@@ -32,7 +35,8 @@ func Live(ctx context.Context, server httpjson.Server, kind string, request chat
 	case LlamaCpp:
 		return llamaCompletion(ctx, server, body)
 	}
-	return Generation{}, errors.New("the server does not say whether it is vLLM, SGLang or llama.cpp: name it with --server")
+	return Generation{}, errors.New("the server does not say whether it is vLLM, SGLang or llama.cpp: " +
+		"name it with --server")
 }
 
 func chatCompletion(ctx context.Context, server httpjson.Server, body chat.Value) (Generation, error) {
@@ -55,7 +59,8 @@ func llamaCompletion(ctx context.Context, server httpjson.Server, body chat.Valu
 		return Generation{}, err
 	}
 	model := body.Get("model") // in router mode, every route needs it
-	encoded, err := server.Call(ctx, "/tokenize", chat.MustParse(`{"add_special": true}`).With("content", rendered.Get("prompt")).With("model", model))
+	prompt := chat.MustParse(`{"add_special": true}`).With("content", rendered.Get("prompt"))
+	encoded, err := server.Call(ctx, "/tokenize", prompt.With("model", model))
 	if err != nil {
 		return Generation{}, err
 	}

@@ -60,7 +60,8 @@ func (r *reading) add(v chat.Value) error {
 		return err
 	}
 	// Only the last chunk may release text that was held back, without a new token.
-	r.bare = r.bare || chunk.Deltas != nil && chunk.Message.ReasoningText()+chunk.Message.ContentText() != "" && chunk.IDs == nil && chunk.FinishReason == ""
+	hasText := chunk.Deltas != nil && chunk.Message.ReasoningText()+chunk.Message.ContentText() != ""
+	r.bare = r.bare || hasText && chunk.IDs == nil && chunk.FinishReason == ""
 	r.complete = r.complete || len(v.Get("sglext").Get("output_ids").Items()) > 0
 	for _, choice := range v.Get("choices").Items() {
 		if index, _ := choice.Get("index").Int(); index != 0 {
@@ -80,7 +81,8 @@ func (r *reading) add(v chat.Value) error {
 func (r *reading) addLlamaCpp(v chat.Value) error {
 	own := first(v.Get("__verbose"), v)
 	stopType := own.Get("stop_type").Text()
-	r.FinishReason = cmp.Or(map[string]string{"eos": "stop", "word": "stop", "limit": "length"}[stopType], r.FinishReason)
+	reasons := map[string]string{"eos": "stop", "word": "stop", "limit": "length"}
+	r.FinishReason = cmp.Or(reasons[stopType], r.FinishReason)
 	r.StopString = r.StopString || stopType == "word"
 	r.Text += v.Get("content").Text()
 	ids, err := openai.TokenIDs(own, "tokens")
@@ -105,14 +107,17 @@ func (r *reading) generation() (Generation, error) {
 	}
 	switch {
 	case len(r.IDs) == 0:
-		return Generation{}, errors.New("the answer has no token IDs: vLLM needs return_token_ids and include_reasoning, " +
-			"SGLang return_output_ids_in_sglext, and llama.cpp return_tokens without streaming; for raw text, use --text")
+		return Generation{}, errors.New("the answer has no token IDs: " +
+			"vLLM needs return_token_ids and include_reasoning, SGLang return_output_ids_in_sglext, " +
+			"and llama.cpp return_tokens without streaming; for raw text, use --text")
 	case !slices.Contains([]string{"stop", "length", "tool_calls"}, r.FinishReason):
-		return Generation{}, fmt.Errorf("the token IDs are incomplete: the generation did not finish (finish reason %q)", r.FinishReason)
+		return Generation{}, fmt.Errorf("the token IDs are incomplete: "+
+			"the generation did not finish (finish reason %q)", r.FinishReason)
 	case r.bare && !r.complete && r.counted == nil:
 		return Generation{}, errors.New("the token IDs are incomplete: some chunks have text and no IDs")
 	case r.counted != nil && !r.several && *r.counted != len(r.IDs):
-		return Generation{}, fmt.Errorf("the token IDs are incomplete: the server generated %d tokens and sent the IDs of %d; "+
+		return Generation{}, fmt.Errorf("the token IDs are incomplete: "+
+			"the server generated %d tokens and sent the IDs of %d; "+
 			"ask again without streaming", *r.counted, len(r.IDs))
 	}
 	return r.Generation, nil

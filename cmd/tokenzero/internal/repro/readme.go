@@ -73,14 +73,10 @@ func (r *Run) explainCurl(p *page, files folder) {
 	if r.Server != nil {
 		p.block("Start the server from this folder:", r.Server.Steps().Lines)
 	}
-	p.text(
-		"`run.sh` posts `request.json` with curl. Set `TOKENZERO_URL` if the server is at another " +
-			"address than in the script.",
-	)
+	p.text("`run.sh` posts `request.json` with curl. " +
+		"Set `TOKENZERO_URL` if the server is at another address than in the script.")
 	if files["proof.json"] != "" {
-		p.text(
-			"It also posts `proof.json`, the same with `logprobs`, " +
-				"and prints the tokens that the model wrote if the server gives them.",
-		)
+		p.text("It also posts `proof.json`, the same with `logprobs`, " +
+			"and prints the tokens that the model wrote if the server gives them.")
 	}
 }

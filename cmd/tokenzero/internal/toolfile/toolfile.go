@@ -15,7 +15,8 @@ import (
 	"github.com/tokenzero/tokenzero/internal/traffic"
 )
 
-const forms = "the forms that are read are OpenAI's (chat, Responses and legacy functions), Anthropic's, Gemini's, Bedrock's and MCP's: " +
+const forms = "the forms that are read are OpenAI's (chat, Responses and legacy functions), " +
+	"Anthropic's, Gemini's, Bedrock's and MCP's: " +
 	"one tool, a list, a request, or a log with one JSON value on each line"
 
 // Set is the distinct tools of the files read so far.
@@ -104,7 +105,10 @@ type file struct {
 var (
 	toolLists = []string{"tools", "functions", "functionDeclarations", "function_declarations"}
 	// notToolLists are the members of a request that may hold a key such as "tools" with another meaning.
-	notToolLists = []string{"messages", "input", "contents", "choices", "tool_choice", "arguments", "capabilities", "response_format", "text", "metadata"}
+	notToolLists = []string{
+		"messages", "input", "contents", "choices", "tool_choice", "arguments", "capabilities", "response_format",
+		"text", "metadata",
+	}
 )
 
 // document reads what a file or a line holds at its top level.
@@ -122,7 +126,8 @@ func isTool(v chat.Value) bool {
 	if v.Get("function").Kind() == chat.KindObject || v.Get("toolSpec").Given() {
 		return true
 	}
-	other := slices.Concat(toolLists, []string{"messages", "contents", "request", "body", "level", "timestamp", "time", "version", "role"})
+	ofRecords := []string{"messages", "contents", "request", "body", "level", "timestamp", "time", "version", "role"}
+	other := slices.Concat(toolLists, ofRecords)
 	return (v.Get("name").Given() || v.Get("parameters").Given() || v.Get("type").Text() == "function") &&
 		(hasSchema(v) || !slices.ContainsFunc(other, func(key string) bool { return v.Get(key).Given() }))
 }
@@ -192,7 +197,8 @@ func isGroup(v chat.Value) bool {
 
 // builtInKeys are how Gemini and Bedrock, whose entries have no "type", name what is no function.
 var builtInKeys = []string{
-	"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext", "retrieval", "filesearch", "computeruse",
+	"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext", "retrieval",
+	"filesearch", "computeruse",
 	"enterprisewebsearch", "cachepoint", "systemtool",
 }
 
@@ -204,7 +210,8 @@ func builtIn(v chat.Value) string {
 		return strings.TrimSpace(kind + " " + cmp.Or(v.Get("name").Text(), v.Get(kind).Get("name").Text()))
 	}
 	for _, m := range v.Members() {
-		if slices.Contains(builtInKeys, strings.ToLower(strings.ReplaceAll(m.Key, "_", ""))) && m.Value.Given() && !v.Get("name").Given() {
+		key := strings.ToLower(strings.ReplaceAll(m.Key, "_", ""))
+		if slices.Contains(builtInKeys, key) && m.Value.Given() && !v.Get("name").Given() {
 			return m.Key
 		}
 	}
@@ -215,12 +222,14 @@ func builtIn(v chat.Value) string {
 func (f *file) add(tool chat.Tool) error {
 	f.found++
 	tool.Parameters = schema.WithWholeCounts(fromGemini(tool.Parameters))
-	identity := chat.Tool{Name: tool.Name, Strict: tool.Strict, Parameters: schema.WithoutAnnotations(tool.Parameters)}.Value().String()
+	bare := chat.Tool{Name: tool.Name, Strict: tool.Strict, Parameters: schema.WithoutAnnotations(tool.Parameters)}
+	identity := bare.Value().String()
 	if f.seen[identity] {
 		return nil
 	}
 	f.seen[identity] = true
-	if err := (chat.Request{Messages: []chat.Message{{Role: "user"}}, Tools: []chat.Tool{tool}}).Validate(); err != nil {
+	request := chat.Request{Messages: []chat.Message{{Role: "user"}}, Tools: []chat.Tool{tool}}
+	if err := request.Validate(); err != nil {
 		return errors.Unwrap(err) // without its place in this request
 	}
 	if _, err := schema.Compile(tool.Parameters); err != nil {

@@ -100,9 +100,8 @@ func reportedInParts(keyword string) bool { return keyword == "contains" || keyw
 
 // formatViolations judges a value by draft 7, the last in which format is more than a note.
 func formatViolations(format, value chat.Value) []schema.Violation {
-	validator, err := schema.Compile(
-		chat.MustParse(`{"$schema":"http://json-schema.org/draft-07/schema#"}`).With("format", format),
-	)
+	draft7 := chat.MustParse(`{"$schema":"http://json-schema.org/draft-07/schema#"}`)
+	validator, err := schema.Compile(draft7.With("format", format))
 	if err != nil {
 		return nil
 	}

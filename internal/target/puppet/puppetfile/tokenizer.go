@@ -184,11 +184,8 @@ func readTokenizerJSON(m *model.Model) (bpe, error) {
 		}
 	}
 	if t.pre == "" || len(file.Model.Merges) == 0 {
-		return t, fmt.Errorf(
-			"cannot convert the tokenizer of %s: llama.cpp's name for it is not known; "+
-				"take it from the model's own GGUF file with --like",
-			m.Name(),
-		)
+		return t, fmt.Errorf("cannot convert the tokenizer of %s: llama.cpp's name for it is not known; "+
+			"take it from the model's own GGUF file with --like", m.Name())
 	}
 	for spelling, id := range file.Model.Vocab {
 		t.spellings[id] = spelling
