@@ -42,6 +42,8 @@ func TestTheManualListsTheCauses(t *testing.T) {
 	for _, impact := range cause.Impacts {
 		fmt.Fprintf(&page, "\n## %s\n\nSeverity: %s. The client %s.\n", impact, impact.Severity(), meanings[impact])
 		page.WriteString("\n| cause | what to do |\n|---|---|\n")
+		var advices []string
+		causes := map[string][]string{} // those with the same advice share a row
 		for _, c := range slices.DeleteFunc(cause.All(), func(c *cause.Cause) bool { return c.Impact != impact }) {
 			summary, advice := escape(c.Summary), escape(c.Remedy)
 			if c.Blame != finding.Server {
@@ -50,7 +52,13 @@ func TestTheManualListsTheCauses(t *testing.T) {
 			if c.Workaround != "" && c.Workaround != c.Remedy {
 				advice += "<br>As a limit: " + escape(c.Workaround)
 			}
-			fmt.Fprintf(&page, "| **`%s`** %s | %s |\n", c.Name, summary, advice)
+			if causes[advice] == nil {
+				advices = append(advices, advice)
+			}
+			causes[advice] = append(causes[advice], fmt.Sprintf("**`%s`** %s", c.Name, summary))
+		}
+		for _, advice := range advices {
+			fmt.Fprintf(&page, "| %s | %s |\n", strings.Join(causes[advice], "<br>"), advice)
 		}
 	}
 	const path = "../../docs/causes.md"

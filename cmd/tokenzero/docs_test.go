@@ -40,6 +40,10 @@ func TestTheManualsCommandsRunAndPrintWhatItShows(t *testing.T) {
 			if err := os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))); err != nil {
 				t.Fatal(err)
 			}
+			binary, err := exec.LookPath("tokenzero") // the README has it where make puts it
+			if err = errors.Join(err, os.Symlink(filepath.Dir(binary), filepath.Join(dir, "bin"))); err != nil {
+				t.Fatal(err)
+			}
 			for _, block := range commandBlock.FindAllStringSubmatch(text, -1) {
 				mark, commands, shown := block[1], block[2], block[3]
 				t.Run(mark, func(t *testing.T) {
