@@ -78,7 +78,7 @@ func (files folder) write(dir string) error {
 func (r *Run) saveFolder(dir string, f finding.Finding) error {
 	files := folder{"expected.txt": f.Expected}
 	if !strings.HasPrefix(f.Expected, "{") { // it is no message, and means little alone
-		files["expected.txt"] = strings.TrimSpace(f.Expected + "\n\nAn answer without this fault: " + f.Message)
+		files["expected.txt"] = strings.TrimSpace(f.Expected + "\n\nThis must no longer be true: " + f.Message)
 	}
 	asks := r.askWithCurl(dir, f, files)
 	if !asks {
