@@ -35,9 +35,11 @@ func TestTheCoreCases(t *testing.T) {
 
 // lockRuns compares each run with its golden file. After -update, read each new error: -v prints them.
 func lockRuns(t *testing.T, runs ...run) {
+	t.Parallel()
 	for _, r := range runs {
 		name := r.server + "-" + path.Base(r.model) + "-" + r.tier
 		t.Run(name, func(t *testing.T) {
+			t.Parallel() // one server leaves about a core idle
 			v := checked(t, r.model, []string{"--tier", r.tier}, serverCommand(t, r.server, r.model))
 			found := v.errorsOf()
 			for kind, part := range r.known {

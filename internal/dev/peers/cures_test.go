@@ -18,6 +18,7 @@ import (
 
 // Each fault is absent with the sound flags, and with the others the remedy names the flag.
 func TestAFlagThatARemedyNamesCuresItsFault(t *testing.T) {
+	t.Parallel()
 	narrow := []string{"--only", "values,engaged", "--run", "/auto/(one-call|reasoning)$"}
 	for server, broken := range map[string][][3]string{
 		"llama-cpp": {
@@ -44,6 +45,7 @@ func TestAFlagThatARemedyNamesCuresItsFault(t *testing.T) {
 
 // The maintainer starts the server as the folder says, and has neither tokenzero nor the model's files.
 func TestAReproductionFailsUntilItsFaultIsMended(t *testing.T) {
+	t.Parallel()
 	saved, command := t.TempDir(), append(serverCommand(t, "llama-cpp", qwen3), "--skip-chat-parsing")
 	checked(t, qwen3, []string{"--only", "values", "--run", "/auto/one-call$", "--repro", saved}, command)
 	folder := filepath.Join(saved, "error.values.call-lost")
@@ -76,6 +78,7 @@ func TestAReproductionFailsUntilItsFaultIsMended(t *testing.T) {
 }
 
 func TestTheFirstScreenNamesTheToolThatLosesWhitespace(t *testing.T) {
+	t.Parallel()
 	flags := []string{"--tools", testenv.Data(t, "tools", "mcp-filesystem.json"), "--only", "values", "--run", "write_file"}
 	v := checked(t, qwen35, flags, serverCommand(t, "llama-cpp", qwen35))
 	opening, _, _ := strings.Cut(v.text, "\n\n")

@@ -43,6 +43,7 @@ func TestTheCoreCasesOfFurtherModels(t *testing.T) {
 // Ollama ignores chat_template_kwargs and prompts again for a response_format, and neither may be blamed on GLM.
 // Gemma's puppet needs another tokenizer there, and the renderer of its size.
 func TestOllamaOnOtherFamilies(t *testing.T) {
+	t.Parallel()
 	for model, cases := range map[string]string{
 		glm47: "/(auto/one-call|response-format/reasoning)$", "google/gemma-4-31B-it": "/auto/(one-call|reasoning)$",
 	} {
@@ -55,6 +56,7 @@ func TestOllamaOnOtherFamilies(t *testing.T) {
 
 // The user's own model decides the renderer and the parser.
 func TestOllamaRunTakesTheModelOfTheUsersStore(t *testing.T) {
+	t.Parallel()
 	store := t.TempDir()
 	blob := func(name, text string) string {
 		return writeFile(t, filepath.Join(store, "blobs", "sha256-"+name), text)
@@ -86,6 +88,7 @@ func writeFile(t *testing.T, path, text string) string {
 
 // The runs above have the flag, and their locks no such error.
 func TestVLLMWithoutAReasoningParserIsToldToAddOne(t *testing.T) {
+	t.Parallel()
 	command := serverCommand(t, "vllm-render", qwen35)
 	at := slices.Index(command, "--reasoning-parser")
 	v := checked(t, qwen35, []string{"--only", "values", "--run", "/(auto/one-call|no-tools/reasoning)$"}, slices.Delete(command, at, at+2))

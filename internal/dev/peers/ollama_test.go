@@ -13,6 +13,7 @@ import (
 
 // TestOllamaParsers runs the example, which is a module of its own so that Ollama is no dependency of ours.
 func TestOllamaParsers(t *testing.T) {
+	t.Parallel()
 	testenv.Models(t)
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-C", filepath.Join(testenv.Root(), "examples", "ollama"), "-count=1", "-v")
 	out, err := cmd.CombinedOutput()

@@ -16,6 +16,7 @@ import (
 )
 
 func TestRecordFromLlamaCpp(t *testing.T) {
+	t.Parallel()
 	url := Start(t, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "1024")
 	folder, path := Path(t, "SmolLM2-135M-Instruct"), filepath.Join(t.TempDir(), "cases.json")
 	command := func(stdin io.Reader, args ...string) (string, error) {

@@ -18,6 +18,7 @@ import (
 )
 
 func TestServeInFrontOfLlamaCpp(t *testing.T) {
+	t.Parallel()
 	llama := Start(t, Path(t, "llama-server"), "--model", Path(t, "SmolLM2-135M-Instruct.gguf"), "--host", "127.0.0.1", "--port", "PORT", "--ctx-size", "2048", "--threads", "1")
 	tokenzero, folder := filepath.Join(testenv.Root(), "bin", "tokenzero"), Path(t, "SmolLM2-135M-Instruct")
 	url := Start(t, tokenzero, "serve", "--model", folder, "--engine", "llama.cpp", "--engine-url", llama, "--port", "PORT")

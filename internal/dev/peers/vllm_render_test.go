@@ -101,6 +101,7 @@ func withoutBareCalls(f grammar.Format) grammar.Format {
 var comparedLevels = []family.StrictLevel{family.StrictParameter}
 
 func TestOurPromptsAndGrammarsAreThoseOfVLLMRust(t *testing.T) {
+	t.Parallel()
 	met := map[string]int{}
 	compared := 0
 	for _, name := range testenv.MainModels {

@@ -16,6 +16,7 @@ import (
 )
 
 func TestSchemaProbesFindTheFaultsOfVLLMRust(t *testing.T) {
+	t.Parallel()
 	for _, want := range []struct{ model, variant, cause, message string }{
 		{"Qwen/Qwen3-0.6B", "keyword/maxLength", "valid-refused (escape, engine)", `maxLength on a string forbids the escape \n`},
 		{"tencent/Hy3", "keyword/integer", "untyped-values (format)", "type at /port is not enforced"},
