@@ -274,6 +274,15 @@ func (c column) faultCell(shown Cause) boardCell {
 		if f.Layer != "" && c.doc.Coverage[f.Layer] == 0 {
 			return boardCell{Word: cellNotChecked, Why: "the " + f.Layer + " was not checked"}
 		}
+		if f.Check == "chat-template" && f.Blame == finding.Server && !c.sawPrompt(f) {
+			return boardCell{Word: cellNotChecked, Why: "only the template was checked, and not the server's prompt"}
+		}
 	}
 	return boardCell{Word: cellFine}
+}
+
+// sawPrompt reports whether the run read the server's prompt for f's model. Counting its tokens is not enough.
+func (c column) sawPrompt(f finding.Finding) bool {
+	result, ran := c.results[site{"prompt", modelOf(f) + "/auto/one-call"}]
+	return ran && result.Skipped == ""
 }

@@ -112,3 +112,16 @@ func TestCompareSaysWhereTheGrammarLeftNothingToJudge(t *testing.T) {
 		}
 	}
 }
+
+// The check chat-template passes on the template alone where a server hides its prompt.
+func TestCompareDoesNotCallAHiddenPromptFine(t *testing.T) {
+	const name = "M/conversation/thinking-off"
+	ignoring := result("chat-template", name, "setting-ignored")
+	ignoring.Findings[0].Blame = finding.Server
+	table := compared(t, report.Markdown, checkReport(t, "ignores", ignoring),
+		checkReport(t, "shows", result("chat-template", name), result("prompt", "M/auto/one-call")),
+		checkReport(t, "hides", result("chat-template", name)))
+	if !strings.Contains(table, "| setting-ignored | **FAIL** | fine | not checked |") {
+		t.Error(table)
+	}
+}
