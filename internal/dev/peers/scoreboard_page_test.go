@@ -39,14 +39,16 @@ bfcl-vllm-results, to questions of the Berkeley Function Calling Leaderboard (Pa
 `
 
 const sharesFoot = `
-gpt-oss may name the tool before ~<|channel|>~, as its template does, or after it. SGLang reads only the second, so a log
-of raw output may fare better there. SGLang serves DeepSeek V4 only with a further package, which these runs lacked.
+gpt-oss may name the tool before ~<|channel|>~, as its template does, or after it. SGLang's Python server reads only the second,
+so a log of raw output may fare better there. Its Rust server has no parser for gpt-oss, and strips Gemma's markers before it parses.
+Both serve DeepSeek V4 only with a further package, which these runs lacked.
 `
 
 const coreHead = `
 ## The core cases
 
 These are the errors that an agent meets every day. [Causes](causes.md) explains the rows, and [Reports](reports.md#comparing-runs) the cells.
+Most that say *not checked* are about the prompt, of which SGLang shows only the length.
 `
 
 const rareHead = `
