@@ -56,7 +56,7 @@ func (t *turn) readRawKeywordValue(key string) (values.Raw, bool) {
 	if t.atAny([]string{"'", `"`}) {
 		if literal := t.readPythonString(); literal.Given() && t.atKeywordEnd() {
 			if t.calls.QuoteAll {
-				return values.Raw{Key: key, Text: literal.Text()}, true
+				return values.Raw{Key: key, Text: literal.Text(), Source: t.text[start+1 : t.pos-1]}, true
 			}
 			return values.Raw{Key: key, Value: literal}, true
 		}

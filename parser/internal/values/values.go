@@ -15,6 +15,8 @@ const whitespace = " \t\r\n"
 // Raw is an argument as the model wrote it.
 type Raw struct {
 	Key, Text string
+	// Source is Text before the escapes of its quotes were read, where a template adds those quotes to any value.
+	Source string
 	// Type is the type that the model wrote beside it, if any.
 	Type string
 	// Value is set if the spelling leaves no doubt about the type.
@@ -79,6 +81,9 @@ func (ty *Typer) value(root, property chat.Value, r Raw) chat.Value {
 		return r.Value
 	}
 	types := schema.Types(root, property)
+	if r.Source != "" && len(types) > 0 && !slices.Contains(types, "string") && ty.Decode(r.Source).Given() {
+		r.Text = r.Source // the escapes belong to the strings inside a list or an object
+	}
 	stringType, guessJSON := "", true
 	if pairs := ty.Calls.Pairs; pairs != nil {
 		stringType, guessJSON = pairs.StringType, pairs.GuessJSON

@@ -63,16 +63,31 @@ func (s *sampler) shapeOf(ids []int) (walkShape, error) {
 		markup = append(markup, spansOf(r.Text, marker)...)
 	}
 	for _, span := range markup {
-		if before := r.before(span[0]); before != grammarwalk.Markup && before == r.after(span[1]) {
+		if start := r.atStartOf(span); start != grammarwalk.Markup && start == r.after(span[1]) {
 			shape.strays++
 		}
 	}
+	shape.strays += s.falseStarts(r)
 	for i, b := range []byte(r.Text) {
 		if b < ' ' && r.before(i) == grammarwalk.Text && r.after(i+1) == grammarwalk.Text {
 			shape.controls++
 		}
 	}
 	return shape, r.err
+}
+
+// falseStarts counts the braces in content that open no call, in a format whose calls have no marker but their brace.
+func (s *sampler) falseStarts(r *reading) (n int) {
+	trigger := s.Syntax.Calls.Trigger
+	if !strings.HasPrefix(trigger, "{") {
+		return 0
+	}
+	for _, span := range spansOf(r.Text, "{") {
+		if !strings.HasPrefix(r.Text[span[0]:], trigger) && r.before(span[0]) == grammarwalk.Content {
+			n++
+		}
+	}
+	return n
 }
 
 // reading gives the grammar's state at the bytes of a generation. It keeps the first error.
@@ -91,6 +106,14 @@ func (r *reading) before(offset int) grammarwalk.State {
 
 func (r *reading) after(offset int) grammarwalk.State {
 	return r.state(r.Covering(offset))
+}
+
+// atStartOf is before for a span whose first token may also end the markup that leads to it, as "><" does.
+func (r *reading) atStartOf(span []int) grammarwalk.State {
+	if first := r.Index(span[0]); r.Offset(first) < span[0] && first+1 < r.Covering(span[1]) {
+		return r.state(first + 1)
+	}
+	return r.before(span[0])
 }
 
 func (r *reading) state(n int) grammarwalk.State {
