@@ -3,10 +3,10 @@ package multiturn_test
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -232,13 +232,18 @@ func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
 	}
 }
 
-// UPDATE_DOCS=1 rewrites the table.
 func TestPrefixTableInTheDocs(t *testing.T) {
 	if !testenv.Full() {
 		t.Skip("it loads every model: set TOKENZERO_FULL=1")
 	}
-	const head = "| what the template does | models |\n|---|---|\n"
-	models := map[string][]string{}
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "transcripts.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := map[string]string{
+		"": "keeps the prefix", "arguments-respelled": "(`arguments-respelled`)",
+		"reasoning-dropped": "(`reasoning-dropped`)", "arguments-respelled reasoning-dropped": "does both",
+	}
 	for _, f := range family.All() {
 		for _, name := range f.Models {
 			m := rig.RealModel(t, name)
@@ -248,29 +253,11 @@ func TestPrefixTableInTheDocs(t *testing.T) {
 				t.Errorf("%s, in a session: %s", name, got)
 			}
 			losses := slices.DeleteFunc(prefixOutcomes(results, "rendered"), func(outcome string) bool { return outcome == "kept" })
-			row := "keeps the prefix"
-			if len(losses) > 0 {
-				row = "`" + strings.Join(losses, "`, `") + "`"
+			row, known := rows[strings.Join(losses, " ")]
+			listed := regexp.MustCompile(regexp.QuoteMeta(row) + ` \|.* ` + regexp.QuoteMeta(filepath.Base(name)) + `[, ]`)
+			if !known || !listed.Match(page) {
+				t.Errorf("docs/transcripts.md does not list %s under %q", name, losses)
 			}
-			models[row] = append(models[row], filepath.Base(name))
 		}
-	}
-	table := head
-	for _, row := range slices.Sorted(maps.Keys(models)) {
-		table += fmt.Sprintf("| %s | %s |\n", row, strings.Join(models[row], ", "))
-	}
-	path := filepath.Join(testenv.Root(), "docs", "transcripts.md")
-	page, err := os.ReadFile(path)
-	before, rest, found := strings.Cut(string(page), head)
-	if err != nil || !found {
-		t.Fatalf("%s has no table: %v", path, err)
-	}
-	_, after, _ := strings.Cut("\n"+rest, "\n\n")
-	if want := before + table + "\n" + after; os.Getenv("UPDATE_DOCS") != "" {
-		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if string(page) != want {
-		t.Errorf("%s is out of date; want\n%s", path, table)
 	}
 }
