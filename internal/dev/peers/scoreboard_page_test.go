@@ -48,7 +48,7 @@ const coreHead = `
 ## The core cases
 
 These are the errors that an agent meets every day. [Causes](causes.md) explains the rows, and [Reports](reports.md#comparing-runs) the cells.
-Most that say *not checked* are about the prompt, of which SGLang shows only the length.
+An example that an earlier model has too is only named. Most cells that say *not checked* are about the prompt, of which SGLang shows only the length.
 `
 
 const rareHead = `
@@ -82,10 +82,10 @@ func TestScoreboardPage(t *testing.T) {
 		rarePart += faultTable(t, ofRare)
 		core, rare = append(core, ofCore...), append(rare, ofRare...)
 	}
-	page.WriteString(rareHead + rarePart)
+	text := withEachExampleOnce(page.String() + rareHead + rarePart)
 	var html bytes.Buffer
 	must(t, report.Compare(&html, report.HTML, slices.Concat(played, core, rare)...))
-	must(t, atomicfile.Write(filepath.Join(testenv.Root(), "docs", "scoreboard.md"), page.Bytes()))
+	must(t, atomicfile.Write(filepath.Join(testenv.Root(), "docs", "scoreboard.md"), []byte(text)))
 	must(t, atomicfile.Write(filepath.Join(testenv.Root(), "build", "scoreboard", "index.html"), html.Bytes()))
 }
 
@@ -201,3 +201,18 @@ func faultTable(t *testing.T, reports []string) string {
 
 // summary matches what the page of causes says too, and the check's name after it.
 var summary = regexp.MustCompile(`\| (?:[^|]*?\. )?[a-z-]+, ([\w/-]+: )`)
+
+// faultRow matches a row's cause, its cells, its example's case, and what the example shows.
+var faultRow = regexp.MustCompile(`(?m)^(\| [a-z-]+)(.* \| )([\w/-]+): .* \|$`)
+
+func withEachExampleOnce(page string) string {
+	shown := map[string]bool{}
+	return faultRow.ReplaceAllStringFunc(page, func(row string) string {
+		parts := faultRow.FindStringSubmatch(row)
+		if shown[parts[1]+parts[3]] {
+			return parts[1] + parts[2] + parts[3] + " |"
+		}
+		shown[parts[1]+parts[3]] = true
+		return row
+	})
+}
