@@ -214,3 +214,14 @@ func TestArgumentsThatAreNoObjectAreALimitOfAToolWithoutStrict(t *testing.T) {
 	rig.WantSound(t, results)
 	rig.WantInMessage(t, rig.WantFinding(t, results, finding.Warning, "keyword-dropped (engine)"), "be no object")
 }
+
+// With this seed, a walk on Llama writes a brace before its call, and one on MiMo starts a value with a marker.
+func TestStrayMarkupIsNotALostCall(t *testing.T) {
+	for _, name := range []string{"meta-llama/Llama-3.1-8B-Instruct", "XiaomiMiMo/MiMo-V2.6-Flash-RL"} {
+		t.Run(name, func(t *testing.T) {
+			m := rig.RealModel(t, name)
+			options := check.Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"sample"}, Seed: 1}
+			rig.WantSound(t, rig.Run(t, options))
+		})
+	}
+}
