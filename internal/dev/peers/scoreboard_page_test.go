@@ -42,6 +42,7 @@ const sharesFoot = `
 gpt-oss may name the tool before ~<|channel|>~, as its template does, or after it. SGLang's Python server reads only the second,
 so a log of raw output may fare better there. Its Rust server has no parser for gpt-oss, and strips Gemma's markers before it parses.
 Both serve DeepSeek V4 only with a further package, which these runs lacked.
+On Gemma, llama.cpp ends the prompt of 13 answers otherwise than the template does, so those are not judged.
 `
 
 const coreHead = `
