@@ -116,7 +116,7 @@ func (c *Command) readKnown(words []string) error {
 }
 
 func (k *kind) drops(name string) bool {
-	return k.dropped.MatchString(name) && !parsing.MatchString(name)
+	return k.dropped(name) && !aboutParsing(name)
 }
 
 // llamaFlag returns the flag that a variable such as LLAMA_ARG_CTX_SIZE stands for.
@@ -261,7 +261,7 @@ func (c *Command) publicFlags() (flags []flag) {
 		if !c.known {
 			f.values = f.values[:min(len(f.values), 1)]
 		}
-		if c.known || parsing.MatchString(f.bareName()) {
+		if c.known || aboutParsing(f.bareName()) {
 			flags = append(flags, f.public())
 		}
 	}

@@ -3,6 +3,7 @@ package launch
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A way is what stands in for the user's model.
@@ -27,8 +28,8 @@ type kind struct {
 	// These flags of the user's name something. Without modelFlags, the word after the program is the model.
 	modelFlags, tokenizerFlags, templateFlags []string
 	// dropped matches the names of flags for hardware, weights, speed, logs and the network. Every other flag is
-	// kept, since one that we do not know may bear on parsing. So is one that matches parsing.
-	dropped *regexp.Regexp
+	// kept, since one that we do not know may bear on parsing. So is one that is about parsing.
+	dropped func(name string) bool
 	// variables begins the names of the server's own settings in the environment.
 	variables string
 
@@ -39,12 +40,16 @@ type kind struct {
 	cures                    []cure
 }
 
-// names compiles patterns, which are parted by whitespace, for the whole name of a flag without its dashes.
-func names(patterns string) *regexp.Regexp {
-	return regexp.MustCompile(`^(no-)?(` + strings.Join(strings.Fields(patterns), "|") + `)$`)
+// names matches patterns, which are parted by whitespace, with the whole name of a flag without its dashes.
+// They are compiled on first use, or every command would start slower.
+func names(patterns string) func(name string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(no-)?(` + strings.Join(strings.Fields(patterns), "|") + `)$`)
+	})
+	return func(name string) bool { return compiled().MatchString(name) }
 }
 
-var parsing = names(`.*(parser|template|reasoning|thinking|grammar|structured|guided|constrained|strict-level).*`)
+var aboutParsing = names(`.*(parser|template|reasoning|thinking|grammar|structured|guided|constrained|strict-level).*`)
 
 var llamaCpp = &kind{
 	name: "llama.cpp", programs: []string{"llama-server"}, way: ggufPuppet, port: 8080, oneCore: true,
