@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -244,6 +243,7 @@ func TestPrefixTableInTheDocs(t *testing.T) {
 		"": "keeps the prefix", "arguments-respelled": "(`arguments-respelled`)",
 		"reasoning-dropped": "(`reasoning-dropped`)", "arguments-respelled reasoning-dropped": "does both",
 	}
+	models := map[string][]string{}
 	for _, f := range family.All() {
 		for _, name := range f.Models {
 			m := rig.RealModel(t, name)
@@ -254,10 +254,15 @@ func TestPrefixTableInTheDocs(t *testing.T) {
 			}
 			losses := slices.DeleteFunc(prefixOutcomes(results, "rendered"), func(outcome string) bool { return outcome == "kept" })
 			row, known := rows[strings.Join(losses, " ")]
-			listed := regexp.MustCompile(regexp.QuoteMeta(row) + ` \|.* ` + regexp.QuoteMeta(filepath.Base(name)) + `[, ]`)
-			if !known || !listed.Match(page) {
-				t.Errorf("docs/transcripts.md does not list %s under %q", name, losses)
+			if !known {
+				t.Errorf("docs/transcripts.md has no row for %s, with %q", name, losses)
 			}
+			models[row] = append(models[row], filepath.Base(name))
+		}
+	}
+	for _, row := range rows {
+		if want := row + " | " + strings.Join(models[row], ", ") + " |\n"; !strings.Contains(string(page), want) {
+			t.Errorf("docs/transcripts.md is out of date; want a row that ends in %s", want)
 		}
 	}
 }
