@@ -9,6 +9,8 @@ import (
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
 )
 
+var pythonScalars = chat.MustParse(`{"True": true, "False": false, "None": null}`).Members()
+
 var rewrites = map[string]func(chat.Value) chat.Value{
 	syntax.ObjectOnly: asObject, syntax.FreeMapKeys: withFreeMapKeys,
 	syntax.SortKeys: sortProperties, syntax.PythonScalars: withPythonScalars,
@@ -55,11 +57,10 @@ func withPythonScalars(root chat.Value) chat.Value {
 	if len(properties) == 0 {
 		return root
 	}
-	python := chat.MustParse(`{"True": true, "False": false, "None": null}`).Members()
 	for i, property := range properties {
 		var spellings []chat.Value
 		types := schema.Types(root, property.Value)
-		for _, scalar := range python {
+		for _, scalar := range pythonScalars {
 			if slices.Contains(types, scalar.Value.Kind().String()) &&
 				schema.Admits(schema.Detach(root, property.Value), scalar.Value) {
 				spellings = append(spellings, chat.String(scalar.Key))
