@@ -1,8 +1,6 @@
 package outcome
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // Count returns "1 call" or "2 calls".
 func Count(n int, noun string) string {

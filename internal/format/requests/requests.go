@@ -1,9 +1,7 @@
 // Package requests says what a chat request asks for, where package chat does not.
 package requests
 
-import (
-	"github.com/tokenzero/tokenzero/chat"
-)
+import "github.com/tokenzero/tokenzero/chat"
 
 // ForcesCall reports whether tool_choice is "required" or names a tool.
 func ForcesCall(r chat.Request) bool { return r.Mode() == chat.Required || r.Mode() == chat.Named }

@@ -198,8 +198,7 @@ func isGroup(v chat.Value) bool {
 // builtInKeys are how Gemini and Bedrock, whose entries have no "type", name what is no function.
 var builtInKeys = []string{
 	"googlesearch", "googlesearchretrieval", "googlemaps", "codeexecution", "urlcontext", "retrieval",
-	"filesearch", "computeruse",
-	"enterprisewebsearch", "cachepoint", "systemtool",
+	"filesearch", "computeruse", "enterprisewebsearch", "cachepoint", "systemtool",
 }
 
 // builtIn names a tool that the API itself provides, such as "web_search", or returns "".

@@ -34,7 +34,7 @@ func NewBuilder(body chat.Value, model string, send func(name string, event any)
 	}
 	for _, echoed := range chat.MustParse(`{"instructions": null, "max_output_tokens": null, "metadata": {},
 		"parallel_tool_calls": true, "previous_response_id": null, "reasoning": null,
-"store": true, "temperature": null,
+		"store": true, "temperature": null,
 		"text": {"format": {"type": "text"}}, "tool_choice": "auto", "tools": [], "top_p": null}`).Members() {
 		if b.head[echoed.Key] = echoed.Value; body.Get(echoed.Key).Given() {
 			b.head[echoed.Key] = body.Get(echoed.Key)
