@@ -2,7 +2,6 @@ package cases
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/tokenzero/tokenzero/chat"
 )
@@ -24,34 +23,15 @@ var entryLists = []string{"cases", "requests"}
 func mapEntries(root chat.Value, change func(name string, entry chat.Value) chat.Value) chat.Value {
 	for _, list := range entryLists {
 		if entries := root.Get(list); entries.Kind() == chat.KindObject {
-			root = root.With(list, mapParts(entries, change))
+			root = root.With(list, entries.Map(change))
 		}
 	}
 	return root
 }
 
-// mapParts returns a value with each of its members or items changed.
-func mapParts(v chat.Value, change func(key string, part chat.Value) chat.Value) chat.Value {
-	switch v.Kind() {
-	case chat.KindObject:
-		members := slices.Clone(v.Members())
-		for i, m := range members {
-			members[i].Value = change(m.Key, m.Value)
-		}
-		return chat.Object(members...)
-	case chat.KindArray:
-		items := slices.Clone(v.Items())
-		for i, item := range items {
-			items[i] = change(strconv.Itoa(i), item)
-		}
-		return chat.Array(items...)
-	}
-	return v
-}
-
 // mapSchemas returns a grammar's format with each schema changed, in the order in which they are written.
 func mapSchemas(format chat.Value, change func(schema chat.Value) chat.Value) chat.Value {
-	return mapParts(format, func(key string, part chat.Value) chat.Value {
+	return format.Map(func(key string, part chat.Value) chat.Value {
 		if key == "json_schema" {
 			return change(part)
 		}
@@ -81,7 +61,7 @@ func condense(root chat.Value) chat.Value {
 		if depth == deepestShared || place == "/grammar/format" {
 			return v
 		}
-		return mapParts(v, func(key string, part chat.Value) chat.Value {
+		return v.Map(func(key string, part chat.Value) chat.Value {
 			return share(name, place+"/"+key, depth+1, part)
 		})
 	}
@@ -120,7 +100,7 @@ func (r *reader) expand(root field) chat.Value {
 				r.fail(field{place: name + place}, "no earlier case called %s has this value", brief(earlier))
 			}
 		} else if depth < deepestShared {
-			v = mapParts(v, func(key string, part chat.Value) chat.Value {
+			v = v.Map(func(key string, part chat.Value) chat.Value {
 				return resolve(name, place+"/"+key, depth+1, part)
 			})
 		}

@@ -42,6 +42,8 @@ type Member struct {
 	Value Value
 }
 
+func (m Member) absent() bool { return m.Value.kind == Absent }
+
 // Null returns JSON null.
 func Null() Value { return Value{kind: KindNull, text: "null"} }
 
@@ -68,8 +70,7 @@ func ArrayOf[T any](elements []T, convert func(T) Value) Value {
 
 // Object returns a JSON object of the members whose value is not absent.
 func Object(members ...Member) Value {
-	absent := func(m Member) bool { return m.Value.kind == Absent }
-	return Value{kind: KindObject, members: slices.DeleteFunc(slices.Clone(members), absent)}
+	return Value{kind: KindObject, members: slices.DeleteFunc(slices.Clone(members), Member.absent)}
 }
 
 // Kind returns the value's JSON type.
@@ -134,6 +135,27 @@ func (v Value) With(key string, value Value) Value {
 func (v Value) Without(keys ...string) Value {
 	listed := func(m Member) bool { return slices.Contains(keys, m.Key) }
 	v.members = slices.DeleteFunc(slices.Clone(v.members), listed)
+	return v
+}
+
+// Map returns a copy of an object or an array with each part changed. An item's key is its index.
+// A member that becomes absent is left out. Any other value stays as it is.
+func (v Value) Map(change func(key string, part Value) Value) Value {
+	v.items, v.members = slices.Clone(v.items), slices.Clone(v.members)
+	for i, item := range v.items {
+		v.items[i] = change(strconv.Itoa(i), item)
+	}
+	for i, m := range v.members {
+		v.members[i].Value = change(m.Key, m.Value)
+	}
+	v.members = slices.DeleteFunc(v.members, Member.absent)
+	return v
+}
+
+// SortKeys returns a copy of an object with its members in the order of compare. Those that it calls equal keep theirs.
+func (v Value) SortKeys(compare func(a, b string) int) Value {
+	v.members = slices.Clone(v.members)
+	slices.SortStableFunc(v.members, func(a, b Member) int { return compare(a.Key, b.Key) })
 	return v
 }
 

@@ -31,9 +31,7 @@ func (f Format) Equal(g Format) bool { return f.canonical() == g.canonical() }
 
 func (f Format) canonical() string {
 	return f.Rewrite(func(n Format) Format {
-		members := slices.Clone(n.With("type", chat.String(n.Type())).v.Without("special_tokens").Members())
-		members = slices.DeleteFunc(members, isDefault)
-		slices.SortFunc(members, func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
-		return Format{chat.Object(members...)}
+		fields := n.With("type", chat.String(n.Type())).v.Without("special_tokens").SortKeys(strings.Compare)
+		return Format{chat.Object(slices.DeleteFunc(fields.Members(), isDefault)...)}
 	}).v.String()
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -61,11 +60,7 @@ func (c config) namedSpecials() chat.Value {
 
 // namedTokens returns the texts of the named special tokens, which templates read as variables.
 func (c config) namedTokens() chat.Value {
-	texts := chat.Object()
-	for _, m := range c.namedSpecials().Members() {
-		texts = texts.With(m.Key, chat.String(content(m.Value)))
-	}
-	return texts
+	return c.namedSpecials().Map(func(_ string, token chat.Value) chat.Value { return chat.String(content(token)) })
 }
 
 // addedToken spells a token as tokenizer.json does. The library gives out the ID.
@@ -93,13 +88,8 @@ func (c config) unlistedTokens(listed []chat.Value) []chat.Value {
 		}
 	}
 	named := c.namedSpecials().Members()
-	declared := slices.Clone(c.tokenizer.Get("added_tokens_decoder").Members())
-	slices.SortStableFunc(declared, func(a, b chat.Member) int {
-		left, _ := strconv.Atoi(a.Key)
-		right, _ := strconv.Atoi(b.Key)
-		return cmp.Compare(left, right)
-	})
-	for _, m := range declared {
+	byID := func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }
+	for _, m := range c.tokenizer.Get("added_tokens_decoder").SortKeys(byID).Members() {
 		isNamed := slices.ContainsFunc(named, func(n chat.Member) bool { return content(n.Value) == content(m.Value) })
 		add(addedToken(m.Value, m.Value.Get("special").True() || isNamed && known[content(m.Value)].IsZero()))
 	}

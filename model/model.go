@@ -12,9 +12,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/format/syntax"
@@ -205,13 +206,7 @@ func (m *Model) StopSets() StopSets { return m.stops }
 // StopIDs returns the union of the stop sets, which is never empty. The first
 // ID ends a turn for which the template writes no stop token.
 func (m *Model) StopIDs() []int {
-	var ids []int
-	for _, id := range slices.Concat(m.stops.Generation, m.stops.Config, m.stops.Tokenizer) {
-		if !slices.Contains(ids, id) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
+	return lo.Union(m.stops.Generation, m.stops.Config, m.stops.Tokenizer)
 }
 
 // Encode returns the IDs of text, with no BOS or EOS added.

@@ -30,9 +30,9 @@ func (s *Suite) Prepare(c cases.Case) (cases.Case, *finding.Finding, error) {
 	if at == len(encoded) && s.onlyEnding(c.IDs[at:]) || s.rendersAsRecorded(c) {
 		return c, nil, nil
 	}
-	f := s.drift(c, at, cause.TokenizerDrift, "the end of the completion")
+	f := s.drift(c, at, "the end of the completion")
 	if at < len(encoded) {
-		f = s.drift(c, at, cause.TokenizerDrift, s.describe(encoded[at]))
+		f = s.drift(c, at, s.describe(encoded[at]))
 	}
 	if s.model.Fidelity() == "stand-in" {
 		f.Message += "; the tokenizer is a stand-in, so use --retokenize"
@@ -65,17 +65,17 @@ func (s *Suite) decodingDrift(c cases.Case) *finding.Finding {
 	}
 	switch {
 	case rest != "":
-		return s.drift(c, at, cause.TokenizerDrift, fmt.Sprintf("%q", safetext.Head(rest, contextBytes)))
+		return s.drift(c, at, fmt.Sprintf("%q", safetext.Head(rest, contextBytes)))
 	case !s.onlyEnding(c.IDs[at:]):
-		return s.drift(c, at, cause.TokenizerDrift, "the end of the completion")
+		return s.drift(c, at, "the end of the completion")
 	}
 	return nil
 }
 
 func (s *Suite) describe(id int) string { return fmt.Sprintf("%q (ID %d)", s.file.Vocab.Text(id), id) }
 
-func (s *Suite) drift(c cases.Case, at int, why *cause.Cause, expected string) *finding.Finding {
-	f := why.Recast(finding.Finding{Expected: expected, Actual: "nothing"})
+func (s *Suite) drift(c cases.Case, at int, expected string) *finding.Finding {
+	f := cause.TokenizerDrift.Recast(finding.Finding{Expected: expected, Actual: "nothing"})
 	f.TokenIndex = &at
 	if at < len(c.IDs) {
 		f = f.At(at, c.IDs[at])

@@ -7,6 +7,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
@@ -23,7 +24,7 @@ func (s *Suite) parse(c cases.Case) finding.Result {
 	}
 	reader.Finish("")
 	want, got := *c.Message, reader.Message()
-	if hidden := c.Request.IncludeReasoning; hidden != nil && !*hidden {
+	if requests.HidesReasoning(*c.Request) {
 		got.Reasoning = want.Reasoning
 	}
 	// Servers differ, legally, in the whitespace that they keep around text.

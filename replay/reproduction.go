@@ -24,8 +24,8 @@ func (s *Suite) delivered(c cases.Case) ([]finding.Result, error) {
 		return nil, fmt.Errorf("delivered: %w", err)
 	}
 	want := *c.Message
-	if c.Request != nil && requests.HidesReasoning(*c.Request) {
-		want.Reasoning = nil
+	if c.Request != nil {
+		want = requests.Delivered(*c.Request, want)
 	}
 	return []finding.Result{s.result("delivered", c, compare.Messages(want, got)...)}, nil
 }

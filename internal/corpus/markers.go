@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -33,13 +35,11 @@ func (b *builder) markerFillings() (fillings []filling) {
 		if prefixes := b.prefixes(marker); len(prefixes) > 0 {
 			cut := prefixes[len(prefixes)-1]
 			add("start-of-"+name, "marker-prefix-at-end", "draft "+cut, InValue|InText).before = marker
-			if !slices.Contains(cuts, cut) {
-				cuts = append(cuts, cut)
-			}
+			cuts = append(cuts, cut)
 		}
 	}
 	if len(cuts) > 0 {
-		add("marker-prefixes", "marker-prefix", amongWords(cuts), InValue|InText|InPrompt)
+		add("marker-prefixes", "marker-prefix", amongWords(lo.Uniq(cuts)), InValue|InText|InPrompt)
 	}
 	if len(quotable) > 0 {
 		// A server that looks for the last marker of the prompt goes wrong in one order or the other.

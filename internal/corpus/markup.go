@@ -3,8 +3,9 @@ package corpus
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
@@ -89,11 +90,7 @@ func (c *Corpus) markupOfTemplate(simplest chat.Request) (markup Markup) {
 				shown = append(shown, token.Text)
 			}
 		}
-		for _, marker := range append(shown, closingTag.FindAllString(completion.Text, -1)...) {
-			if !slices.Contains(markup.Markers, marker) {
-				markup.Markers = append(markup.Markers, marker)
-			}
-		}
+		markup.Markers = lo.Union(markup.Markers, shown, closingTag.FindAllString(completion.Text, -1))
 		if between, ok := probe.Between(completion.Text, Reasoning, Content); ok {
 			markup.Closer = strings.TrimSpace(between)
 		}

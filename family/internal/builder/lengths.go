@@ -30,11 +30,8 @@ func boundedBefore(end string, root chat.Value) chat.Value {
 			case m.Key == "additionalProperties" && !isArgument:
 				s = s.With(m.Key, visit(m.Value, true, refs))
 			case m.Key == "properties" && !isArgument:
-				properties := slices.Clone(m.Value.Members())
-				for i := range properties {
-					properties[i].Value = visit(properties[i].Value, true, refs)
-				}
-				s = s.With(m.Key, chat.Object(properties...))
+				visitProperty := func(_ string, property chat.Value) chat.Value { return visit(property, true, refs) }
+				s = s.With(m.Key, m.Value.Map(visitProperty))
 			}
 		}
 		if isArgument {

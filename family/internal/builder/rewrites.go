@@ -33,50 +33,39 @@ func asObject(s chat.Value) chat.Value {
 
 // sortProperties orders properties as the template orders keys, in the prompt and in calls alike.
 func sortProperties(v chat.Value) chat.Value {
-	if v.Kind() == chat.KindArray {
-		return chat.ArrayOf(v.Items(), sortProperties)
-	} else if v.Kind() != chat.KindObject {
-		return v
-	}
-	members := slices.Clone(v.Members())
-	for i, m := range members {
-		members[i].Value = sortProperties(m.Value)
-		if m.Key == "properties" && m.Value.Kind() == chat.KindObject {
-			unsorted := slices.Values(members[i].Value.Members())
-			members[i].Value = chat.Object(slices.SortedStableFunc(unsorted, func(a, b chat.Member) int {
-				return strings.Compare(strings.ToLower(a.Key), strings.ToLower(b.Key))
-			})...)
+	inAnyCase := func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) }
+	return v.Map(func(key string, part chat.Value) chat.Value {
+		if key == "properties" {
+			part = part.SortKeys(inAnyCase)
 		}
-	}
-	return chat.Object(members...)
+		return sortProperties(part)
+	})
 }
 
 // withPythonScalars also admits True, False and None as arguments, which is how the template spells them.
 func withPythonScalars(root chat.Value) chat.Value {
-	properties := slices.Clone(root.Get("properties").Members())
-	if len(properties) == 0 {
+	if !root.Get("properties").Given() {
 		return root
 	}
-	for i, property := range properties {
+	return root.With("properties", root.Get("properties").Map(func(_ string, property chat.Value) chat.Value {
 		var spellings []chat.Value
-		types := schema.Types(root, property.Value)
+		types := schema.Types(root, property)
 		for _, scalar := range pythonScalars {
 			if slices.Contains(types, scalar.Value.Kind().String()) &&
-				schema.Admits(schema.Detach(root, property.Value), scalar.Value) {
+				schema.Admits(schema.Detach(root, property), scalar.Value) {
 				spellings = append(spellings, chat.String(scalar.Key))
 			}
 		}
-		if spellings != nil {
-			inPython := chat.Object().With("enum", chat.Array(spellings...))
-			properties[i].Value = chat.Object().With("anyOf", chat.Array(property.Value, inPython))
+		if spellings == nil {
+			return property
 		}
-	}
-	return root.With("properties", chat.Object(properties...))
+		return chat.Object().With("anyOf", chat.Array(property, chat.Object().With("enum", chat.Array(spellings...))))
+	}))
 }
 
 // withFreeMapKeys admits bare keys such as New York in an object that declares none. XGrammar's own are identifiers.
 func withFreeMapKeys(s chat.Value) chat.Value {
-	return mapSchemas(s, func(s chat.Value) chat.Value {
+	return schema.Rewrite(s, func(s chat.Value, _ string) chat.Value {
 		names, rest := s.Get("propertyNames"), s.Get("additionalProperties")
 		isMap := s.Get("properties").IsZero() && s.Get("patternProperties").IsZero() && !rest.Equal(chat.Bool(false)) &&
 			(rest.Given() || s.Get("type").Text() == "object" &&
@@ -88,26 +77,4 @@ func withFreeMapKeys(s chat.Value) chat.Value {
 		pattern := chat.String("^" + edge + "(" + inner + "*" + edge + ")?$")
 		return s.With("propertyNames", chat.Object().With("type", chat.String("string")).With("pattern", pattern))
 	})
-}
-
-// mapSchemas converts s and every schema inside it.
-func mapSchemas(s chat.Value, convert func(chat.Value) chat.Value) chat.Value {
-	if s.Kind() == chat.KindArray {
-		return chat.ArrayOf(s.Items(), func(item chat.Value) chat.Value { return mapSchemas(item, convert) })
-	} else if s.Kind() != chat.KindObject {
-		return s
-	}
-	for _, m := range s.Members() {
-		switch m.Key {
-		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf":
-			s = s.With(m.Key, mapSchemas(m.Value, convert))
-		case "properties", "patternProperties", "$defs", "definitions":
-			inner := slices.Clone(m.Value.Members())
-			for i := range inner {
-				inner[i].Value = mapSchemas(inner[i].Value, convert)
-			}
-			s = s.With(m.Key, chat.Object(inner...))
-		}
-	}
-	return convert(s)
 }

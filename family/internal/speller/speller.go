@@ -2,7 +2,6 @@
 package speller
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -54,18 +53,7 @@ func Turn(spec *syntax.Spec, start syntax.Start, m chat.Message) (string, error)
 }
 
 func sorted(v chat.Value) chat.Value {
-	switch v.Kind() {
-	case chat.KindArray:
-		return chat.ArrayOf(v.Items(), sorted)
-	case chat.KindObject:
-		byKey := func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) }
-		members := slices.SortedFunc(slices.Values(v.Members()), byKey)
-		for i := range members {
-			members[i].Value = sorted(members[i].Value)
-		}
-		return chat.Object(members...)
-	}
-	return v
+	return v.SortKeys(strings.Compare).Map(func(_ string, part chat.Value) chat.Value { return sorted(part) })
 }
 
 func reasoning(r syntax.Reasoning, start syntax.Start, text string) (string, error) {
@@ -157,7 +145,10 @@ func (s speller) arguments(object chat.Value) string {
 	case s.Elements != nil:
 		return join(object, "", func(m chat.Member) string { return s.element(&m.Key, m.Value) })
 	case s.StringQuote != "":
-		return s.bare(object, s.QuoteAll)
+		if s.QuoteAll {
+			object = object.Map(func(_ string, v chat.Value) chat.Value { return chat.String(s.unquoted(v)) })
+		}
+		return syntax.Bare(object, s.StringQuote)
 	}
 	return s.unquoted(object)
 }
@@ -217,27 +208,4 @@ func (s speller) element(key *string, v chat.Value) string {
 	}
 	open, end := s.Elements.Around(key, v.Kind().String())
 	return open + body + end
-}
-
-// bare spells JSON with bare keys and raw strings.
-func (s speller) bare(v chat.Value, quoteAll bool) string {
-	var items []string
-	for _, item := range v.Items() {
-		items = append(items, s.bare(item, false))
-	}
-	inner := cmp.Or(strings.Join(items, ","), join(v, ",", func(m chat.Member) string {
-		if quoteAll {
-			m.Value = chat.String(s.unquoted(m.Value))
-		}
-		return m.Key + ":" + s.bare(m.Value, false)
-	}))
-	switch v.Kind() {
-	case chat.KindArray:
-		return "[" + inner + "]"
-	case chat.KindObject:
-		return "{" + inner + "}"
-	case chat.KindString:
-		return s.StringQuote + v.Text() + s.StringQuote
-	}
-	return v.String()
 }

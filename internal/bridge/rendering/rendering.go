@@ -6,8 +6,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
@@ -54,13 +55,8 @@ func Decode(answer, sampling chat.Value, modelStopIDs []int) (Result, error) {
 	// vLLM leaves skip_special_tokens out when it is true, but then some of its parsers read the IDs, so silence proves
 	// nothing.
 	r := Result{
-		PromptIDs: prompt, StopIDs: slices.Clone(modelStopIDs),
+		PromptIDs: prompt, StopIDs: lo.Union(modelStopIDs, stopIDs),
 		SkipSpecialTokens: sampling.Get("skip_special_tokens").True(),
-	}
-	for _, id := range stopIDs {
-		if !slices.Contains(r.StopIDs, id) {
-			r.StopIDs = append(r.StopIDs, id)
-		}
 	}
 	coverage := grammar.FromTokenZero
 	if reasoningEnded.Given() {

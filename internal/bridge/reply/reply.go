@@ -5,7 +5,6 @@ package reply
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
@@ -49,24 +48,20 @@ func (r *Reader) filter(events []parser.Event) []parser.Event {
 // Delta merges the events of one step, and reports whether there is anything to send.
 // The first delta has the role, and so is always sent.
 func (r *Reader) Delta(events []parser.Event) (delta chat.Delta, send bool) {
-	var reasoning, content []string
+	var texts []chat.Delta
 	for _, e := range events {
 		switch e.Kind {
 		case parser.Reasoning:
-			reasoning = append(reasoning, e.Text)
+			texts = append(texts, chat.Delta{Reasoning: &e.Text})
 		case parser.Content:
-			content = append(content, e.Text)
+			texts = append(texts, chat.Delta{Content: &e.Text})
 		case parser.Call:
 			delta.ToolCalls = append(delta.ToolCalls, chat.ToolCallDelta{Index: r.indexed, ToolCall: e.Call})
 			r.indexed++
 		}
 	}
-	if reasoning != nil {
-		delta.Reasoning = new(strings.Join(reasoning, ""))
-	}
-	if content != nil {
-		delta.Content = new(strings.Join(content, ""))
-	}
+	joined := chat.Join(texts)
+	delta.Reasoning, delta.Content = joined.Reasoning, joined.Content
 	if !r.begun {
 		delta.Role, r.begun = "assistant", true
 	}
@@ -80,7 +75,7 @@ func (r *Reader) Message() chat.Message {
 	if requests.HidesReasoning(r.request) {
 		m.Reasoning = nil
 	}
-	if mode := r.request.Mode(); m.Content == nil && (mode == chat.Required || mode == chat.Named) {
+	if m.Content == nil && requests.ForcesCall(r.request) {
 		m.Content = new("")
 	}
 	return m

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/format/syntax"
 	"github.com/tokenzero/tokenzero/parser"
 )
 
@@ -70,20 +71,5 @@ func (c Call) Spell(v chat.Value) string {
 	if c.Quote == "" {
 		return v.String()
 	}
-	var parts []string
-	for _, item := range v.Items() {
-		parts = append(parts, c.Spell(item))
-	}
-	for _, m := range v.Members() {
-		parts = append(parts, c.SpellKey(m.Key)+c.Spell(m.Value))
-	}
-	switch v.Kind() {
-	case chat.KindString:
-		return c.Quote + v.Text() + c.Quote
-	case chat.KindArray:
-		return "[" + strings.Join(parts, ",") + "]"
-	case chat.KindObject:
-		return "{" + strings.Join(parts, ",") + "}"
-	}
-	return v.String()
+	return syntax.Bare(v, c.Quote)
 }

@@ -157,9 +157,7 @@ func shapeOf(root, s chat.Value, following []string) chat.Value {
 						chat.Bool(slices.ContainsFunc(required, chat.String(m.Key).Equal)), m.Value)
 				}))
 		}
-		members := slices.Clone(s.Members())
-		slices.SortFunc(members, func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
-		return chat.Object(members...)
+		return s.SortKeys(strings.Compare)
 	})
 }
 

@@ -160,11 +160,8 @@ func compilable(s chat.Value, compile func(chat.Value) error) (chat.Value, []sch
 			return part
 		}
 		// Without "type" or "properties" most schemas compile, so those come last.
-		members := slices.Clone(part.Members())
-		slices.SortStableFunc(members, func(a, b chat.Member) int {
-			return slices.Index(structure, a.Key) - slices.Index(structure, b.Key)
-		})
-		for _, m := range members {
+		byStructure := func(a, b string) int { return slices.Index(structure, a) - slices.Index(structure, b) }
+		for _, m := range part.SortKeys(byStructure).Members() {
 			mended := part.Without(m.Key)
 			if m.Key == "items" { // without it, XGrammar admits only the empty array
 				mended = part.With("items", chat.Bool(true)).Without("additionalItems")

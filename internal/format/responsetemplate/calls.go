@@ -33,21 +33,14 @@ func readCalls(value chat.Value, request chat.Request) []chat.ToolCall {
 
 // castArguments gives string arguments the type that the tool declares for them.
 func castArguments(arguments, parameters chat.Value) chat.Value {
-	members := slices.Clone(arguments.Members())
-	for i, m := range members {
-		property := schema.Property(parameters, parameters, m.Key)
+	return arguments.Map(func(key string, v chat.Value) chat.Value {
+		property := schema.Property(parameters, parameters, key)
 		types := schema.Types(parameters, property)
-		nullable := func(s chat.Value) bool { return s.Get("nullable").True() }
-		if slices.ContainsFunc(schema.Branches(parameters, property), nullable) {
-			types = append(types, "null")
+		if v.Kind() == chat.KindArray && !slices.Contains(types, "array") { // from merge_duplicates
+			return chat.ArrayOf(v.Items(), func(item chat.Value) chat.Value { return cast(item, types) })
 		}
-		members[i].Value = cast(m.Value, types)
-		if m.Value.Kind() == chat.KindArray && !slices.Contains(types, "array") { // from merge_duplicates
-			members[i].Value = chat.ArrayOf(m.Value.Items(),
-				func(item chat.Value) chat.Value { return cast(item, types) })
-		}
-	}
-	return chat.Object(members...)
+		return cast(v, types)
+	})
 }
 
 // cast returns a string as the first of the types, other than string, that it can be read as.

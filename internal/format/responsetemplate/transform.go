@@ -85,17 +85,8 @@ func (t transform) fill(scope chat.Value, groups map[string]string) chat.Value {
 
 // mapStrings returns v with each string, other than keys, replaced.
 func mapStrings(v chat.Value, replace func(string) chat.Value) chat.Value {
-	switch v.Kind() {
-	case chat.KindString:
+	if v.Kind() == chat.KindString {
 		return replace(v.Text())
-	case chat.KindArray:
-		return chat.ArrayOf(v.Items(), func(item chat.Value) chat.Value { return mapStrings(item, replace) })
-	case chat.KindObject:
-		members := slices.Clone(v.Members())
-		for i, m := range members {
-			members[i].Value = mapStrings(m.Value, replace)
-		}
-		return chat.Object(members...)
 	}
-	return v
+	return v.Map(func(_ string, part chat.Value) chat.Value { return mapStrings(part, replace) })
 }

@@ -51,8 +51,8 @@ var knownDraft = regexp.MustCompile(`^https?://json-schema\.org/(draft-0[467]|dr
 func Modern(s chat.Value) chat.Value {
 	tuples := false
 	declared := s.Get("$schema").Text()
-	if strings.Contains(declared, "draft-04") &&
-		knownDraft.MatchString(declared) { // draft 6 adds to it, but for the bounds below
+	// Draft 6 only adds to draft 4, but for the bounds below.
+	if strings.Contains(declared, "draft-04") && knownDraft.MatchString(declared) {
 		s = s.With("$schema", chat.String("http://json-schema.org/draft-06/schema#"))
 	}
 	s = Rewrite(s, func(s chat.Value, pointer string) chat.Value {
@@ -82,17 +82,15 @@ func withRequiredListed(s chat.Value, pointer string) chat.Value {
 	for _, m := range s.Get("properties").Members() {
 		if flag := m.Value.Get("required"); flag.Kind() == chat.KindBool {
 			s = s.With("properties", s.Get("properties").With(m.Key, m.Value.Without("required")))
-			if listed := s.Get("required").
-				Items(); flag.True() &&
-				!slices.ContainsFunc(listed, chat.String(m.Key).Equal) {
+			listed := s.Get("required").Items()
+			if flag.True() && !slices.ContainsFunc(listed, chat.String(m.Key).Equal) {
 				s = s.With("required", chat.Array(append(slices.Clone(listed), chat.String(m.Key))...))
 			}
 		}
 	}
 	steps := strings.Split(pointer, "/")
-	if isProperty := len(steps) > 2 &&
-		steps[len(steps)-2] == "properties"; !isProperty &&
-		s.Get("required").Kind() == chat.KindBool {
+	isProperty := len(steps) > 2 && steps[len(steps)-2] == "properties"
+	if !isProperty && s.Get("required").Kind() == chat.KindBool {
 		return s.Without("required")
 	}
 	return s

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -27,28 +26,23 @@ func Rewrite(s chat.Value, change func(s chat.Value, pointer string) chat.Value)
 }
 
 func rewrite(s chat.Value, pointer string, change func(chat.Value, string) chat.Value) chat.Value {
-	if s.Kind() == chat.KindArray {
-		items := slices.Clone(s.Items())
-		for i := range items {
-			items[i] = rewrite(items[i], pointer+"/"+strconv.Itoa(i), change)
-		}
-		return chat.Array(items...)
-	} else if s.Kind() != chat.KindObject {
-		return s
+	each := func(schemas chat.Value, at string) chat.Value {
+		return schemas.Map(func(key string, s chat.Value) chat.Value {
+			return rewrite(s, at+"/"+PointerStep(key), change)
+		})
 	}
-	members := slices.Clone(s.Members())
-	for i, m := range members {
-		if at := pointer + "/" + m.Key; slices.Contains(schemasInside, m.Key) {
-			members[i].Value = rewrite(m.Value, at, change)
-		} else if slices.Contains(schemasByName, m.Key) && m.Value.Kind() == chat.KindObject {
-			named := slices.Clone(m.Value.Members())
-			for j := range named {
-				named[j].Value = rewrite(named[j].Value, at+"/"+PointerStep(named[j].Key), change)
-			}
-			members[i].Value = chat.Object(named...)
-		}
+	if s.Kind() != chat.KindObject {
+		return each(s, pointer)
 	}
-	return change(chat.Object(members...), pointer)
+	return change(s.Map(func(keyword string, v chat.Value) chat.Value {
+		switch {
+		case slices.Contains(schemasInside, keyword):
+			return rewrite(v, pointer+"/"+keyword, change)
+		case slices.Contains(schemasByName, keyword) && v.Kind() == chat.KindObject:
+			return each(v, pointer+"/"+keyword)
+		}
+		return v
+	}), pointer)
 }
 
 // PointerStep returns a key as a JSON pointer spells it.

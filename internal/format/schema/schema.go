@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 )
 
@@ -96,18 +98,11 @@ func requiredKeys(root, s chat.Value, byRef map[string][]string) []string {
 			if i == 0 {
 				common = own
 			}
-			common = slices.DeleteFunc(slices.Clone(common),
-				func(key string) bool { return !slices.Contains(own, key) })
+			common = slices.DeleteFunc(slices.Clone(common), func(k string) bool { return !slices.Contains(own, k) })
 		}
 		keys = append(keys, common...)
 	}
-	var distinct []string
-	for _, key := range keys {
-		if !slices.Contains(distinct, key) {
-			distinct = append(distinct, key)
-		}
-	}
-	return distinct
+	return lo.Uniq(keys)
 }
 
 // Property returns the schema of one member of the object that s describes, or an absent value.
@@ -148,13 +143,9 @@ func patternProperty(s chat.Value, key string) chat.Value {
 func Types(root, s chat.Value) []string {
 	var types []string
 	for _, branch := range Branches(root, s) {
-		for _, name := range ownTypes(branch) {
-			if !slices.Contains(types, name) {
-				types = append(types, name)
-			}
-		}
+		types = append(types, ownTypes(branch)...)
 	}
-	return types
+	return lo.Uniq(types)
 }
 
 func ownTypes(s chat.Value) (types []string) {
@@ -225,19 +216,10 @@ func Detach(root, s chat.Value) chat.Value {
 }
 
 func mapRefs(v chat.Value, convert func(string) string) chat.Value {
-	switch v.Kind() {
-	case chat.KindArray:
-		return chat.ArrayOf(v.Items(), func(item chat.Value) chat.Value { return mapRefs(item, convert) })
-	case chat.KindObject:
-		members := slices.Clone(v.Members())
-		for i, m := range members {
-			if m.Key == "$ref" && m.Value.Kind() == chat.KindString {
-				members[i].Value = chat.String(convert(m.Value.Text()))
-			} else {
-				members[i].Value = mapRefs(m.Value, convert)
-			}
+	return v.Map(func(key string, part chat.Value) chat.Value {
+		if key == "$ref" && part.Kind() == chat.KindString {
+			return chat.String(convert(part.Text()))
 		}
-		return chat.Object(members...)
-	}
-	return v
+		return mapRefs(part, convert)
+	})
 }

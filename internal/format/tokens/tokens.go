@@ -21,13 +21,19 @@ func CommonPrefix[T comparable](a, b []T) int {
 	return n
 }
 
+// CommonSuffix returns how many elements a and b share at their end.
+func CommonSuffix[T comparable](a, b []T) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[len(a)-1-n] == b[len(b)-1-n] {
+		n++
+	}
+	return n
+}
+
 // CommonEnds returns how many elements two lists share at their start, and how many more at their end.
 func CommonEnds[T comparable](a, b []T) (head, tail int) {
 	head = CommonPrefix(a, b)
-	for head+tail < min(len(a), len(b)) && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	return head, tail
+	return head, CommonSuffix(a[head:], b[head:])
 }
 
 // CutStop returns ids without a final stop token, and that token alone, or nothing if the generation was cut off.

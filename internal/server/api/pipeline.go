@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
@@ -58,11 +60,7 @@ func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	rendered, err := frontend.Builtin{
 		Model: s.options.Model, StrictLevel: s.options.StrictLevel,
 	}.RenderWithPrompt(turn.Request, turn.PromptIDs)
-	for _, id := range p.stopIDs {
-		if !slices.Contains(rendered.StopIDs, id) {
-			rendered.StopIDs = append(slices.Clip(rendered.StopIDs), id)
-		}
-	}
+	rendered.StopIDs = lo.Union(rendered.StopIDs, p.stopIDs)
 	return &job{
 		params: p, turn: turn,
 		Request: engine.Request{Rendered: rendered, Sampling: p.sampling, Chat: turn.Request},

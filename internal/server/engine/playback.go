@@ -10,6 +10,7 @@ import (
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // Playback answers each request with the IDs of the case that fits it best. It
@@ -103,11 +104,11 @@ func fit(c cases.Case, request Request) []int {
 		rank(sameMessages && c.Request.Mode() == mode && sameState(*c.Request, asked)),
 		rank(c.Request.ResponseSchema().Given() == asked.ResponseSchema().Given()),
 		// In another state, such as with thinking off, the same tokens would mean something else.
-		rank(sameState(*c.Request, asked) || commonSuffix(c.PromptTail, request.PromptIDs) >= 2),
+		rank(sameState(*c.Request, asked) || tokens.CommonSuffix(c.PromptTail, request.PromptIDs) >= 2),
 		rank((len(calls) == 0) == (answersResult || mode == chat.None)), // so that a client's tool loop ends
 		rank(!slices.ContainsFunc(calls, forbidden) && (asked.Parallel() || len(calls) <= 1)),
 		rank(c.Request.Mode() == mode),
-		commonSuffix(c.PromptTail, request.PromptIDs),
+		tokens.CommonSuffix(c.PromptTail, request.PromptIDs),
 	}
 }
 
@@ -118,14 +119,6 @@ func sameState(a, b chat.Request) bool {
 
 func sameMessage(a, b chat.Message) bool {
 	return a.Role == b.Role && a.ContentText() == b.ContentText()
-}
-
-func commonSuffix(a, b []int) int {
-	n := 0
-	for n < min(len(a), len(b)) && a[len(a)-1-n] == b[len(b)-1-n] {
-		n++
-	}
-	return n
 }
 
 func rank(good bool) int {

@@ -66,11 +66,8 @@ func (e VLLM) Generate(ctx context.Context, request Request) iter.Seq2[Chunk, er
 					return nil
 				}
 			}
-			if cached, ok := event.Get("usage").
-				Get("prompt_tokens_details").
-				Get("cached_tokens").
-				Int(); ok &&
-				last != nil {
+			cached, ok := event.Get("usage").Get("prompt_tokens_details").Get("cached_tokens").Int()
+			if ok && last != nil {
 				last.Cached = &cached
 			}
 		}

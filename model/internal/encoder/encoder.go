@@ -135,31 +135,22 @@ func argumentText(v chat.Value) string {
 
 // throughPython returns v as it is after json.loads and json.dumps, which spell floats anew.
 func throughPython(v chat.Value, sortKeys bool) chat.Value {
-	switch v.Kind() {
-	case chat.KindArray:
-		return chat.ArrayOf(v.Items(), func(item chat.Value) chat.Value { return throughPython(item, sortKeys) })
-	case chat.KindObject:
-		members := slices.Clone(v.Members())
-		for i := range members {
-			members[i].Value = throughPython(members[i].Value, sortKeys)
-		}
-		if sortKeys {
-			slices.SortStableFunc(members, func(a, b chat.Member) int { return strings.Compare(a.Key, b.Key) })
-		}
-		return chat.Object(members...)
-	case chat.KindNumber:
-		x, err := strconv.ParseFloat(v.String(), 64)
-		if err != nil || !strings.ContainsAny(v.String(), ".eE") {
-			return v
-		}
-		if size := math.Abs(x); size != 0 && (size < 1e-4 || size >= 1e16) {
-			return chat.MustParse(strconv.FormatFloat(x, 'e', -1, 64))
-		}
-		text := strconv.FormatFloat(x, 'f', -1, 64)
-		if !strings.Contains(text, ".") {
-			text += ".0"
-		}
-		return chat.MustParse(text)
+	if sortKeys {
+		v = v.SortKeys(strings.Compare)
 	}
-	return v
+	if v.Kind() != chat.KindNumber {
+		return v.Map(func(_ string, part chat.Value) chat.Value { return throughPython(part, sortKeys) })
+	}
+	x, err := strconv.ParseFloat(v.String(), 64)
+	if err != nil || !strings.ContainsAny(v.String(), ".eE") {
+		return v
+	}
+	if size := math.Abs(x); size != 0 && (size < 1e-4 || size >= 1e16) {
+		return chat.MustParse(strconv.FormatFloat(x, 'e', -1, 64))
+	}
+	text := strconv.FormatFloat(x, 'f', -1, 64)
+	if !strings.Contains(text, ".") {
+		text += ".0"
+	}
+	return chat.MustParse(text)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
@@ -38,17 +40,9 @@ func (a *alphabet) pieces(text string) []string {
 	return pieces
 }
 
-// markers returns each marker in the texts once.
-func (a *alphabet) markers(texts ...string) []string {
-	var markers []string
-	for _, text := range texts {
-		for _, piece := range a.pieces(text) {
-			if a.marker(piece) != "" && !slices.Contains(markers, piece) {
-				markers = append(markers, piece)
-			}
-		}
-	}
-	return markers
+// markers returns each marker in a text once.
+func (a *alphabet) markers(text string) []string {
+	return lo.Uniq(slices.DeleteFunc(a.pieces(text), func(piece string) bool { return a.marker(piece) == "" }))
 }
 
 func (a *alphabet) commonPrefix(x, y string) string {
@@ -57,10 +51,8 @@ func (a *alphabet) commonPrefix(x, y string) string {
 }
 
 func (a *alphabet) commonSuffix(x, y string) string {
-	xs, ys := a.pieces(x), a.pieces(y)
-	slices.Reverse(xs)
-	slices.Reverse(ys)
-	return x[len(x)-len(strings.Join(xs[:tokens.CommonPrefix(xs, ys)], "")):]
+	pieces := a.pieces(x)
+	return strings.Join(pieces[len(pieces)-tokens.CommonSuffix(pieces, a.pieces(y)):], "")
 }
 
 func trimLeft(s string) string  { return strings.TrimLeftFunc(s, unicode.IsSpace) }

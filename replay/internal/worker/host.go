@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tokenzero/tokenzero/cgo/xgrammar"
+	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // An Op is what a request asks of its target.
@@ -171,10 +172,8 @@ func try(m *xgrammar.Matcher, ids, ends []int32) ([]xgrammar.Verdict, error) {
 	var held []int32
 	start := int32(0)
 	for i, end := range ends {
-		walk, shared := ids[start:end], 0
-		for shared < min(len(held), len(walk)) && held[shared] == walk[shared] {
-			shared++
-		}
+		walk := ids[start:end]
+		shared := tokens.CommonPrefix(held, walk)
 		if err := m.Rollback(len(held) - shared); err != nil {
 			return nil, err
 		}
