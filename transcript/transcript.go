@@ -14,6 +14,8 @@ import (
 	"fmt"
 	"slices"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
@@ -47,7 +49,8 @@ type Store struct {
 	headers      []string // none if the template has no such header
 	emptyMessage string   // stands before the header of a call, in a few templates
 	reasons      bool     // the model has a reasoning parser
-	sessions     sessions
+	sessions     *lru.Cache[string, *session]
+	maxTokens    int
 }
 
 // New returns an empty store, after rendering a probe conversation to check the header.
@@ -57,8 +60,10 @@ func New(m *model.Model, options Options) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{model: m, reasons: p.ReasoningEnded() != nil}
-	s.sessions.maxCount = cmp.Or(options.MaxSessions, 256)
-	s.sessions.maxTokens = cmp.Or(options.MaxSessionTokens, 1<<18)
+	s.maxTokens = cmp.Or(options.MaxSessionTokens, 1<<18)
+	if s.sessions, err = lru.New[string, *session](cmp.Or(options.MaxSessions, 256)); err != nil {
+		return nil, fmt.Errorf("MaxSessions: %w", err)
+	}
 	s.headers, err = findHeaders(m, p.Markers(), options.AssistantHeader)
 	if err == nil {
 		s.emptyMessage = emptyMessage(m, s.headers[0])
@@ -101,15 +106,14 @@ type Turn struct {
 	// without the stop token, if they are a proper prefix of this prompt, and otherwise 0.
 	Reusable int
 
-	store *Store
-	id    string
-	epoch uint64
+	store   *Store
+	session *session // nil for an anonymous one
 }
 
 // Begin builds the prompt for a request. The session "" is anonymous: it stores
 // nothing. An error that blames the conversation wraps [model.ErrRefused].
 func (s *Store) Begin(session string, request chat.Request) (*Turn, error) {
-	t := &Turn{store: s, id: session}
+	t := &Turn{store: s}
 	var err error
 	if t.Request, t.ReturnReasoning, err = s.ReturnReasoning(request); err != nil {
 		return nil, err
@@ -119,7 +123,8 @@ func (s *Store) Begin(session string, request chat.Request) (*Turn, error) {
 		if !validID(session) {
 			return nil, ErrSessionID
 		}
-		past, t.epoch = s.sessions.get(session)
+		t.session = s.session(session)
+		past = t.session.past()
 	}
 	if matches := past.match(t.Request); len(matches) > 0 {
 		if t.PromptIDs, err = s.splice(t.Request, matches); err != nil {
@@ -147,11 +152,11 @@ func (s *Store) Begin(session string, request chat.Request) (*Turn, error) {
 // the generated IDs, or nil if a stop string cut them. It replaces the records
 // from this turn on. It does nothing if the session was cleared since [Store.Begin].
 func (t *Turn) Record(given chat.Message, ids []int) {
-	if t.id == "" {
+	if t.session == nil {
 		return
 	}
 	ids, _ = tokens.CutStop(ids, t.store.model.StopIDs())
-	r := record{answer: answerOf(given), reasoning: reasoningPrint(given.ReasoningText())}
+	r := &record{answer: answerOf(given), reasoning: reasoningPrint(given.ReasoningText())}
 	index := len(assistantMessages(t.Request))
 	var resident digest
 	if ids != nil {
@@ -161,10 +166,9 @@ func (t *Turn) Record(given chat.Message, ids []int) {
 		}
 	}
 	if t.Request.ContinueFinalMessage { // the client's next message holds more than it was given
-		t.store.sessions.put(t.id, t.epoch, index, nil, resident)
-		return
+		r = nil
 	}
-	t.store.sessions.put(t.id, t.epoch, index, &r, resident)
+	t.session.put(index, r, resident, t.store.maxTokens)
 }
 
 // Clear forgets a session. Clearing one that does not exist is no error.
@@ -172,7 +176,7 @@ func (s *Store) Clear(session string) error {
 	if !validID(session) {
 		return ErrSessionID
 	}
-	s.sessions.clear(session)
+	s.sessions.Remove(session)
 	return nil
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
-	"github.com/tokenzero/tokenzero/internal/server/api"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/internal/wire/sse"
@@ -58,7 +57,7 @@ func (f Server) Run(t *testing.T, only string) []finding.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sound, err := api.New(api.Options{Model: f.Model, Sessions: sessions, Engine: scripted})
+	sound, err := serve.New(serve.Options{Model: f.Model, Sessions: sessions, Engine: scripted})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +75,7 @@ type HTTPStatus int
 
 func (s HTTPStatus) Error() string { return http.StatusText(int(s)) }
 
-func (f Server) wrap(server http.Handler, sound *api.Server) http.Handler {
+func (f Server) wrap(server http.Handler, sound *serve.Server) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if f.Around == nil || r.Method != http.MethodPost || strings.HasSuffix(r.URL.Path, "render") {
 			server.ServeHTTP(w, r)

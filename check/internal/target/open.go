@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"time"
 
@@ -13,8 +14,8 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/server/api"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/internal/snapshot"
 	"github.com/tokenzero/tokenzero/internal/target/puppeteer"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -78,7 +79,7 @@ func (t *Target) openParts(value any, c *corpus.Corpus) error {
 func (t *Target) openBuiltin(builtin frontend.Builtin, c *corpus.Corpus) error {
 	t.can, t.KnowsNoFormat = Generates, c.Model.Family() == nil
 	t.routes = func(model engine.Engine) (script.Poster, error) {
-		return api.New(api.Options{Model: builtin.Model, Engine: model})
+		return serve.New(serve.Options{Model: builtin.Model, Engine: model, MaxBodyBytes: math.MaxInt32})
 	}
 	return t.openParts(builtin, c)
 }

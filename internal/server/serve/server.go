@@ -10,14 +10,24 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptest"
+	"path"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
-	"github.com/tokenzero/tokenzero/internal/server/api"
+	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve/internal/responses"
+	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
+	"github.com/tokenzero/tokenzero/internal/wire/sse"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/transcript"
 )
@@ -41,9 +51,13 @@ type Options struct {
 
 // Server is an [http.Handler] that serves one model.
 type Server struct {
-	options Options
-	routes  *http.ServeMux
-	slots   chan struct{}
+	*http.ServeMux
+	options   Options
+	names     []string
+	started   time.Time
+	sessions  *transcript.Store
+	responses *responses.Store
+	slots     chan struct{}
 }
 
 // New returns a server. The caller keeps the model open for as long as it runs.
@@ -55,32 +69,22 @@ func New(options Options) (*Server, error) {
 		return nil, errors.New("a limit cannot be negative")
 	}
 	options.MaxBodyBytes = cmp.Or(options.MaxBodyBytes, 16<<20)
-	answers, err := api.New(api.Options{
-		Model: options.Model, Engine: options.Engine, Names: options.Names, StrictLevel: options.StrictLevel,
-		Sessions: options.Sessions, MaxModelLen: options.MaxModelLen, MaxStoredResponses: options.MaxStoredResponses,
-	})
+	options.StrictLevel = cmp.Or(options.StrictLevel, family.StrictAuto)
+	options.MaxModelLen = cmp.Or(options.MaxModelLen, 1<<18)
+	sessions, err := transcript.New(options.Model, options.Sessions)
 	if err != nil {
 		return nil, err
 	}
+	name := options.Model.Name()
 	s := &Server{
-		options: options, routes: http.NewServeMux(), slots: make(chan struct{}, cmp.Or(options.MaxConcurrent, 512)),
+		ServeMux: http.NewServeMux(), options: options, started: time.Now(), sessions: sessions,
+		names:     slices.Concat(options.Names, []string{name, path.Base(name)}),
+		responses: &responses.Store{MaxCount: cmp.Or(options.MaxStoredResponses, 1024), MaxBytes: 256 << 20},
+		slots:     make(chan struct{}, cmp.Or(options.MaxConcurrent, 512)),
 	}
-	for _, route := range answers.Routes() {
-		s.routes.Handle(route.Method+" "+route.Path, handler(func(x *exchange) error { return s.run(x, route) }))
-		s.routes.Handle(route.Path, handler(func(x *exchange) error {
-			x.writer.Header().Set("Allow", route.Method)
-			return &api.Error{
-				Status: http.StatusMethodNotAllowed, Code: "method_not_allowed",
-				Message: "this route takes " + route.Method,
-			}
-		}))
-	}
-	s.routes.Handle("/", handler(func(x *exchange) error { return api.NoRoute(x.Path) }))
+	s.addRoutes()
 	return s, nil
 }
-
-// ServeHTTP implements [http.Handler].
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
 
 // Serve answers on a listener until ctx ends, and then drains: it takes no new
 // request and lets the running ones finish. Any that outlast the timeout end in an error.
@@ -108,24 +112,28 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-// run admits a request and reads its JSON object, if the route takes one.
-func (s *Server) run(x *exchange, route api.Route) error {
-	if !route.TakesBody {
-		return route.Answer(&x.Exchange, chat.Object().With("id", chat.String(x.request.PathValue("id"))))
+// Post is [frontend.HTTP.Post] without a socket: it returns a route's answer, or the data of each event.
+func (s *Server) Post(ctx context.Context, route string, body chat.Value) (answers []chat.Value, err error) {
+	w := httptest.NewRecorder()
+	s.ServeHTTP(w, httptest.NewRequestWithContext(ctx, http.MethodPost, route, strings.NewReader(body.String())))
+	if whole, err := chat.Parse(w.Body.Bytes()); err == nil {
+		answers = []chat.Value{whole}
 	}
-	select {
-	case s.slots <- struct{}{}:
-		defer func() { <-s.slots }()
-	default:
-		x.writer.Header().Set("Retry-After", "1")
-		return &api.Error{
-			Status: http.StatusTooManyRequests, Code: "rate_limit_exceeded",
-			Message: "too many requests are running; try again",
+	for event := range sse.Read(w.Body) {
+		if string(event.Data) == sse.Done {
+			break
 		}
+		answer, err := chat.Parse(event.Data)
+		if err != nil {
+			return nil, err
+		}
+		answers = append(answers, answer)
 	}
-	body, err := x.readBody(s.options.MaxBodyBytes)
-	if err != nil {
-		return err
+	switch failure := httpjson.ErrorMessage(lo.LastOrEmpty(answers)); {
+	case w.Code == http.StatusBadRequest:
+		return nil, fmt.Errorf("%w: %s", frontend.ErrRefused, failure)
+	case failure != "":
+		return nil, errors.New(failure)
 	}
-	return route.Answer(&x.Exchange, body)
+	return answers, nil
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
-	"github.com/tokenzero/tokenzero/internal/server/api"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
+	"github.com/tokenzero/tokenzero/internal/server/serve"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
@@ -24,7 +24,7 @@ import (
 // scriptedRoutes is our own chat and Responses routes as a [script.Player], with a defect.
 type scriptedRoutes struct {
 	frontend.Builtin
-	server *api.Server
+	server *serve.Server
 	defect func(script.Script, *script.Played) error
 }
 
@@ -39,7 +39,7 @@ type performanceKey struct{}
 func playOnRoutes(t *testing.T, only, cases string, defect func(script.Script, *script.Played) error) []finding.Result {
 	t.Helper()
 	builtin := frontend.Builtin{Model: rig.Tiny(t)}
-	server, err := api.New(api.Options{Model: builtin.Model, Engine: engine.Func(perform)})
+	server, err := serve.New(serve.Options{Model: builtin.Model, Engine: engine.Func(perform)})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package api
+package serve
 
 import (
 	"fmt"
@@ -40,5 +40,5 @@ func (s *Server) refuseOverlong(request chat.Request) error {
 func (s *Server) tooLong(tokens string) error {
 	message := fmt.Sprintf("messages: the prompt has %s tokens, and the limit with the answer is %d", tokens,
 		s.options.MaxModelLen)
-	return &Error{http.StatusBadRequest, "context_length_exceeded", message}
+	return &apiError{http.StatusBadRequest, "context_length_exceeded", message}
 }

@@ -1,4 +1,4 @@
-package api
+package serve
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
-	"github.com/tokenzero/tokenzero/internal/server/api/internal/responses"
+	"github.com/tokenzero/tokenzero/internal/server/serve/internal/responses"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
@@ -16,14 +16,14 @@ import (
 var ownNames = strings.NewReplacer("max_completion_tokens:", "max_output_tokens:", "response_format:", "text.format:",
 	"messages:", "input:")
 
-func (s *Server) respond(x *Exchange, body chat.Value) error {
+func (s *Server) respond(x *exchange, body chat.Value) error {
 	history, err := s.previous(body.Get("previous_response_id"))
 	if err != nil {
 		return err
 	}
 	request, conversation, err := openai.ChatRequestOf(body, history)
 	if err != nil {
-		return Invalid("%v", err)
+		return invalid("%v", err)
 	}
 	store, err := readBool(body, "store")
 	if err != nil {
@@ -46,8 +46,8 @@ func (s *Server) respond(x *Exchange, body chat.Value) error {
 		send = func(string, any) {}
 	}
 	b := responses.NewBuilder(body, s.names[0], send)
-	x.onFailure = func(e *Error) { b.Fail(e.Message, e.value()) }
-	d, err := s.generate(x.Context, j, func(step step) {
+	x.onFailure = func(e *apiError) { b.Fail(e.Message, e.value()) }
+	d, err := s.generate(x.ctx, j, func(step step) {
 		b.Start()
 		for i := range step.events { // one at a time, so that items keep the model's order
 			delta, _ := step.reader.Delta(step.events[i : i+1])
@@ -78,7 +78,7 @@ func (s *Server) previous(id chat.Value) ([]chat.Message, error) {
 	if !ok {
 		message := fmt.Sprintf("previous_response_id: %s does not exist; "+
 			"it was never stored, or newer ones took its place", safetext.Head(id.String(), 100))
-		return nil, &Error{http.StatusNotFound, "previous_response_not_found", message}
+		return nil, &apiError{http.StatusNotFound, "previous_response_not_found", message}
 	}
 	return history, nil
 }

@@ -1,6 +1,7 @@
-package api
+package serve
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/http"
@@ -34,51 +35,26 @@ var ranges = []struct {
 	low, high float64
 	integer   bool
 }{
-	{
-		"max_tokens",
-		1,
-		math.Inf(1),
-		true,
-	},
+	{"max_tokens", 1, math.Inf(1), true},
 	{"max_completion_tokens", 1, math.Inf(1), true},
 	{"min_tokens", 0, math.Inf(1), true},
 	{"temperature", 0, 2, false},
 	{"top_p", 0, 1, false},
 	{"min_p", 0, 1, false},
 	{"top_k", -1, math.Inf(1), true},
-	{
-		"presence_penalty",
-		-2,
-		2,
-		false,
-	},
+	{"presence_penalty", -2, 2, false},
 	{"frequency_penalty", -2, 2, false},
 	{"repetition_penalty", 0, math.Inf(1), false},
 	{"seed", math.Inf(-1), math.Inf(1), true},
 	{"n", 1, maxChoices, true},
 }
 
-// unsupported holds the members of OpenAI's and vLLM's requests that would change the answer, and that no route
-// honours.
+// unsupported holds the members of OpenAI's and vLLM's requests that would change the answer,
+// and that no route honours.
 var unsupported = []string{
-	"top_logprobs",
-	"prompt_logprobs",
-	"logprob_token_ids",
-	"use_beam_search",
-	"echo",
-	"ignore_eos",
-	"bad_words",
-	"allowed_token_ids",
-	"functions",
-	"structured_outputs",
-	"chat_template",
-	"documents",
-	"add_special_tokens",
-	"truncate_prompt_tokens",
-	"thinking_token_budget",
-	"repetition_detection",
-	"audio",
-	"web_search_options",
+	"top_logprobs", "prompt_logprobs", "logprob_token_ids", "use_beam_search", "echo", "ignore_eos", "bad_words",
+	"allowed_token_ids", "functions", "structured_outputs", "chat_template", "documents", "add_special_tokens",
+	"truncate_prompt_tokens", "thinking_token_budget", "repetition_detection", "audio", "web_search_options",
 	"previous_input_messages",
 }
 
@@ -88,11 +64,11 @@ func readParams(extra chat.Value) (p params, err error) {
 		asksNothing := slices.Contains([]string{"false", "[]"}, v.String()) ||
 			v.String() == "0" && name != "thinking_token_budget"
 		if v.Given() && !asksNothing {
-			return p, Invalid("%s: is not supported", name)
+			return p, invalid("%s: is not supported", name)
 		}
 	}
 	if p.stopIDs, err = openai.TokenIDs(extra, "stop_token_ids"); err != nil {
-		return p, Invalid("%v", err)
+		return p, invalid("%v", err)
 	}
 	for name, into := range map[string]*bool{
 		"stream": &p.stream, "logprobs": &p.logprobs, "return_token_ids": &p.tokenIDs,
@@ -118,7 +94,7 @@ func readParams(extra chat.Value) (p params, err error) {
 func readBool(body chat.Value, name string) (bool, error) {
 	v := body.Get(name)
 	if v.Given() && v.Kind() != chat.KindBool {
-		return false, Invalid("%s: want true or false, got %s", name, v.Kind())
+		return false, invalid("%s: want true or false, got %s", name, v.Kind())
 	}
 	return v.True(), nil
 }
@@ -139,7 +115,7 @@ func readSampling(extra chat.Value) (chat.Value, error) {
 			if !math.IsInf(r.high, 0) {
 				want += fmt.Sprint(" to ", r.high)
 			}
-			return sampling, Invalid("%s: want %s, got %s", r.name, want, safetext.Head(v.String(), 40))
+			return sampling, invalid("%s: want %s, got %s", r.name, want, safetext.Head(v.String(), 40))
 		}
 		sampling = sampling.With(r.name, v)
 	}
@@ -147,7 +123,7 @@ func readSampling(extra chat.Value) (chat.Value, error) {
 		sampling = sampling.Without("max_completion_tokens").With("max_tokens", limit)
 	}
 	if bias := extra.Get("logit_bias"); bias.Given() && bias.Kind() != chat.KindObject {
-		return sampling, Invalid("logit_bias: want an object, got %s", bias.Kind())
+		return sampling, invalid("logit_bias: want an object, got %s", bias.Kind())
 	} else if len(bias.Members()) > 0 {
 		sampling = sampling.With("logit_bias", bias)
 	}
@@ -161,9 +137,9 @@ func readStop(v chat.Value) ([]string, error) {
 	}
 	var stop []string
 	for _, item := range items {
-		if stop = append(stop, item.Text()); item.Text() == "" || len(item.Text()) > maxStopBytes ||
-			len(stop) > maxStopStrings {
-			return nil, Invalid("stop: want up to %d strings of 1 to %d bytes", maxStopStrings, maxStopBytes)
+		stop = append(stop, item.Text())
+		if item.Text() == "" || len(item.Text()) > maxStopBytes || len(stop) > maxStopStrings {
+			return nil, invalid("stop: want up to %d strings of 1 to %d bytes", maxStopStrings, maxStopBytes)
 		}
 	}
 	return stop, nil
@@ -177,24 +153,25 @@ func (s *Server) checkModel(body chat.Value) error {
 	}
 	asked := safetext.Head(name.String(), 100)
 	message := fmt.Sprintf("model: %s does not exist; this server has %q", asked, s.names[0])
-	return &Error{http.StatusNotFound, "model_not_found", message}
+	return &apiError{http.StatusNotFound, "model_not_found", message}
 }
 
 // sessionOf returns the session that a request names, or "".
-func sessionOf(x *Exchange, body chat.Value) (string, error) {
+func sessionOf(x *exchange, body chat.Value) (string, error) {
 	if id := body.Get("session_id"); id.Given() {
 		if id.Text() == "" {
-			return "", Invalid("session_id: want a string that is not empty")
+			return "", invalid("session_id: want a string that is not empty")
 		}
 		return id.Text(), nil
 	}
-	return x.Session, nil
+	header := x.request.Header.Get
+	return cmp.Or(header("X-ExecuTorch-Session-ID"), header("session_id"), header("x-session-affinity")), nil
 }
 
 func decodeRequest(body chat.Value) (chat.Request, error) {
 	request, err := chat.DecodeRequest(body)
 	if err != nil {
-		return request, Invalid("%v", err)
+		return request, invalid("%v", err)
 	}
 	return request, nil
 }

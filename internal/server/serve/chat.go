@@ -1,4 +1,4 @@
-package api
+package serve
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 // maxFanOut bounds the generations that one request runs at once.
 const maxFanOut = 8
 
-func (s *Server) prepareChat(x *Exchange, body chat.Value) (*job, error) {
+func (s *Server) prepareChat(x *exchange, body chat.Value) (*job, error) {
 	request, err := decodeRequest(body)
 	if err != nil {
 		return nil, err
@@ -27,7 +27,7 @@ func (s *Server) prepareChat(x *Exchange, body chat.Value) (*job, error) {
 	return s.prepare(request, session)
 }
 
-func (s *Server) chat(x *Exchange, body chat.Value) error {
+func (s *Server) chat(x *exchange, body chat.Value) error {
 	j, err := s.prepareChat(x, body)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (s *Server) chat(x *Exchange, body chat.Value) error {
 	if j.stream {
 		return s.streamChat(x, jobs)
 	}
-	answers, err := s.generateAll(x.Context, jobs)
+	answers, err := s.generateAll(x.ctx, jobs)
 	if err != nil {
 		return err
 	}
@@ -53,11 +53,11 @@ func (s *Server) chat(x *Exchange, body chat.Value) error {
 	return x.answer(completion)
 }
 
-func (s *Server) streamChat(x *Exchange, jobs []*job) error {
+func (s *Server) streamChat(x *exchange, jobs []*job) error {
 	id, created := newChatID(), time.Now()
 	var answers []*decoder
 	for i, j := range jobs {
-		d, err := s.generate(x.Context, j, func(step step) {
+		d, err := s.generate(x.ctx, j, func(step step) {
 			choice, worth := streamedChoice(i, step)
 			chunk := s.chunk(id, created, choice)
 			if j.tokenIDs && !x.streaming {
@@ -77,12 +77,12 @@ func (s *Server) streamChat(x *Exchange, jobs []*job) error {
 		chunk["usage"] = usageOf(answers, answers[:1])
 		x.send("", chunk)
 	}
-	x.Event(sse.Event{Data: []byte(sse.Done)})
+	x.event(sse.Event{Data: []byte(sse.Done)})
 	return nil
 }
 
 // render answers with the very request that the vLLM engine would be sent.
-func (s *Server) render(x *Exchange, body chat.Value) error {
+func (s *Server) render(x *exchange, body chat.Value) error {
 	j, err := s.prepareChat(x, body)
 	if err != nil {
 		return err
@@ -101,26 +101,26 @@ func (s *Server) render(x *Exchange, body chat.Value) error {
 }
 
 // batch answers each conversation exactly as if it had been sent alone.
-func (s *Server) batch(x *Exchange, body chat.Value) error {
+func (s *Server) batch(x *exchange, body chat.Value) error {
 	conversations := body.Get("messages").Items()
 	switch choice := body.Get("tool_choice"); {
 	case len(conversations) == 0 || len(conversations) > maxChoices:
-		return Invalid("messages: want an array of 1 to %d conversations", maxChoices)
+		return invalid("messages: want an array of 1 to %d conversations", maxChoices)
 	case len(body.Get("tools").Items()) > 0:
-		return Invalid("tools: a batch takes none")
+		return invalid("tools: a batch takes none")
 	case choice.Given() && choice.Text() != "none":
-		return Invalid(`tool_choice: a batch takes only "none"`)
+		return invalid(`tool_choice: a batch takes only "none"`)
 	case body.Get("stream").True():
-		return Invalid("stream: a batch cannot be streamed")
+		return invalid("stream: a batch cannot be streamed")
 	case body.Get("n").Given() && body.Get("n").String() != "1":
-		return Invalid("n: must be 1 in a batch")
+		return invalid("n: must be 1 in a batch")
 	case body.Get("session_id").Given():
-		return Invalid("session_id: a batch has no session")
+		return invalid("session_id: a batch has no session")
 	}
 	jobs := make([]*job, len(conversations))
 	for i, messages := range conversations {
 		if len(messages.Items()) == 0 {
-			return Invalid("messages[%d]: want a conversation, which is an array of messages that is not empty", i)
+			return invalid("messages[%d]: want a conversation, which is an array of messages that is not empty", i)
 		}
 		request, err := decodeRequest(body.With("messages", messages))
 		if err == nil {
@@ -132,7 +132,7 @@ func (s *Server) batch(x *Exchange, body chat.Value) error {
 			return &failure
 		}
 	}
-	answers, err := s.generateAll(x.Context, jobs)
+	answers, err := s.generateAll(x.ctx, jobs)
 	if err != nil {
 		return err
 	}

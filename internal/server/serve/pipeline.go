@@ -1,4 +1,4 @@
-package api
+package serve
 
 import (
 	"context"
@@ -30,17 +30,17 @@ type job struct {
 // prepare validates and adjusts a request, and renders it.
 func (s *Server) prepare(request chat.Request, session string) (*job, error) {
 	if err := request.Validate(); err != nil {
-		return nil, Invalid("%v", err)
+		return nil, invalid("%v", err)
 	}
 	p, err := readParams(request.Extra)
 	if err != nil {
 		return nil, err
 	}
 	if p.choices > 1 && session != "" {
-		return nil, Invalid("n: must be 1 in a session")
+		return nil, invalid("n: must be 1 in a session")
 	}
 	if err := s.checkIDs(p.stopIDs); err != nil {
-		return nil, Invalid("stop_token_ids: %v", err)
+		return nil, invalid("stop_token_ids: %v", err)
 	}
 	request = withRefusalsAsContent(request)
 	if err := s.refuseOverlong(request); err != nil {
@@ -140,5 +140,5 @@ func engineError(err error) error {
 	if errors.Is(err, frontend.ErrRefused) {
 		return err
 	}
-	return &Error{http.StatusBadGateway, "engine_error", "the engine failed: " + err.Error()}
+	return &apiError{http.StatusBadGateway, "engine_error", "the engine failed: " + err.Error()}
 }

@@ -1,4 +1,4 @@
-package api
+package serve
 
 import (
 	"math"
@@ -46,7 +46,7 @@ func (s *Server) newDecoder(
 	m := s.options.Model
 	processor, err := m.Start(family.Setup{Request: request, PromptIDs: promptIDs, CutIsReasoning: cutIsReasoning})
 	if err != nil {
-		return nil, Invalid("%v", err)
+		return nil, invalid("%v", err)
 	}
 	if requests.HidesReasoning(request) && processor.ReasoningEnded() != nil {
 		p.tokenIDs, p.logprobs = false, false // as in vLLM: they would give the reasoning away

@@ -1,4 +1,4 @@
-package api
+package serve
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ type parsing struct {
 	promptTokens int   // for usage only
 }
 
-func (s *Server) derender(x *Exchange, body chat.Value) error {
+func (s *Server) derender(x *exchange, body chat.Value) error {
 	stream, err := readBool(body, "stream")
 	if err != nil {
 		return err
@@ -44,10 +44,10 @@ func (s *Server) readParsing(body chat.Value) (p parsing, err error) {
 	p.request = chat.Request{Messages: []chat.Message{{Role: "user"}}}
 	if given := body.Get("chat_request"); given.Given() {
 		if p.request, err = chat.DecodeRequest(given); err != nil {
-			return p, Invalid("chat_request: %v", err)
+			return p, invalid("chat_request: %v", err)
 		}
 	} else if s.hasParser() {
-		return p, Invalid("chat_request: is missing, and the parser needs it")
+		return p, invalid("chat_request: is missing, and the parser needs it")
 	}
 	if p.request, p.returnReasoning, err = s.sessions.ReturnReasoning(p.request); err != nil {
 		return p, err
@@ -58,7 +58,7 @@ func (s *Server) readParsing(body chat.Value) (p parsing, err error) {
 	if count := body.Get("prompt_tokens"); count.Given() {
 		var ok bool
 		if p.promptTokens, ok = count.Int(); !ok || p.promptTokens < 0 {
-			return p, Invalid("prompt_tokens: want an integer from 0")
+			return p, invalid("prompt_tokens: want an integer from 0")
 		}
 	}
 	p.promptIDs, err = s.readIDs(body, "prompt_token_ids")
@@ -68,10 +68,10 @@ func (s *Server) readParsing(body chat.Value) (p parsing, err error) {
 func (s *Server) readIDs(parent chat.Value, name string) ([]int, error) {
 	ids, err := openai.TokenIDs(parent, name)
 	if err != nil {
-		return nil, Invalid("%v", err)
+		return nil, invalid("%v", err)
 	}
 	if err := s.checkIDs(ids); err != nil {
-		return nil, Invalid("%s: %v", name, err)
+		return nil, invalid("%s: %v", name, err)
 	}
 	return ids, nil
 }
@@ -80,10 +80,10 @@ func (s *Server) readIDs(parent chat.Value, name string) ([]int, error) {
 func (s *Server) readChoices(name string, generated chat.Value) ([]engine.Chunk, error) {
 	choices := generated.Get("choices")
 	if mode := generated.Get("output_mode"); mode.Given() && mode.Text() != "tokens" {
-		return nil, Invalid(`%s: output_mode must be "tokens"`, name)
+		return nil, invalid(`%s: output_mode must be "tokens"`, name)
 	}
 	if choices.Kind() != chat.KindArray || len(choices.Items()) > maxChoices {
-		return nil, Invalid("%s: want an object with up to %d choices", name, maxChoices)
+		return nil, invalid("%s: want an object with up to %d choices", name, maxChoices)
 	}
 	chunks := make([]engine.Chunk, len(choices.Items()))
 	for i, choice := range choices.Items() {
@@ -92,13 +92,13 @@ func (s *Server) readChoices(name string, generated chat.Value) ([]engine.Chunk,
 			err = s.checkIDs(chunks[i].IDs)
 		}
 		if err != nil {
-			return nil, Invalid("%s.choices[%d]: %v", name, i, err)
+			return nil, invalid("%s.choices[%d]: %v", name, i, err)
 		}
 	}
 	return chunks, nil
 }
 
-func (s *Server) derenderWhole(x *Exchange, generated chat.Value, p parsing) error {
+func (s *Server) derenderWhole(x *exchange, generated chat.Value, p parsing) error {
 	chunks, err := s.readChoices("generate_response", generated)
 	if err != nil {
 		return err
@@ -113,7 +113,7 @@ func (s *Server) derenderWhole(x *Exchange, generated chat.Value, p parsing) err
 	answers, output := make([]*decoder, len(chunks)), 0
 	for i, chunk := range chunks {
 		if len(chunk.IDs) == 0 {
-			return Invalid("generate_response.choices[%d]: has no token_ids", i)
+			return invalid("generate_response.choices[%d]: has no token_ids", i)
 		}
 		if answers[i], err = s.newDecoder(p.request, p.returnReasoning, p.promptIDs, p.params, false); err != nil {
 			return err
@@ -133,18 +133,18 @@ func (s *Server) derenderWhole(x *Exchange, generated chat.Value, p parsing) err
 }
 
 // derenderChunk remembers nothing: a new parser reads the state's chunks again, and then the new one.
-func (s *Server) derenderChunk(x *Exchange, body chat.Value, p parsing) error {
+func (s *Server) derenderChunk(x *exchange, body chat.Value, p parsing) error {
 	generated := body.Get("generate_chunk")
 	chunks, err := s.readChoices("generate_chunk", generated)
 	switch {
 	case err != nil:
 		return err
 	case len(chunks) > 1:
-		return Invalid("generate_chunk: want at most one choice; keep a state for each")
+		return invalid("generate_chunk: want at most one choice; keep a state for each")
 	case len(p.promptIDs) == 0 && s.hasParser():
-		return Invalid("prompt_token_ids: is missing, and the parser needs it to stream")
+		return invalid("prompt_token_ids: is missing, and the parser needs it to stream")
 	case len(p.stop) > 0:
-		return Invalid("stop: a streamed derender takes no stop strings")
+		return invalid("stop: a streamed derender takes no stop strings")
 	}
 	state, err := s.readState(body.Get("stream_state"))
 	if err != nil {
@@ -190,7 +190,7 @@ type streamState struct {
 
 func (s *Server) readState(v chat.Value) (state streamState, err error) {
 	if v.Given() && v.Kind() != chat.KindObject {
-		return state, Invalid("stream_state: want null or the last state, got %s", v.Kind())
+		return state, invalid("stream_state: want null or the last state, got %s", v.Kind())
 	}
 	state.RoleSent = v.Get("role_sent").True()
 	if state.IDs, err = s.readIDs(v, "output_token_ids"); err != nil {
@@ -203,7 +203,7 @@ func (s *Server) readState(v chat.Value) (state streamState, err error) {
 	}
 	if sum != len(state.IDs) ||
 		slices.ContainsFunc(state.Lengths, func(n int) bool { return n <= 0 || n > len(state.IDs) }) {
-		return state, Invalid("stream_state: output_chunk_lens must be positive, " +
+		return state, invalid("stream_state: output_chunk_lens must be positive, " +
 			"and add up to the number of output_token_ids")
 	}
 	return state, nil
