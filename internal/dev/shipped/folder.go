@@ -10,8 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/rogpeppe/go-internal/diff"
+
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/family"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -28,7 +31,7 @@ type Folder struct {
 	Further bool
 }
 
-// Verify returns an error for each file or case that is modified, missing or stale.
+// Verify returns an error for each file that is modified, missing or stale.
 func (s Folder) Verify(ctx context.Context) error {
 	return s.each(ctx, func(path string, stored, fresh *cases.File) error {
 		switch {
@@ -37,11 +40,10 @@ func (s Folder) Verify(ctx context.Context) error {
 		case stored == nil:
 			return fmt.Errorf("%s is missing", path)
 		}
-		var errs []error
-		for _, d := range compare(stored, fresh) {
-			errs = append(errs, fmt.Errorf("%s: %s", path, d))
+		if changes := diff.Diff(path, stored.Encode(), "what it should be", fresh.Encode()); changes != nil {
+			return fmt.Errorf("%s is modified:\n%s", path, safetext.Head(string(changes), 4000))
 		}
-		return errors.Join(errs...)
+		return nil
 	})
 }
 
@@ -81,13 +83,9 @@ func (s Folder) names(f *family.Family) []string {
 	case !s.Further:
 		return f.Models
 	case len(f.Models) == 0:
-		return templatesOf(f)
+		return f.Spec().Templates
 	}
 	return nil
-}
-
-func templatesOf(f *family.Family) []string {
-	return f.Spec().Templates
 }
 
 func (s Folder) load(
@@ -99,7 +97,7 @@ func (s Folder) load(
 	if s.Further {
 		folder = filepath.Join(s.Templates, name)
 		name = folder
-	} else if lenders := templatesOf(f); lenders != nil {
+	} else if lenders := f.Spec().Templates; lenders != nil {
 		source, _ := os.ReadFile(filepath.Join(s.Templates, lenders[0], "chat_template.jinja"))
 		if options.Template = string(source); source == nil {
 			folder = "" // the stored recordings stand

@@ -25,8 +25,8 @@ func TestVerifyFailsOnAModifiedMissingOrStaleSnapshot(t *testing.T) {
 		needsModel bool
 		spoil      func(s *Folder, path string) error
 	}{
-		{"the grammar of auto is modified", false, edit(func(f *cases.File) { f.Cases[0].Grammar.Format = grammar.Text() })},
-		{"gone is stale", false, edit(func(f *cases.File) {
+		{`-      "grammar": {"format": {"type": "any_text"`, false, edit(func(f *cases.File) { f.Cases[0].Grammar.Format = grammar.Text() })},
+		{`-    "gone": {`, false, edit(func(f *cases.File) {
 			f.Cases = append(f.Cases, f.Cases[0])
 			f.Cases[len(f.Cases)-1].Variant = "gone"
 		})},
