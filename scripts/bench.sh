@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Measures bin/tokenzero beside its baselines, and prints the ratios.
-# Usage: bench.sh [ROW...]    Rows: replay token mutate parser scale tools explain audit traffic. The default is all.
+# Usage: bench.sh [ROW...]    Rows: replay token mutate parser scale tools requests explain audit traffic.
+# The default is all.
 #
 # TOKENZERO_MODELS  the models, as ORG/NAME
 # VLLM_CASES        vLLM's case files; the default is vllm-cases in TOKENZERO_DATA
@@ -10,6 +11,12 @@
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
+
+rows=(replay token mutate parser scale tools requests explain audit traffic)
+for row in "$@"; do
+	[[ " ${rows[*]} " == *" $row "* ]] || die "unknown row $row; choose from ${rows[*]}"
+done
+[ $# -eq 0 ] || rows=("$@")
 
 version=0.2.9
 data=${TOKENZERO_DATA:-$root/../shared/data}
@@ -34,5 +41,13 @@ source=$cache/xgrammar-$version/src
 ${CXX:-c++} -std=c++17 -O2 -I"$source/include" -I"$source/3rdparty/dlpack/include" \
 	"$root/internal/dev/bench/baseline/loop.cc" "$library" -lpthread -o "$work/loop"
 
-go build -C "$root" -o "$work/bench" ./internal/dev/bench
-"$work/bench" -root "$root" -work "$work" -python "$python" -tools "$tools" -answers "$answers" "$@"
+# The benchmarks run in their own folder.
+absolute() { case $1 in /*) echo "$1" ;; */*) echo "$PWD/$1" ;; *) command -v "$1" || echo "$PWD/$1" ;; esac; }
+TOKENZERO_MODELS=$(cd "$TOKENZERO_MODELS" && pwd)
+BENCH_PYTHON=$(absolute "$python") BENCH_TOOLS=$(absolute "$tools") BENCH_ANSWERS=$(absolute "$answers")
+export TOKENZERO_MODELS BENCH_PYTHON BENCH_TOOLS BENCH_ANSWERS BENCH_WORK=$work
+
+pattern=$(IFS='|' && echo "(?i)^Benchmark(${rows[*]})$")
+go test -C "$root" -run '^$' -bench "$pattern" -benchtime 1x -timeout 0 ./internal/dev/bench
+# This one is a module of its own, so that ours does not depend on Ollama.
+[[ " ${rows[*]} " != *" parser "* ]] || go test -C "$root/examples/ollama" -run '^$' -bench LongArgument -timeout 0

@@ -48,6 +48,7 @@ func BenchmarkLongArgument(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
+		var ours float64 // seconds for one parse
 		b.Run(format.name+"/tokenzero", func(b *testing.B) {
 			var calls []chat.ToolCall
 			for b.Loop() {
@@ -58,6 +59,7 @@ func BenchmarkLongArgument(b *testing.B) {
 				parser.Finish("stop")
 				calls = parser.Message().ToolCalls
 			}
+			ours = b.Elapsed().Seconds() / float64(b.N)
 			if len(calls) != 1 || chat.MustParse(calls[0].Arguments).Get("body").Text() != body {
 				b.Fatal("the argument did not come back")
 			}
@@ -81,6 +83,7 @@ func BenchmarkLongArgument(b *testing.B) {
 					}
 				}
 			}
+			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/ours, "x-tokenzero's-time")
 			if got != body {
 				b.Fatal("the argument did not come back")
 			}
