@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 )
 
@@ -81,20 +84,18 @@ func newComparison(files ...File) (comparison, error) {
 
 // boards returns a table for each model. Runs on a log get theirs first, or one for all if there are no others.
 func (c comparison) boards() (boards []board) {
-	ofTraffic := func(c column) bool { return c.doc.Traffic != nil }
-	ofCases := slices.DeleteFunc(slices.Clone(c.columns), ofTraffic)
-	if len(ofCases) == 0 && len(c.columns) > 0 {
-		return []board{trafficBoard(c.columns, c.stored)}
+	ofTraffic, ofCases := lo.FilterReject(c.columns, func(c column, _ int) bool { return c.doc.Traffic != nil })
+	if len(ofCases) == 0 && len(ofTraffic) > 0 {
+		return []board{trafficBoard(ofTraffic, c.stored)}
 	}
 	byModel := func(c column) string { return c.model }
-	for _, g := range groupBy(c.columns, byModel) {
-		if played := slices.DeleteFunc(g.items, func(c column) bool { return !ofTraffic(c) }); len(played) > 0 {
-			boards = append(boards, trafficBoard(played, c.stored))
-			boards[len(boards)-1].Model += ", on a log"
-		}
+	for _, columns := range lo.PartitionBy(ofTraffic, byModel) {
+		b := trafficBoard(columns, c.stored)
+		b.Model += ", on a log"
+		boards = append(boards, b)
 	}
-	for i, g := range groupBy(ofCases, byModel) {
-		boards = append(boards, newBoard(i, g.items, c.stored))
+	for i, columns := range lo.PartitionBy(ofCases, byModel) {
+		boards = append(boards, newBoard(i, columns, c.stored))
 	}
 	return boards
 }
@@ -112,6 +113,9 @@ func (c column) title(all []column) string {
 // site is a check on a case.
 type site struct{ check, name string }
 
+func siteOf(f finding.Finding) site { return site{f.Check, f.Case} }
+func (r resultEntry) site() site    { return site{r.Check, r.Case} }
+
 // column is what one report says about one model.
 type column struct {
 	path, model string
@@ -122,16 +126,13 @@ type column struct {
 
 func columnsOf(path string, doc *document) (columns []column) {
 	findings := doc.allFindings()
-	for _, g := range groupBy(doc.Results, func(r resultEntry) string { return r.Model }) {
-		if g.items[0].Check == knownCheck {
+	for _, results := range lo.PartitionBy(doc.Results, func(r resultEntry) string { return r.Model }) {
+		if results[0].Check == knownCheck {
 			continue
 		}
-		c := column{path: path, model: g.key, doc: doc, results: map[site]resultEntry{}}
-		for _, r := range g.items {
-			c.results[site{r.Check, r.Case}] = r
-		}
+		c := column{path: path, model: results[0].Model, doc: doc, results: lo.KeyBy(results, resultEntry.site)}
 		for _, f := range findings {
-			if _, ours := c.results[site{f.Check, f.Case}]; ours {
+			if _, ours := c.results[siteOf(f)]; ours {
 				c.findings = append(c.findings, f)
 			}
 		}
@@ -178,8 +179,18 @@ type boardCell struct {
 	Anchor  string
 }
 
+func newRow(name string, columns []column, cell func(column) boardCell) boardRow {
+	return boardRow{Name: name, Cells: lo.Map(columns, func(c column, _ int) boardCell { return cell(c) })}
+}
+
+func verdictRow(columns []column) boardRow {
+	return newRow("verdict", columns, func(c column) boardCell {
+		return boardCell{Word: cmp.Or(verdictWord(c.doc.Verdict), "unknown")}
+	})
+}
+
 func newBoard(number int, columns []column, stored glossary) board {
-	b := board{Model: columns[0].model, Head: []boardRow{{Name: "verdict"}}}
+	b := board{Model: columns[0].model, Head: []boardRow{verdictRow(columns)}}
 	var all []finding.Finding
 	for _, c := range columns {
 		notes := append(slices.Clone(c.doc.Notes), "tokenzero's XGrammar is "+c.doc.XGrammar)
@@ -187,7 +198,7 @@ func newBoard(number int, columns []column, stored glossary) board {
 			notes = append([]string{asked(c.doc.FrontEnd)}, notes...)
 		}
 		b.Columns = append(b.Columns, boardColumn{c.title(columns), append(notes, c.doc.Errors...)})
-		b.Head[0].Cells = append(b.Head[0].Cells, boardCell{Word: cmp.Or(verdictWord(c.doc.Verdict), "unknown")})
+
 		all = append(all, c.findings...)
 	}
 	if columns[0].doc.Command == checkCommand {
@@ -195,19 +206,14 @@ func newBoard(number int, columns []column, stored glossary) board {
 			b.Move = move(columns[0], columns[1], b.Columns[0].Name, b.Columns[1].Name, stored)
 		}
 		for _, name := range layer.All {
-			row := boardRow{Name: name + " layer"}
-			for _, c := range columns {
-				row.Cells = append(row.Cells, c.coverageCell(name))
-			}
-			b.Head = append(b.Head, row)
+			b.Head = append(b.Head, newRow(name+" layer", columns, func(c column) boardCell { return c.coverageCell(name) }))
 		}
 	}
 	addRow := func(name string, about explanation, shown Cause) {
-		row := boardRow{Name: name, About: about}
-		for i, c := range columns {
-			cell := c.faultCell(shown)
-			cell.Anchor = fmt.Sprintf("fault-%d-%d-%d", number, len(b.Faults), i)
-			row.Cells = append(row.Cells, cell)
+		row := newRow(name, columns, func(c column) boardCell { return c.faultCell(shown) })
+		row.About = about
+		for i := range row.Cells {
+			row.Cells[i].Anchor = fmt.Sprintf("fault-%d-%d-%d", number, len(b.Faults), i)
 		}
 		b.Faults = append(b.Faults, row)
 	}
@@ -231,7 +237,7 @@ func newBoard(number int, columns []column, stored glossary) board {
 
 func (c column) coverageCell(name string) boardCell {
 	if cases := c.doc.Coverage[name]; cases > 0 {
-		return boardCell{Word: count(cases, "case")}
+		return boardCell{Word: safetext.Count(cases, "case")}
 	}
 	return boardCell{Word: cellNotChecked, Why: c.doc.NotChecked[name]}
 }
@@ -242,7 +248,7 @@ func (c column) faultCell(shown Cause) boardCell {
 	for _, f := range shown {
 		kinds[f.Kind()] = true
 		// Here the same case may fail in the same way, which a simpler case reports under its own trigger.
-		for _, kind := range c.results[site{f.Check, f.Case}].SharedCauses {
+		for _, kind := range c.results[siteOf(f)].SharedCauses {
 			kinds[kind] = true
 		}
 	}
@@ -257,7 +263,7 @@ func (c column) faultCell(shown Cause) boardCell {
 		return boardCell{Word: cellFails, Example: &example}
 	}
 	for _, f := range shown {
-		switch result, ran := c.results[site{f.Check, f.Case}]; {
+		switch result, ran := c.results[siteOf(f)]; {
 		case !ran:
 			return boardCell{Word: cellNotChecked, Why: f.Check + " did not run on " + f.Case}
 		case result.Status == passed.String():

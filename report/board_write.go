@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
@@ -47,26 +46,19 @@ func (p *page) sections(sections []section) {
 }
 
 func (p *page) board(b board) {
-	width := func(text string) int { return utf8.RuneCountInString(safetext.Line(text)) }
-	nameWidth := width(b.Model)
-	for _, row := range b.Rows() {
-		nameWidth = max(nameWidth, width(row.Name))
+	header := boardRow{Name: b.Model}
+	for _, c := range b.Columns {
+		header.Cells = append(header.Cells, boardCell{Word: c.Name})
 	}
-	printRow := func(name string, word func(column int) string) {
-		var cells painted
-		for i, c := range b.Columns {
-			cellWidth := max(width(c.Name), len(cellNotChecked))
-			for _, row := range b.Rows() {
-				cellWidth = max(cellWidth, width(row.Cells[i].Word))
-			}
-			cells += "  " + p.label(word(i), cellWidth)
-		}
-		p.printf("%-*s%s", nameWidth, name, cells)
-	}
+	rows := append([]boardRow{header}, b.Rows()...)
 	p.gap()
-	printRow(b.Model, func(i int) string { return b.Columns[i].Name })
-	for _, row := range b.Rows() {
-		printRow(row.Name, func(i int) string { return row.Cells[i].Word })
+	for _, row := range rows {
+		var cells painted
+		for i, cell := range row.Cells {
+			width := widest(rows, func(r boardRow) string { return r.Cells[i].Word })
+			cells += "  " + p.label(cell.Word, max(width, len(cellNotChecked)))
+		}
+		p.printf("%-*s%s", widest(rows, func(r boardRow) string { return r.Name }), row.Name, cells)
 	}
 	p.gap()
 	for _, c := range b.Columns {

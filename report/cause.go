@@ -6,8 +6,12 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -19,12 +23,7 @@ type Cause []finding.Finding
 func (r *Report) Causes() []Cause { return r.stored.causes(findingsOf(r.outcomes())) }
 
 // Ways splits a fault by trigger and delivery. Each way may need a fix of its own.
-func (c Cause) Ways() (ways []Cause) {
-	for _, g := range groupBy(c, finding.Finding.Kind) {
-		ways = append(ways, g.items)
-	}
-	return ways
-}
+func (c Cause) Ways() []Cause { return lo.PartitionBy(c, finding.Finding.Kind) }
 
 // fault is what the findings of one [Cause] share. The severity tells apart only findings that a caller made itself.
 type fault struct {
@@ -73,10 +72,10 @@ func worseFirst(a, b explanation) int {
 	return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(rank(a), rank(b)))       // "error" < "warning"
 }
 
-func (g glossary) causes(findings []finding.Finding) (causes []Cause) {
-	for _, same := range groupBy(findings, faultOf) {
-		slices.SortStableFunc(same.items, simpler)
-		causes = append(causes, same.items)
+func (g glossary) causes(findings []finding.Finding) []Cause {
+	causes := lo.PartitionBy(Cause(findings), faultOf)
+	for _, c := range causes {
+		slices.SortStableFunc(c, simpler)
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int {
 		return cmp.Or(g.weightierFirst(a, b), cmp.Compare(len(b), len(a)))
@@ -123,17 +122,8 @@ func (c Cause) checks() []string {
 
 // byCase returns the first finding of each case. Those of further models come
 // early, because under one cause they are the likeliest to be another bug.
-func (c Cause) byCase() []finding.Finding {
-	var first, rest []finding.Finding
-	models := map[string]bool{}
-	for _, g := range groupBy(c, func(f finding.Finding) string { return f.Case }) {
-		if f := g.items[0]; models[modelOf(f)] {
-			rest = append(rest, f)
-		} else {
-			models[modelOf(f)], first = true, append(first, f)
-		}
-	}
-	return append(first, rest...)
+func (c Cause) byCase() Cause {
+	return lo.UniqBy(append(lo.UniqBy(c, modelOf), c...), func(f finding.Finding) string { return f.Case })
 }
 
 func modelOf(f finding.Finding) string {
@@ -141,34 +131,20 @@ func modelOf(f finding.Finding) string {
 	return model
 }
 
-type group[K, T any] struct {
-	key   K
-	items []T
-}
-
-// groupBy keeps the order in which keys first appear.
-func groupBy[K comparable, T any](items []T, key func(T) K) []group[K, T] {
-	var groups []group[K, T]
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := index[k]
-		if !seen {
-			i, index[k], groups = len(groups), len(groups), append(groups, group[K, T]{key: k})
-		}
-		groups[i].items = append(groups[i].items, item)
-	}
-	return groups
-}
+// variantOf returns the finding's case without its model, such as "auto/two-calls".
+func variantOf(f finding.Finding) string { return strings.TrimPrefix(f.Case, modelOf(f)+"/") }
 
 // distinct returns each key once, but for the empty one.
-func distinct[K ~string, T any](items []T, key func(T) K) (keys []K) {
-	for _, g := range groupBy(items, key) {
-		if g.key != "" {
-			keys = append(keys, g.key)
-		}
+func distinct[K ~string, T any](items []T, key func(T) K) []K {
+	return lo.Compact(lo.UniqMap(items, func(item T, _ int) K { return key(item) }))
+}
+
+// widest returns the width of a column that holds each item's text.
+func widest[T any](items []T, text func(T) string) (width int) {
+	for _, item := range items {
+		width = max(width, utf8.RuneCountInString(safetext.Line(text(item))))
 	}
-	return keys
+	return width
 }
 
 func byModel(o outcome) string { return o.Model }
@@ -188,7 +164,7 @@ func notesOf(outcomes []outcome, unit string) []string {
 	}
 	for i, note := range notes {
 		if n := len(holders[note]); n < len(all) {
-			notes[i] += " (" + count(n, unit) + ")"
+			notes[i] += " (" + safetext.Count(n, unit) + ")"
 		}
 	}
 	return notes
@@ -204,13 +180,6 @@ func place(f finding.Finding) string {
 		text += fmt.Sprintf(" (ID %d)", *f.TokenID)
 	}
 	return text
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 // some joins the first names, and counts the rest.

@@ -7,7 +7,10 @@ import (
 	"io"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
 // ErrWorse is what [Diff] returns if the new report has an error that the old one lacks.
@@ -66,11 +69,11 @@ func newDifference(old, now *document) *difference {
 	d.serverChanges = changes(old.Server, now.Server)
 	ran, skippedFor := map[site]bool{}, map[site]string{}
 	for _, r := range now.Results {
-		at := site{r.Check, r.Case}
-		ran[at], skippedFor[at] = ran[at] || r.Status != skipped.String(), r.Skipped
+		ran[r.site()] = ran[r.site()] || r.Status != skipped.String()
+		skippedFor[r.site()] = r.Skipped
 	}
 	for _, r := range old.Results {
-		switch at := (site{r.Check, r.Case}); {
+		switch at := r.site(); {
 		case r.Status == skipped.String() || r.Check == knownCheck:
 		case ran[at]:
 			d.compared++
@@ -85,18 +88,16 @@ func newDifference(old, now *document) *difference {
 		d.same = append(d.same, f)
 	})
 	changed := func(old, f finding.Finding) { d.Changed = append(d.Changed, change{old, f}) }
-	gone, added = pairOff(gone, added, siteOf, changed)
+	gone, added = pairOff(gone, added, func(f finding.Finding) any { return siteOf(f) }, changed)
 	gone, d.added = pairOff(gone, added, triggerOrSite, changed)
 	d.Fixed = slices.DeleteFunc(append([]finding.Finding{}, gone...), func(f finding.Finding) bool {
-		return !ran[site{f.Check, f.Case}] && f.Check != knownCheck
+		return !ran[siteOf(f)] && f.Check != knownCheck
 	})
 	return d
 }
 
-func siteOf(f finding.Finding) [3]string { return [3]string{f.Check, f.Case} }
-
 // wording ignores the words of a finding about time, which hold a measurement.
-func wording(f finding.Finding) [3]string {
+func wording(f finding.Finding) any {
 	if f.Timing {
 		return siteOf(f)
 	}
@@ -104,20 +105,20 @@ func wording(f finding.Finding) [3]string {
 }
 
 // triggerOrSite lets a fault move to another check or case, if its trigger says that it is the same one.
-func triggerOrSite(f finding.Finding) [3]string {
+func triggerOrSite(f finding.Finding) any {
 	if f.Trigger == "" {
 		return siteOf(f)
 	}
-	return [3]string{"", modelOf(f), circumstances(f)}
+	return [2]string{modelOf(f), circumstances(f)}
 }
 
 // pairOff calls paired with the findings of one fault that have the same key, and returns the rest of both lists.
 func pairOff(
-	old, now []finding.Finding, key func(finding.Finding) [3]string, paired func(old, now finding.Finding),
+	old, now []finding.Finding, key func(finding.Finding) any, paired func(old, now finding.Finding),
 ) (restOld, restNow []finding.Finding) {
 	type identity struct {
 		fault
-		key [3]string
+		key any
 	}
 	waiting, taken := map[identity][]int{}, make([]bool, len(old))
 	for i, f := range old {
@@ -133,12 +134,7 @@ func pairOff(
 			restNow = append(restNow, f)
 		}
 	}
-	for i, f := range old {
-		if !taken[i] {
-			restOld = append(restOld, f)
-		}
-	}
-	return restOld, restNow
+	return lo.Reject(old, func(_ finding.Finding, i int) bool { return taken[i] }), restNow
 }
 
 // report returns the new report's cases with only the findings that are new.
@@ -149,23 +145,17 @@ func (d *difference) report(stored glossary) *Report {
 	} else if d.compared == 0 {
 		r.Err = errors.New("nothing was compared: the reports have no checked case in common")
 	}
-	added := map[site][]finding.Finding{}
-	for _, f := range d.added {
-		added[site{f.Check, f.Case}] = append(added[site{f.Check, f.Case}], f)
-	}
+	added := lo.GroupBy(d.added, siteOf)
 	for _, entry := range d.now.Results {
-		at := site{entry.Check, entry.Case}
-		entry.Findings, added[at] = added[at], nil
+		entry.Findings = added[entry.site()]
+		delete(added, entry.site())
 		r.Results = append(r.Results, entry.Result)
 	}
 	return r
 }
 
-func (d *difference) changedTo() (findings []finding.Finding) {
-	for _, c := range d.Changed {
-		findings = append(findings, c.New)
-	}
-	return findings
+func (d *difference) changedTo() []finding.Finding {
+	return lo.Map(d.Changed, func(c change, _ int) finding.Finding { return c.New })
 }
 
 // headline counts each fault once. One is fixed only if none of its findings is left.
@@ -187,14 +177,11 @@ func (d *difference) headline() string {
 	for _, f := range d.added {
 		states[faultOf(f)] = "new"
 	}
-	n := map[string]int{}
-	for _, state := range states {
-		n[state]++
-	}
+	n := lo.CountValues(lo.Values(states))
 	text := fmt.Sprintf("findings: %d new, %d fixed, %d changed, %d the same",
 		n["new"], n["fixed"], n["changed"], n["same"])
 	if len(d.Unchecked) > 0 {
-		text += "; " + count(len(d.Unchecked), "result") + " no longer checked"
+		text += "; " + safetext.Count(len(d.Unchecked), "result") + " no longer checked"
 	}
 	if d.serverChanges != "" {
 		text += "; " + d.serverChanges
@@ -219,18 +206,18 @@ func (d *difference) writeText(w io.Writer, c comparison, r *Report) error {
 		p.WriteString(string(p.label("new", 4)))
 		p.cause(fault, "case", detailed)
 	}
-	for _, g := range groupBy(d.Changed, func(c change) fault { return faultOf(c.New) }) {
-		first := g.items[0]
+	for _, moved := range lo.PartitionBy(d.Changed, func(c change) fault { return faultOf(c.New) }) {
+		first := moved[0]
 		was, is := aroundDifference(first.Old.Message, first.New.Message)
 		p.gap()
-		p.printf("%s  %s (%s)", p.label("changed", 0), Cause{first.New}.name(), count(len(g.items), "finding"))
+		p.printf("%s  %s (%s)", p.label("changed", 0), Cause{first.New}.name(), safetext.Count(len(moved), "finding"))
 		p.printf("  was %s: %s", place(first.Old), was)
 		p.printf("  is  %s: %s", place(first.New), is)
 	}
 	p.gap()
 	for _, fault := range c.stored.causes(d.Fixed) {
 		p.printf("%s  %s  %s: %s (%s), such as %s", p.label("fixed", 0), string(fault[0].Severity),
-			some(fault.checks(), maxNames), fault.name(), count(len(fault.byCase()), "case"), fault[0].Case)
+			some(fault.checks(), maxNames), fault.name(), safetext.Count(len(fault.byCase()), "case"), fault[0].Case)
 	}
 	p.skips(d.Unchecked, "case")
 	p.gap()

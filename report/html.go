@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
@@ -98,27 +100,25 @@ func (r *Report) writeHTML(w io.Writer) error {
 		page.Coverage = append([]string{asked(r.FrontEnd)}, slices.Concat(r.opening(outcomes), page.Coverage)...)
 	}
 	page.Coverage = append(page.Coverage, r.Traffic.lines(r.Command)...)
-	cellOf := map[[2]string]int{}
-	for _, model := range groupBy(outcomes, byModel) {
-		row := htmlRow{model.key, notesOf(model.items, r.unit()), make([]*htmlCell, len(page.Checks))}
-		for _, check := range groupBy(model.items, byCheck) {
-			cell := newCell(len(page.Cells), check.items, r.unit())
-			row.Cells[slices.Index(page.Checks, check.key)], page.Cells = cell, append(page.Cells, cell)
-			for _, o := range check.items {
-				for _, f := range o.Findings {
-					cellOf[[2]string{f.Check, f.Case}] = cell.ID
-				}
+	cellOf := map[site]int{}
+	for _, ofModel := range lo.PartitionBy(outcomes, byModel) {
+		row := htmlRow{ofModel[0].Model, notesOf(ofModel, r.unit()), make([]*htmlCell, len(page.Checks))}
+		for _, ofCheck := range lo.PartitionBy(ofModel, byCheck) {
+			cell := newCell(len(page.Cells), ofCheck, r.unit())
+			row.Cells[slices.Index(page.Checks, cell.Check)] = cell
+			page.Cells = append(page.Cells, cell)
+			for _, f := range findingsOf(ofCheck) {
+				cellOf[siteOf(f)] = cell.ID
 			}
 		}
 		page.Rows = append(page.Rows, row)
 	}
 	for _, c := range r.Causes() {
-		problem := htmlProblem{Title: c.name(), Count: count(len(c.byCase()), r.unit()), Finding: c[0]}
-		about := r.stored.explain(c[0])
-		about.Remedy = r.Server.remedy(about)
-		problem.About = about
+		problem := htmlProblem{Title: c.name(), Count: safetext.Count(len(c.byCase()), r.unit()), Finding: c[0]}
+		problem.About = r.stored.explain(c[0])
+		problem.About.Remedy = r.Server.remedy(problem.About)
 		for _, way := range c.Ways() {
-			anchor := way.anchor(cellOf[[2]string{way[0].Check, way[0].Case}])
+			anchor := way.anchor(cellOf[siteOf(way[0])])
 			problem.Ways = append(problem.Ways, htmlWay{anchor, example(way[0], brief)})
 		}
 		page.Problems = append(page.Problems, problem)
@@ -138,7 +138,7 @@ func newCell(id int, outcomes []outcome, unit string) *htmlCell {
 	}
 	for _, c := range slices.Concat(glossary{}.causes(findingsOf(outcomes))...).Ways() {
 		cases := c.byCase()
-		shown := htmlCause{Anchor: c.anchor(id), Title: c[0].Kind().String(), Count: count(len(cases), unit)}
+		shown := htmlCause{Anchor: c.anchor(id), Title: c[0].Kind().String(), Count: safetext.Count(len(cases), unit)}
 		shown.More = max(0, len(cases)-maxShownFindings)
 		for i, f := range cases[:len(cases)-shown.More] {
 			shown.Findings = append(shown.Findings, newFinding(f, i == 0))

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
 
@@ -77,12 +79,8 @@ func (r *Report) writeJUnit(w io.Writer) error {
 		all.count(cases)
 		all.Suites = append(all.Suites, suite)
 	}
-	for _, check := range groupBy(r.outcomes(), byCheck) {
-		var cases []junitCase
-		for _, o := range check.items {
-			cases = append(cases, junitCaseOf(o))
-		}
-		add(check.key, notesOf(check.items, r.unit()), cases)
+	for _, outcomes := range lo.PartitionBy(r.outcomes(), byCheck) {
+		add(outcomes[0].Check, notesOf(outcomes, r.unit()), lo.Map(outcomes, junitCaseOf))
 	}
 	var setup []junitCase
 	for _, line := range errorLines(r.Incomplete()) {
@@ -124,7 +122,7 @@ func (n *junitCounts) count(cases []junitCase) {
 	}
 }
 
-func junitCaseOf(o outcome) junitCase {
+func junitCaseOf(o outcome, _ int) junitCase {
 	c := junitCase{Class: safetext.Line(o.Check), Name: safetext.Line(o.Case), Time: seconds(o.took)}
 	var details, output page
 	for _, note := range slices.Concat(o.Notes, o.Details) {

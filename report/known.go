@@ -9,9 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -245,7 +248,7 @@ func (r *Report) Accept(k *Known) {
 	}
 	if followed > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s: its entries are of format 1, and also excuse %s of their faults "+
-			"in other cases; --write-known %[1]s lists those", k.path, count(followed, "finding")))
+			"in other cases; --write-known %[1]s lists those", k.path, safetext.Count(followed, "finding")))
 	}
 }
 
@@ -263,9 +266,9 @@ func (k *Known) stale(n int) finding.Result {
 // still apply, and a new entry for each other error. Call it before [Report.Accept]. An earlier file may be nil.
 func (r *Report) WriteKnown(w io.Writer, earlier ...*Known) error {
 	all, finished := findingsOf(r.outcomes()), r.Incomplete() == nil
-	entries, reasons := []knownEntry{}, make([]string, len(all))
+	reasons := make([]string, len(all))
 	var kept []knownEntry
-	for _, k := range slices.DeleteFunc(slices.Clone(earlier), func(k *Known) bool { return k == nil }) {
+	for _, k := range lo.Compact(earlier) {
 		for _, e := range k.entries {
 			stands, excuses := r.judge(e, all, finished)
 			for i, f := range all {
@@ -279,20 +282,15 @@ func (r *Report) WriteKnown(w io.Writer, earlier ...*Known) error {
 			}
 		}
 	}
-	listed := map[knownEntry]bool{}
-	add := func(e knownEntry) {
-		e.cases, e.models = nil, nil
-		if !listed[e] {
-			entries, listed[e] = append(entries, e), true
-		}
-	}
+	entries := []knownEntry{}
 	for _, e := range kept {
-		add(e)
+		e.cases, e.models = nil, nil // so that equal entries compare as equal
+		entries = append(entries, e)
 	}
 	for i, f := range all {
 		needed := f.Severity == finding.Error || reasons[i] != ""
 		if needed && !slices.ContainsFunc(kept, func(e knownEntry) bool { return e.matches(f) }) {
-			add(knownEntry{
+			entries = append(entries, knownEntry{
 				Check: f.Check, Cause: f.Cause, Trigger: f.Trigger, Delivery: f.Delivery, Blame: f.Blame,
 				Case: f.Case, Timing: f.Timing,
 				Reason: cmp.Or(reasons[i], strings.TrimSpace("Not fixed yet. "+explain(f.Kind()).Summary)),
@@ -303,7 +301,7 @@ func (r *Report) WriteKnown(w io.Writer, earlier ...*Known) error {
 		FormatVersion int          `json:"format_version"`
 		Server        *Server      `json:"server,omitempty"`
 		Findings      []knownEntry `json:"findings"`
-	}{formatVersion, r.Server, entries})
+	}{formatVersion, r.Server, lo.Uniq(entries)})
 }
 
 func acceptedOf(outcomes []outcome) (all []acceptedFinding) {

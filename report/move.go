@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
 )
 
@@ -87,8 +89,9 @@ func toolMoves(from, to []toolRow) (lines []string) {
 			fates = append(fates, fate{old.Name, toolMove(old, to[i])})
 		}
 	}
-	for _, g := range groupBy(fates, func(f fate) string { return f.text }) {
-		lines = append(lines, strings.Join(distinct(g.items, func(f fate) string { return f.tool }), ", ")+": "+g.key)
+	for _, alike := range lo.PartitionBy(fates, func(f fate) string { return f.text }) {
+		tools := distinct(alike, func(f fate) string { return f.tool })
+		lines = append(lines, strings.Join(tools, ", ")+": "+alike[0].text)
 	}
 	return lines
 }

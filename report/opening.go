@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 )
@@ -32,7 +34,7 @@ func (r *Report) opening(outcomes []outcome) (lines []string) {
 	lines = append(lines, toolErrors(r.toolRows(outcomes))...)
 	everyday, rare := splitByReach(r.Causes())
 	everyday = slices.DeleteFunc(everyday, func(c Cause) bool { return c[0].Severity != finding.Error })
-	switch first, then := count(len(everyday), "everyday fault"), count(len(rare), "rare one"); {
+	switch first, then := safetext.Count(len(everyday), "everyday fault"), safetext.Count(len(rare), "rare one"); {
 	case len(rare) > 0:
 		lines = append(lines, "below: "+first+", then "+then)
 	case len(everyday) > 0:
@@ -58,9 +60,9 @@ func toolErrors(rows []toolRow) (lines []string) {
 			}
 		}
 	}
-	for _, g := range groupBy(all, func(m meeting) finding.Kind { return m.Kind }) {
-		tools := distinct(g.items, func(m meeting) string { return m.tool })
-		lines = append(lines, fmt.Sprintf("your tools: %s: %s", some(tools, maxToolNames), g.items[0].Message))
+	for _, alike := range lo.PartitionBy(all, func(m meeting) finding.Kind { return m.Kind }) {
+		tools := distinct(alike, func(m meeting) string { return m.tool })
+		lines = append(lines, fmt.Sprintf("your tools: %s: %s", some(tools, maxToolNames), alike[0].Message))
 	}
 	return lines
 }
@@ -110,10 +112,10 @@ func (p *page) rareFaults(ways []Cause) {
 
 // setOffBy is a finding's message, after the text that it takes unless the message shows that.
 func setOffBy(f finding.Finding) string {
-	message := strings.ReplaceAll(shortened(f.Message, brief.messageBytes), "\n", " ")
+	message := shortened(f.Message, brief.messageBytes)
 	switch text := safetext.Quoted(f.Text); {
 	case f.Text == "":
-		return fmt.Sprintf("in %s, %s", strings.TrimPrefix(f.Case, modelOf(f)+"/"), message)
+		return fmt.Sprintf("in %s, %s", variantOf(f), message)
 	case !strings.Contains(message, text):
 		return fmt.Sprintf("with the text %s, %s", text, message)
 	}

@@ -1,8 +1,9 @@
 package report
 
 import (
-	"maps"
 	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
@@ -16,7 +17,7 @@ func (r *Report) withoutPrompts() *Report {
 		return r
 	}
 	shown := *r
-	shown.Results, shown.accepted = slices.Clone(r.Results), maps.Clone(r.accepted)
+	shown.Results, shown.accepted = slices.Clone(r.Results), lo.Assign(r.accepted)
 	for i, result := range r.Results {
 		if !result.Private {
 			continue
@@ -25,10 +26,8 @@ func (r *Report) withoutPrompts() *Report {
 		for n, f := range result.Findings {
 			shown.Results[i].Findings[n] = r.redacted(f)
 		}
+		shown.accepted[i] = slices.Clone(r.accepted[i])
 		for n, known := range r.accepted[i] {
-			if n == 0 {
-				shown.accepted[i] = slices.Clone(r.accepted[i])
-			}
 			shown.accepted[i][n].Finding = r.redacted(known.Finding)
 		}
 	}

@@ -157,7 +157,7 @@ func (r *Report) undecided() error {
 	}
 	why = safetext.Line(safetext.Head(why, maxValueBytes))
 	return fmt.Errorf("%s could not be decided: %s (the first: %s)",
-		count(len(names), r.unit()), safetext.Line(some(names, maxUndecided)), why)
+		safetext.Count(len(names), r.unit()), safetext.Line(some(names, maxUndecided)), why)
 }
 
 const maxUndecided = 20

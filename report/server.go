@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
 )
 
@@ -62,8 +64,7 @@ func changes(old, now *Server) string {
 			now.Name, cmp.Or(old.Version, "unknown"), cmp.Or(now.Version, "unknown")))
 	}
 	onlyIn := func(a, b *Server, what string) {
-		own := slices.DeleteFunc(slices.Clone(a.Flags), func(f string) bool { return slices.Contains(b.Flags, f) })
-		if len(own) > 0 {
+		if own := lo.Without(a.Flags, b.Flags...); len(own) > 0 {
 			all = append(all, what+": "+strings.Join(own, " "))
 		}
 	}

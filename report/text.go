@@ -5,7 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -69,13 +70,11 @@ func (r *Report) writeText(w io.Writer) error {
 // subject names the model, whose front end was asked, and the layers that were checked.
 func (r *Report) subject(outcomes []outcome) string {
 	var parts []string
-	for _, g := range groupBy(outcomes, byModel) {
-		notes := slices.DeleteFunc(slices.Clone(g.items[0].Notes), func(note string) bool {
-			lacks := func(o outcome) bool { return !slices.Contains(o.Notes, note) }
-			return len(note) > maxSubjectNote || slices.ContainsFunc(g.items, lacks)
-		})
-		if g.items[0].Check != knownCheck {
-			parts = append(parts, strings.Join(append([]string{g.key}, notes...), ", "))
+	for _, ofModel := range lo.PartitionBy(outcomes, byModel) {
+		notes := lo.Intersect(lo.Map(ofModel, func(o outcome, _ int) []string { return o.Notes })...)
+		notes = slices.DeleteFunc(notes, func(note string) bool { return len(note) > maxSubjectNote })
+		if ofModel[0].Check != knownCheck {
+			parts = append(parts, strings.Join(append([]string{ofModel[0].Model}, notes...), ", "))
 		}
 	}
 	checked := cmp.Or(strings.Join(r.coverage().Checked().Names(), ", "), "no tool call")
@@ -109,7 +108,7 @@ func (p *page) causes(causes []Cause, outcomes []outcome, unit string, most limi
 			rare = nil
 		}
 		if !most.details && explain(c[0].Kind()).Impact == cause.Limit {
-			at := slices.IndexFunc(c, func(f finding.Finding) bool { return aboutTools[site{f.Check, f.Case}] })
+			at := slices.IndexFunc(c, func(f finding.Finding) bool { return aboutTools[siteOf(f)] })
 			if at < 0 && !shared[faultOf(c[0])] {
 				names = append(names, c.name())
 				continue
@@ -132,15 +131,15 @@ func verdictWord(verdict string) string {
 // headline is the run in one line, such as "36 cases: 34 passed, 2 failed; 1 error; XGrammar 0.2.9".
 func (r *Report) headline() string {
 	s := r.Summary()
-	parts := []string{count(s.Passed+s.Failed+s.Known+s.Skipped+s.Equivalent, r.unit())}
+	parts := []string{safetext.Count(s.Passed+s.Failed+s.Known+s.Skipped+s.Equivalent, r.unit())}
 	if s != (Summary{}) {
 		parts[0] += ": " + s.String()
 	}
 	if r.Traffic != nil {
 		parts[0] = r.Traffic.headline(r.Command)
 	}
-	for _, g := range groupBy(r.Causes(), func(c Cause) string { return string(c[0].Severity) }) {
-		parts = append(parts, count(len(g.items), g.key))
+	for _, alike := range lo.PartitionBy(r.Causes(), func(c Cause) finding.Severity { return c[0].Severity }) {
+		parts = append(parts, safetext.Count(len(alike), string(alike[0][0].Severity)))
 	}
 	if s.Failed > 0 && !r.Fails() {
 		parts = append(parts, "every error is rare, and --fail-on is everyday")
@@ -148,7 +147,7 @@ func (r *Report) headline() string {
 	if n := len(errorLines(r.Err)); n > 0 && r.Command == checkCommand {
 		parts = append(parts, "the run ended early")
 	} else if n > 0 {
-		parts = append(parts, count(n, "input")+" could not run")
+		parts = append(parts, safetext.Count(n, "input")+" could not run")
 	}
 	parts = append(parts, "XGrammar "+cmp.Or(r.XGrammar, "version unknown"))
 	if missing := r.coverage().Missing().Names(); len(missing) > 0 {
@@ -158,31 +157,20 @@ func (r *Report) headline() string {
 }
 
 // table prints a row for each model, or for each check of a lone model. It returns the notes that all rows share.
-func (p *page) table(outcomes []outcome, unit string) (shared []string) {
-	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.Check == knownCheck })
-	rows := groupBy(outcomes, byModel)
-	notes := make([][]string, len(rows))
+func (p *page) table(outcomes []outcome, unit string) []string {
+	outcomes = lo.Reject(outcomes, func(o outcome, _ int) bool { return o.Check == knownCheck })
+	rows, name := lo.PartitionBy(outcomes, byModel), byModel
+	notes := lo.Map(rows, func(row []outcome, _ int) []string { return notesOf(row, unit) })
+	shared := lo.Intersect(notes...)
+	if checks := lo.PartitionBy(outcomes, byCheck); len(rows) == 1 && len(checks) > 1 {
+		p.printf("%s", outcomes[0].Model)
+		rows, name, notes = checks, byCheck, make([][]string, len(checks))
+	}
+	counts := func(row []outcome) string { return summarize(row).String() }
+	nameWidth, countWidth := widest(outcomes, name), widest(rows, counts)
 	for i, row := range rows {
-		notes[i] = notesOf(row.items, unit)
-	}
-	if len(rows) > 0 {
-		shared = slices.DeleteFunc(slices.Clone(notes[0]), func(note string) bool {
-			return slices.ContainsFunc(notes, func(own []string) bool { return !slices.Contains(own, note) })
-		})
-	}
-	if checks := groupBy(outcomes, byCheck); len(rows) == 1 && len(checks) > 1 {
-		p.printf("%s", rows[0].key)
-		rows, notes = checks, make([][]string, len(checks))
-	}
-	nameWidth, countWidth := 0, 0
-	for _, row := range rows {
-		nameWidth = max(nameWidth, utf8.RuneCountInString(row.key))
-		countWidth = max(countWidth, len(summarize(row.items).String()))
-	}
-	for i, row := range rows {
-		own := slices.DeleteFunc(notes[i], func(note string) bool { return slices.Contains(shared, note) })
-		p.printf("%s  %-*s  %-*s  %s", p.label(rowWord(row.items), 5), nameWidth, row.key,
-			countWidth, summarize(row.items).String(), strings.Join(own, "; "))
+		p.printf("%s  %-*s  %-*s  %s", p.label(rowWord(row), 5), nameWidth, name(row[0]), countWidth, counts(row),
+			strings.Join(lo.Without(notes[i], shared...), "; "))
 	}
 	return shared
 }
@@ -205,10 +193,7 @@ func (p *page) operators(operators []Operator) {
 	if len(operators) == 0 {
 		return
 	}
-	width := len("operator")
-	for _, o := range operators {
-		width = max(width, len(o.Name))
-	}
+	width := max(len("operator"), widest(operators, func(o Operator) string { return o.Name }))
 	p.gap()
 	p.printf("%-*s  killed  survived  equivalent", width, "operator")
 	for _, o := range operators {
@@ -217,18 +202,19 @@ func (p *page) operators(operators []Operator) {
 }
 
 func (p *page) known(outcomes []outcome) {
-	for _, g := range groupBy(acceptedOf(outcomes), func(a acceptedFinding) string { return a.Reason }) {
-		p.printf("%s  %s: %s", p.label("known", 7), count(len(g.items), "finding"), g.key)
+	for _, alike := range lo.PartitionBy(acceptedOf(outcomes), func(a acceptedFinding) string { return a.Reason }) {
+		p.printf("%s  %s: %s", p.label("known", 7), safetext.Count(len(alike), "finding"), alike[0].Reason)
 	}
 }
 
 func (p *page) skips(results []finding.Result, unit string) {
 	results = slices.DeleteFunc(slices.Clone(results), func(r finding.Result) bool { return r.Skipped == "" })
-	reasons := groupBy(results, func(r finding.Result) string { return r.Skipped })
+	reasons := lo.PartitionBy(results, func(r finding.Result) string { return r.Skipped })
 	label := p.label("skipped", 7)
-	for _, g := range reasons[:min(len(reasons), maxSkipReasons)] {
-		checks := strings.Join(distinct(g.items, func(r finding.Result) string { return r.Check }), ", ")
-		p.printf("%s  %s (%s): %s", label, checks, count(len(g.items), unit), safetext.Head(g.key, maxValueBytes))
+	for _, alike := range reasons[:min(len(reasons), maxSkipReasons)] {
+		checks := strings.Join(distinct(alike, func(r finding.Result) string { return r.Check }), ", ")
+		p.printf("%s  %s (%s): %s", label, checks, safetext.Count(len(alike), unit),
+			safetext.Head(alike[0].Skipped, maxValueBytes))
 	}
 	if more := len(reasons) - maxSkipReasons; more > 0 {
 		p.printf("%s  for %d more reasons, which --format json lists", label, more)

@@ -41,7 +41,7 @@ func (c Cause) String() string {
 
 func (p *page) cause(c Cause, unit string, most limits) {
 	about := explain(c[0].Kind())
-	title, size := c[0].Cause, count(len(c.byCase()), unit)
+	title, size := c[0].Cause, safetext.Count(len(c.byCase()), unit)
 	if most.details {
 		title = some(c.checks(), maxNames) + ": " + title
 	}
@@ -88,15 +88,18 @@ func (p *page) way(way Cause, most limits) {
 func example(f finding.Finding, most limits) string {
 	where := place(f)
 	if !most.details && f.Check != knownCheck {
-		where = strings.TrimPrefix(f.Case, modelOf(f)+"/")
+		where = variantOf(f)
 	}
-	lead := strings.TrimPrefix("["+circumstances(f)+"] ", "[] ")
-	return lead + f.Check + ", " + where + ": " + strings.ReplaceAll(shortened(f.Message, most.messageBytes), "\n", " ")
+	return lead(f) + f.Check + ", " + where + ": " + shortened(f.Message, most.messageBytes)
 }
 
-// shortened keeps the end of a long message too, which often says the most: what the grammar
-// allows instead, or a traceback's last line.
+// lead puts a finding's circumstances, if it has any, before its message.
+func lead(f finding.Finding) string { return strings.TrimPrefix("["+circumstances(f)+"] ", "[] ") }
+
+// shortened returns a message on one line. It keeps the end of a long one too, which often says the most: what the
+// grammar allows instead, or a traceback's last line.
 func shortened(message string, limit int) string {
+	message = strings.ReplaceAll(message, "\n", " ")
 	if len(message) <= limit {
 		return message
 	}

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -28,30 +30,28 @@ type toolFault struct {
 }
 
 func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
-	type use struct {
-		tool string
-		outcome
-	}
-	var uses []use
+	var names []string
+	uses := map[string][]outcome{}
 	for _, o := range outcomes {
 		for _, tool := range o.Tools {
-			uses = append(uses, use{tool, o})
+			names = append(names, tool)
+			uses[tool] = append(uses[tool], o)
 		}
 	}
 	examples := map[finding.Kind]string{} // for a fault that a simpler case reports
 	for _, o := range slices.Backward(outcomes) {
 		for _, f := range o.faults() {
 			if f.Message != "" {
-				examples[f.Kind()] = "as in " + strings.TrimPrefix(f.Case, o.Model+"/") + ", " + f.Message
+				examples[f.Kind()] = "as in " + variantOf(f) + ", " + f.Message
 			}
 		}
 	}
 	checked := r.coverage().Checked().Names()
-	for _, g := range groupBy(uses, func(u use) string { return u.tool }) {
-		row, judged := toolRow{Name: g.key, Status: "fine"}, false
+	for _, name := range lo.Uniq(names) {
+		row, judged := toolRow{Name: name, Status: "fine"}, false
 		var results []finding.Result
 		var met []finding.Finding
-		for _, u := range g.items {
+		for _, u := range uses[name] {
 			met = append(met, u.faults()...)
 			results, judged = append(results, u.Result), judged || u.status != skipped
 		}
@@ -77,14 +77,11 @@ func toolFaults(met []finding.Finding, examples map[finding.Kind]string) (faults
 	slices.SortStableFunc(met, func(a, b finding.Finding) int {
 		return worseFirst(glossary{}.explain(a), glossary{}.explain(b))
 	})
-	for _, g := range groupBy(met, finding.Finding.Kind) {
-		words := explain(g.key).Summary
-		if own := distinct(g.items, func(f finding.Finding) string { return f.Message }); len(own) > 0 {
-			words = own[0]
-		} else if example := examples[g.key]; example != "" {
-			words = example
-		}
-		faults = append(faults, toolFault{g.key, g.items[0].Severity, shortened(words, brief.messageBytes)})
+	for _, way := range Cause(met).Ways() {
+		kind := way[0].Kind()
+		own := distinct(way, func(f finding.Finding) string { return f.Message })
+		words := cmp.Or(lo.FirstOrEmpty(own), examples[kind], explain(kind).Summary)
+		faults = append(faults, toolFault{kind, way[0].Severity, shortened(words, brief.messageBytes)})
 	}
 	return faults
 }
@@ -119,10 +116,7 @@ func (p *page) tools(rows []toolRow) {
 	if len(rows) == 0 {
 		return
 	}
-	width := 0
-	for _, row := range rows {
-		width = max(width, utf8.RuneCountInString(row.Name))
-	}
+	width := widest(rows, func(row toolRow) string { return row.Name })
 	p.gap()
 	p.printf("your tools")
 	for _, row := range rows {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -165,9 +167,9 @@ func (t *Traffic) Add(a Answer) (isExample bool) {
 		return false
 	}
 	worst := len(blameOrder) - 1
-	for _, same := range groupBy(a.Losses, func(l Loss) fault { return faultOf(l.Finding) }) {
-		worst = min(worst, slices.Index(blameOrder, same.key.Blame))
-		isExample = t.cause(same.key).addLoss(a, same.items[0]) || isExample
+	for _, l := range lo.UniqBy(a.Losses, func(l Loss) fault { return faultOf(l.Finding) }) {
+		worst = min(worst, slices.Index(blameOrder, l.Blame))
+		isExample = t.cause(faultOf(l.Finding)).addLoss(a, l) || isExample
 	}
 	t.ByBlame[blameOrder[worst]]++
 	return isExample
@@ -178,8 +180,7 @@ func (t *Traffic) addTools(a Answer) {
 	for _, l := range a.Losses {
 		tools = append(tools, l.Tool)
 	}
-	slices.Sort(tools)
-	for _, tool := range slices.Compact(tools) {
+	for _, tool := range lo.Uniq(tools) {
 		t.ByTool.add(tool, !slices.ContainsFunc(a.Losses, func(l Loss) bool { return l.Tool == tool || l.Tool == "" }))
 	}
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,11 +12,7 @@ import (
 func trafficBoard(columns []column, stored glossary) board {
 	b := board{Model: columns[0].model}
 	row := func(name string, word func(*document) string) boardRow {
-		r := boardRow{Name: name}
-		for _, column := range columns {
-			r.Cells = append(r.Cells, boardCell{Word: word(column.doc)})
-		}
-		return r
+		return newRow(name, columns, func(c column) boardCell { return boardCell{Word: word(c.doc)} })
 	}
 	rate := func(name string, count func(*Traffic) int) boardRow {
 		return row(name, func(doc *document) string {
@@ -26,7 +21,7 @@ func trafficBoard(columns []column, stored glossary) board {
 		})
 	}
 	b.Head = []boardRow{
-		row("verdict", func(doc *document) string { return cmp.Or(verdictWord(doc.Verdict), "unknown") }),
+		verdictRow(columns),
 		row("answers judged", func(doc *document) string { return thousands(doc.Traffic.Judged) }),
 		rate("whole", func(t *Traffic) int { return t.Whole }),
 	}

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -93,15 +93,13 @@ func (t *Traffic) tables() []rateTable {
 }
 
 // lines lists the rates, those with the most losses first.
-func (table rateTable) lines(most int) (lines []string) {
+func (table rateTable) lines() (lines []string) {
 	lost := func(name string) int { return table.rates[name].Judged - table.rates[name].Whole }
 	names := slices.SortedFunc(maps.Keys(table.rates), func(a, b string) int {
 		return cmp.Or(cmp.Compare(lost(b), lost(a)), cmp.Compare(a, b))
 	})
-	shown, width := names[:min(len(names), most)], 0
-	for _, name := range shown {
-		width = max(width, utf8.RuneCountInString(name))
-	}
+	shown := names[:min(len(names), maxRateRows)]
+	width := widest(shown, func(name string) string { return name })
 	for _, name := range shown {
 		rate := table.rates[name]
 		lines = append(lines, fmt.Sprintf("%-*s  %6s whole  (%s of %s)",
@@ -123,7 +121,7 @@ func (t *Traffic) lines(command string) []string {
 		lines = append(lines, c.Cause+": "+c.size(t.Judged))
 	}
 	for _, table := range t.tables() {
-		for _, line := range table.lines(maxRateRows) {
+		for _, line := range table.lines() {
 			lines = append(lines, "by "+table.title+": "+line)
 		}
 	}
@@ -163,14 +161,14 @@ func (r *Report) writeTraffic(w io.Writer) error {
 		if len(table.rates) > 0 && t.Whole < t.Judged {
 			p.gap()
 			p.printf("by %s", table.title)
-			for _, line := range table.lines(maxRateRows) {
+			for _, line := range table.lines() {
 				p.printf("  %s", line)
 			}
 		}
 	}
 	p.gap()
 	p.known(outcomes)
-	for _, note := range slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return note == "" }) {
+	for _, note := range lo.Compact(r.Notes) {
 		p.printf("note: %s", note)
 	}
 	p.printf("%s  %s", verdict, r.headline())
@@ -181,8 +179,7 @@ func (p *page) trafficCause(c *TrafficCause, examples Cause, judged int) {
 	about := explain(examples[0].Kind())
 	p.printf("%s  %s (%s): %s", p.label(string(c.Severity), 0), c.Cause, c.size(judged), about.Summary)
 	for _, f := range examples {
-		p.printf("  %s%s", strings.TrimPrefix("["+circumstances(f)+"] ", "[] "),
-			safetext.Head(f.Message, 2*maxValueBytes))
+		p.printf("  %s%s", lead(f), safetext.Head(f.Message, 2*maxValueBytes))
 	}
 	if c.Blame == finding.Model {
 		p.printf("  A grammar would have prevented %s of %s.", thousands(c.Preventable), thousands(c.Count))

@@ -220,7 +220,7 @@ func (s *Stream) close(response chat.Value) {
 	least := s.logprobs + min(len(streamed.ReasoningText()), 1)
 	if used, ok := response.Get("usage").Get("output_tokens").Int(); ok && used < least {
 		s.errorf(EventMismatch, "counts %s, and the stream shows at least %d",
-			outcome.Count(used, "output token"), least)
+			safetext.Count(used, "output token"), least)
 	}
 	if len(streamed.ToolCalls) == 0 && len(final.ToolCalls) > 0 {
 		s.add(EventOrder.Newf("%s has calls for which no item was streamed", s.at))

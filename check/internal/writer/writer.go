@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/target"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
@@ -117,7 +118,7 @@ func (w *Writer) writeNatively(
 		return nil, outcome.Skipf("the template leaves out an argument that is null")
 	}
 	if n := len(message.ToolCalls); n > 0 && w.dropsLastCall(request, message, completion.Text) {
-		return nil, outcome.Skipf("the template does not write %s", outcome.Count(n, "call"))
+		return nil, outcome.Skipf("the template does not write %s", safetext.Count(n, "call"))
 	}
 
 	g, err := w.Begin(request)

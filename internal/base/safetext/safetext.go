@@ -74,3 +74,11 @@ func Tail(text string, limit int) string {
 
 // Quoted quotes the beginning of a text for a message.
 func Quoted(text string) string { return strconv.Quote(Head(text, 80)) }
+
+// Count returns a number with its noun, such as "1 case" or "2 cases".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

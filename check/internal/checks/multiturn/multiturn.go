@@ -8,7 +8,6 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
@@ -155,7 +154,7 @@ func comparePrefix(
 		miss, why = ArgumentsRespelled, "the arguments are spelled anew"
 	}
 	f = miss.Newf("%s: the next prompt departs at token %d of %d, so %s must be prefilled again", why, at, len(held),
-		outcome.Count(len(held)-at, "token"))
+		safetext.Count(len(held)-at, "token"))
 	f.Expected, f.Actual = showFrom(t.Pass, held, at), showFrom(t.Pass, next, at)
 	if at >= promptLength {
 		f = f.At(at-promptLength, held[at])

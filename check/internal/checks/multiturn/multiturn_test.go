@@ -14,11 +14,11 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/check/internal/checks/multiturn"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -77,7 +77,7 @@ func TestPrefixNamesEachCauseAndOnlyWarns(t *testing.T) {
 	}
 	f := rig.WantFinding(t, results, finding.Warning, "arguments-respelled")
 	again := len(f.Repro.Tokens) - 1 - *f.TokenIndex // all from the difference on, without the stop token
-	if !strings.Contains(f.Message, outcome.Count(again, "token")+" must be prefilled again") {
+	if !strings.Contains(f.Message, safetext.Count(again, "token")+" must be prefilled again") {
 		t.Errorf("got %q, want %d tokens", f.Message, again)
 	}
 }

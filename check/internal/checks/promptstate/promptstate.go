@@ -160,11 +160,11 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 		case !alike(withoutPrompt, got):
 			return report(tail, nil, got, PromptIgnored.With("partial-prompt").Newf(
 				"the last %s of the prompt, %s, give neither the parse of the whole prompt nor that of none",
-				outcome.Count(n, "ID"), safetext.Quoted(text)))
+				safetext.Count(n, "ID"), safetext.Quoted(text)))
 		case strings.Contains(text, opener) || strings.Contains(text, t.Markup.Closer):
 			return report(tail, nil, got, PromptIgnored.With("marker-in-partial-prompt").Newf(
 				"the last %s of the prompt, %s, hold the whole marker, and are read as no prompt",
-				outcome.Count(n, "ID"), safetext.Quoted(text)))
+				safetext.Count(n, "ID"), safetext.Quoted(text)))
 		}
 	}
 	if failed != nil {

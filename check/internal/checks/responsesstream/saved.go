@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/wire/sse"
 )
@@ -43,7 +43,7 @@ func JudgeSaved(result finding.Result, r io.Reader) (finding.Result, error) {
 		return result, errors.New("found no event of the Responses API; " +
 			`want lines such as data: {"type":"response.created",…}`)
 	}
-	result.Notes = []string{outcome.Count(len(events), "event"), "truncation and the next turn need a server"}
+	result.Notes = []string{safetext.Count(len(events), "event"), "truncation and the next turn need a server"}
 	for _, f := range routes.ReadStream(events).Findings {
 		f.Check, f.Case = result.Check, result.Case
 		result.Findings = append(result.Findings, f)

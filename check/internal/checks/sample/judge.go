@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -61,7 +62,7 @@ func (s *sampler) judgeReply(
 	case failed != nil:
 		f = failed.Finding
 	case calls < written:
-		f = cause.CallLost.Newf("%d of its %s come back", calls, outcome.Count(written, "call"))
+		f = cause.CallLost.Newf("%d of its %s come back", calls, safetext.Count(written, "call"))
 	default:
 		if slices.Equal(ids, s.base.IDs) {
 			s.keepsContent = strings.Contains(reply.Message.ContentText(), s.base.Message.ContentText())

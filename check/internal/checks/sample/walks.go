@@ -176,7 +176,7 @@ func (s *sampler) run(c samplingCase) error {
 			finished++
 		}
 	}
-	s.Detailf("%d of %s finished, with seed %d", finished, outcome.Count(walks, "walk"), s.Seed)
+	s.Detailf("%d of %s finished, with seed %d", finished, safetext.Count(walks, "walk"), s.Seed)
 	switch {
 	case s.unparsed != nil:
 		return outcome.Because("walks were checked only for dead ends", s.unparsed)

@@ -81,7 +81,7 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 			return judge.Blame(g, err)
 		}
 	}
-	t.Detailf("%d of %s judged", p.judged, outcome.Count(2+len(set.Valid)+len(set.Broken), "instance"))
+	t.Detailf("%d of %s judged", p.judged, safetext.Count(2+len(set.Valid)+len(set.Broken), "instance"))
 	return nil
 }
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
-	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
@@ -54,7 +54,7 @@ func checkControlTokens(t *pass.Trial, plain *generation.Generation) error {
 		if admitted := append(inPrompt, others...); len(admitted) > 0 {
 			f := cause.MarkupInText.With("special-token").
 				Newf("a string argument may hold %s, which XGrammar takes for text: %s",
-					outcome.Count(len(admitted), "special token"), listTokens(t.Pass, admitted))
+					safetext.Count(len(admitted), "special token"), listTokens(t.Pass, admitted))
 			t.Report(g.With(slices.Concat(g.IDs[:at], admitted[:1], g.IDs[at:])), f.At(at, admitted[0]))
 		}
 		return err
