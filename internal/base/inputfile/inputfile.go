@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -25,6 +26,17 @@ func Decode[T any](path string, decode func([]byte) (T, error)) (T, error) {
 		err = Error(path, err)
 	}
 	return value, err
+}
+
+// Read is [Decode] for a file whose text is all that is wanted.
+func Read(path string) (string, error) {
+	return Decode(path, func(data []byte) (string, error) { return string(data), nil })
+}
+
+// IsPath reports whether a word of a command line names a place on this machine.
+func IsPath(word string) bool {
+	_, err := os.Stat(word)
+	return err == nil || filepath.IsAbs(word)
 }
 
 func read(path string) ([]byte, error) {

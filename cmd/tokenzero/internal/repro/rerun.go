@@ -2,13 +2,12 @@ package repro
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/shell"
 )
 
@@ -18,9 +17,10 @@ var (
 		"--only", "--run", "--shard", "--require", "--format", "--report", "--repro", "--known", "--write-known",
 		"--fail-on",
 	}
+	mayNameHosts = []string{"--adapter", "--url", "--vllm-engine"}
 	mayNamePaths = []string{
 		"--model", "--models", "--family", "--tool-call-parser", "--reasoning-parser", "--chat-template",
-		"--tools", "--cases", "--traffic", "--served-model",
+		"--like", "--tools", "--cases", "--traffic", "--served-model",
 	}
 )
 
@@ -44,16 +44,11 @@ func (l *line) variable(flag string) string {
 	return `"$` + name + `"`
 }
 
-func isPath(word string) bool {
-	_, err := os.Stat(word)
-	return err == nil || filepath.IsAbs(word)
-}
-
 // rerun returns tokenzero's arguments, narrowed to a finding's check and case.
 func (r *Run) rerun(f finding.Finding, more ...string) (l line) {
 	for i := 0; i < len(r.Args); i++ {
 		name, value, joined := strings.Cut(r.Args[i], "=")
-		watched := slices.Contains(slices.Concat(notRepeated, mayNamePaths, []string{"--adapter", "--url"}), name)
+		watched := slices.Contains(slices.Concat(notRepeated, mayNamePaths, mayNameHosts), name)
 		if watched && !joined && i+1 < len(r.Args) {
 			i++
 			value = r.Args[i]
@@ -62,7 +57,8 @@ func (r *Run) rerun(f finding.Finding, more ...string) (l line) {
 		case name == "--verbose" || slices.Contains(notRepeated, name):
 		case !watched:
 			l.add(r.Args[i])
-		case name == "--adapter", name == "--url" && !isLoopback(value), isPath(value):
+		case name == "--adapter", name == "--url" && !isLoopback(value),
+			name == "--vllm-engine" && !isLoopback("//"+value), inputfile.IsPath(value):
 			l.words = append(l.words, name, l.variable(name))
 		default:
 			l.add(name, value)
@@ -84,12 +80,12 @@ func (l *line) addServer(words []string) {
 	flag := "server-model"
 	for i, word := range words {
 		switch name, value, joined := strings.Cut(word, "="); {
-		case joined && strings.HasPrefix(name, "-") && isPath(value):
+		case joined && strings.HasPrefix(name, "-") && inputfile.IsPath(value):
 			l.words = append(l.words, shell.Word(name)+"="+l.variable("server"+name))
 		case strings.HasPrefix(word, "-"):
 			l.add(word)
 			flag = "server" + word
-		case i > 1 && isPath(word):
+		case i > 1 && inputfile.IsPath(word):
 			l.words = append(l.words, l.variable(flag))
 		default:
 			l.add(word)
