@@ -105,8 +105,10 @@ func (c *puppetCommand) serveAndCheck(steps launch.Steps) string {
 // line returns another command of ours, for the same model.
 func (c *puppetCommand) line(command string, more ...string) string {
 	words := []string{"tokenzero", command, "--model", c.Model}
-	flags := [][2]string{{"--models", c.Models}, {"--family", c.Family}, {"--chat-template", c.ChatTemplate}}
-	for _, flag := range flags {
+	for _, flag := range [][2]string{
+		{"--models", c.Models}, {"--family", c.Family}, {"--reasoning-parser", c.ReasoningParser},
+		{"--chat-template", c.ChatTemplate},
+	} {
 		if flag[1] != "" {
 			words = append(words, flag[:]...)
 		}
