@@ -134,9 +134,9 @@ func modelOf(f finding.Finding) string {
 // variantOf returns the finding's case without its model, such as "auto/two-calls".
 func variantOf(f finding.Finding) string { return strings.TrimPrefix(f.Case, modelOf(f)+"/") }
 
-// distinct returns each key once, but for the empty one.
+// distinct returns each key once, in order, but for the empty one.
 func distinct[K ~string, T any](items []T, key func(T) K) []K {
-	return lo.Compact(lo.UniqMap(items, func(item T, _ int) K { return key(item) }))
+	return lo.Compact(lo.Uniq(lo.Map(items, func(item T, _ int) K { return key(item) })))
 }
 
 // widest returns the width of a column that holds each item's text.

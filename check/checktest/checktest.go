@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -43,17 +45,10 @@ func run(t *testing.T, options check.Options, known *report.Known) {
 	}
 	r := report.Report{Results: results, Err: err, Partial: options.Keep != nil || options.Shards > 1}
 	r.Accept(known)
-	var names []string
-	for _, result := range r.Results {
-		if !slices.Contains(names, result.Check) {
-			names = append(names, result.Check)
-		}
-	}
-	for _, name := range names {
-		t.Run(name, func(t *testing.T) {
+	for _, ofCheck := range lo.PartitionBy(r.Results, func(result finding.Result) string { return result.Check }) {
+		t.Run(ofCheck[0].Check, func(t *testing.T) {
 			t.Helper()
-			ofOther := func(result finding.Result) bool { return result.Check != name }
-			tell(t, slices.DeleteFunc(slices.Clone(r.Results), ofOther))
+			tell(t, ofCheck)
 		})
 	}
 	must(t, r.Incomplete())
@@ -108,13 +103,8 @@ func tell(t *testing.T, results []finding.Result) {
 			t.Log("\n" + cause.String())
 		}
 	}
-	var reasons []string
-	for _, result := range results {
-		if reason := safetext.Line(result.Skipped); reason != "" && !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
-		}
-	}
-	why := safetext.Head(strings.Join(reasons, "; "), 500)
+	reasons := lo.Map(results, func(result finding.Result, _ int) string { return safetext.Line(result.Skipped) })
+	why := safetext.Head(strings.Join(lo.Uniq(lo.Compact(reasons)), "; "), 500)
 	if s := r.Summary(); s.Passed+s.Failed == 0 {
 		t.Skip(why)
 	} else if s.Skipped > 0 {
