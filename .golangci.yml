@@ -111,7 +111,7 @@ linters:
              "${base-path}/parser/**", "${base-path}/family/**", "${base-path}/report/**", "${base-path}/model/**",
              "${base-path}/cases/**", "${base-path}/internal/controls/**", "${base-path}/internal/corpus/**",
              "${base-path}/replay/**", "${base-path}/mutate/**", "${base-path}/transcript/**",
-             "${base-path}/internal/bridge/**", "${base-path}/frontend/**", "${base-path}/engine/**",
+             "${base-path}/internal/bridge/**", "${base-path}/frontend/**",
              "${base-path}/internal/target/**", "${base-path}/internal/server/**", "${base-path}/internal/snapshot/**",
              "${base-path}/internal/traffic/**", "!$test"]
           deny:
