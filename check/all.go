@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/check/internal/checks/chattemplate"
 	"github.com/tokenzero/tokenzero/check/internal/checks/chunking"
 	"github.com/tokenzero/tokenzero/check/internal/checks/engaged"
@@ -67,10 +69,7 @@ func All() []Check {
 
 // selected returns the checks with these names, or all of them for none.
 func selected(names []string) ([]*pass.Check, error) {
-	var known []string
-	for _, c := range table {
-		known = append(known, c.Name)
-	}
+	known := lo.Map(table, func(c *pass.Check, _ int) string { return c.Name })
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf("no check is called %q; the checks are %s", name, strings.Join(known, ", "))

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 )
 
 var allTools = flag.Bool("all-tools", false, "check every file of real tools on each wire shape and three seeds, which takes half an hour of CPU")
@@ -32,7 +33,7 @@ func TestOurFrontEndPassesRealTools(t *testing.T) {
 	}
 	for _, name := range models {
 		t.Run(filepath.Base(name), func(t *testing.T) {
-			m := rig.RealModel(t, name)
+			m := testmodel.Real(t, name)
 			for _, file := range files {
 				for seed := range seeds {
 					t.Run(fmt.Sprint(filepath.Base(file), "/", seed), func(t *testing.T) {

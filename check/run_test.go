@@ -23,6 +23,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/model"
 	"github.com/tokenzero/tokenzero/replay"
@@ -37,7 +38,7 @@ func TestEveryModelPassesEveryCheck(t *testing.T) {
 			}
 			t.Run(name, func(t *testing.T) {
 				// The prompt check would compare our front end's prompt with itself.
-				options := check.Options{Model: rig.RealModel(t, name), Seed: 1, Tier: "core", Only: allChecksBut("prompt")}
+				options := check.Options{Model: testmodel.Real(t, name), Seed: 1, Tier: "core", Only: allChecksBut("prompt")}
 				options.FrontEnd = frontend.Builtin{Model: options.Model}
 				results := rig.Run(t, options)
 				rig.WantNoError(t, results)

@@ -160,7 +160,7 @@ func (a askedAgain) Ask(q snapshot.Question) error {
 // endsRun returns an error after which it is not known what the front end would answer.
 func endsRun(err error) error {
 	skip, isSkip := errors.AsType[outcome.Skip](err)
-	if _, isFault := errors.AsType[*outcome.Fault](err); isFault || isSkip && skip.Kind != finding.Undecided {
+	if outcome.IsFault(err) || isSkip && skip.Kind != finding.Undecided {
 		return nil
 	}
 	return err

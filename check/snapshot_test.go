@@ -54,9 +54,9 @@ func TestASnapshotShowsTheDangerousChangeBeforeTheHarmlessOne(t *testing.T) {
 	if len(found) != 3 {
 		t.Fatalf("want a change of schema, of excludes and of spelling:%s", rig.ListFindings(found))
 	}
-	rig.WantInMessage(t, found[0], "right to wrong: now admitted: a call of tide", "missing property 'port'")
+	rig.WantText(t, found[0].Message, "right to wrong: now admitted: a call of tide", "missing property 'port'")
 	rig.WantText(t, found[1].Witness, "<unused>")
-	rig.WantInMessage(t, found[2], "neither", "spelled otherwise")
+	rig.WantText(t, found[2].Message, "neither", "spelled otherwise")
 }
 
 func TestASnapshotLocksStreamsAndOutputThatIsCutOff(t *testing.T) {

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
+	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/checks/chunking"
 	"github.com/tokenzero/tokenzero/check/internal/checks/template"
 	"github.com/tokenzero/tokenzero/check/internal/checks/values"
@@ -108,6 +111,7 @@ func openTraffic(ctx context.Context, options Options, log Traffic) (*trafficRun
 		return nil, err
 	}
 	// A real output is one that the masks have let through, or that no grammar was asked about.
+	r.Target.XGrammar.SkipsMasks = func(chat.Request) bool { return true }
 	r.Target.XGrammar.OneOff = true
 	return p, nil
 }
@@ -195,12 +199,11 @@ func (p *trafficRun) playSample(size int, deadline time.Time, cancel context.Can
 // countSample counts the answers in the log's order. Only the unbroken run of random ones gives the interval,
 // since those that were taken for their tools overstate the rare tools.
 func (p *trafficRun) countSample(sampler *traffic.Sampler, played []*traffic.Drawn, answers []report.Answer) {
-	byNumber, byRank, tools := map[int]report.Answer{}, map[int]*report.Answer{}, map[string]bool{}
+	byNumber, byRank := map[int]report.Answer{}, map[int]*report.Answer{}
+	var tools []string
 	for i, d := range played {
 		byNumber[d.Number], byRank[d.Rank] = answers[i], &answers[i]
-		for _, name := range d.ToolNames() {
-			tools[name] = true
-		}
+		tools = append(tools, d.ToolNames()...)
 	}
 	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
 		p.counts.Add(byNumber[number])
@@ -217,7 +220,7 @@ func (p *trafficRun) countSample(sampler *traffic.Sampler, played []*traffic.Dra
 			}
 		}
 	}
-	sample.ToolsPlayed = min(len(tools), sample.Tools)
+	sample.ToolsPlayed = min(len(lo.Uniq(tools)), sample.Tools)
 	sample.Low, sample.High = traffic.Interval(whole, judged)
 	p.counts.Sample = sample
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokenzero/tokenzero/cases"
@@ -30,7 +31,7 @@ func (p *trafficRun) play(batch []*traffic.Exchange) ([]report.Answer, error) {
 	for i, e := range batch {
 		group.Go(func() error {
 			output, err := p.finder.Find(e)
-			if err == nil && !output.Ended && output.Faults == nil {
+			if err == nil && !output.Ended && len(output.Faults) == 0 {
 				err = errors.New("max_tokens cut the answer off")
 			}
 			a := audit.AnswerOf(e)
@@ -71,10 +72,7 @@ func (p *trafficRun) try(outputs []cases.Case) (map[string][]*planned, error) {
 	trials := slices.DeleteFunc(r.plan(p.checks), func(t *planned) bool {
 		return t.Example == nil || t.Example.Varies != corpus.Logged
 	})
-	byVariant := map[string][]*planned{}
-	for _, t := range trials {
-		byVariant[t.Example.Recorded.Variant] = append(byVariant[t.Example.Recorded.Variant], t)
-	}
+	byVariant := lo.GroupBy(trials, func(t *planned) string { return t.Example.Recorded.Variant })
 	return byVariant, r.execute(group, trials)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -152,7 +153,7 @@ func failure(answer chat.Value) error {
 	case answer.Get("refused").Given():
 		return fmt.Errorf("%w: %s", ErrRefused, words("refused"))
 	case answer.Get("unsupported").Given():
-		return unsupported(words("unsupported"))
+		return worded.Unsupported("%s", words("unsupported"))
 	}
 	return nil
 }

@@ -7,9 +7,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -17,7 +18,7 @@ import (
 
 func (a *Adapter) offers(op string) error {
 	if !slices.Contains(a.ops, op) {
-		return unsupported("the adapter does not offer " + op)
+		return worded.Unsupported("the adapter does not offer %s", op)
 	}
 	return nil
 }
@@ -51,9 +52,7 @@ func (a *Adapter) Derender(ctx context.Context, output Output) (Reply, error) {
 	if err := a.offers("derender"); err != nil {
 		return Reply{}, err
 	}
-	if len(output.EnginePromptIDs) > 0 {
-		output.PromptIDs = output.EnginePromptIDs
-	}
+	output.PromptIDs = output.prompt()
 	answer, err := a.ask(ctx, a.question("derender", output).
 		With("token_ids", chat.ArrayOf(output.IDs, chat.Int)).
 		With("text", chat.String(a.texts(output, [][]int{output.IDs})[0])))
@@ -123,21 +122,11 @@ func (a *Adapter) texts(output Output, chunks [][]int) []string {
 		text := held + a.model.Vocab().Decode(ids)
 		end := len(text)
 		if !last {
-			end = wholeCharacters(text)
+			end = safetext.WholeCharacters(text)
 		}
 		texts, held = append(texts, strings.ToValidUTF8(text[:end], "\ufffd")), text[end:]
 	}
 	return texts
-}
-
-// wholeCharacters returns the length of text without a last character that lacks bytes.
-func wholeCharacters(text string) int {
-	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
-		if utf8.RuneStart(text[start]) && !utf8.FullRuneInString(text[start:]) {
-			return start
-		}
-	}
-	return len(text)
 }
 
 // clientReason returns the program's finish reason or, if it gave none, the one that a server would.

@@ -22,11 +22,11 @@ type Builtin struct {
 // Render implements [Renderer].
 func (b Builtin) Render(_ context.Context, request chat.Request) (Rendered, error) {
 	if err := request.Validate(); err != nil {
-		return Rendered{}, fmt.Errorf("%w: %w", ErrRefused, err)
+		return Rendered{}, refused(err)
 	}
 	prompt, err := b.Model.Prompt(request)
 	if errors.Is(err, model.ErrRefused) {
-		return Rendered{}, fmt.Errorf("%w: %w", ErrRefused, err)
+		return Rendered{}, refused(err)
 	} else if err != nil {
 		return Rendered{}, err
 	}
@@ -43,7 +43,7 @@ func (b Builtin) RenderWithPrompt(request chat.Request, promptIDs []int) (Render
 	if g, err := p.Grammar(); err == nil {
 		rendered.Grammar = &g
 	} else if !errors.Is(err, family.ErrNoGrammar) {
-		return Rendered{}, fmt.Errorf("%w: %w", ErrRefused, err)
+		return Rendered{}, refused(err)
 	}
 	if rendered.ReasoningEnded != nil && (rendered.Grammar != nil || requests.HidesReasoning(request)) {
 		rendered.ReasoningEnded = new(true)
@@ -53,10 +53,7 @@ func (b Builtin) RenderWithPrompt(request chat.Request, promptIDs []int) (Render
 
 func (b Builtin) start(request chat.Request, promptIDs []int) (*family.Processor, error) {
 	p, err := b.Model.Start(family.Setup{Request: request, PromptIDs: promptIDs, StrictLevel: b.StrictLevel})
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	return p, nil
+	return p, refused(err)
 }
 
 func (b Builtin) reader(output Output, promptIDs []int) (*reply.Reader, error) {
@@ -74,11 +71,7 @@ func (b Builtin) reader(output Output, promptIDs []int) (*reply.Reader, error) {
 
 // Derender implements [Derenderer].
 func (b Builtin) Derender(_ context.Context, output Output) (Reply, error) {
-	promptIDs := output.PromptIDs
-	if len(output.EnginePromptIDs) > 0 { // the caller may know only a tail
-		promptIDs = output.EnginePromptIDs
-	}
-	r, err := b.reader(output, promptIDs)
+	r, err := b.reader(output, output.prompt())
 	if err != nil {
 		return Reply{}, err
 	}

@@ -47,7 +47,7 @@ func (c *child) ask(ctx context.Context, question chat.Value, timeout time.Durat
 			return chat.Value{}, c.lastWords()
 		}
 	case <-time.After(timeout):
-		return chat.Value{}, hang{timeout}
+		return chat.Value{}, hang(timeout)
 	case <-ctx.Done():
 		return chat.Value{}, ctx.Err()
 	}

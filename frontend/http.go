@@ -3,15 +3,18 @@ package frontend
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/bridge/rendering"
 	"github.com/tokenzero/tokenzero/internal/wire/httpjson"
 	"github.com/tokenzero/tokenzero/model"
@@ -21,16 +24,15 @@ const defaultTimeout = 30 * time.Second
 
 // HTTP is a server that speaks vLLM's render and derender protocol, or either half of it.
 type HTTP struct {
-	server     httpjson.Server
-	timeout    time.Duration
-	slots      chan struct{}
-	guard      Guard
-	served     string // the server's name for the model
-	stopIDs    []int
-	missing    sync.Map // the routes that it lacks; true for one that is only switched off
-	chunks     sync.Map // answers to the steps of streams, by a hash of the body
-	chunksKept atomic.Int64
-	answered   sync.Map // the routes that have answered, and so cannot be missing
+	server   httpjson.Server
+	timeout  time.Duration
+	slots    chan struct{}
+	guard    Guard
+	served   string // the server's name for the model
+	stopIDs  []int
+	missing  sync.Map                                  // the routes that it lacks; true for one only switched off
+	chunks   *lru.Cache[[sha256.Size]byte, chat.Value] // answers to the steps of streams, by a hash of the body
+	answered sync.Map                                  // the routes that have answered, and so cannot be missing
 }
 
 // HTTPOptions say how to reach a server. Only URL is required.
@@ -63,6 +65,7 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 		slots:   make(chan struct{}, cmp.Or(max(options.Concurrency, 0), 8)), guard: options.Guard,
 		stopIDs: rendering.VLLMStopIDs(m),
 	}
+	h.chunks, _ = lru.New[[sha256.Size]byte, chat.Value](keptChunks) // it fails only for a size below 1
 	if err := h.server.Check(); err != nil {
 		return nil, err
 	}
@@ -78,7 +81,7 @@ func NewHTTP(ctx context.Context, m *model.Model, options HTTPOptions) (*HTTP, e
 	case missingRoute(err):
 		return nil, h.unavailable(fmt.Errorf("%w; if the URL is right, name the model with --served-model", err))
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, h.unavailable(hang{h.timeout})
+		return nil, h.unavailable(hang(h.timeout))
 	case err != nil:
 		return nil, h.unavailable(err)
 	default:
@@ -184,7 +187,7 @@ func (h *HTTP) patiently(ctx context.Context, passing func(error) bool, send fun
 func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	switch code := status(err); {
 	case httpjson.Refused(err):
-		return fmt.Errorf("%w: %w", ErrRefused, err)
+		return refused(err)
 	case missingRoute(err) && h.hasAnswered(route):
 		return fmt.Errorf("%s, though the route has answered other requests", err.Error())
 	case missingRoute(err):
@@ -193,7 +196,7 @@ func (h *HTTP) classify(ctx context.Context, route string, err error) error {
 	case errors.Is(err, httpjson.ErrNonsense), code != 0 && code != http.StatusInternalServerError:
 		return h.unavailable(err)
 	case errors.Is(err, context.DeadlineExceeded):
-		return hang{h.timeout}
+		return hang(h.timeout)
 	case dropped(err) && h.down(ctx):
 		return h.unavailable(err)
 	case dropped(err): // this input is to blame, since the server outlived it
@@ -227,7 +230,7 @@ func (h *HTTP) noRoute(route string) error {
 	if disabled, _ := h.missing.Load(route); disabled == true {
 		route += "; vLLM serves it only with --enable-scale-out"
 	}
-	return unsupported("the server has no route " + route)
+	return worded.Unsupported("the server has no route %s", route)
 }
 
 // unavailable hides the kind of err, so that nothing takes it for a finding.

@@ -83,15 +83,12 @@ const keptChunks = 4096
 // request begin alike, so this spares a server most of its requests.
 func (h *HTTP) postChunk(ctx context.Context, body chat.Value) (chat.Value, error) {
 	key := sha256.Sum256([]byte(body.String()))
-	if answer, known := h.chunks.Load(key); known {
-		return answer.(chat.Value), nil
+	if answer, known := h.chunks.Get(key); known {
+		return answer, nil
 	}
 	answer, err := h.post(ctx, derenderRoute, body)
 	if err == nil {
-		if h.chunksKept.Add(1)%keptChunks == 0 {
-			h.chunks.Clear()
-		}
-		h.chunks.Store(key, answer)
+		h.chunks.Add(key, answer)
 	}
 	return answer, err
 }

@@ -51,11 +51,11 @@ type File struct {
 // ReadFiles reads the named files. A path may be "-", for stdin.
 func ReadFiles(paths ...string) (files []File, err error) {
 	for _, path := range paths {
-		data, err := inputfile.Decode(path, func(data []byte) ([]byte, error) { return data, nil })
+		text, err := inputfile.Read(path)
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, File{path, data})
+		files = append(files, File{path, []byte(text)})
 	}
 	return files, nil
 }
@@ -206,7 +206,8 @@ func newBoard(number int, columns []column, stored glossary) board {
 			b.Move = move(columns[0], columns[1], b.Columns[0].Name, b.Columns[1].Name, stored)
 		}
 		for _, name := range layer.All {
-			b.Head = append(b.Head, newRow(name+" layer", columns, func(c column) boardCell { return c.coverageCell(name) }))
+			coverage := func(c column) boardCell { return c.coverageCell(name) }
+			b.Head = append(b.Head, newRow(name+" layer", columns, coverage))
 		}
 	}
 	addRow := func(name string, about explanation, shown Cause) {
@@ -280,15 +281,10 @@ func (c column) faultCell(shown Cause) boardCell {
 		if f.Layer != "" && c.doc.Coverage[f.Layer] == 0 {
 			return boardCell{Word: cellNotChecked, Why: "the " + f.Layer + " was not checked"}
 		}
-		if f.Check == "chat-template" && f.Blame == finding.Server && !c.sawPrompt(f) {
+		sawPrompt := slices.Contains(c.results[siteOf(f)].Details, layer.ServersPrompt)
+		if f.Check == "chat-template" && f.Blame == finding.Server && !sawPrompt {
 			return boardCell{Word: cellNotChecked, Why: "only the template was checked, and not the server's prompt"}
 		}
 	}
 	return boardCell{Word: cellFine}
-}
-
-// sawPrompt reports whether the run read the server's prompt for f's model. Counting its tokens is not enough.
-func (c column) sawPrompt(f finding.Finding) bool {
-	result, ran := c.results[site{"prompt", modelOf(f) + "/auto/one-call"}]
-	return ran && result.Skipped == ""
 }

@@ -118,10 +118,20 @@ func TestCompareDoesNotCallAHiddenPromptFine(t *testing.T) {
 	const name = "M/conversation/thinking-off"
 	ignoring := result("chat-template", name, "setting-ignored")
 	ignoring.Findings[0].Blame = finding.Server
-	table := compared(t, report.Markdown, checkReport(t, "ignores", ignoring),
-		checkReport(t, "shows", result("chat-template", name), result("prompt", "M/auto/one-call")),
+	showing := result("chat-template", name)
+	showing.Details = []string{layer.ServersPrompt}
+	table := compared(t, report.Markdown, checkReport(t, "ignores", ignoring), checkReport(t, "shows", showing),
 		checkReport(t, "hides", result("chat-template", name)))
 	if !strings.Contains(table, "| setting-ignored | **FAIL** | fine | not checked |") {
 		t.Error(table)
 	}
+}
+
+func TestAReportListsTheChecksOfAFaultInTheirOrder(t *testing.T) {
+	checks := strings.Fields("a b c d e f g h i j k l")
+	var results []finding.Result
+	for _, check := range checks {
+		results = append(results, result(check, "M/x", "call-lost"))
+	}
+	wantText(t, write(t, of(results...), report.JSON), `"checks": ["`+strings.Join(checks, `", "`)+`"]`)
 }

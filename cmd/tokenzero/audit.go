@@ -36,9 +36,7 @@ func (*auditCommand) Help() string {
 
 // BeforeApply is kong's hook. It lifts the need for --model.
 func (*auditCommand) BeforeApply(ctx *kong.Context) error {
-	for _, flag := range ctx.Flags() {
-		flag.Required = false
-	}
+	allowNoModel(ctx)
 	return nil
 }
 

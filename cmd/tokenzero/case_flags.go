@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokenzero/tokenzero/cases"
@@ -57,22 +58,22 @@ type selection struct {
 
 // cut returns the file with only the chosen cases.
 func (s selection) cut() *cases.File {
-	chosen := make(map[string]bool, len(s.variants))
-	for _, variant := range s.variants {
-		chosen[variant] = true
-	}
-	file := *s.file
-	file.Cases = slices.DeleteFunc(slices.Clone(file.Cases), func(c cases.Case) bool { return !chosen[c.Variant] })
+	file, chosen := *s.file, lo.Keyify(s.variants)
+	file.Cases = lo.Filter(file.Cases, func(c cases.Case, _ int) bool { return lo.HasKey(chosen, c.Variant) })
 	return &file
+}
+
+// readCases returns the shipped cases if there is no path.
+func readCases(paths ...string) ([]*cases.File, error) {
+	if len(paths) == 0 {
+		return cases.Shipped()
+	}
+	return cases.ReadAll(paths...)
 }
 
 // read returns the files that hold a chosen case. With an error it still returns those that are good.
 func (f caseFlags) read() ([]selection, error) {
-	read := cases.Shipped
-	if len(f.Paths) > 0 {
-		read = func() ([]*cases.File, error) { return cases.ReadAll(f.Paths...) }
-	}
-	files, err := read()
+	files, err := readCases(f.Paths...)
 	var selections []selection
 	matched := 0
 	for _, file := range files {
@@ -112,10 +113,7 @@ func eachFile[T any](ctx context.Context, f caseFlags, work func(selection, repl
 	results, errs := make([]T, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
-	order := make([]int, len(files))
-	for i := range order {
-		order[i] = i
-	}
+	order := lo.Range(len(files))
 	// Large vocabularies load slowest. Started last, one would leave the other cores idle.
 	slices.SortStableFunc(order, func(a, b int) int { return files[b].file.VocabSize - files[a].file.VocabSize })
 	for _, i := range order {

@@ -165,9 +165,7 @@ func (savedStream) BeforeApply(ctx *kong.Context, trace *kong.Path) error {
 	if ctx.FlagValue(trace.Flag) == savedStream("") {
 		return errors.New("--responses-stream is empty")
 	}
-	for _, flag := range ctx.Flags() {
-		flag.Required = false
-	}
+	allowNoModel(ctx)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -71,11 +74,8 @@ func (c *explainCommand) Run(ctx context.Context) error {
 }
 
 func (c *explainCommand) find() (*cases.File, cases.Case, error) {
-	source, read := "the shipped cases", cases.Shipped
-	if c.File != "" {
-		source, read = c.File, func() ([]*cases.File, error) { return cases.ReadAll(c.File) }
-	}
-	files, err := read()
+	source := cmp.Or(c.File, "the shipped cases")
+	files, err := readCases(lo.Compact([]string{c.File})...)
 	if err != nil {
 		return nil, cases.Case{}, err
 	}

@@ -47,10 +47,8 @@ type frontendFlags struct {
 // BeforeApply is kong's hook. A server's command may name the model.
 func (f *frontendFlags) BeforeApply(ctx *kong.Context, line commandLine) error {
 	f.line, f.checks = line, ctx.Selected().Name == "check"
-	for _, flag := range ctx.Flags() {
-		if flag.Name == "model" && line.server != nil {
-			flag.Required = false
-		}
+	if line.server != nil {
+		allowNoModel(ctx)
 	}
 	return nil
 }

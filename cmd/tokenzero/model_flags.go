@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/alecthomas/kong"
+
 	"context"
 	"errors"
 	"fmt"
@@ -35,14 +37,23 @@ func (f modelFlags) open(ctx context.Context) (*model.Model, error) {
 	}
 	if f.ChatTemplate != "" {
 		var err error
-		if options.Template, err = inputfile.Decode(f.ChatTemplate, decodeTemplate); err != nil {
+		if options.Template, err = inputfile.Read(f.ChatTemplate); err != nil {
 			return nil, err
+		} else if options.Template == "" {
+			return nil, inputfile.Error(f.ChatTemplate, errors.New("the template is empty"))
 		}
 	}
 	if f.isEdit {
 		options.Template, options.Edit = "", options.Template
 	}
 	return model.Open(ctx, f.Model, options)
+}
+
+// allowNoModel lifts the need for --model, in one of kong's hooks.
+func allowNoModel(ctx *kong.Context) {
+	for _, flag := range ctx.Flags() {
+		flag.Required = flag.Required && flag.Name != "model"
+	}
 }
 
 // takeTemplateOf takes the template from a GGUF file's header.
@@ -56,13 +67,6 @@ func (f *modelFlags) takeTemplateOf(path string) error {
 	}
 	f.template = header.Template
 	return err
-}
-
-func decodeTemplate(source []byte) (string, error) {
-	if len(source) == 0 {
-		return "", errors.New("the template is empty")
-	}
-	return string(source), nil
 }
 
 // needFamily returns an error if the model has no family, and otherwise says which one was chosen.

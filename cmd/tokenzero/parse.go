@@ -13,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/model"
+	"github.com/tokenzero/tokenzero/parser"
 )
 
 func init() {
@@ -48,22 +49,7 @@ func (c *parseCommand) Run(ctx context.Context) error {
 		return err
 	}
 	reader := p.NewParser()
-	_, err = inputfile.Decode(c.Output, func(data []byte) (struct{}, error) {
-		ids, isIDs, err := decodeIDs(data, m.Vocab().Size())
-		if isIDs && !c.Text {
-			reader.Feed(ids...)
-			return struct{}{}, err
-		}
-		c.FinishReason = cmp.Or(c.FinishReason, "stop") // pasted text never has its stop token
-		text := withoutFileFraming(string(data), m)
-		if strings.Contains(text, "\r") {
-			fmt.Fprintln(os.Stderr, "the output has carriage returns, which are read as the model's; "+
-				"if an editor added them, save it with LF")
-		}
-		reader.FeedText(text)
-		return struct{}{}, nil
-	})
-	if err != nil {
+	if err := c.feed(reader, m); err != nil {
 		return err
 	}
 	reader.Finish(c.FinishReason)
@@ -78,6 +64,28 @@ func (c *parseCommand) Run(ctx context.Context) error {
 		printJSON(chat.MustParse(string(message)))
 	}
 	return err
+}
+
+func (c *parseCommand) feed(reader *parser.Parser, m *model.Model) error {
+	text, err := inputfile.Read(c.Output)
+	if err != nil {
+		return err
+	}
+	if ids, isIDs, err := decodeIDs([]byte(text), m.Vocab().Size()); isIDs && !c.Text {
+		if err != nil {
+			return inputfile.Error(c.Output, err)
+		}
+		reader.Feed(ids...)
+		return nil
+	}
+	c.FinishReason = cmp.Or(c.FinishReason, "stop") // pasted text never has its stop token
+	text = withoutFileFraming(text, m)
+	if strings.Contains(text, "\r") {
+		fmt.Fprintln(os.Stderr, "the output has carriage returns, which are read as the model's; "+
+			"if an editor added them, save it with LF")
+	}
+	reader.FeedText(text)
+	return nil
 }
 
 func (c *parseCommand) processor(m *model.Model) (*family.Processor, error) {

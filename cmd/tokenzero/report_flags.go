@@ -46,8 +46,8 @@ func (f *reportFlags) AfterApply() (err error) {
 			return err
 		}
 	}
-	if info, err := os.Stat(f.WriteKnown); err != nil || info.Size() == 0 && !info.IsDir() {
-		return nil // there is nothing to lose
+	if atomicfile.Vacant(f.WriteKnown) {
+		return nil
 	}
 	if f.replaced, err = report.ReadKnown(f.WriteKnown); err != nil {
 		return fmt.Errorf("--write-known will not replace this file: %w", err)
@@ -81,8 +81,8 @@ func checkReportFile(path string) error {
 	if formatOf(path) == "" {
 		return errors.New("the name must end in .json, .xml or .html")
 	}
-	if info, err := os.Stat(path); err != nil || info.Size() == 0 && !info.IsDir() {
-		return nil //nolint:nilerr // there is nothing to lose
+	if atomicfile.Vacant(path) {
+		return nil
 	}
 	old, err := os.ReadFile(path)
 	if err == nil && !ourReport.Match(old[:min(len(old), 64<<10)]) {

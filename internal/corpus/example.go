@@ -131,3 +131,12 @@ func Texts(v chat.Value) (texts []string) {
 		return texts
 	}
 }
+
+// ArgumentTexts returns the [Texts] of the calls' arguments. What is no JSON has none.
+func ArgumentTexts(calls ...chat.ToolCall) (texts []string) {
+	for _, call := range calls {
+		arguments, _ := chat.Parse([]byte(call.Arguments))
+		texts = append(texts, Texts(arguments)...)
+	}
+	return texts
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -86,7 +88,7 @@ func (c *comparison) answerChange(e *entry, q Question, was, now Answer) change 
 	// The checks shrink a walk before they report it, so its output may be another.
 	ownOutput := e.knowsMeaningOf(q) || changed.impact.Severity() == finding.Warning
 	sameAnswer := func(f finding.Finding) bool { return q.reproduces(f, ownOutput) }
-	if f, found := c.newFault(sameAnswer); found && changed.turn == neither {
+	if f, found := lo.Find(c.newFaults, sameAnswer); found && changed.turn == neither {
 		return changed.shownWrongBy(f)
 	}
 	return changed
@@ -151,10 +153,8 @@ func difference(a, b Answer) (kind string, impact cause.Impact, message string) 
 // renderingChanges says how a rendered request has changed, but for its grammar.
 func renderingChanges(was, now chat.Value) (changes []change) {
 	if wasFailure, failure := Failure(was.Text()), Failure(now.Text()); wasFailure != failure {
-		c := change{
-			kind: "render-" + string(cmp.Or(failure, wasFailure)), turn: turnOf(wasFailure != "", failure != ""),
-		}
-		c.impact = cause.Lost
+		c := change{kind: "render-" + string(cmp.Or(failure, wasFailure)), impact: cause.Lost}
+		c.turn = turnOf(wasFailure != "", failure != "")
 		c.message = cmp.Or(failureWords[failure], "the request is rendered where there was an error")
 		c.was, c.now = was.Spaced(), now.Spaced()
 		return []change{c}
@@ -184,31 +184,21 @@ func grouped(changes []change, as *cause.Cause) map[string][]finding.Finding {
 		kind string
 		turn turn
 	}
-	worst := map[group]int{}
-	for _, c := range changes {
-		if rank, seen := worst[group{c.kind, c.turn}]; !seen || slices.Index(cause.Impacts, c.impact) < rank {
-			worst[group{c.kind, c.turn}] = slices.Index(cause.Impacts, c.impact)
-		}
+	groups := lo.PartitionBy(changes, func(c change) group { return group{c.kind, c.turn} })
+	harm := func(g []change) int {
+		return slices.Min(lo.Map(g, func(c change, _ int) int { return slices.Index(cause.Impacts, c.impact) }))
 	}
-	var order []group
-	for _, c := range changes {
-		if g := (group{c.kind, c.turn}); !slices.Contains(order, g) {
-			order = append(order, g)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b group) int {
-		return cmp.Or(cmp.Compare(a.turn, b.turn), cmp.Compare(worst[a], worst[b]))
+	slices.SortStableFunc(groups, func(a, b []change) int {
+		return cmp.Or(cmp.Compare(a[0].turn, b[0].turn), cmp.Compare(harm(a), harm(b)))
 	})
 	byVariant := map[string][]finding.Finding{}
-	for _, c := range changes {
-		rank := slices.Index(order, group{c.kind, c.turn})
-		if slices.ContainsFunc(byVariant[c.variant], func(f finding.Finding) bool { return f.Rank == rank }) {
-			continue
+	for rank, g := range groups {
+		for _, c := range lo.UniqBy(g, func(c change) string { return c.variant }) {
+			trigger := c.kind + [...]string{", right-to-wrong", "", ", wrong-to-right"}[c.turn]
+			f := as.With(trigger).Newf("%v: %s", c.turn, c.message)
+			f.Expected, f.Actual, f.Witness, f.Rank = c.was, c.now, c.witness, rank
+			byVariant[c.variant] = append(byVariant[c.variant], f)
 		}
-		f := as.With(c.kind+[...]string{", right-to-wrong", "", ", wrong-to-right"}[c.turn]).
-			Newf("%v: %s", c.turn, c.message)
-		f.Expected, f.Actual, f.Witness, f.Rank = c.was, c.now, c.witness, rank
-		byVariant[c.variant] = append(byVariant[c.variant], f)
 	}
 	return byVariant
 }

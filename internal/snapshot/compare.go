@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -149,7 +150,7 @@ func (c *comparison) blameOne(request chat.Request, changes []change) {
 	if len(changes) == 0 || slices.ContainsFunc(changes, func(c change) bool { return c.turn == rightToWrong }) {
 		return
 	}
-	f, found := c.newFault(func(f finding.Finding) bool {
+	f, found := lo.Find(c.newFaults, func(f finding.Finding) bool {
 		// Where the parser answers as it did, what it gets wrong is the doing of the grammar or the prompt.
 		return (f.Layer == "" || !c.parserChanged) && (f.Repro == nil || f.Repro.Request.Equal(request.Value()))
 	})
@@ -157,11 +158,4 @@ func (c *comparison) blameOne(request chat.Request, changes []change) {
 		i := max(0, slices.IndexFunc(changes, func(c change) bool { return c.impact == cause.Of(f.Cause).Impact }))
 		changes[i] = changes[i].shownWrongBy(f)
 	}
-}
-
-func (c *comparison) newFault(matches func(finding.Finding) bool) (finding.Finding, bool) {
-	if i := slices.IndexFunc(c.newFaults, matches); i >= 0 {
-		return c.newFaults[i], true
-	}
-	return finding.Finding{}, false
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
@@ -31,15 +33,15 @@ func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o O
 	c := &comparison{Run: Run{Recorder: fresh.recorder(), FrontEnd: silent{}}, stored: old, vocab: suite.File().Vocab}
 	var changes []change
 	var gone []string
+	others := lo.KeyBy(fresh.entries, func(e *entry) string { return e.Variant })
 	old.entries = slices.DeleteFunc(old.entries, func(e *entry) bool {
-		other := fresh.entry(e.Variant)
-		if other == nil {
+		if others[e.Variant] == nil {
 			gone = append(gone, e.Variant)
 		}
-		return other == nil
+		return others[e.Variant] == nil
 	})
 	for _, e := range old.entries {
-		other := fresh.entry(e.Variant)
+		other := others[e.Variant]
 		found, err := grammars.changes(ctx, e.Case, other.Grammar)
 		if err != nil {
 			return o, err
@@ -86,13 +88,6 @@ func asSnapshots(was, now *cases.File) (old, fresh *Snapshot, err error) {
 	old, oldErr := read(was)
 	fresh, err = read(now)
 	return old, fresh, errors.Join(oldErr, err)
-}
-
-func (s *Snapshot) entry(variant string) *entry {
-	if i := slices.IndexFunc(s.entries, func(e *entry) bool { return e.Variant == variant }); i >= 0 {
-		return s.entries[i]
-	}
-	return nil
 }
 
 // recorder returns one that has seen the snapshot's answers.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -53,21 +55,14 @@ func (s *Snapshot) file(v *vocab.Vocab) *cases.File {
 
 // writeAnswers returns each distinct answer once, with the probes that get it.
 func writeAnswers(e *entry, habits style) chat.Value {
-	var answers []chat.Value
-	probes, usual := map[string][]chat.Value{}, usualAnswer(e).String()
-	for _, a := range e.asked {
-		answer := habits.write(a.Answer)
-		if probes[answer.String()] == nil {
-			answers = append(answers, answer)
-		}
-		probes[answer.String()] = append(probes[answer.String()], chat.String(string(a.probe)))
-	}
-	return chat.ArrayOf(answers, func(answer chat.Value) chat.Value {
+	byAnswer := lo.PartitionBy(e.asked, func(a asked) string { return habits.write(a.Answer).String() })
+	usual := usualAnswer(e).String()
+	return chat.ArrayOf(byAnswer, func(alike []asked) chat.Value {
 		line := chat.Object()
-		if answer.String() != usual {
+		if answer := habits.write(alike[0].Answer); answer.String() != usual {
 			line = line.With("gives", answer)
 		}
-		return line.With("on", chat.Array(probes[answer.String()]...))
+		return line.With("on", chat.ArrayOf(alike, func(a asked) chat.Value { return chat.String(string(a.probe)) }))
 	})
 }
 

@@ -62,13 +62,11 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 			{kind: "grammar-added", turn: neither, impact: cause.Steered, message: "the request now gets a grammar"},
 		}, nil
 	case was.Coverage != now.Coverage:
-		changes = []change{
-			{
-				kind: "grammar-coverage", turn: neither, impact: cause.Steered, was: string(was.Coverage),
-				now:     string(now.Coverage),
-				message: "the grammar starts elsewhere: at the first token, or once reasoning has closed",
-			},
-		}
+		changes = append(changes, change{
+			kind: "grammar-coverage", turn: neither, impact: cause.Steered,
+			was: string(was.Coverage), now: string(now.Coverage),
+			message: "the grammar starts elsewhere: at the first token, or once reasoning has closed",
+		})
 	}
 	was := c.Grammar.Format
 	if was.Value().String() == now.Format.Value().String() {
@@ -173,14 +171,12 @@ func (j *grammarJudge) read(c cases.Case, text string) (what, fault string) {
 		return "", ""
 	}
 	parser := p.NewParser()
-	if c.Grammar.Coverage == grammar.FinalOutputOnly &&
-		strings.Contains(c.Completion, j.family.Spec().Reasoning.Close) {
-		reasoning, _, _ := strings.Cut(c.Completion, j.family.Spec().Reasoning.Close)
-		text = reasoning + j.family.Spec().Reasoning.Close + text
+	closer := j.family.Spec().Reasoning.Close
+	reasoning, _, closed := strings.Cut(c.Completion, closer)
+	if closed && c.Grammar.Coverage == grammar.FinalOutputOnly {
+		text = reasoning + closer + text
 	}
-	for _, id := range spell(j.vocab, text) {
-		parser.Feed(id)
-	}
+	parser.Feed(spell(j.vocab, text)...)
 	parser.Finish("stop")
 	m := parser.Message()
 	if len(m.ToolCalls) == 1 {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/family"
@@ -108,10 +110,7 @@ func (r *Recorder) Snapshot(results []finding.Result, level family.StrictLevel) 
 		s.entries, byRequest[request] = append(s.entries, e), append(byRequest[request], e)
 	}
 	byVariant := func(a, b *cases.Case) int { return cmp.Compare(a.Variant, b.Variant) }
-	met := slices.DeleteFunc(slices.SortedFunc(maps.Values(r.cases), byVariant), func(c *cases.Case) bool {
-		return slices.Contains(r.listed, c)
-	})
-	for _, c := range slices.Concat(r.listed, met) {
+	for _, c := range lo.Union(r.listed, slices.SortedFunc(maps.Values(r.cases), byVariant)) {
 		add(*c)
 	}
 	addAlone := func(request chat.Request) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
+	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
@@ -59,6 +60,24 @@ func (g *Generation) With(ids []int) *Generation {
 		other.Finish = "stop"
 	}
 	return &other
+}
+
+// Respelled returns g with other tokens that mean the same.
+func (g *Generation) Respelled(ids []int) *Generation {
+	other := g.With(ids)
+	other.Message = g.Message
+	return other
+}
+
+// Spelled returns g's text, stop token included, with the border of each token.
+func (g *Generation) Spelled() tokens.Spelled { return tokens.Spell(g.Vocab, g.IDs) }
+
+// AfterBlanks returns the index of the first token from at on that is not whitespace, or else of the last.
+func (g *Generation) AfterBlanks(at int) int {
+	for at < len(g.IDs)-1 && grammarwalk.IsBlank(g.Vocab.Text(g.IDs[at])) {
+		at++
+	}
+	return at
 }
 
 // WithPrompt returns g with what the caller and the engine tell the parser of the prompt.

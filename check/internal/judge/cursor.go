@@ -29,9 +29,7 @@ func (c *XGrammar) BareAdmits(g *generation.Generation, tool chat.Tool, argument
 	if err != nil {
 		return false, err
 	}
-	m := compiled.NewMatcher()
-	defer m.Close()
-	verdicts, err := m.TryAll([][]int{append(ids, rendered.StopIDs[0])})
+	verdicts, err := WithoutMasks(compiled, append(ids, rendered.StopIDs[0]))
 	return err == nil && verdicts[0].Outcome == replay.Accepted, err
 }
 
@@ -52,24 +50,15 @@ func (c *XGrammar) CompileEagerly(g *generation.Generation) (*replay.Grammar, ti
 	return compiled, took, Blame(g, err)
 }
 
-// Cursor returns a matcher for g's grammar, as the engine applies it. The caller closes it.
-func (c *XGrammar) Cursor(g *generation.Generation) (*grammarwalk.Cursor, error) {
+// WithCursor lends use a matcher for g's grammar, as the engine applies it.
+func (c *XGrammar) WithCursor(g *generation.Generation, use func(*grammarwalk.Cursor) error) error {
 	compiled, err := c.Of(g)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	cursor, err := grammarwalk.NewCursor(compiled, c.Vocab, g.Rendered.StopIDs)
 	if err != nil {
-		return nil, outcome.Skipf("%v", err)
-	}
-	return cursor, nil
-}
-
-// WithCursor lends use a cursor for g.
-func (c *XGrammar) WithCursor(g *generation.Generation, use func(*grammarwalk.Cursor) error) error {
-	cursor, err := c.Cursor(g)
-	if err != nil {
-		return err
+		return outcome.Skipf("%v", err)
 	}
 	defer cursor.Close()
 	return Blame(g, use(cursor))

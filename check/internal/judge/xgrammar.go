@@ -30,7 +30,8 @@ type XGrammar struct {
 	// SkipsMasks, if set, picks the requests whose generations are only fed to the matcher.
 	// Masks are most of a new grammar's cost.
 	SkipsMasks func(chat.Request) bool
-	// OneOff says that nearly every output comes with a grammar of its own, and needs no masks.
+	// OneOff says that nearly every output comes with a grammar of its own. Each is then compiled for the tokens of its
+	// output alone, so set SkipsMasks too.
 	OneOff bool
 
 	compilers memo.Map[string, *replay.Compiler]
@@ -135,7 +136,7 @@ func (c *XGrammar) forTokensOf(g *generation.Generation) *XGrammar {
 	one := cases.Case{IDs: g.IDs, Grammar: g.Rendered.Grammar}
 	file := cases.File{StopIDs: g.Rendered.StopIDs, Cases: []cases.Case{one}}
 	file.Embed(c.Vocab)
-	return &XGrammar{Model: c.Model, Vocab: file.Vocab, Closer: c.Closer, Worker: c.Worker, OneOff: true}
+	return &XGrammar{Model: c.Model, Vocab: file.Vocab, Closer: c.Closer, Worker: c.Worker, SkipsMasks: c.SkipsMasks}
 }
 
 // Admits implements [Judge]. It computes no masks, one of which can take seconds inside a bounded string.
@@ -148,7 +149,7 @@ func (c *XGrammar) Admits(g, _ *generation.Generation) (admitted bool, err error
 }
 
 func (c *XGrammar) skipsMasks(g *generation.Generation) bool {
-	return c.OneOff || !g.OnXGrammar() || c.SkipsMasks != nil && c.SkipsMasks(g.Request)
+	return !g.OnXGrammar() || c.SkipsMasks != nil && c.SkipsMasks(g.Request)
 }
 
 // WalkAll replays other generations through g's grammar.
@@ -159,6 +160,11 @@ func (c *XGrammar) WalkAll(g *generation.Generation, generations [][]int) ([]rep
 	} else if !c.skipsMasks(g) {
 		return compiled.WalkAll(generations)
 	}
+	return WithoutMasks(compiled, generations...)
+}
+
+// WithoutMasks is [replay.Grammar.WalkAll] that only feeds the matcher.
+func WithoutMasks(compiled *replay.Grammar, generations ...[]int) ([]replay.Verdict, error) {
 	m := compiled.NewMatcher()
 	defer m.Close()
 	verdicts := make([]replay.Verdict, len(generations))

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/finding"
 )
@@ -101,10 +103,5 @@ func (f *Fault) Unwrap() error { return f.Err }
 
 // AppendNew adds the symptoms whose kind the list does not have yet.
 func AppendNew(list []Symptom, more ...Symptom) []Symptom {
-	for _, s := range more {
-		if !slices.ContainsFunc(list, func(earlier Symptom) bool { return earlier.Kind() == s.Kind() }) {
-			list = append(list, s)
-		}
-	}
-	return list
+	return lo.UniqBy(append(list, more...), Symptom.Kind)
 }

@@ -52,8 +52,7 @@ func New(ctx context.Context, t *target.Target, c *corpus.Corpus, seed uint64, b
 		Seed: seed, budget: budget,
 	}
 	if p.Family != nil {
-		spec, _ := syntax.Decode(p.Family.File()) // it was valid as it loaded
-		p.Syntax = spec.Format
+		p.Syntax = p.Family.Spec().Format
 	}
 	return p
 }
@@ -84,6 +83,11 @@ func (p *Pass) Strict(tool chat.Tool) chat.Tool {
 		tool.Strict = new(true)
 	}
 	return tool
+}
+
+// Requiring returns the request that requires a call of a tool, made [Pass.Strict].
+func (p *Pass) Requiring(tool chat.Tool) chat.Request {
+	return corpus.Forcing(p.Corpus.Ask(p.Strict(tool)), chat.Required, "")
 }
 
 // RandomFor returns a source that depends on the seed and a name alone.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 )
@@ -19,15 +21,13 @@ func textsOf(request chat.Request) (lines []string) {
 	for _, m := range request.Messages {
 		texts = append(texts, m.ContentText())
 		for _, call := range m.ToolCalls {
-			arguments, _ := chat.Parse([]byte(call.Arguments))
-			texts = append(append(texts, call.Name), corpus.Texts(arguments)...)
+			texts = append(append(texts, call.Name), corpus.ArgumentTexts(call)...)
 		}
 	}
 	for _, tool := range request.Tools {
 		// Servers may leave out the tools that the model must not call.
 		if named := request.ToolChoice.Name; request.Mode() != chat.None && (named == "" || named == tool.Name) {
-			inSchema := slices.DeleteFunc(corpus.Texts(tool.Parameters.Without("$schema")),
-				func(text string) bool { return slices.Contains(typesWithOtherNames, text) })
+			inSchema := lo.Without(corpus.Texts(tool.Parameters.Without("$schema")), typesWithOtherNames...)
 			texts = append(append(texts, tool.Name, tool.Description), inSchema...)
 		}
 	}

@@ -62,8 +62,8 @@ func Classify(p *pass.Pass, g *generation.Generation, got chat.Message, f findin
 	python := p.Syntax.Calls.Python
 	switch e := g.Example; {
 	case CannotCarry(p, e):
-		f = cause.FormatCannotCarryValue.Recast(f)
-		f.Message = "the format has no escape for " + safetext.Quoted(cmp.Or(e.Marker, `"`)) + ", so " + f.Message
+		why := "the format has no escape for " + safetext.Quoted(cmp.Or(e.Marker, `"`)) + ", so "
+		f = cause.FormatCannotCarryValue.Prefixed(why, f)
 	case cause.ContentLost.Is(f) && writer.ContentFollowsCalls(g):
 		f = cause.ContentLost.With("text-after-call").Recast(f)
 		f.Message += "; it follows the call"
@@ -117,8 +117,8 @@ func HasBareQuote(p *pass.Pass, e *corpus.Example) bool {
 			continue
 		}
 		g, err := p.Writer.Write(e)
-		arguments, _ := chat.Parse([]byte(call.Arguments)) // what is no JSON has no texts
-		return err == nil && g.TemplateIDs && slices.ContainsFunc(corpus.Texts(arguments), func(text string) bool {
+
+		return err == nil && g.TemplateIDs && slices.ContainsFunc(corpus.ArgumentTexts(call), func(text string) bool {
 			return strings.Contains(text, `"`) && strings.Contains(g.Text(), `="`+text+`"`)
 		})
 	}
@@ -127,18 +127,16 @@ func HasBareQuote(p *pass.Pass, e *corpus.Example) bool {
 
 // CallIDs demands distinct IDs, and the model's own where it writes them. A bare parser may give none.
 func CallIDs(g *generation.Generation, got chat.Message) []finding.Finding {
-	for i, call := range got.ToolCalls {
-		if call.ID == "" {
-			continue
-		}
-		if slices.ContainsFunc(got.ToolCalls[:i], func(earlier chat.ToolCall) bool { return earlier.ID == call.ID }) {
-			return outcome.One(cause.CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1))
-		}
+	if f, _, found := compare.RepeatedID(got.ToolCalls); found {
+		return outcome.One(f)
+	} else if len(g.Message.ToolCalls) != len(got.ToolCalls) {
+		return nil
+	}
+	for i, written := range g.Message.ToolCalls {
 		// The server's ID is left out of the message, since it is often random.
-		if written := g.Message.ToolCalls; len(written) == len(got.ToolCalls) && written[i].ID != "" &&
-			written[i].ID != call.ID &&
-			strings.Contains(g.Text(), written[i].ID) {
-			id := safetext.Quoted(written[i].ID)
+		id := got.ToolCalls[i].ID
+		if id != "" && written.ID != "" && id != written.ID && strings.Contains(g.Text(), written.ID) {
+			id = safetext.Quoted(written.ID)
 			return outcome.One(cause.CallIDChanged.Newf("the model wrote the id %s, and the client gets another", id))
 		}
 	}

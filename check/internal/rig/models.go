@@ -2,11 +2,11 @@ package rig
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv"
 	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
@@ -17,12 +17,9 @@ import (
 // TinyWithTemplate returns the committed model with each old text of its template replaced by the new one.
 func TinyWithTemplate(t *testing.T, oldNew ...string) *model.Model {
 	t.Helper()
-	source, err := os.ReadFile(filepath.Join(testenv.TinyModel(), "chat_template.jinja"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	changed := strings.NewReplacer(oldNew...).Replace(string(source))
-	if changed == string(source) {
+	source := read(t, testenv.TinyModel(), "chat_template.jinja")
+	changed := strings.NewReplacer(oldNew...).Replace(source)
+	if changed == source {
 		t.Fatal("the template holds none of the texts to replace")
 	}
 	return testmodel.Open(t, testenv.TinyModel(), model.Options{Family: "qwen3", Template: changed})
@@ -30,13 +27,10 @@ func TinyWithTemplate(t *testing.T, oldNew ...string) *model.Model {
 
 // Stranger returns the tiny model with a template from which no family can be inferred.
 func Stranger(t *testing.T) *model.Model {
-	template, err := os.ReadFile(filepath.Join(testenv.TinyModel(), "chat_template.jinja"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	template := read(t, testenv.TinyModel(), "chat_template.jinja")
 	refusal := `{% if tools and tools[0].function.description == "` + probe.Tool.Description +
 		`" %}{{ raise_exception("no probes") }}{% endif -%}`
-	m := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: refusal + string(template)})
+	m := testmodel.Open(t, testenv.TinyModel(), model.Options{Template: refusal + template})
 	if m.Family() != nil {
 		t.Fatalf("the family %s was inferred", m.Family().Name)
 	}
@@ -63,23 +57,20 @@ func openOnce(t testing.TB, family, template string) *model.Model {
 // TinyAs returns the committed model as one of another family, with the template testdata/FAMILY.jinja.
 func TinyAs(t testing.TB, family string) *model.Model {
 	t.Helper()
-	template, err := os.ReadFile(filepath.Join(testenv.Root(), "check", "internal", "rig", "testdata", family+".jinja"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return openOnce(t, family, string(template))
-}
-
-// RealModel returns a model by its hub name, or skips the test.
-func RealModel(t testing.TB, name string) *model.Model {
-	return testmodel.Open(t, name, model.Options{Dir: testenv.Models(t)})
+	return openOnce(t, family, read(t, testenv.Root(), "check", "internal", "rig", "testdata", family+".jinja"))
 }
 
 // TinyK2 is K2's format on the committed tokenizer.
 func TinyK2(t testing.TB) *model.Model {
-	source, err := os.ReadFile(filepath.Join(testenv.Root(), "model", "k2_horizon.jinja"))
+	source := read(t, testenv.Root(), "model", "k2_horizon.jinja")
+	return openOnce(t, "k2_horizon", strings.ReplaceAll(source, "<|ifm|im_", "<|im_"))
+}
+
+func read(t testing.TB, path ...string) string {
+	t.Helper()
+	text, err := inputfile.Read(filepath.Join(path...))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return openOnce(t, "k2_horizon", strings.ReplaceAll(string(source), "<|ifm|im_", "<|im_"))
+	return text
 }

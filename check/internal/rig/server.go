@@ -57,11 +57,7 @@ func (f Server) Run(t *testing.T, only string) []finding.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sound, err := serve.New(serve.Options{Model: f.Model, Sessions: sessions, Engine: scripted})
-	if err != nil {
-		t.Fatal(err)
-	}
-	listening := httptest.NewServer(f.wrap(server, sound))
+	listening := httptest.NewServer(f.wrap(server))
 	defer listening.Close()
 	h, err := frontend.NewHTTP(t.Context(), f.Model, frontend.HTTPOptions{URL: listening.URL})
 	if err != nil {
@@ -75,7 +71,7 @@ type HTTPStatus int
 
 func (s HTTPStatus) Error() string { return http.StatusText(int(s)) }
 
-func (f Server) wrap(server http.Handler, sound *serve.Server) http.Handler {
+func (f Server) wrap(server *serve.Server) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if f.Around == nil || r.Method != http.MethodPost || strings.HasSuffix(r.URL.Path, "render") {
 			server.ServeHTTP(w, r)
@@ -84,7 +80,7 @@ func (f Server) wrap(server http.Handler, sound *serve.Server) http.Handler {
 		data, _ := io.ReadAll(r.Body)
 		body := chat.MustParse(string(data))
 		answers, err := f.Around(r.URL.Path, body, func(route string, body chat.Value) ([]chat.Value, error) {
-			return sound.Post(r.Context(), route, body)
+			return server.Post(r.Context(), route, body)
 		})
 		if err != nil {
 			status, ok := errors.AsType[HTTPStatus](err)

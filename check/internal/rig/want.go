@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/check"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/target"
@@ -20,13 +22,11 @@ import (
 func WantCause(t testing.TB, results []finding.Result, c *cause.Cause) finding.Finding {
 	t.Helper()
 	all := AllFindings(results)
-	for _, f := range all {
-		if c.Is(f) {
-			return f
-		}
+	found, ok := lo.Find(all, c.Is)
+	if !ok {
+		t.Fatalf("no %s among %d findings:%s", c.Name, len(all), ListFindings(all))
 	}
-	t.Fatalf("no %s among %d findings:%s", c.Name, len(all), ListFindings(all))
-	return finding.Finding{}
+	return found
 }
 
 // Run runs checks, and fails the test if they cannot run.
@@ -107,16 +107,6 @@ func WantNoError(t testing.TB, results []finding.Result) {
 			t.Errorf("a sound front end has errors:%s", ListFindings(r.Findings))
 		} else if r.SkipKind == finding.Undecided {
 			t.Errorf("%s, %s is undecided: %s", r.Check, r.Case, r.Skipped)
-		}
-	}
-}
-
-// WantInMessage fails the test unless a finding's message holds each of the parts.
-func WantInMessage(t *testing.T, f finding.Finding, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(f.Message, part) {
-			t.Errorf("the message lacks %q: %s", part, f.Message)
 		}
 	}
 }

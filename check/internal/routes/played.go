@@ -16,7 +16,6 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -100,7 +99,7 @@ func (r Client) PlayExample(g *generation.Generation, route string, streamed boo
 		return nil, err
 	}
 	g = first.Output
-	end := tokens.Spell(r.Vocab, g.IDs).Through(g.Message.ReasoningText())
+	end := g.Spelled().Through(g.Message.ReasoningText())
 	if !streamed || !g.Reasons || len(g.Message.ToolCalls) == 0 || end < 2 || !r.Target.Can(target.SetsChunks) {
 		return []Playing{first}, nil
 	}

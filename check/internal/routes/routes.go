@@ -28,7 +28,7 @@ const liveTokens = 512
 
 // Client reaches the routes that generate. The checks cannot choose what a
 // server's model writes, so they judge whatever it is. The built-in front end is
-// package api, in this process, before a model that follows [ScriptedTurn].
+// package serve, in this process, before a model that follows [ScriptedTurn].
 type Client struct {
 	*pass.Pass
 	poster func() (script.Poster, error)

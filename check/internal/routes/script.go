@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/cases"
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
@@ -27,12 +29,7 @@ var ScriptTurns = []string{"call", "compact-call", "call-in-letters", "answer"}
 // answer. Without tools it answers, with that word in letters. The letters
 // show whether a session keeps IDs. No rendered text can keep them, so they need spell.
 func ScriptedTurn(p *pass.Pass, request chat.Request, spell bool) (chat.Message, []int, error) {
-	turn := 0
-	for _, m := range request.Messages {
-		if m.Role == "assistant" {
-			turn++
-		}
-	}
+	turn := lo.CountBy(request.Messages, func(m chat.Message) bool { return m.Role == "assistant" })
 	message := chat.Message{Role: "assistant"}
 	if len(request.Tools) > 0 && turn < len(ScriptTurns)-1 && !p.Target.KnowsNoFormat {
 		message = p.Corpus.WithCallIDs(request.Messages, corpus.Calling(corpus.TideCall(corpus.Value)))

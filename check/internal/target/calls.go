@@ -182,7 +182,7 @@ func (t *Target) blame(step string, g *generation.Generation, err error) error {
 	case errors.Is(err, script.ErrUndecided):
 		return outcome.Undecidedf("%s", text)
 	case errors.Is(err, errors.ErrUnsupported) && t.player != nil:
-		return outcome.Skipf("%s", strings.TrimPrefix(text, errors.ErrUnsupported.Error()+": "))
+		return outcome.Skipf("%s", text)
 	case errors.Is(err, errors.ErrUnsupported):
 		return outcome.Skipf("%s", unsupportedStep(step, text))
 	case errors.Is(err, script.ErrNotFollowed):

@@ -2,13 +2,13 @@ package target
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
@@ -68,8 +68,7 @@ func (c *chatRoute) DerenderStream(
 ) (frontend.Stream, error) {
 	played, err := c.play(ctx, scriptOf(output, openai.ChatRoute, append([]int{}, chunkLengths...)))
 	if err == nil && c.player.SetsChunks() && !played.Chunked {
-		err = fmt.Errorf("%w: the stream does not show that the server read the chunks one by one",
-			errors.ErrUnsupported)
+		err = worded.Unsupported("the stream does not show that the server read the chunks one by one")
 	}
 	return frontend.Stream{Deltas: played.Deltas, FinishReason: played.FinishReason, Problems: played.Problems}, err
 }

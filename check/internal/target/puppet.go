@@ -1,7 +1,6 @@
 package target
 
 import (
-	"context"
 	"errors"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
@@ -29,9 +28,7 @@ type puppetJudge struct {
 // Try plays g whole on the chat route.
 // An error of the server after the model has written g is none here: it is the parser's.
 func (t *Target) Try(g *generation.Generation) (script.Played, error) {
-	played, err := call(t, func(ctx context.Context) (script.Played, error) {
-		return t.player.Play(ctx, ScriptOf(g, openai.ChatRoute, nil))
-	})
+	played, err := t.Only("", Plays).Play(ScriptOf(g, openai.ChatRoute, nil))
 	t.recordPlayed(g, played, err)
 	if errors.Is(err, frontend.ErrRefused) {
 		return played, t.blame("render", g.Parsed(), err)

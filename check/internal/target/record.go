@@ -16,8 +16,7 @@ import (
 
 // failureOf returns what a snapshot holds for the error of a call, and false if it holds nothing, as for a skip.
 func failureOf(err error) (snapshot.Failure, bool) {
-	_, isFault := errors.AsType[*outcome.Fault](err)
-	switch {
+	switch isFault := outcome.IsFault(err); {
 	case errors.Is(err, script.ErrNotFollowed):
 		return snapshot.Forbidden, true
 	case isFault && errors.Is(err, frontend.ErrRefused):

@@ -9,7 +9,6 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/vocab"
 )
 
@@ -98,7 +97,7 @@ func (w *Writer) SpellOrdinary(text string, longest func(rest string) int) ([]in
 // replace returns g, with the same message, after text has taken the place of some of its bytes. Other tokens stay as
 // they are.
 func (w *Writer) replace(g *generation.Generation, from, to int, text string) (*generation.Generation, error) {
-	spelled := tokens.Spell(g.Vocab, g.IDs)
+	spelled := g.Spelled()
 	first, end := spelled.Index(from), spelled.Covering(to)
 	text = spelled.Text[spelled.Offset(first):from] + text + spelled.Text[to:spelled.Offset(end)]
 	ids, err := w.Model.Encode(text)
@@ -108,9 +107,7 @@ func (w *Writer) replace(g *generation.Generation, from, to int, text string) (*
 	if err != nil {
 		return nil, outcome.Skipf("%v", err)
 	}
-	other := g.With(slices.Concat(g.IDs[:first], ids, g.IDs[end:]))
-	other.Message = g.Message
-	return other, nil
+	return g.Respelled(slices.Concat(g.IDs[:first], ids, g.IDs[end:])), nil
 }
 
 // keepNumber returns g with a number spelled as the example has it, where the template would write 1E5 as 100000.0.

@@ -55,9 +55,7 @@ func (w *Writer) Respell(
 		}
 		ids = append(ids, more...)
 	}
-	other := g.With(append(ids, g.IDs[last]))
-	other.Message = g.Message
-	return other, nil
+	return g.Respelled(append(ids, g.IDs[last])), nil
 }
 
 // WriteAdmitted returns an example's generation as the grammar lets it out, or a skip if a parser will never be given

@@ -10,7 +10,6 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -91,8 +90,7 @@ var ErrUnconstrained = outcome.Coveredf("the grammar does not constrain the temp
 // Constrains returns [ErrUnconstrained] if the grammar, which lets out the one call of good, also lets it name a tool
 // that the request lacks.
 func (w *Writer) Constrains(good *generation.Generation) error {
-	call := chat.ToolCall{Name: corpus.UnknownTool, Arguments: good.Message.ToolCalls[0].Arguments}
-	bad, err := w.WriteMessage(good.Request, corpus.Calling(call))
+	bad, err := w.WriteCall(good.Request, corpus.UnknownTool, good.Message.ToolCalls[0].Arguments)
 	if err != nil || slices.Equal(bad.IDs, good.IDs) { // a named call in JSON shows no name
 		return err
 	}
@@ -118,7 +116,7 @@ func (w *Writer) Admissible(g *generation.Generation) (*generation.Generation, e
 
 // stepAround returns g, with the same meaning, in a spelling that gets past a refused token, or nil.
 func (w *Writer) stepAround(g *generation.Generation, refused int) (*generation.Generation, error) {
-	spelled := tokens.Spell(g.Vocab, g.IDs)
+	spelled := g.Spelled()
 	token, start := g.Vocab.Text(g.IDs[refused]), spelled.Offset(refused)
 	word, end := start+len(token)-len(strings.TrimLeftFunc(token, unicode.IsSpace)), start+len(token)
 	type edit struct {
@@ -173,15 +171,7 @@ func touchesMessage(g *generation.Generation, from, to int) bool {
 		}
 		return false
 	}
-	touched := false
-	for _, text := range []string{g.Message.ReasoningText(), g.Message.ContentText()} {
-		touched = touched || text != "" && overlaps(text, 0)
-	}
-	for _, call := range g.Message.ToolCalls {
-		arguments, _ := chat.Parse([]byte(call.Arguments))
-		for _, text := range corpus.Texts(arguments) {
-			touched = touched || overlaps(text, 1)
-		}
-	}
-	return touched
+	inText := func(text string) bool { return text != "" && overlaps(text, 0) }
+	return inText(g.Message.ReasoningText()) || inText(g.Message.ContentText()) ||
+		slices.ContainsFunc(corpus.ArgumentTexts(g.Message.ToolCalls...), func(s string) bool { return overlaps(s, 1) })
 }

@@ -65,6 +65,11 @@ func (w *Writer) WriteMessage(request chat.Request, message chat.Message) (*gene
 	return w.write(request, message, false)
 }
 
+// WriteCall is WriteMessage for a turn of one call.
+func (w *Writer) WriteCall(request chat.Request, tool, arguments string) (*generation.Generation, error) {
+	return w.WriteMessage(request, corpus.Calling(chat.ToolCall{Name: tool, Arguments: arguments}))
+}
+
 // WriteUnswitched is WriteMessage for the request without chat_template_kwargs.
 // The message then reasons if the model does so by default.
 func (w *Writer) WriteUnswitched(request chat.Request, message chat.Message) (*generation.Generation, error) {

@@ -27,6 +27,13 @@ func Write(path string, data []byte) error { return write(path, data, 0o777) }
 // WritePrivate is [Write] for a file that only its owner may read, such as one that holds a user's requests.
 func WritePrivate(path string, data []byte) error { return write(path, data, 0o700) }
 
+// Vacant reports whether a write to path can lose nothing: there is no file, or an empty one.
+// If path cannot be reached, the write says why.
+func Vacant(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || info.Size() == 0 && !info.IsDir() && info.Mode().Type() != fs.ModeDevice // that is a disk
+}
+
 // write gives the file no permission outside allowed.
 func write(path string, data []byte, allowed fs.FileMode) error {
 	old, err := os.Stat(path)

@@ -82,3 +82,13 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// WholeCharacters returns the length of text without a last character that lacks bytes.
+func WholeCharacters(text string) int {
+	for start := len(text) - 1; start >= max(0, len(text)-utf8.UTFMax); start-- {
+		if utf8.RuneStart(text[start]) && !utf8.FullRuneInString(text[start:]) {
+			return start
+		}
+	}
+	return len(text)
+}

@@ -4,6 +4,8 @@ package shell
 import (
 	"regexp"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 var plainWord = regexp.MustCompile(`^[\w./:=,@+-]+$`)
@@ -21,9 +23,5 @@ func Quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\
 
 // Line joins the words of a command.
 func Line(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = Word(word)
-	}
-	return strings.Join(quoted, " ")
+	return strings.Join(lo.Map(words, func(word string, _ int) string { return Word(word) }), " ")
 }

@@ -4,7 +4,6 @@ package rendering
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
@@ -27,11 +27,8 @@ type Result struct {
 // Unreadable starts the error for a grammar in a language or with an option that we do not read.
 const Unreadable = "tokenzero cannot read the language of the front end's grammar: it is "
 
-// inexpressible is [errors.ErrUnsupported] for a constraint that is no structural tag.
-type inexpressible string
-
-func (e inexpressible) Error() string { return Unreadable + string(e) }
-func (inexpressible) Unwrap() error   { return errors.ErrUnsupported }
+// inexpressible is the error for a constraint that is no structural tag.
+func inexpressible(what string) error { return worded.Unsupported("%s%s", Unreadable, what) }
 
 // DecodeVLLM reads the answer of vLLM's render route.
 func DecodeVLLM(answer chat.Value, modelStopIDs []int) (Result, error) {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 )
 
@@ -13,12 +15,7 @@ const stop = 0xff
 
 // tried are the bytes that a search asks about: printable ASCII, some whitespace, the first bytes of other characters,
 // and the stop token. Inside such a character, it asks about all bytes.
-var tried = func() (all []byte) {
-	for b := byte(' '); b <= '~'; b++ {
-		all = append(all, b)
-	}
-	return append(all, '\n', '\t', 0xc3, 0xe2, 0xef, stop)
-}()
+var tried = append(lo.RangeFrom[byte](' ', '~'-' '+1), '\n', '\t', 0xc3, 0xe2, 0xef, stop)
 
 // place is a beginning of an output, with a guess at the grammar's state there.
 type place struct {

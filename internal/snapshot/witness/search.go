@@ -7,6 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
+	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 )
 
@@ -76,7 +79,7 @@ func (s *search) run() ([]Witness, error) {
 }
 
 func leadsTo(earlier, ids []int) bool {
-	return len(earlier) < len(ids) && slices.Equal(earlier, ids[:len(earlier)])
+	return len(earlier) < len(ids) && lo.HasPrefix(ids, earlier)
 }
 
 // step gives the place after a move its trail. Text within free text or a class of letters leaves none, nor does a
@@ -144,38 +147,16 @@ func (s *search) bothTake(ids []int) bool {
 
 func (s *search) allowedBy(c *grammarwalk.Cursor, ids []int) string {
 	candidates := tried
-	if text := s.vocab.Decode(ids[max(0, len(ids)-utf8.UTFMax):]); endsInsideCharacter(text) {
-		candidates = nil
-		for b := byte(0x80); b < 0xc0; b++ {
-			candidates = append(candidates, b)
-		}
+	if text := s.vocab.Decode(ids[max(0, len(ids)-utf8.UTFMax):]); safetext.WholeCharacters(text) < len(text) {
+		candidates = lo.RangeFrom[byte](0x80, 0x40) // those that continue it
 	}
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(b byte) bool { return s.tokenOf(b) < 0 })
-	next := make([]int, len(candidates))
-	for i, b := range candidates {
-		next[i] = s.tokenOf(b)
-	}
 	if !s.takes(c, ids) {
 		return ""
 	}
-	taken, err := c.Try(next)
+	taken, err := c.Try(lo.Map(candidates, func(b byte, _ int) int { return s.tokenOf(b) }))
 	s.err = cmp.Or(s.err, err)
-	var allowed []byte
-	for i, ok := range taken {
-		if ok {
-			allowed = append(allowed, candidates[i])
-		}
-	}
-	return string(allowed)
-}
-
-func endsInsideCharacter(text string) bool {
-	for i := len(text) - 1; i >= 0; i-- {
-		if utf8.RuneStart(text[i]) {
-			return !utf8.FullRuneInString(text[i:])
-		}
-	}
-	return false
+	return string(lo.Filter(candidates[:len(taken)], func(_ byte, i int) bool { return taken[i] }))
 }
 
 // moves returns what is worth writing next, closers first. One letter stands for a class of them, and one digit for

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/target/puppet/puppetfile"
 )
@@ -66,7 +68,7 @@ func kindAt(words []string) (*kind, int) {
 	words = append([]string{filepath.Base(words[0])}, words[1:]...)
 	for _, k := range kinds {
 		for _, program := range k.programs {
-			if want := strings.Fields(program); len(words) >= len(want) && slices.Equal(words[:len(want)], want) {
+			if want := strings.Fields(program); lo.HasPrefix(words, want) {
 				return k, len(want)
 			}
 		}
@@ -156,7 +158,7 @@ func (c *Command) readTemplate(value string) (err error) {
 	case strings.Contains(value, "{{") || strings.Contains(value, "{%"):
 		c.Template = value
 	case missing == nil && filepath.Ext(value) != ".json", strings.Contains(value, "/") && missing != nil:
-		c.Template, err = inputfile.Decode(value, func(data []byte) (string, error) { return string(data), nil })
+		c.Template, err = inputfile.Read(value)
 	}
 	return err
 }
@@ -219,7 +221,11 @@ func (c *Command) Words() []string {
 		words = append(words, c.kind.modelFlags[:min(len(c.kind.modelFlags), 1)]...)
 		words = append(words, c.weights)
 	}
-	return append(words, wordsOf(mapFlags(c.kept, flag.withoutSecrets))...)
+	return append(words, wordsOf(c.printableFlags())...)
+}
+
+func (c *Command) printableFlags() []flag {
+	return lo.Map(c.kept, func(f flag, _ int) flag { return f.withoutSecrets() })
 }
 
 func (c *Command) publicProgram() []string {
@@ -271,9 +277,4 @@ func (c *Command) publicFlags() (flags []flag) {
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

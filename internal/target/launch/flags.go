@@ -1,11 +1,12 @@
 package launch
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 )
 
 // A flag is a name and the words up to the next one. Words before the first flag have no name.
@@ -91,19 +92,11 @@ func (f flag) withoutSecrets() flag {
 func (f flag) public() flag {
 	f = f.withoutSecrets()
 	for i, value := range f.values {
-		if _, err := os.Stat(value); err == nil || filepath.IsAbs(value) {
+		if inputfile.IsPath(value) {
 			f.values[i] = filepath.Base(value)
 		}
 	}
 	return f
-}
-
-func mapFlags(flags []flag, change func(flag) flag) []flag {
-	changed := make([]flag, len(flags))
-	for i, f := range flags {
-		changed[i] = change(f)
-	}
-	return changed
 }
 
 var assignment = regexp.MustCompile(`^[A-Za-z_]\w*=`)

@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/proc"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -84,27 +86,20 @@ func (s *Server) privateFolders() []string {
 }
 
 func filled(fill *strings.Replacer, words []string) []string {
-	all := make([]string, len(words))
-	for i, word := range words {
-		all[i] = fill.Replace(word)
-	}
-	return all
+	return lo.Map(words, func(word string, _ int) string { return fill.Replace(word) })
 }
 
 func (s *instance) say(fill *strings.Replacer) {
 	if s.options.Log == nil {
 		return
 	}
-	words := append(filled(fill, strings.Fields(s.kind.env)), s.line(fill, mapFlags(s.kept, flag.withoutSecrets))...)
+	words := append(filled(fill, strings.Fields(s.kind.env)), s.line(fill, s.printableFlags())...)
 	fmt.Fprintln(s.options.Log, "running:", safetext.Line(shell.Line(words)))
 	if len(s.instances) > 1 {
 		fmt.Fprintf(s.options.Log, "%d copies of it share the requests, each on a port of its own\n", len(s.instances))
 	}
 	if len(s.lost) > 0 {
-		var names []string
-		for _, f := range s.lost {
-			names = append(names, f.name)
-		}
+		names := lo.Map(s.lost, func(f flag, _ int) string { return f.name })
 		fmt.Fprintln(s.options.Log, "replaced or left out:", strings.Join(names, " "))
 	}
 }
@@ -130,13 +125,8 @@ func (s *instance) await(cmd *exec.Cmd, handshake string) error {
 }
 
 func (s *instance) joinAsEngine(handshake string) (err error) {
-	err = s.process.Await(s.ctx, StartTimeout, func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, "tcp", handshake)
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	})
+	listens := func(ctx context.Context) error { return vllmengine.Listens(ctx, handshake) }
+	err = s.process.Await(s.ctx, StartTimeout, listens)
 	switch {
 	case err != nil:
 	case s.engine != nil:

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/shell"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -120,7 +121,7 @@ func (s *Server) Steps() Steps {
 
 // TemplateFile returns the name of the template's file in [Server.Steps], or "" if they name none.
 func (s *Server) TemplateFile() string {
-	if path := valueOf(s.kept, s.kind.templateFlags...); exists(path) {
+	if path := valueOf(s.kept, s.kind.templateFlags...); inputfile.IsPath(path) {
 		return filepath.Base(path)
 	}
 	return ""

@@ -4,11 +4,10 @@ package promptview
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
 
@@ -35,7 +34,7 @@ func Find(ctx context.Context, server *frontend.HTTP, request chat.Request) *Vie
 }
 
 // ErrNotShown is returned for an answer without a prompt.
-var ErrNotShown = fmt.Errorf("%w: the server does not show its prompt", errors.ErrUnsupported)
+var ErrNotShown = worded.Unsupported("the server does not show its prompt")
 
 // Text returns a request's prompt, without the BOS that the server's tokenizer may add.
 func (v *Viewer) Text(ctx context.Context, request chat.Request) (string, error) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -47,9 +49,8 @@ func (e *evidence) add(s script.Script, played script.Played, shown bool) {
 func (e *evidence) hasFollowed(s script.Script) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return slices.ContainsFunc(e.scripts[s.Request.Value().String()], func(ids []int) bool {
-		return len(s.IDs) <= len(ids) && slices.Equal(s.IDs, ids[:len(s.IDs)])
-	})
+	begins := func(ids []int) bool { return lo.HasPrefix(ids, s.IDs) }
+	return slices.ContainsFunc(e.scripts[s.Request.Value().String()], begins)
 }
 
 func (e *evidence) hasSeen(r chat.Request) bool {

@@ -17,8 +17,8 @@ const tokenizeRoute = "/tokenize"
 // Render returns the prompt of a request without a script, where the server has a route for it.
 func (p *Player) Render(ctx context.Context, request chat.Request) (frontend.Rendered, error) {
 	text, err := promptview.LlamaCpp(p.server).Text(ctx, request)
-	if errors.Is(err, frontend.ErrUnavailable) || errors.Is(err, promptview.ErrNotShown) {
-		err = cannot("the server does not show its prompt") // if it is down, the next script finds that out
+	if errors.Is(err, frontend.ErrUnavailable) {
+		err = promptview.ErrNotShown // if it is down, the next script finds that out
 	}
 	if err != nil {
 		return frontend.Rendered{}, err

@@ -16,6 +16,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/base/memo"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/target/puppet"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -196,10 +197,10 @@ func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logp
 		p.mu.Unlock()
 	}
 	if errors.Is(err, frontend.ErrRefused) && beyondContext.MatchString(err.Error()) {
-		return played, cannot("the request is longer than the context that the puppet is served with")
+		return played, worded.Unsupported("the request is longer than the context that the puppet is served with")
 	} else if errors.Is(err, frontend.ErrRefused) {
 		if _, without := p.sendPlain(ctx, s.Route, s.Request); without == nil {
-			err = cannot("the server refuses the request only with the puppet's script in it: %v", err)
+			err = worded.Unsupported("the server refuses the request only with the puppet's script in it: %v", err)
 		}
 	}
 	return played, err
@@ -209,7 +210,7 @@ func (p *Player) perform(ctx context.Context, s script.Script, stage stage, logp
 func (p *Player) send(ctx context.Context, s script.Script, tail int, logprobs bool) (script.Played, error) {
 	text, err := p.puppet.Script(s.IDs, tail)
 	if err != nil {
-		return script.Played{}, cannot("%v", err)
+		return script.Played{}, worded.Unsupported("%v", err)
 	}
 	if s.Request, err = withText(s.Request, text); err != nil {
 		return script.Played{}, err
@@ -253,11 +254,3 @@ func (p *Player) Command(s script.Script) string {
 func keyOf(s script.Script) string {
 	return fmt.Sprint(s.Route, s.Stream, s.Cut, s.IDs, s.Request.Value().String())
 }
-
-// unplayable is [errors.ErrUnsupported] for a script that cannot be played.
-type unplayable string
-
-func (e unplayable) Error() string { return string(e) }
-func (unplayable) Unwrap() error   { return errors.ErrUnsupported }
-
-func cannot(format string, args ...any) error { return unplayable(fmt.Sprintf(format, args...)) }

@@ -8,8 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/model"
 )
@@ -59,12 +62,12 @@ func (p *Player) stage(ctx context.Context, route string, request chat.Request) 
 			return sameLength[0], nil
 		}
 		if m.counted {
-			return stage{}, cannot("the server's prompt ends otherwise than the template's "+
+			return stage{}, worded.Unsupported("the server's prompt ends otherwise than the template's "+
 				"(%d tokens after the last message, not %d), so the template does not show what follows it",
 				m.tail-1, m.templateTail-1)
 		}
 		return stage{}, fmt.Errorf("%w: %w", script.ErrUndecided,
-			cannot("it did not show how many tokens follow the last message on %s", route))
+			worded.Unsupported("it did not show how many tokens follow the last message on %s", route))
 	})
 }
 
@@ -98,17 +101,10 @@ func (p *Player) measure(ctx context.Context, route string, request, sent chat.R
 		return measurement{}, err
 	}
 	if len(sent.Tools) > 0 { // a tool that the server refuses is for its own case to report
-		sent.Tools = []chat.Tool{
-			{
-				Name: "tide", Description: "Looks it up.",
-				Parameters: chat.MustParse(`{"type":"object","properties":{}}`),
-			},
-		}
+		noParameters := chat.MustParse(`{"type":"object","properties":{}}`)
+		sent.Tools = []chat.Tool{{Name: "tide", Description: "Looks it up.", Parameters: noParameters}}
 	}
-	var roles []string
-	for _, m := range sent.Messages {
-		roles = append(roles, m.Role)
-	}
+	roles := lo.Map(sent.Messages, func(m chat.Message, _ int) string { return m.Role })
 	key := fmt.Sprint(route, own, roles, sent.Mode(), sent.TemplateArgs.String(), sent.ReasoningEffort)
 	return p.measured.Get(key, func() (measurement, error) {
 		m := measurement{tail: len(own), templateTail: len(own)}
@@ -183,21 +179,22 @@ func (p *Player) templateTail(request chat.Request) ([]int, error) {
 	}
 	prompt, err := p.model.Prompt(marked)
 	if err != nil {
-		return nil, cannot("%v", err)
+		return nil, worded.Unsupported("%v", err)
 	}
 	for end := len(prompt.IDs); end >= len(mark); end-- {
 		if slices.Equal(prompt.IDs[end-len(mark):end], mark) {
 			return prompt.IDs[end:], nil
 		}
 	}
-	return nil, cannot("the template does not write the end of the last message, where a puppet's script stands")
+	return nil, worded.Unsupported(
+		"the template does not write the end of the last message, where a puppet's script stands")
 }
 
 // withText returns the request with text at the end of its last message.
 func withText(request chat.Request, text string) (chat.Request, error) {
 	n := len(request.Messages)
 	if n == 0 || request.Messages[n-1].Role == "assistant" {
-		return request, cannot("a puppet's script needs a last message that is not the assistant's")
+		return request, worded.Unsupported("a puppet's script needs a last message that is not the assistant's")
 	}
 	request.Messages = slices.Clone(request.Messages)
 	last := &request.Messages[n-1]
@@ -260,6 +257,6 @@ func (p *Player) checkPlace(ctx context.Context, s script.Script, stage stage, p
 	if err == nil && played.PromptTokens == promptTokens {
 		return nil
 	}
-	return cannot("tool_choice or response_format changes the server's prompt, " +
+	return worded.Unsupported("tool_choice or response_format changes the server's prompt, " +
 		"so the puppet's script may not have been in its place")
 }

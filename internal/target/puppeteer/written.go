@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -54,12 +56,7 @@ func hasStopStrings(request chat.Request) bool { return request.Extra.Get("stop"
 // unknown), and whether there was none such. The tokens are nil if the server does not show them.
 func written(v *vocab.Vocab, s script.Script, played script.Played) (ids []int, followed bool) {
 	tokens := shownTokens(played)
-	partial := 0
-	for _, id := range s.IDs {
-		if !utf8.ValidString(v.Text(id)) {
-			partial++
-		}
-	}
+	partial := lo.CountBy(s.IDs, func(id int) bool { return !utf8.ValidString(v.Text(id)) })
 	// A list without IDs that is too short for the answer leaves something out, such as the reasoning.
 	if len(tokens) == 0 && played.OutputTokens != 1 ||
 		len(tokens) > 0 && tokens[0].id < 0 && len(tokens) < played.OutputTokens-1-partial {
@@ -123,14 +120,12 @@ func matches(v *vocab.Vocab, ids []int, token shown) int {
 // quotesScript reports whether an error ends in the end of the script, as llama.cpp's "Failed to parse input at
 // pos 41: <tool_call>…" does. The parser then failed on our text, and not on what a grammar made of it.
 func quotesScript(m *model.Model, s script.Script, failure error) bool {
-	var status *httpjson.StatusError
-	if !errors.As(failure, &status) {
+	status, ok := errors.AsType[*httpjson.StatusError](failure)
+	if !ok {
 		return false
 	}
 	const shortest = 8 // bytes; less could be chance
 	_, quote, _ := strings.Cut(status.Message, ": ")
-	text := m.Vocab().Decode(slices.DeleteFunc(slices.Clone(s.IDs), func(id int) bool {
-		return slices.Contains(m.StopIDs(), id)
-	}))
+	text := m.Vocab().Decode(lo.Without(s.IDs, m.StopIDs()...))
 	return len(quote) >= shortest && strings.HasSuffix(safetext.Line(strings.TrimSpace(text)), quote)
 }

@@ -3,11 +3,10 @@ package vllmengine
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/target/script"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -34,10 +33,9 @@ func (f *FrontEnd) Before(model engine.Engine) script.Poster {
 func (f *FrontEnd) generate(
 	ctx context.Context, model engine.Engine, route string, body chat.Value, r request,
 ) ([][]int, error) {
-	if r.rendered.Get("sampling_params").
-		Get("logprobs").
-		Given() { // Python fails on an output without them, through no fault of its own
-		return nil, fmt.Errorf("%w: as the engine, tokenzero has no log probabilities to give", errors.ErrUnsupported)
+	// Python fails on an output without them, through no fault of its own.
+	if r.rendered.Get("sampling_params").Get("logprobs").Given() {
+		return nil, worded.Unsupported("as the engine, tokenzero has no log probabilities to give")
 	}
 	rendered, err := f.rendered(r)
 	if err != nil {

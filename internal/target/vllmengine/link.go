@@ -1,6 +1,7 @@
 package vllmengine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,12 +44,13 @@ func connect(ctx context.Context, address string, patience time.Duration) (*link
 	if _, port, err := net.SplitHostPort(address); err != nil || port == "" || strings.Contains(address, "/") {
 		return nil, fmt.Errorf("--vllm-engine wants HOST:PORT, such as 127.0.0.1:8401, got %q", address)
 	}
+	if !keepTrying(ctx, patience, func(ctx context.Context) bool { return Listens(ctx, address) == nil }) {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: no front end waited for an engine at %s within %v; start one of "+
+			"vLLM %s with --data-parallel-size-local 0 and that --data-parallel-rpc-port, anew for each run",
+			frontend.ErrUnavailable, address, patience, Version))
+	}
 	l := &link{address: address}
 	l.ctx, l.fail = context.WithCancelCause(ctx)
-	if err := awaitListener(ctx, address, patience); err != nil {
-		l.close()
-		return nil, err
-	}
 	done := make(chan error, 1)
 	go func() { done <- l.handshake() }() // the library waits for a silent peer without limit
 	var err error
@@ -67,25 +69,27 @@ func connect(ctx context.Context, address string, patience time.Duration) (*link
 	return l, nil
 }
 
-func awaitListener(ctx context.Context, address string, patience time.Duration) error {
-	waiting, cancel := context.WithTimeout(ctx, patience)
+// keepTrying calls try until it succeeds, and reports whether that was before patience ran out or ctx ended.
+func keepTrying(ctx context.Context, patience time.Duration, try func(context.Context) bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
-		connection, err := new(net.Dialer).DialContext(waiting, "tcp", address)
-		if err == nil {
-			return connection.Close()
-		}
+	for !try(ctx) {
 		select {
 		case <-time.After(retryPause):
-		case <-waiting.Done():
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			return fmt.Errorf("%w: no front end waited for an engine at %s within %v; start one of vLLM %s with "+
-				"--data-parallel-size-local 0 and that --data-parallel-rpc-port, anew for each run",
-				frontend.ErrUnavailable, address, patience, Version)
+		case <-ctx.Done():
+			return false
 		}
 	}
+	return true
+}
+
+// Listens returns nil if something takes connections at an address.
+func Listens(ctx context.Context, address string) error {
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return err
+	}
+	return connection.Close()
 }
 
 func (l *link) handshake() error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/target/script"
@@ -84,8 +85,7 @@ func (f *FrontEnd) play(ctx context.Context, s script.Script, inStep bool) (scri
 		return played, err
 	}
 	if written, finishReason := r.ending(s.IDs); len(written) < len(s.IDs) || s.Cut != (finishReason == "length") {
-		return played, fmt.Errorf("%w: the engine's stop tokens or token limit end this output elsewhere",
-			errors.ErrUnsupported)
+		return played, worded.Unsupported("the engine's stop tokens or token limit end this output elsewhere")
 	}
 	if rendered, err := f.rendered(*r); err == nil {
 		played.Rendered = &rendered

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/samber/lo"
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
@@ -96,8 +97,7 @@ func decodeRequest(frames [][]byte) (r request, err error) {
 	r.maxTokens = cmp.Or(r.maxTokens, 16) // Python leaves out a default
 	r.stopIDs, err = openai.TokenIDs(sampling, "stop_token_ids")
 	if id, ok := sampling.Get("_eos_token_id").Int(); ok {
-		others := slices.DeleteFunc(r.stopIDs, func(other int) bool { return other == id })
-		r.eosID, r.stopIDs = id, append([]int{id}, others...)
+		r.eosID, r.stopIDs = id, lo.Union([]int{id}, r.stopIDs)
 	}
 	return r, cmp.Or(promptErr, err)
 }

@@ -13,7 +13,6 @@ import (
 	"regexp"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/frontend"
@@ -83,24 +82,17 @@ func (f *FrontEnd) Rejoin(ctx context.Context, address string) error {
 func (f *FrontEnd) Close() { f.link.Load().close() }
 
 // awaitServer returns the model's entry in /v1/models, which is served only after the handshake.
-func (f *FrontEnd) awaitServer(l *link) (chat.Value, error) {
-	options := f.options
-	server := httpjson.Server{URL: options.URL, APIKey: options.APIKey}
-	ctx, cancel := context.WithTimeout(l.ctx, 2*options.Timeout)
-	defer cancel()
-	for {
-		listed, err := server.Model(ctx, f.model.Name(), options.ServedModel)
-		if !errors.Is(err, httpjson.ErrConnection) {
-			return listed, nil // frontend.NewHTTP explains any other error
-		}
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
-			silent := fmt.Errorf("it took the handshake, but %s did not answer within %v",
-				options.URL, 2*options.Timeout)
-			return listed, cmp.Or(context.Cause(l.ctx), l.misunderstood(silent))
-		}
+func (f *FrontEnd) awaitServer(l *link) (listed chat.Value, err error) {
+	server, patience := httpjson.Server{URL: f.options.URL, APIKey: f.options.APIKey}, 2*f.options.Timeout
+	answers := func(ctx context.Context) bool {
+		listed, err = server.Model(ctx, f.model.Name(), f.options.ServedModel)
+		return !errors.Is(err, httpjson.ErrConnection) // frontend.NewHTTP explains any other error
 	}
+	if keepTrying(l.ctx, patience, answers) {
+		return listed, nil
+	}
+	silent := fmt.Errorf("it took the handshake, but %s did not answer within %v", server.URL, patience)
+	return listed, cmp.Or(context.Cause(l.ctx), l.misunderstood(silent))
 }
 
 func farewell(listed chat.Value, serverURL, address string) string {

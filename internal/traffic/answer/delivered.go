@@ -7,12 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/traffic"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
+	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
 
 // Verdict is what became of one answer. It is whole if there is no fault.
@@ -42,7 +45,7 @@ func (j *Judge) Delivered(e *traffic.Exchange) Verdict {
 	default:
 		faults = slices.Concat(faults, j.withCut(e), repeatedID(m), stopAfterCall(e))
 	}
-	return Verdict{Faults: firstOfEachKind(faults), Meant: meant}
+	return Verdict{Faults: lo.UniqBy(faults, Fault.Kind), Meant: meant}
 }
 
 // Written judges a model's output before any server had it, given as the message that our parser reads.
@@ -107,13 +110,8 @@ func emptyAnswer(e *traffic.Exchange) []Fault {
 }
 
 func repeatedID(m chat.Message) []Fault {
-	seen := map[string]bool{}
-	for i, call := range m.ToolCalls {
-		if seen[call.ID] && call.ID != "" {
-			f := cause.CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1)
-			return []Fault{{Finding: f, Tool: chat.Tool{Name: call.Name}}}
-		}
-		seen[call.ID] = true
+	if f, call, found := compare.RepeatedID(m.ToolCalls); found {
+		return []Fault{{Finding: f, Tool: chat.Tool{Name: call.Name}}}
 	}
 	return nil
 }
@@ -126,13 +124,4 @@ func stopAfterCall(e *traffic.Exchange) []Fault {
 	}
 	f := cause.FinishReasonChanged.Newf(`the finish reason is "stop", yet there is a call`)
 	return []Fault{{Finding: f, Tool: chat.Tool{Name: e.Message.ToolCalls[0].Name}}}
-}
-
-func firstOfEachKind(faults []Fault) (kept []Fault) {
-	for _, f := range faults {
-		if !slices.ContainsFunc(kept, func(earlier Fault) bool { return earlier.Kind() == f.Kind() }) {
-			kept = append(kept, f)
-		}
-	}
-	return kept
 }

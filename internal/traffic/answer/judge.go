@@ -153,8 +153,8 @@ func (j *Judge) Violations(tool chat.Tool, value chat.Value) []schema.Violation 
 		return nil
 	}
 	violations := validator.Violations(value)
-	if violations != nil &&
-		schema.Uses(tool.Parameters, "nullable") { // OpenAPI's word, which a validator does not know
+	// A validator does not know OpenAPI's word for it.
+	if violations != nil && schema.Uses(tool.Parameters, "nullable") {
 		ofNull := func(v schema.Violation) bool { return strings.HasPrefix(v.Message, "got null") }
 		violations = slices.DeleteFunc(violations, ofNull)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/traffic"
@@ -29,12 +31,7 @@ func Fits(m *model.Model, ids []int, text *string, message chat.Message) error {
 	decoded := m.Vocab().Decode(ids)
 	words := strings.FieldsFunc(said, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	words = words[:min(len(words), 200)]
-	found := 0
-	for _, word := range words {
-		if strings.Contains(decoded, word) {
-			found++
-		}
-	}
+	found := lo.CountBy(words, func(word string) bool { return strings.Contains(decoded, word) })
 	if 2*found < len(words) {
 		return fmt.Errorf("the token IDs do not spell the server's text with the tokenizer of %s: they read %q for %q",
 			m.Name(), safetext.Head(decoded, 60), safetext.Head(strings.TrimSpace(said), 60))

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -34,22 +36,36 @@ func Messages(want, got chat.Message) []finding.Finding {
 		texts(reasoning, want.ReasoningText(), got.ReasoningText()),
 		texts(content, want.ContentText(), got.ContentText()),
 	)
-	var kept []finding.Finding
-	for _, f := range found {
-		f.Expected, f.Actual = Show(want), Show(got)
+	for i, f := range found {
+		found[i] = Showing(f, want, got)
 		if f.Severity == finding.Error {
-			return []finding.Finding{f}
-		}
-		if !slices.ContainsFunc(kept, func(k finding.Finding) bool { return k.Kind() == f.Kind() }) {
-			kept = append(kept, f)
+			return one(found[i])
 		}
 	}
-	return kept
+	return lo.UniqBy(found, finding.Finding.Kind)
 }
 
 // Differ reports whether a client that gets the one message in place of the other has lost anything.
 func Differ(want, got chat.Message) bool {
 	return finding.Result{Findings: Messages(want, got)}.Failed()
+}
+
+// Showing returns f with the message that the client should get, and the one that it got.
+func Showing(f finding.Finding, want, got chat.Message) finding.Finding {
+	f.Expected, f.Actual = Show(want), Show(got)
+	return f
+}
+
+// RepeatedID returns a finding, and its call, if that has the id of an earlier call.
+func RepeatedID(calls []chat.ToolCall) (f finding.Finding, call chat.ToolCall, found bool) {
+	seen := map[string]bool{}
+	for i, call := range calls {
+		if seen[call.ID] && call.ID != "" {
+			return cause.CallIDChanged.With("two-calls").Newf("call %d has the id of an earlier one", i+1), call, true
+		}
+		seen[call.ID] = true
+	}
+	return f, call, false
 }
 
 // Show returns what counts of a message, as JSON.

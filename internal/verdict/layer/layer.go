@@ -17,3 +17,6 @@ const (
 	NoGrammar = "the front end gives this request no grammar"
 	Forbidden = "the front end's own grammar forbids this output"
 )
+
+// ServersPrompt is a detail of a result: the case read the server's own prompt, and did not only judge the template.
+const ServersPrompt = "the server's prompt was read too"

@@ -2,10 +2,10 @@ package openai
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/tokenzero/tokenzero/chat"
+	"github.com/tokenzero/tokenzero/internal/base/worded"
 )
 
 // Dialect says which members of a request a server can be expected to know.
@@ -32,7 +32,7 @@ type Delivery struct {
 // it.
 func Body(route string, request chat.Request, d Delivery) (body chat.Value, err error) {
 	if member := unknownMember(route, request, d.Dialect); member != "" {
-		return body, unknown{route, member}
+		return body, unknown(route, member)
 	}
 	switch route {
 	case ResponsesRoute:
@@ -71,19 +71,18 @@ func unknownMember(route string, r chat.Request, dialect Dialect) string {
 	return ""
 }
 
-// unknown is [errors.ErrUnsupported] for something that a route cannot say.
-type unknown struct{ route, what string }
-
-func (e unknown) Error() string { return fmt.Sprintf("%s has no standard form of %s", e.route, e.what) }
-func (unknown) Unwrap() error   { return errors.ErrUnsupported }
+// unknown is the error for something that a route cannot say.
+func unknown(route, what string) error {
+	return worded.Unsupported("%s has no standard form of %s", route, what)
+}
 
 func chatBody(request chat.Request, d Delivery) chat.Value {
 	if d.Dialect == Standard {
 		request.Messages = slices.Clone(request.Messages)
 		for i, m := range request.Messages {
 			if m.Reasoning != nil { // under one name only: SGLang refuses a message with both
-				request.Messages[i].Extra, request.Messages[i].Reasoning = m.Extra.With("reasoning_content",
-					chat.String(*m.Reasoning)), nil
+				request.Messages[i].Extra = m.Extra.With("reasoning_content", chat.String(*m.Reasoning))
+				request.Messages[i].Reasoning = nil
 			}
 		}
 	}

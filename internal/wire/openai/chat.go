@@ -69,8 +69,8 @@ func (a *Answer) readChoice(choice chat.Value, deltas *DeltaReader) error {
 		if delta.Role != "" || delta.Reasoning != nil || delta.Content != nil || delta.ToolCalls != nil {
 			a.Deltas = append(a.Deltas, delta)
 		}
-		if m := chat.Join([]chat.Delta{delta}); finished &&
-			(m.ReasoningText()+m.ContentText() != "" || m.ToolCalls != nil) {
+		m := chat.Join([]chat.Delta{delta})
+		if finished && (m.ReasoningText()+m.ContentText() != "" || m.ToolCalls != nil) {
 			deltas.note("the stream goes on after its finish_reason")
 		}
 	}

@@ -22,9 +22,10 @@ func messagesBody(request chat.Request) (chat.Value, error) {
 		if err != nil {
 			return chat.Value{}, err
 		}
-		if last := len(turns) - 1; m.Role == "tool" && last >= 0 &&
-			request.Messages[i-1].Role == "tool" { // the results of one turn are one message
-			turns, blocks = turns[:last], append(turns[last].Get("content").Items(), blocks...)
+		// The results of one turn are one message.
+		if last := len(turns) - 1; m.Role == "tool" && last >= 0 && request.Messages[i-1].Role == "tool" {
+			blocks = append(turns[last].Get("content").Items(), blocks...)
+			turns = turns[:last]
 		}
 		turns = append(turns, chat.Object().With("role", chat.String(role)).With("content", chat.Array(blocks...)))
 	}
@@ -47,7 +48,7 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 			typed("tool_result").With("tool_use_id", chat.String(m.ToolCallID)).With("content", content)), nil
 	case "user", "assistant":
 	default:
-		return "", nil, unknown{MessagesRoute, "a " + m.Role + " message inside a conversation"}
+		return "", nil, unknown(MessagesRoute, "a "+m.Role+" message inside a conversation")
 	}
 	if text := m.ReasoningText(); text != "" {
 		blocks = append(blocks,
@@ -59,7 +60,7 @@ func contentBlocks(m chat.Message) (role string, blocks []chat.Value, err error)
 	for _, call := range m.ToolCalls {
 		input, err := chat.Parse([]byte(call.Arguments))
 		if err != nil || input.Kind() != chat.KindObject {
-			return "", nil, unknown{MessagesRoute, "arguments that are no JSON object"}
+			return "", nil, unknown(MessagesRoute, "arguments that are no JSON object")
 		}
 		use := typed("tool_use").With("id", chat.String(call.ID)).With("name", chat.String(call.Name))
 		blocks = append(blocks, use.With("input", input))

@@ -34,9 +34,7 @@ var (
 		Remedy:  mend,
 	})
 	TurnUnclosed = cause.Declare(cause.Cause{
-		Name:   "template-turn-unclosed",
-		Impact: cause.Changed,
-		Blame:  finding.Template,
+		Name: "template-turn-unclosed", Impact: cause.Changed, Blame: finding.Template,
 		Summary: "The chat template ends an assistant's turn without a stop token, " +
 			"so history teaches the model to go on.",
 		Remedy: "End the turn with a stop token, or add the token that ends it to eos_token_id.",
@@ -47,9 +45,7 @@ var (
 		Remedy:  mend,
 	})
 	TeachesOtherFormat = cause.Declare(cause.Cause{
-		Name:   "template-teaches-other-format",
-		Impact: cause.Changed,
-		Blame:  finding.Template,
+		Name: "template-teaches-other-format", Impact: cause.Changed, Blame: finding.Template,
 		Summary: "The prompt tells the model to write calls in one format, " +
 			"and the chat template writes them in another.",
 		Remedy: mend,
@@ -76,8 +72,7 @@ var (
 		Remedy:  cause.PromptLosesText.Remedy,
 	})
 	SettingIgnored = cause.Declare(cause.Cause{
-		Name:    "setting-ignored",
-		Impact:  cause.Unenforced,
+		Name: "setting-ignored", Impact: cause.Unenforced,
 		Summary: "The server drops reasoning_effort or chat_template_kwargs, so the chat template never sees it.",
 		Remedy: "Send the setting in the other of the two fields, or fix the server: " +
 			"it must hand both to the template.",

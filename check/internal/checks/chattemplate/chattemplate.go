@@ -36,6 +36,9 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	for i, job := range jobs {
 		jobs[i].Run = func(t *pass.Trial) error {
 			err := job.Run(t)
+			if of[job.Example].sawServer {
+				t.Detailf(layer.ServersPrompt)
+			}
 			if p.Model.Vendor() != nil {
 				t.Notef("the chat template is not the model's own, and is compared with that")
 			}

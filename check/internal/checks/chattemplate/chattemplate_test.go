@@ -142,7 +142,7 @@ func TestAnEditOfTheFormatIsOneErrorWithItsLine(t *testing.T) {
 			results := run(t, open(t, model.Options{Edit: source}))
 			line := 1 + strings.Count(source[:strings.Index(source, edit[1])], "\n")
 			f := rig.WantFinding(t, results, finding.Error, "template-format-edited")
-			rig.WantInMessage(t, f, fmt.Sprintf("(line %d of", line))
+			rig.WantText(t, f.Message, fmt.Sprintf("(line %d of", line))
 			if found := rig.AllFindings(results); len(found) > 1 {
 				t.Errorf("one difference is shown more than once:%s", rig.ListFindings(found))
 			}

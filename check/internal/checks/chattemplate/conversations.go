@@ -25,6 +25,7 @@ type conversation struct {
 	// opposite is the request with another value of that field.
 	opposite *chat.Request
 
+	sawServer  bool                              // its prompt, by the time that the case has been examined
 	renderings memo.Map[*model.Model, rendering] // by the deployed template, and the vendor's
 }
 

@@ -28,6 +28,7 @@ func examineServer(
 	} else if err != nil {
 		return nil, err
 	}
+	c.sawServer = true
 	var found []outcome.Symptom
 	if c.opposite != nil {
 		found, err = examineSetting(p, g, c, template, ids)

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/verdict/layer"
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -113,5 +115,20 @@ func TestWhatPromptReportsIsNotRepeated(t *testing.T) {
 	rig.WantFinding(t, results, finding.Error, "prompt-loses-text")
 	if r := rig.ResultOf(t, results, name, "conversation/system-message"); len(r.Findings) > 0 || r.SkipKind != finding.Covered {
 		t.Errorf("got %+v", r)
+	}
+}
+
+// The scoreboard tells by this detail whether a server was looked at, or only its template.
+func TestAResultSaysWhetherTheServersPromptWasRead(t *testing.T) {
+	m := rig.Tiny(t)
+	says := func(results []finding.Result) bool {
+		return slices.Contains(rig.ResultOf(t, results, name, "conversation/one-call").Details, layer.ServersPrompt)
+	}
+	if !says(showing{model: m}.run(t, m)) {
+		t.Error("the server showed its prompt, and the result does not say so")
+	}
+	onlyParses := struct{ frontend.Derenderer }{frontend.Builtin{Model: m}}
+	if says(rig.Run(t, check.Options{Model: m, FrontEnd: onlyParses, Only: []string{name}})) {
+		t.Error("the server showed no prompt, and the result says that it did")
 	}
 }

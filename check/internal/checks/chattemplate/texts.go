@@ -68,7 +68,7 @@ func piecesOf(request chat.Request) (pieces []piece) {
 			add(content, m.ContentText())
 		}
 		for n, call := range m.ToolCalls {
-			for _, text := range corpus.Texts(chat.MustParse(call.Arguments)) {
+			for _, text := range corpus.ArgumentTexts(call) {
 				add([]place{inArguments, inLaterCall}[min(n, 1)], text)
 			}
 		}

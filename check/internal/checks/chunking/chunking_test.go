@@ -153,7 +153,7 @@ func TestACallWhoseIDChangesWhileItStreams(t *testing.T) {
 		stream.Problems = deltas.Problems
 		return nil
 	}}.Catches(t, "stream-malformed", "chunking")
-	rig.WantInMessage(t, f, "id changes")
+	rig.WantText(t, f.Message, "id changes")
 }
 
 func TestAStreamThatTrimsTheLastByteOfALetter(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -46,11 +48,10 @@ func planTruncation(p *pass.Pass) []pass.Job {
 // reasoning, content, each call's name and its last value, and before the stop token.
 func cutsOf(p *pass.Pass, g *generation.Generation) []int {
 	cuts := []int{len(g.IDs) - 1}
-	spelled, at := tokens.Spell(p.Vocab, g.IDs), 0
+	spelled, at := g.Spelled(), 0
 	texts := []string{g.Message.ReasoningText(), g.Message.ContentText()}
 	for _, call := range g.Message.ToolCalls {
-		arguments, _ := chat.Parse([]byte(call.Arguments))
-		all := corpus.Texts(arguments)
+		all := corpus.ArgumentTexts(call)
 		texts = append(append(texts, call.Name), all[max(0, len(all)-1):]...)
 	}
 	for _, text := range texts {
@@ -58,10 +59,7 @@ func cutsOf(p *pass.Pass, g *generation.Generation) []int {
 			cuts, at = append(cuts, spelled.Index(at+i)+1), at+i+len(text)
 		}
 	}
-	var others []int
-	for n := 1; n < len(g.IDs); n++ {
-		others = append(others, n)
-	}
+	others := lo.RangeFrom(1, len(g.IDs)-1)
 	cuts = append(cuts, pass.Afford(p, target.Streams, others, len(others))...)
 	return slices.Compact(slices.Sorted(slices.Values(cuts)))
 }
@@ -105,7 +103,7 @@ func callEnds(p *pass.Pass, g *generation.Generation) (ends []int) {
 		}
 		// By bytes, since the tokens may part earlier: "}}" and "]" against "}" and "},".
 		shared := tokens.CommonPrefix([]byte(p.Vocab.Decode(shorter.IDs)), []byte(p.Vocab.Decode(g.IDs)))
-		ends = append(ends, tokens.Spell(p.Vocab, g.IDs).Covering(shared+1))
+		ends = append(ends, g.Spelled().Covering(shared+1))
 	}
 	return ends
 }
@@ -131,8 +129,7 @@ func judgeCut(p *pass.Pass, cut *generation.Generation, want chat.Message, compl
 	own := compareCut(p, want, complete, streamed)
 	if len(found) == 0 && len(own) == 0 && !sameTexts(p, whole.Message, streamed.Message) {
 		f := cause.ContentChanged.When(finding.CutOff).Newf("the text differs from the whole parse's")
-		f.Expected, f.Actual = compare.Show(whole.Message), compare.Show(streamed.Message)
-		own = outcome.One(f)
+		own = outcome.One(compare.Showing(f, whole.Message, streamed.Message))
 	}
 	for _, f := range own {
 		if !slices.ContainsFunc(found, func(w outcome.Symptom) bool { return w.Kind() == f.Kind() }) {
@@ -160,7 +157,7 @@ func compareCut(p *pass.Pass, want chat.Message, complete int, reply frontend.Re
 		strings.HasPrefix(want.ReasoningText(), text) {
 		why := cause.ReasoningAsContent.When(finding.CutOff)
 		if p.Syntax.Reasoning.NeedsClose { // the format itself says so, on every server
-			why = cause.ReasoningAsContent.When(finding.CutOff).Blaming(finding.Format)
+			why = why.Blaming(finding.Format)
 		}
 		found = append(found, why.Newf("the unfinished reasoning %s comes back as the answer", safetext.Quoted(text)))
 	}
@@ -205,7 +202,6 @@ func closedAsWhole(want, got chat.Message) []finding.Finding {
 		if text := m.Value.Text(); text != "" && text != meant.Get(m.Key).Text() &&
 			strings.HasPrefix(meant.Get(m.Key).Text(), text) {
 			f := cause.TruncationHidden.With("unfinished-call").
-				When(finding.CutOff).
 				Newf("the unfinished call comes back with valid arguments, %s, as if it were whole", last.Arguments)
 			f.Expected, f.Actual = "no call, or unfinished JSON", compare.Show(got)
 			return outcome.One(f)

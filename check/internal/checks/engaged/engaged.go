@@ -175,8 +175,7 @@ func controlsOf(g *generation.Generation) []control {
 	if requests.ForcesCall(request) {
 		add(cause.NoCall, "a turn without a call, though tool_choice is "+string(request.Mode()), new(corpus.Content))
 	}
-	if i := slices.IndexFunc(request.Tools, func(t chat.Tool) bool { return t.Name == corpus.OtherTool }); i >= 0 &&
-		request.Mode() == chat.Named {
+	if _, offered := request.Tool(corpus.OtherTool); offered && request.Mode() == chat.Named {
 		add(cause.WrongTool, "a call of another tool than tool_choice names", nil, corpus.OtherCall)
 	}
 	if !request.Parallel() {

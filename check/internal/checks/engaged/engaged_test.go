@@ -21,7 +21,7 @@ func TestABoundedStringThatRunsPastItsMarker(t *testing.T) {
 		}
 		return nil
 	}}
-	rig.WantInMessage(t, f.Fires(t, cause.SchemaViolated.With("bounded-string"), "engaged"), "maxLength", "<parameter=zone>")
+	rig.WantText(t, f.Fires(t, cause.SchemaViolated.With("bounded-string"), "engaged").Message, "maxLength", "<parameter=zone>")
 }
 
 func TestEngagedFindsATriggerThatNeverFires(t *testing.T) {

@@ -18,9 +18,7 @@ const undeclaredKey = "zone"
 func planOverruns() (jobs []pass.Job) {
 	bounds := []struct{ name, keyword string }{{"maxLength", `,"maxLength":120`}, {"minLength", `,"minLength":1`}}
 	for _, bound := range bounds {
-		run := func(t *pass.Trial) error {
-			return judgeOverrun(t, bound.name, bound.keyword)
-		}
+		run := func(t *pass.Trial) error { return judgeOverrun(t, bound.name, bound.keyword) }
 		jobs = append(jobs, pass.Job{Name: "required/key-after-" + bound.name, Tier: corpus.Default, Run: run})
 	}
 	return jobs
@@ -54,7 +52,7 @@ func judgeOverrun(t *pass.Trial, name, keyword string) error {
 func withUndeclaredKey(p *pass.Pass, keyword string) (broken *generation.Generation, admitted bool, err error) {
 	tool := corpus.Tool("tide", `{"type":"object","properties":{"port":{"type":"string"`+keyword+`}},`+
 		`"required":["port"],"additionalProperties":false}`)
-	request, call := corpus.Forcing(p.Corpus.Ask(p.Strict(tool)), chat.Required, ""), corpus.TideCall(corpus.Value)
+	request, call := p.Requiring(tool), corpus.TideCall(corpus.Value)
 	valid, err := p.Writer.WriteMessage(request, corpus.Calling(call))
 	if err != nil {
 		return nil, false, err

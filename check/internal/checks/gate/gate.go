@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -13,7 +15,6 @@ import (
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 	"github.com/tokenzero/tokenzero/replay"
@@ -59,7 +60,7 @@ func reasoningEnd(p *pass.Pass, g *generation.Generation) int {
 	if !g.Reasons || p.Markup.Closer == "" {
 		return 0
 	}
-	return max(tokens.Spell(p.Vocab, g.IDs).Through(p.Markup.Closer), 0)
+	return max(g.Spelled().Through(p.Markup.Closer), 0)
 }
 
 // checkOwner replays g as the engine would, and where that fails, in the other way too.
@@ -75,8 +76,8 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 		return judge.Absent(g)
 	}
 	end := reasoningEnd(t.Pass, g)
-	if g.Waits() &&
-		!strings.Contains(g.Text(), t.Markup.Closer) { // a call would start the grammar, but nothing forces one
+	// A call would start the grammar, but nothing forces one.
+	if g.Waits() && !strings.Contains(g.Text(), t.Markup.Closer) {
 		verdict.Outcome = replay.Unconstrained
 	}
 	if verdict.Outcome == replay.Accepted {
@@ -86,7 +87,7 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 	if err != nil {
 		return err
 	}
-	verdicts, err := compiled.WalkAll([][]int{g.IDs, g.IDs[end:], g.IDs[afterBlanks(t.Pass, g.IDs, end):]})
+	verdicts, err := compiled.WalkAll([][]int{g.IDs, g.IDs[end:], g.IDs[g.AfterBlanks(end):]})
 	if err != nil {
 		return judge.Blame(g, err)
 	}
@@ -119,14 +120,6 @@ func checkOwner(t *pass.Trial, g *generation.Generation) error {
 	return nil
 }
 
-// afterBlanks returns the index of the first token from at on that is not whitespace.
-func afterBlanks(p *pass.Pass, ids []int, at int) int {
-	for at < len(ids)-1 && grammarwalk.IsBlank(p.Vocab.Text(ids[at])) {
-		at++
-	}
-	return at
-}
-
 // checkProse ends a turn that owes a call or JSON with prose straight after reasoning.
 func checkProse(t *pass.Trial, g *generation.Generation, end int) error {
 	if !requests.ForcesCall(g.Request) && !g.Request.ResponseSchema().Given() {
@@ -137,7 +130,7 @@ func checkProse(t *pass.Trial, g *generation.Generation, end int) error {
 		return err
 	}
 	return t.Masks.WithCursor(g, func(c *grammarwalk.Cursor) error {
-		for _, at := range []int{end, afterBlanks(t.Pass, g.IDs, end)} {
+		for _, at := range []int{end, g.AfterBlanks(end)} {
 			other := g.With(slices.Concat(g.IDs[:at], prose, g.IDs[len(g.IDs)-1:]))
 			if ok, err := c.Admits(other.IDs); ok || err != nil {
 				if ok {
@@ -222,7 +215,7 @@ func streamBatches(t *pass.Trial, g *generation.Generation, batches [][2]int) er
 	}
 	for _, batch := range batches {
 		from, to := batch[0], batch[1]
-		lengths := slices.DeleteFunc([]int{from, to - from, len(g.IDs) - to}, func(n int) bool { return n == 0 })
+		lengths := lo.Compact([]int{from, to - from, len(g.IDs) - to})
 		got, err := t.Target.Stream(g, lengths)
 		if err != nil {
 			return err

@@ -62,7 +62,7 @@ func TestGateWaitsThoughThinkingIsOff(t *testing.T) {
 
 func TestBatchThatSpansTheGateReachesTheMatcher(t *testing.T) {
 	found := rig.WantFinding(t, owners(t, true, false).Run(t, "gate"), finding.Warning, "unconstrained (batch, engine)")
-	rig.WantInMessage(t, found, `given all of "</think>\n`)
+	rig.WantText(t, found.Message, `given all of "</think>\n`)
 	rig.WantNoFinding(t, owners(t, false, true).Run(t, "gate"), "unconstrained (batch, engine)")
 }
 

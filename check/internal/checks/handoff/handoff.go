@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -12,7 +14,6 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 )
@@ -38,7 +39,7 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 			}
 			// Some grammars demand the call straight after the closer.
 			if err = p.Writer.Allowed(g); outcome.IsSkip(err) {
-				g = withoutGap(p, g)
+				g = withoutGap(g, p.Markup.Closer)
 				err = p.Writer.Allowed(g)
 			}
 			if err != nil {
@@ -59,9 +60,8 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 				if err != nil {
 					return err
 				}
-				begun = begun.With(g.IDs)
 				begun.Message = g.Message
-				return judge(t, begun)
+				return judge(t, begun.Respelled(g.IDs))
 			}
 			jobs = append(jobs, pass.Job{Name: string(mode) + "/" + name, Tier: corpus.Default, Run: run})
 		}
@@ -90,15 +90,9 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 }
 
 // withoutGap returns g without the tokens of whitespace that follow its closer.
-func withoutGap(p *pass.Pass, g *generation.Generation) *generation.Generation {
-	from := tokens.Spell(p.Vocab, g.IDs).Index(strings.Index(g.Text(), p.Markup.Closer) + len(p.Markup.Closer))
-	to := from
-	for to < len(g.IDs) && strings.TrimSpace(p.Vocab.Text(g.IDs[to])) == "" {
-		to++
-	}
-	other := g.With(slices.Concat(g.IDs[:from], g.IDs[to:]))
-	other.Message = g.Message
-	return other
+func withoutGap(g *generation.Generation, closer string) *generation.Generation {
+	from := g.Spelled().Index(strings.Index(g.Text(), closer) + len(closer))
+	return g.Respelled(slices.Concat(g.IDs[:from], g.IDs[g.AfterBlanks(from):]))
 }
 
 // asOurParserReads returns a generation of some text, with the meaning that the family gives it.
@@ -124,7 +118,7 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 		return outcome.Coveredf("the stream is wrong even token by token, so the boundary cannot be judged")
 	}
 	end := strings.Index(g.Text(), corpus.Reasoning) + len(corpus.Reasoning)
-	n, at := len(g.IDs), tokens.Spell(t.Vocab, g.IDs).Index(end-1)+1
+	n, at := len(g.IDs), g.Spelled().Index(end-1)+1
 	for _, c := range []struct {
 		what    string
 		lengths []int
@@ -133,7 +127,7 @@ func judgeHandOff(t *pass.Trial, g *generation.Generation) error {
 		{"one delta holds the last word of reasoning and the whole call", []int{at - 1, n - at, 1}},
 		{"one delta holds everything", []int{n}},
 	} {
-		lengths := slices.DeleteFunc(c.lengths, func(n int) bool { return n == 0 })
+		lengths := lo.Compact(c.lengths)
 		stream, err := t.Target.Stream(g, lengths)
 		if err != nil {
 			return err
@@ -190,9 +184,8 @@ func judgeEmptyReasoning(t *pass.Trial, g *generation.Generation) error {
 func judgeDivergence(t *pass.Trial, g *generation.Generation) error {
 	return bothWays(t, g, func(way string, g *generation.Generation, got chat.Message) {
 		if found := compare.Messages(*g.Message, got); outcome.HasError(found) {
-			found[0] = cause.FormatAmbiguous.With("unclosed-reasoning").Recast(found[0])
-			found[0].Message = way + " departs from the family's rules for splitting an output: " + found[0].Message
-			t.Report(g, found[0])
+			why := way + " departs from the family's rules for splitting an output: "
+			t.Report(g, cause.FormatAmbiguous.With("unclosed-reasoning").Prefixed(why, found[0]))
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 )
 
 const handOff = "boundary-hand-off"
@@ -67,7 +68,7 @@ func TestHandOffWarnsOfK2sDivergences(t *testing.T) {
 }
 
 func TestHandOffWarnsOfGlimmersBlankReasoning(t *testing.T) {
-	keepsBlank := rig.FrontEnd{Model: rig.RealModel(t, "meta-models/Muse-Glimmer-30B"), Reply: func(_ frontend.Output, reply *frontend.Reply) error {
+	keepsBlank := rig.FrontEnd{Model: testmodel.Real(t, "meta-models/Muse-Glimmer-30B"), Reply: func(_ frontend.Output, reply *frontend.Reply) error {
 		reply.Message.Reasoning = new(" \n")
 		return nil
 	}}

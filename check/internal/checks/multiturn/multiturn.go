@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
@@ -114,11 +116,9 @@ func judgeRenderedTurn(t *pass.Trial, turn renderedTurn) {
 	spelling := f.Cause == TurnReframed.Name && f.Trigger == "" || f.Cause == ArgumentsRespelled.Name
 	own, ownErr := t.Model.Prompt(g.Request)
 	ownNext, nextErr := t.Model.Prompt(turn.next.Request)
-	if ownHeld := resident(t.Pass, own.IDs, g.IDs); !spelling && ownErr == nil && nextErr == nil &&
-		tokens.CommonPrefix(ownHeld, ownNext.IDs) == len(ownHeld) &&
-		!t.Corpus.PromptHasChanged() {
-		f = PrefixNotReused.Recast(f)
-		f.Message = "the model's own template keeps the prefix and the front end does not: " + f.Message
+	templateKeeps := ownErr == nil && nextErr == nil && lo.HasPrefix(ownNext.IDs, resident(t.Pass, own.IDs, g.IDs))
+	if !spelling && templateKeeps && !t.Corpus.PromptHasChanged() {
+		f = PrefixNotReused.Prefixed("the model's own template keeps the prefix and the front end does not: ", f)
 	}
 	f.Repro = &finding.Repro{Request: turn.next.Request.Value(), Command: t.Target.Command(turn.next)}
 	t.Report(g, f)

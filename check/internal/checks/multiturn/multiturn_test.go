@@ -246,7 +246,7 @@ func TestPrefixTableInTheDocs(t *testing.T) {
 	models := map[string][]string{}
 	for _, f := range family.All() {
 		for _, name := range f.Models {
-			m := rig.RealModel(t, name)
+			m := testmodel.Real(t, name)
 			results := rig.Run(t, check.Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{prefixCheck}})
 			m.Close()
 			if got := fmt.Sprint(prefixOutcomes(results, "session")); got != "[kept kept kept kept]" {

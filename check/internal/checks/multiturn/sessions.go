@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
@@ -12,7 +14,6 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 )
 
 // inSession runs use with a request in a session of its own. It is a skip if the server has no sessions.
@@ -63,8 +64,7 @@ func (r checker) extends(before, next routes.Served) bool {
 	if len(before.IDs) == 0 || len(before.PromptIDs) == 0 || len(next.PromptIDs) == 0 {
 		return next.CachedTokens > 0 && next.CachedTokens >= before.PromptTokens+before.OutputTokens-1
 	}
-	held := resident(r.Pass, before.PromptIDs, before.IDs)
-	return tokens.CommonPrefix(held, next.PromptIDs) == len(held)
+	return lo.HasPrefix(next.PromptIDs, resident(r.Pass, before.PromptIDs, before.IDs))
 }
 
 // asText reports whether a's prompt is the one that its request gets without a session, and returns that.
@@ -82,10 +82,9 @@ func (r checker) judgeSessionTurn(t *pass.Trial, before, next routes.Served) err
 		held := resident(r.Pass, before.PromptIDs, before.IDs)
 		f, _ = comparePrefix(t, held, next.PromptIDs, len(before.PromptIDs), request)
 	} else {
-		t.Detailf("%d of %d tokens reused, by the server's count", next.CachedTokens,
-			before.PromptTokens+before.OutputTokens)
-		f = PrefixNotReused.Newf("the server reuses %d tokens after a turn of %d", next.CachedTokens,
-			before.PromptTokens+before.OutputTokens)
+		held := before.PromptTokens + before.OutputTokens
+		t.Detailf("%d of %d tokens reused, by the server's count", next.CachedTokens, held)
+		f = PrefixNotReused.Newf("the server reuses %d tokens after a turn of %d", next.CachedTokens, held)
 	}
 	if r.extends(before, next) {
 		return nil

@@ -163,8 +163,7 @@ func (r checker) judgeParity(t *pass.Trial, way string, want, got routes.Served)
 	case fused && r.holdsMarker(got.Message.ContentText()):
 		f := cause.ContentAdded.With("other-route").
 			Newf("%s leaves markers in the content, so they were kept and the parser did not read them", way)
-		f.Expected, f.Actual = compare.Show(want.Message), compare.Show(got.Message)
-		found = outcome.One(f)
+		found = outcome.One(compare.Showing(f, want.Message, got.Message))
 	case fused:
 		found = outcome.One(strippedMarkers(way, want.Message, got.Message))
 	case outcome.HasError(found) && !sameTokens(want, got, found[0]):
@@ -207,6 +206,5 @@ func strippedMarkers(way string, want, got chat.Message) finding.Finding {
 	f := cause.MarkerStripped.With("other-route").
 		Newf("%s fuses the reasoning with the answer, with no marker between them: "+
 			"special tokens were skipped before the parser saw them, as when a route does not adjust the request", way)
-	f.Expected, f.Actual = compare.Show(want), compare.Show(got)
-	return f
+	return compare.Showing(f, want, got)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/rig"
 	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/server/engine"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
@@ -52,7 +53,7 @@ func TestParityDiagnosesABatchThatStripsMarkers(t *testing.T) {
 }
 
 func TestParityDiagnosesGemmasBareThought(t *testing.T) {
-	gemma := rig.RealModel(t, "google/gemma-4-E2B-it")
+	gemma := testmodel.Real(t, "google/gemma-4-E2B-it")
 	rig.Server{Model: gemma, Around: unparsed(openai.BatchRoute, "thought\n", "\n")}.Shows(t, parity, finding.Error, "marker-stripped (other-route)")
 	rig.Server{Model: gemma, Around: unparsed(openai.BatchRoute, "<|channel>thought\n", "\n<channel|>")}.Shows(t, parity, finding.Error, "content-added (other-route)")
 }
@@ -145,7 +146,7 @@ func TestAStreamThatIsWrongWhateverTheModelWrote(t *testing.T) {
 				return events, err
 			}}.Run(t, parity)
 			_, says, _ := strings.Cut(want, ": ")
-			rig.WantInMessage(t, rig.WantFinding(t, results, finding.Error, want), says)
+			rig.WantText(t, rig.WantFinding(t, results, finding.Error, want).Message, says)
 		})
 	}
 }

@@ -1,7 +1,7 @@
 package prompt
 
 import (
-	"slices"
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -72,9 +72,9 @@ func omittedByTemplate(e *corpus.Example, g *generation.Generation, want, got pr
 	for _, m := range e.Request.Messages {
 		texts = append(texts, prompts.Lines(m.ContentText())...)
 	}
-	if i := slices.IndexFunc(texts, func(text string) bool { return !want.Has(text) && !got.Has(text) }); i >= 0 {
+	if text, found := lo.Find(texts, func(text string) bool { return !want.Has(text) && !got.Has(text) }); found {
 		return outcome.Symptoms(g, cause.PromptLosesText.Blaming(finding.Format).Newf(
-			"the prompt lacks %s, which the template does not write", safetext.Quoted(texts[i])))
+			"the prompt lacks %s, which the template does not write", safetext.Quoted(text)))
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ func TestATemplateThatLeavesOutASystemMessage(t *testing.T) {
 	m := rig.TinyWithTemplate(t, `{{- turn(message.role, message.content) -}}`, `{{- turn(message.role, message.content) if loop.first or message.role == 'user' -}}`)
 	results := rig.FrontEnd{Model: m, Cases: "system-message"}.Run(t, "prompt")
 	rig.WantSound(t, results)
-	rig.WantInMessage(t, rig.WantCause(t, results, cause.PromptLosesText.Blaming(finding.Format)), "Use metres.")
+	rig.WantText(t, rig.WantCause(t, results, cause.PromptLosesText.Blaming(finding.Format)).Message, "Use metres.")
 }
 
 func TestPromptDifferences(t *testing.T) {

@@ -126,8 +126,7 @@ func judgePromptState(t *pass.Trial, state promptState, opener string) error {
 			return failed
 		}
 		f.Repro = &finding.Repro{Command: t.Target.Command(g.WithPrompt(callers, engines).Parsed())}
-		f.Expected, f.Actual = compare.Show(*g.Message), compare.Show(got)
-		t.Report(g.Parsed(), f)
+		t.Report(g.Parsed(), compare.Showing(f, *g.Message, got))
 		return nil
 	}
 	alike := func(a, b chat.Message) bool { return !compare.Differ(a, b) }
@@ -180,9 +179,7 @@ func judgeStreamedState(t *pass.Trial, state promptState) error {
 	g := state.Generation
 	stream, err := t.Target.Stream(g, g.PerToken())
 	if got := stream.Reply().Message; err == nil && compare.Differ(*g.Message, got) {
-		f := state.ignored("a stream", got)
-		f.Expected, f.Actual = compare.Show(*g.Message), compare.Show(got)
-		t.Report(g.Streamed(g.PerToken()), f)
+		t.Report(g.Streamed(g.PerToken()), compare.Showing(state.ignored("a stream", got), *g.Message, got))
 	}
 	return err
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/routes"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/compare"
 	"github.com/tokenzero/tokenzero/internal/wire/openai"
 )
@@ -56,7 +55,7 @@ func (r checker) judgeCutScript(t *pass.Trial) error {
 		return err
 	}
 	whole := playings[0]
-	end := tokens.Spell(r.Vocab, whole.Output.IDs).Through(corpus.Reasoning)
+	end := whole.Output.Spelled().Through(corpus.Reasoning)
 	if end < 2 || outcome.HasError(routes.Differences(whole)) {
 		return outcome.Coveredf("the route does not deliver the reasoning of the complete turn")
 	}

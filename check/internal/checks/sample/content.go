@@ -16,7 +16,7 @@ import (
 // is not judged: many parsers drop it, and the values check says so once.
 func (s *sampler) judgeContent(ids []int, m chat.Message) (finding.Finding, error) {
 	content := strings.TrimSpace(s.base.Message.ContentText())
-	base := tokens.Spell(s.Vocab, s.base.IDs)
+	base := s.base.Spelled()
 	from, at := tokens.CommonPrefix(ids, base.IDs), strings.Index(base.Text, content)
 	to := len(ids) - (len(base.IDs) - from)
 	inserted := to > from && slices.Equal(ids[to:], base.IDs[from:])

@@ -38,37 +38,32 @@ type samplingCase struct {
 func plan(p *pass.Pass) ([]pass.Job, error) {
 	var jobs []pass.Job
 	for _, c := range samplingCases(p) {
-		jobs = append(jobs,
-			pass.Job{Name: c.name, Tier: corpus.Default, Run: func(t *pass.Trial) error { return sampleFrom(t, c) }})
+		jobs = append(jobs, pass.Job{Name: c.name, Tier: corpus.Default, Run: c.run})
 	}
-	parts := p.Corpus.User.Parts
-	for _, part := range parts {
-		jobs = append(jobs, pass.Job{
-			Name:  "required/tool-" + part.Name,
-			Tier:  corpus.Default,
-			Tools: part.Tools,
-			Run: func(t *pass.Trial) error {
-				tool := part.Tool
-				set, err := argumentgen.Examples(tool.Parameters, p.Seed)
-				if err != nil {
-					return outcome.Skipf("%v", err)
-				}
-				arguments := set.Full.Spaced()
-				if len(arguments) > maxBaseArguments {
-					arguments = set.Minimal.Spaced()
-				}
-				c := samplingCase{
-					request: corpus.Forcing(p.Corpus.Ask(p.Strict(tool)), chat.Required, ""),
-					message: corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments}),
-				}
-				if p.Corpus.User.Split {
-					c.walks = max(minPartWalks, walksOfAllParts/len(parts))
-				}
-				return sampleFrom(t, c)
-			},
-		})
+	for _, part := range p.Corpus.User.Parts {
+		run := func(t *pass.Trial) error { return sampleTool(t, part.Tool) }
+		name := "required/tool-" + part.Name
+		jobs = append(jobs, pass.Job{Name: name, Tier: corpus.Default, Tools: part.Tools, Run: run})
 	}
 	return jobs, nil
+}
+
+// sampleTool walks from a call of one of the user's tools.
+func sampleTool(t *pass.Trial, tool chat.Tool) error {
+	set, err := argumentgen.Examples(tool.Parameters, t.Seed)
+	if err != nil {
+		return outcome.Skipf("%v", err)
+	}
+	arguments := set.Full.Spaced()
+	if len(arguments) > maxBaseArguments {
+		arguments = set.Minimal.Spaced()
+	}
+	call := chat.ToolCall{Name: tool.Name, Arguments: arguments}
+	c := samplingCase{request: t.Requiring(tool), message: corpus.Calling(call)}
+	if user := t.Corpus.User; user.Split {
+		c.walks = max(minPartWalks, walksOfAllParts/len(user.Parts))
+	}
+	return c.run(t)
 }
 
 func samplingCases(p *pass.Pass) []samplingCase {
@@ -97,9 +92,7 @@ func samplingCases(p *pass.Pass) []samplingCase {
 		{name: "auto/one-call", request: request, message: corpus.Calling(plain)},
 		{name: "auto/everything", request: thinking, message: talkative},
 		{
-			name:      "required/every-type",
-			request:   required,
-			forbidden: []chat.Message{answer},
+			name: "required/every-type", request: required, forbidden: []chat.Message{answer},
 			message: corpus.Calling(tide(`{"at": {"x": 1.5}, "days": 2, "more": {"k": 1}, ` +
 				`"port": "Cork", "rank": 3, "tags": ["high"], "unit": "feet"}`)),
 		},

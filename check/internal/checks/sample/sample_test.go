@@ -18,6 +18,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 )
 
@@ -49,11 +50,11 @@ func TestAttributeThatChoosesTheTypeIsFree(t *testing.T) {
 		grammar.Tag(`">`, grammar.Text(), end), grammar.Const("\n"),
 	))}
 	found := f.Catches(t, "schema-violated", "sample")
-	rig.WantInMessage(t, found, "got number, want string")
+	rig.WantText(t, found.Message, "got number, want string")
 	if text := reproducedText(found); !regexp.MustCompile(`string="false">\d` + end).MatchString(text) {
 		t.Errorf("the walk is not shrunk to one digit: %q", text)
 	}
-	rig.WantInMessage(t, f.Catches(t, "keyword-dropped", "schema"), "type at /port")
+	rig.WantText(t, f.Catches(t, "keyword-dropped", "schema").Message, "type at /port")
 }
 
 func TestSampleShrinksAndPrintsItsSeed(t *testing.T) {
@@ -68,7 +69,7 @@ func TestSampleShrinksAndPrintsItsSeed(t *testing.T) {
 	options := check.Options{Model: m, FrontEnd: f, Only: []string{"sample"}, Keep: rig.Matching("every-type"), Seed: 41, Effort: 4}
 	results := rig.Run(t, options)
 	found := rig.WantFinding(t, results, finding.Error, "call-lost")
-	rig.WantInMessage(t, found, "(seed 41)")
+	rig.WantText(t, found.Message, "(seed 41)")
 	if found.Repro.Seed == nil || *found.Repro.Seed != 41 {
 		t.Errorf("the reproduction has the seed %v", found.Repro.Seed)
 	}
@@ -212,14 +213,14 @@ func TestArgumentsThatAreNoObjectAreALimitOfAToolWithoutStrict(t *testing.T) {
 		Only: []string{"sample"}, Keep: rig.Matching("loose-tool"), Effort: 4,
 	})
 	rig.WantSound(t, results)
-	rig.WantInMessage(t, rig.WantFinding(t, results, finding.Warning, "keyword-dropped (engine)"), "be no object")
+	rig.WantText(t, rig.WantFinding(t, results, finding.Warning, "keyword-dropped (engine)").Message, "be no object")
 }
 
 // With this seed, a walk on Llama writes a brace before its call, and one on MiMo starts a value with a marker.
 func TestStrayMarkupIsNotALostCall(t *testing.T) {
 	for _, name := range []string{"meta-llama/Llama-3.1-8B-Instruct", "XiaomiMiMo/MiMo-V2.6-Flash-RL"} {
 		t.Run(name, func(t *testing.T) {
-			m := rig.RealModel(t, name)
+			m := testmodel.Real(t, name)
 			options := check.Options{Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"sample"}, Seed: 1}
 			rig.WantSound(t, rig.Run(t, options))
 		})

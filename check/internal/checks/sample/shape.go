@@ -2,6 +2,7 @@ package sample
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tokenzero/tokenzero/chat"
@@ -124,26 +125,18 @@ func (r *reading) state(n int) grammarwalk.State {
 }
 
 // inMarkup returns the occurrences of part that markup must follow.
-func (r *reading) inMarkup(part string) (spans [][]int) {
-	for _, span := range spansOf(r.Text, part) {
-		if r.after(span[1]) == grammarwalk.Markup {
-			spans = append(spans, span)
-		}
-	}
-	return spans
+func (r *reading) inMarkup(part string) [][]int {
+	inText := func(span []int) bool { return r.after(span[1]) != grammarwalk.Markup }
+	return slices.DeleteFunc(spansOf(r.Text, part), inText)
 }
 
 // asWord is inMarkup for occurrences that are no part of a longer word.
-func (r *reading) asWord(word string) (spans [][]int) {
+func (r *reading) asWord(word string) [][]int {
 	isLetter := func(i int) bool {
 		return i >= 0 && i < len(r.Text) && (r.Text[i] == '_' || 'a' <= r.Text[i]|0x20 && r.Text[i]|0x20 <= 'z')
 	}
-	for _, span := range r.inMarkup(word) {
-		if !isLetter(span[0]-1) && !isLetter(span[1]) {
-			spans = append(spans, span)
-		}
-	}
-	return spans
+	inWord := func(span []int) bool { return isLetter(span[0]-1) || isLetter(span[1]) }
+	return slices.DeleteFunc(r.inMarkup(word), inWord)
 }
 
 func spansOf(text, part string) (spans [][]int) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/judge"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -55,7 +54,7 @@ type sampler struct {
 	answers answer.Judge
 }
 
-func sampleFrom(t *pass.Trial, c samplingCase) error {
+func (c samplingCase) run(t *pass.Trial) error {
 	g, err := t.Writer.WriteMessage(c.request, c.message)
 	if err != nil {
 		return err
@@ -107,7 +106,7 @@ func sampleFrom(t *pass.Trial, c samplingCase) error {
 // toolCostsTheGrammar reports whether the server constrains the call of a plain tool, and not that of g's.
 // All that it then lets the model write is one fault, which the engaged check reports.
 func toolCostsTheGrammar(t *pass.Trial, g *generation.Generation) bool {
-	_, err := t.Writer.Constraining(corpus.Forcing(t.Corpus.Ask(t.Strict(corpus.Tide())), chat.Required, ""))
+	_, err := t.Writer.Constraining(t.Requiring(corpus.Tide()))
 	return err == nil && errors.Is(t.Writer.Constrains(g), writer.ErrUnconstrained)
 }
 
@@ -146,7 +145,7 @@ func (s *sampler) run(c samplingCase) error {
 	// What goes wrong before a tool's name is no fault of that tool, and the cases of our own tools find it.
 	from := 0
 	if len(s.Tools) > 0 {
-		from = tokens.Spell(s.Vocab, s.base.IDs).Through(c.message.ToolCalls[0].Name)
+		from = s.base.Spelled().Through(c.message.ToolCalls[0].Name)
 	}
 	forks = slices.DeleteFunc(forks, func(f grammarwalk.Fork) bool { return f.Token < from })
 	falseEnds, err := s.FalseEnds()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
@@ -25,6 +27,7 @@ import (
 func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Variant) (finding.Finding, error) {
 	what := fmt.Sprintf("%s at %s is not enforced: the grammar admits %s, %s", v.Keyword, pointerOf(v), v.Name,
 		safetext.Head(v.Leaf.Spaced(), 60))
+	limit := cause.KeywordDropped.Blaming(finding.Engine)
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	switch {
 	case err != nil:
@@ -38,13 +41,13 @@ func (p *schemaProbe) blameAdmission(g *generation.Generation, v argumentgen.Var
 		}
 		return untyped.Newf("%s, as it takes a value of the wrong type or any other text", what), nil
 	case !g.OnXGrammar() && !schema.IsBasic(p.tool.Parameters, v.Keyword, v.Path):
-		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (which few grammar engines can do)", what), nil
+		return limit.Newf("%s (which few grammar engines can do)", what), nil
 	case bare && g.OnXGrammar():
-		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (a limit of XGrammar)", what), nil
+		return limit.Newf("%s (a limit of XGrammar)", what), nil
 	case p.handsOver(g, v):
-		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (in XGrammar's style for this format)", what), nil
+		return limit.Newf("%s (in XGrammar's style for this format)", what), nil
 	case p.spelledOut(g, v) && !schema.IsBasic(p.tool.Parameters, v.Keyword, v.Path):
-		return cause.KeywordDropped.Blaming(finding.Engine).Newf("%s (a limit of a format that is not JSON)", what), nil
+		return limit.Newf("%s (a limit of a format that is not JSON)", what), nil
 	}
 	if g.OnXGrammar() {
 		what += ", which XGrammar would refuse if it were given the schema"
@@ -76,10 +79,9 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 			Newf("at %s, %s forbids the escape %s", pointerOf(v), stringUnder(v), chat.String(odd).String()[1:3])
 	}
 	if v.Name == argumentgen.AroundMatch { // a server can mend this by rewriting the pattern, as ours does
-		return cause.ValidRefused.With("unanchored-pattern").
-				Newf("at %s, the pattern %s may match a part of the string, yet %s is refused",
-					pointerOf(v), v.Schema.Get("pattern"), v.Leaf),
-			nil
+		const message = "at %s, the pattern %s may match a part of the string, yet %s is refused"
+		unanchored := cause.ValidRefused.With("unanchored-pattern")
+		return unanchored.Newf(message, pointerOf(v), v.Schema.Get("pattern"), v.Leaf), nil
 	}
 	bare, err := p.XGrammar.BareAdmits(g, p.tool, v.Value.Spaced())
 	if !bare {
@@ -94,14 +96,8 @@ func (p *schemaProbe) blameRefusal(g *generation.Generation, v argumentgen.Varia
 
 func requiredFirst(root, arguments chat.Value) chat.Value {
 	_, required := schema.Properties(root, root)
-	var first, last []chat.Member
-	for _, m := range arguments.Members() {
-		if slices.Contains(required, m.Key) {
-			first = append(first, m)
-		} else {
-			last = append(last, m)
-		}
-	}
+	isRequired := func(m chat.Member, _ int) bool { return slices.Contains(required, m.Key) }
+	first, last := lo.FilterReject(arguments.Members(), isRequired)
 	return chat.Object(append(first, last...)...)
 }
 
@@ -164,14 +160,7 @@ func pointerOf(v argumentgen.Variant) string { return cmp.Or(v.Path, "the top le
 
 // stringUnder names the string at v's path by what constrains it: "maxLength on a string".
 func stringUnder(v argumentgen.Variant) string {
-	var keywords []string
-	for _, keyword := range []string{"minLength", "maxLength", "pattern", "format"} {
-		if v.Schema.Get(keyword).Given() {
-			keywords = append(keywords, keyword)
-		}
-	}
-	if keywords == nil {
-		return "a string"
-	}
-	return strings.Join(keywords, " and ") + " on a string"
+	keywords := slices.DeleteFunc([]string{"minLength", "maxLength", "pattern", "format"},
+		func(keyword string) bool { return !v.Schema.Get(keyword).Given() })
+	return strings.TrimPrefix(strings.Join(keywords, " and ")+" on a string", " on ")
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/finding"
+	"github.com/tokenzero/tokenzero/internal/base/memo"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
-	"github.com/tokenzero/tokenzero/internal/corpus"
 	"github.com/tokenzero/tokenzero/internal/corpus/usertools"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
@@ -37,10 +37,9 @@ type schemaProbe struct {
 	*pass.Trial
 	shared  *schemaProbes
 	tool    chat.Tool
-	full    chat.Value // valid arguments
-	request chat.Request
-	written map[string]*generation.Generation // by their arguments
-	seen    map[string]bool                   // findings, by cause, keyword and path
+	full    chat.Value                               // valid arguments
+	written memo.Map[string, *generation.Generation] // by their arguments
+	seen    map[string]bool                          // findings, by cause, keyword and path
 	judged  int
 }
 
@@ -53,13 +52,7 @@ func (s *schemaProbes) run(t *pass.Trial, tool chat.Tool, scope usertools.Scope)
 		return scope != usertools.Whole && (v.Path == "") != (scope == usertools.Outline)
 	}
 	set.Valid, set.Broken = slices.DeleteFunc(set.Valid, outOfScope), slices.DeleteFunc(set.Broken, outOfScope)
-	p := &schemaProbe{
-		Trial: t, shared: s, tool: tool, full: set.Full, written: map[string]*generation.Generation{},
-		seen: map[string]bool{},
-	}
-	if p.request, err = s.requestFor(tool); err != nil {
-		return err
-	}
+	p := &schemaProbe{Trial: t, shared: s, tool: tool, full: set.Full, seen: map[string]bool{}}
 	g, err := p.calling(set.Full)
 	if err != nil {
 		return err
@@ -105,8 +98,7 @@ func oneOfEachKeywordFirst(broken []argumentgen.Variant) []argumentgen.Variant {
 	rank := func(v argumentgen.Variant) int { return slices.Index([]string{"type", "required"}, v.Keyword) }
 	var first, repeats []argumentgen.Variant
 	for _, v := range broken {
-		if v.Twin.IsZero() ||
-			slices.ContainsFunc(first, func(other argumentgen.Variant) bool { return other.Keyword == v.Keyword }) {
+		if slices.ContainsFunc(first, func(other argumentgen.Variant) bool { return other.Keyword == v.Keyword }) {
 			repeats = append(repeats, v)
 		} else {
 			first = append(first, v)
@@ -132,14 +124,13 @@ func (p *schemaProbe) blameCompile(g *generation.Generation, err error) error {
 // calling returns what the template writes for a call with these arguments.
 func (p *schemaProbe) calling(arguments chat.Value) (*generation.Generation, error) {
 	text := arguments.Spaced()
-	if g, ok := p.written[text]; ok {
-		return g, nil
-	}
-	g, err := p.Writer.WriteMessage(p.request, corpus.Calling(chat.ToolCall{Name: p.tool.Name, Arguments: text}))
-	if err == nil {
-		p.written[text] = g
-	}
-	return g, err
+	return p.written.Get(text, func() (*generation.Generation, error) { return p.shared.write(p.tool, text) })
+}
+
+// writtenAs reports whether the template writes these arguments just as it wrote g.
+func (p *schemaProbe) writtenAs(g *generation.Generation, arguments chat.Value) bool {
+	same, err := p.calling(arguments)
+	return err == nil && slices.Equal(same.IDs, g.IDs)
 }
 
 // prepare returns the generations of v and of its twin, if it has one. It is a skip unless the grammar admits
@@ -201,11 +192,10 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 		return err
 	}
 	// Where strings are raw, the number 77 is written as the string "77" is, and that may be valid.
-	if asText := v.With(chat.String(v.Leaf.Spaced())); v.Keyword == "type" && v.Schema.Get("type").Text() == "string" ||
-		schema.Admits(p.tool.Parameters, asText) {
-		if same, err := p.calling(asText); err == nil && slices.Equal(same.IDs, g.IDs) {
-			return nil
-		}
+	asText := v.With(chat.String(v.Leaf.Spaced()))
+	wantsString := v.Keyword == "type" && v.Schema.Get("type").Text() == "string"
+	if (wantsString || schema.Admits(p.tool.Parameters, asText)) && p.writtenAs(g, asText) {
+		return nil
 	}
 	if p.readsAsString(g, v) || v.Keyword == "required" && p.leavesOutNull(g, v) {
 		return nil
@@ -220,7 +210,6 @@ func (p *schemaProbe) judgeBroken(v argumentgen.Variant) error {
 	if err != nil {
 		return err
 	}
-	twin, _ = p.calling(v.Twin)
 	at := tokens.CommonPrefix(g.IDs, twin.IDs)
 	f.Expected, f.Actual = "a rejection", safetext.Head(v.Value.Spaced(), 200)
 	p.reportOnce(g, v, f.At(at, g.IDs[min(at, len(g.IDs)-1)]))
@@ -261,11 +250,7 @@ func (p *schemaProbe) readsAsString(g *generation.Generation, v argumentgen.Vari
 	return argument.Given() &&
 		slices.ContainsFunc([]string{argument.Spaced(), syntax.Repr(argument), ""}, func(text string) bool {
 			asText := v.Value.With(key, chat.String(text))
-			if !schema.Admits(p.tool.Parameters, asText) {
-				return false
-			}
-			same, err := p.calling(asText)
-			return err == nil && slices.Equal(same.IDs, g.IDs)
+			return schema.Admits(p.tool.Parameters, asText) && p.writtenAs(g, asText)
 		})
 }
 

@@ -25,10 +25,12 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	probes.plain, probes.untyped = sync.OnceValues(probes.findPlain), sync.OnceValue(probes.findUntyped)
 	var jobs []pass.Job
 	for _, k := range keywordSchemas {
-		run := func(t *pass.Trial) error {
-			return probes.run(t, corpus.Tool("tide", k.schema), usertools.Whole)
+		job := pass.Job{Name: "keyword/" + k.name, Tier: corpus.Default, Kind: k.kind}
+		if slices.Contains(coreKeywords, k.name) {
+			job.Tier = corpus.Core
 		}
-		jobs = append(jobs, pass.Job{Name: "keyword/" + k.name, Tier: k.tier, Kind: k.kind, Run: run})
+		job.Run = func(t *pass.Trial) error { return probes.run(t, corpus.Tool("tide", k.schema), usertools.Whole) }
+		jobs = append(jobs, job)
 	}
 	jobs = append(jobs, probes.userJobs()...)
 	if p.Masks != nil {
@@ -50,11 +52,7 @@ func (s *schemaProbes) findPlain() (*generation.Generation, error) {
 }
 
 func (s *schemaProbes) findUntyped() bool {
-	request, err := s.requestFor(corpus.Tool("tide", corpus.ObjectOf(`{"type":"integer"}`)))
-	if err != nil {
-		return false
-	}
-	g, err := s.Writer.WriteMessage(request, corpus.Calling(corpus.TideCall("seven")))
+	g, err := s.write(corpus.Tool("tide", port(`{"type":"integer"}`)), corpus.TideCall("seven").Arguments)
 	if err != nil {
 		return false // the case keyword/integer meets the same error
 	}
@@ -62,13 +60,14 @@ func (s *schemaProbes) findUntyped() bool {
 	return admitted
 }
 
-// requestFor returns the request that asks for a call of tool, with its schema enforced.
-func (s *schemaProbes) requestFor(tool chat.Tool) (chat.Request, error) {
+// write returns a call of tool, under a request that enforces its schema.
+func (s *schemaProbes) write(tool chat.Tool, arguments string) (*generation.Generation, error) {
 	plain, err := s.plain()
 	if err != nil {
-		return chat.Request{}, err
+		return nil, err
 	}
-	return corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), plain.Request.Mode(), tool.Name), nil
+	request := corpus.Forcing(s.Corpus.Ask(s.Strict(tool)), plain.Request.Mode(), tool.Name)
+	return s.Writer.WriteCall(request, tool.Name, arguments)
 }
 
 // admits reports whether the model can write g, if need be in the markup that the grammar wants for any call.

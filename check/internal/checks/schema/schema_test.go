@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
 	"github.com/tokenzero/tokenzero/internal/corpus"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 )
 
@@ -40,7 +41,7 @@ func TestLengthLimitForbidsEscapesAndAdmitsTabs(t *testing.T) {
 	m := rig.Tiny(t)
 	results := rig.FrontEnd{Model: m, Cases: "keyword/maxLength"}.Run(t, "schema")
 	rig.WantSound(t, results)
-	rig.WantInMessage(t, rig.WantFinding(t, results, finding.Warning, "valid-refused (escape, engine)"), `maxLength on a string forbids the escape \n`)
+	rig.WantText(t, rig.WantFinding(t, results, finding.Warning, "valid-refused (escape, engine)").Message, `maxLength on a string forbids the escape \n`)
 	rig.WantFinding(t, results, finding.Warning, "not-json (control-character, engine)")
 
 	sound := rig.FrontEnd{Model: m, Cases: "keyword/maxLength", Node: rig.PortAs(grammar.Regex(`([^"\\\x00-\x1f]|\\["\\nt]){0,40}`))}
@@ -74,7 +75,7 @@ func TestMapSortsTheSchemasKeys(t *testing.T) {
 	options := check.Options{Model: m, FrontEnd: rig.FrontEnd{Model: m}, Only: []string{"schema"}, Keep: rig.Matching("tool/"), Tools: []chat.Tool{tool}}
 	rig.WantSound(t, rig.Run(t, options))
 	options.FrontEnd = sorted
-	rig.WantInMessage(t, rig.WantFinding(t, rig.Run(t, options), finding.Error, "valid-refused"), "in the schema's order")
+	rig.WantText(t, rig.WantFinding(t, rig.Run(t, options), finding.Error, "valid-refused").Message, "in the schema's order")
 }
 
 func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
@@ -89,7 +90,7 @@ func TestToolWithoutParametersLoopsOnWhitespace(t *testing.T) {
 	})
 	results := f.Run(t, "schema")
 	rig.WantNoFinding(t, results, "endless-whitespace (server)") // a newline leads out
-	rig.WantInMessage(t, rig.WantFinding(t, results, finding.Warning, "endless-whitespace (engine)"), `<function=tide>\n" the grammar takes "\t" 2000 times`)
+	rig.WantText(t, rig.WantFinding(t, results, finding.Warning, "endless-whitespace (engine)").Message, `<function=tide>\n" the grammar takes "\t" 2000 times`)
 
 	f.Node = rig.SwapNodes("tag", func(node grammar.Format) grammar.Format {
 		if node.Get("end").Text() != end[1:] {
@@ -119,11 +120,11 @@ func TestSchemaNamesTheKeywordAndThePath(t *testing.T) {
 				}
 				return schema.WithoutKeyword(s, keyword)
 			})}
-			rig.WantInMessage(t, f.Catches(t, "keyword-dropped", "schema"), keyword+" at "+c.path)
+			rig.WantText(t, f.Catches(t, "keyword-dropped", "schema").Message, keyword+" at "+c.path)
 		})
 	}
 	limit := rig.WantFinding(t, rig.FrontEnd{Model: rig.Tiny(t), Cases: "uniqueItems"}.Run(t, "schema"), finding.Warning, "keyword-dropped (engine)")
-	rig.WantInMessage(t, limit, "uniqueItems at /port")
+	rig.WantText(t, limit.Message, "uniqueItems at /port")
 }
 
 func TestUntypedValuesAreAnError(t *testing.T) {
@@ -132,8 +133,8 @@ func TestUntypedValuesAreAnError(t *testing.T) {
 }
 
 func TestUntypedValuesAreAListedLimitOfHy3(t *testing.T) {
-	results := rig.FrontEnd{Model: rig.RealModel(t, "tencent/Hy3"), Cases: "keyword/integer$"}.Run(t, "schema")
-	rig.WantInMessage(t, rig.WantFinding(t, results, finding.Warning, "untyped-values (format)"), "type at /port")
+	results := rig.FrontEnd{Model: testmodel.Real(t, "tencent/Hy3"), Cases: "keyword/integer$"}.Run(t, "schema")
+	rig.WantText(t, rig.WantFinding(t, results, finding.Warning, "untyped-values (format)").Message, "type at /port")
 }
 
 func TestSchemaThatXGrammarCannotCompileIsALimit(t *testing.T) {
@@ -168,7 +169,7 @@ func TestBuildersFollowAwkwardSchemas(t *testing.T) {
 			continue
 		}
 		t.Run(f.Name, func(t *testing.T) {
-			m := rig.RealModel(t, f.Models[0])
+			m := testmodel.Real(t, f.Models[0])
 			rig.WantSound(t, rig.Run(t, check.Options{
 				Model: m, FrontEnd: frontend.Builtin{Model: m}, Only: []string{"sample", "schema"}, Keep: rig.Matching("/tool[-/]"), Tools: tools,
 			}))

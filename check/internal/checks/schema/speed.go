@@ -17,7 +17,6 @@ import (
 	"github.com/tokenzero/tokenzero/internal/corpus/usertools"
 	"github.com/tokenzero/tokenzero/internal/format/schema"
 	"github.com/tokenzero/tokenzero/internal/format/schema/argumentgen"
-	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
 
@@ -79,7 +78,7 @@ func (s *schemaProbes) speedJobs() []pass.Job {
 		run := func(t *pass.Trial) error {
 			for _, n := range ladder.sizes {
 				schema, value := ladder.step(n)
-				err := s.timeKeyword(t, corpus.Tool("tide", corpus.ObjectOf(schema)),
+				err := s.timeKeyword(t, corpus.Tool("tide", port(schema)),
 					chat.Object().With("port", value), ladder.keyword, fmt.Sprint(ladder.keyword, " of size ", n))
 				// Nobody asked for this schema, so that it is too much for XGrammar is only worth knowing.
 				if f, ok := errors.AsType[*outcome.Fault](err); ok && f.Timing {
@@ -106,18 +105,15 @@ func (s *schemaProbes) speedJobs() []pass.Job {
 			if part.Scope == usertools.Outline || !schema.Uses(tool.Parameters, keyword) {
 				continue
 			}
-			jobs = append(jobs, pass.Job{
-				Name:  fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword),
-				Tier:  corpus.Full,
-				Tools: part.Tools,
-				Run: func(t *pass.Trial) error {
-					set, err := argumentgen.Examples(tool.Parameters, t.Seed)
-					if err != nil {
-						return outcome.Skipf("%v", err)
-					}
-					return s.timeKeyword(t, tool, set.Full, keyword, keyword)
-				},
-			})
+			run := func(t *pass.Trial) error {
+				set, err := argumentgen.Examples(tool.Parameters, t.Seed)
+				if err != nil {
+					return outcome.Skipf("%v", err)
+				}
+				return s.timeKeyword(t, tool, set.Full, keyword, keyword)
+			}
+			name := fmt.Sprintf("speed/tool-%s-%s", part.Name, keyword)
+			jobs = append(jobs, pass.Job{Name: name, Tier: corpus.Full, Tools: part.Tools, Run: run})
 		}
 	}
 	return jobs
@@ -140,26 +136,21 @@ func (s *schemaProbes) timeKeyword(t *pass.Trial, tool chat.Tool, arguments chat
 	if err != nil {
 		return err
 	}
-	compare := func(c *cause.Cause, what string, slow, fast, least time.Duration) {
+	compare := func(what string, slow, fast, least time.Duration) {
 		if fast > 0 && slow >= least && slow >= slowFactor*fast {
-			f := c.Newf("%s makes %s %d times slower: %v against %v", label, what, slow/fast,
+			f := SlowGrammar.Newf("%s makes %s %d times slower: %v against %v", label, what, slow/fast,
 				slow.Round(time.Microsecond), fast.Round(time.Microsecond))
 			f.Timing = true
 			t.Report(with.generation, f)
 		}
 	}
-	compare(SlowGrammar, "the compile", with.compile, without.compile, slowCompile)
-	compare(SlowGrammar, "each mask", with.mask, without.mask, slowMask)
+	compare("the compile", with.compile, without.compile, slowCompile)
+	compare("each mask", with.mask, without.mask, slowMask)
 	return nil
 }
 
 func (s *schemaProbes) cost(tool chat.Tool, arguments chat.Value) (grammarCost, error) {
-	request, err := s.requestFor(tool)
-	if err != nil {
-		return grammarCost{}, err
-	}
-	g, err := s.Writer.WriteMessage(request,
-		corpus.Calling(chat.ToolCall{Name: tool.Name, Arguments: arguments.Spaced()}))
+	g, err := s.write(tool, arguments.Spaced())
 	if err != nil {
 		return grammarCost{}, err
 	}
@@ -170,10 +161,8 @@ func (s *schemaProbes) cost(tool chat.Tool, arguments chat.Value) (grammarCost, 
 	}
 	defer compiled.Close()
 	cost.compile = compileTime
-	m := compiled.NewMatcher()
-	defer m.Close()
 	start, _ := compiled.Start(g.IDs)
-	verdicts, err := m.TryAll([][]int{g.IDs[start:]})
+	verdicts, err := judge.WithoutMasks(compiled, g.IDs)
 	if err == nil && verdicts[0].Outcome == replay.Accepted {
 		cost.mask, err = compiled.Time(g.IDs)
 		cost.mask /= time.Duration(len(g.IDs) - start)

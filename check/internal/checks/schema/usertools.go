@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
@@ -32,12 +31,8 @@ func (s *schemaProbes) userJobs() (jobs []pass.Job) {
 	}
 	for _, k := range s.Corpus.User.LeftOut {
 		name := fmt.Sprintf("tool/%s%s/%s", k.Tool.Name, k.Pointer, k.Keyword)
-		jobs = append(jobs, pass.Job{
-			Name:  name,
-			Tier:  corpus.Default,
-			Tools: []string{k.Tool.Name},
-			Run:   func(t *pass.Trial) error { return s.leaveOut(t, k) },
-		})
+		run := func(t *pass.Trial) error { return s.leaveOut(t, k) }
+		jobs = append(jobs, pass.Job{Name: name, Tier: corpus.Default, Tools: []string{k.Tool.Name}, Run: run})
 	}
 	return jobs
 }
@@ -46,11 +41,7 @@ func (s *schemaProbes) userJobs() (jobs []pass.Job) {
 // too.
 func (s *schemaProbes) leaveOut(t *pass.Trial, k usertools.LeftOut) error {
 	where := fmt.Sprintf("%s at %s", k.Keyword, cmp.Or(k.Pointer, "the top level"))
-	request, err := s.requestFor(k.Tool)
-	if err != nil {
-		return err
-	}
-	g, err := s.Writer.WriteMessage(request, corpus.Calling(chat.ToolCall{Name: k.Tool.Name, Arguments: "{}"}))
+	g, err := s.write(k.Tool, "{}")
 	if err == nil {
 		_, err = s.XGrammar.Of(g)
 	}

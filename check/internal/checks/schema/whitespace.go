@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/outcome"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
@@ -21,16 +20,11 @@ const (
 func (s *schemaProbes) whitespaceJobs() []pass.Job {
 	var jobs []pass.Job
 	for _, c := range []struct{ name, schema, arguments string }{
-		{"one-call", corpus.ObjectOf(`{"type":"string"}`), corpus.TideCall(corpus.Value).Arguments},
+		{"one-call", port(`{"type":"string"}`), corpus.TideCall(corpus.Value).Arguments},
 		{"no-arguments", `{"type":"object","properties":{}}`, `{}`},
 	} {
 		run := func(t *pass.Trial) error {
-			request, err := s.requestFor(corpus.Tool("tide", c.schema))
-			if err != nil {
-				return err
-			}
-			g, err := t.Writer.WriteMessage(request,
-				corpus.Calling(chat.ToolCall{Name: "tide", Arguments: c.arguments}))
+			g, err := s.write(corpus.Tool("tide", c.schema), c.arguments)
 			if err != nil {
 				return err
 			}
@@ -115,8 +109,8 @@ func leavesWhitespace(c *grammarwalk.Cursor, ids, blanks []int, depth int) (bool
 		return true, err
 	}
 	for i := 0; depth > 0 && i < len(blanks); i++ {
-		if leaves, err := leavesWhitespace(c, slices.Concat(ids, blanks[i:i+1]), blanks, depth-1); leaves ||
-			err != nil {
+		leaves, err := leavesWhitespace(c, slices.Concat(ids, blanks[i:i+1]), blanks, depth-1)
+		if leaves || err != nil {
 			return true, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/format/probe"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -54,10 +55,7 @@ func checkStopSets(t *pass.Trial, g *generation.Generation) error {
 
 // templateEnds reports whether g's stop token is the template's own, and not one that was added for want of it.
 func templateEnds(p *pass.Pass, g *generation.Generation) bool {
-	history := g.Request
-	history.Messages = slices.Concat(history.Messages, []chat.Message{*g.Message})
-	history.AddGenerationPrompt = new(false)
-	text, err := p.Model.Render(history)
+	text, err := p.Model.Render(probe.History(g.Request, *g.Message))
 	return err == nil && strings.Contains(text, p.Vocab.Decode(g.IDs[max(0, len(g.IDs)-3):]))
 }
 

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/check/internal/generation"
 	"github.com/tokenzero/tokenzero/check/internal/pass"
 	"github.com/tokenzero/tokenzero/check/internal/writer"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/bridge/grammarwalk"
 	"github.com/tokenzero/tokenzero/internal/corpus"
-	"github.com/tokenzero/tokenzero/internal/format/tokens"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/replay"
 )
@@ -23,7 +24,7 @@ func checkControlTokens(t *pass.Trial, plain *generation.Generation) error {
 		return err
 	}
 	return t.Masks.WithCursor(g, func(c *grammarwalk.Cursor) error {
-		at := tokens.Spell(t.Vocab, g.IDs).Through(corpus.Value)
+		at := g.Spelled().Through(corpus.Value)
 		if ok, err := c.Admits(g.IDs); err != nil {
 			return err
 		} else if !ok || at < 0 {
@@ -43,15 +44,14 @@ func checkControlTokens(t *pass.Trial, plain *generation.Generation) error {
 			}
 		}
 		verdicts, err := c.TryAll(detours)
-		var inPrompt, others []int // those that frame messages matter most
+		var admitted []int
 		for i, verdict := range verdicts {
-			if id := detours[i][0]; verdict.Outcome == replay.Accepted && slices.Contains(g.PromptIDs, id) {
-				inPrompt = append(inPrompt, id)
-			} else if verdict.Outcome == replay.Accepted {
-				others = append(others, id)
+			if verdict.Outcome == replay.Accepted {
+				admitted = append(admitted, detours[i][0])
 			}
 		}
-		if admitted := append(inPrompt, others...); len(admitted) > 0 {
+		admitted = lo.Union(lo.Intersect(admitted, g.PromptIDs), admitted) // those that frame messages matter most
+		if len(admitted) > 0 {
 			f := cause.MarkupInText.With("special-token").
 				Newf("a string argument may hold %s, which XGrammar takes for text: %s",
 					safetext.Count(len(admitted), "special token"), listTokens(t.Pass, admitted))

@@ -109,7 +109,7 @@ func findEarlyStop(t *pass.Trial, g *generation.Generation) error {
 			return cmp.Or(err, outcome.Skipf("the request's grammar, if it has one, lets a turn end before it begins"))
 		}
 	}
-	inArguments := min(max(tokens.Spell(t.Vocab, g.IDs).Through("port"), from), to-1)
+	inArguments := min(max(g.Spelled().Through("port"), from), to-1)
 	var everywhere [][2]int
 	for at := from; at < to; at++ {
 		for _, stop := range g.Rendered.StopIDs {

@@ -57,23 +57,23 @@ func TestStopSetLacksTheEndOfATurn(t *testing.T) {
 		r.StopIDs = []int{tinyEndOfText}
 		return nil
 	}}.Catches(t, "stop-token-missing", "stop")
-	rig.WantInMessage(t, found, "<|im_end|>")
+	rig.WantText(t, found.Message, "<|im_end|>")
 }
 
 func TestAStopSetThatEndsGlimmersTurnWithItsReasoning(t *testing.T) {
-	m := rig.RealModel(t, "meta-models/Muse-Glimmer-30B")
+	m := testmodel.Real(t, "meta-models/Muse-Glimmer-30B")
 	endOfMessage, _ := m.Vocab().Lookup("<|eom|>")
 	found := rig.FrontEnd{Model: m, Cases: "/auto/reasoning$", Rendered: func(_ chat.Request, r *frontend.Rendered) error {
 		r.StopIDs = append(r.StopIDs, endOfMessage)
 		return nil
 	}}.Catches(t, "rejected", "template")
-	rig.WantInMessage(t, found, "<|eom|>")
-	rig.WantInMessage(t, found, "that token is in the stop set")
+	rig.WantText(t, found.Message, "<|eom|>")
+	rig.WantText(t, found.Message, "that token is in the stop set")
 }
 
 func TestModelFilesDisagreeOnTheStopSet(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 640, "eos_token_id": 611}`)
-	rig.WantInMessage(t, rig.WantFinding(t, rig.FrontEnd{Model: m, Cases: "sets/"}.Run(t, "stop"), finding.Warning, "stop-token-missing (model)"), "config.json has [611]")
+	rig.WantText(t, rig.WantFinding(t, rig.FrontEnd{Model: m, Cases: "sets/"}.Run(t, "stop"), finding.Warning, "stop-token-missing (model)").Message, "config.json has [611]")
 	// The committed files differ too, but each has the token that ends a turn.
 	rig.WantNoFinding(t, rig.FrontEnd{Model: rig.Tiny(t), Cases: "sets/"}.Run(t, "stop"), "stop-token-missing (model)")
 }
@@ -148,7 +148,7 @@ func TestStopTokenEndsATag(t *testing.T) {
 		})
 	}
 	f := rig.FrontEnd{Model: rig.TinyAs(t, "gpt_oss"), Cases: "required/reasoning", Node: endsIn("<|im_end|>\n")}
-	rig.WantInMessage(t, f.Catches(t, "rejected (stop-token-in-text)", "stop"), "<|im_end|>")
+	rig.WantText(t, f.Catches(t, "rejected (stop-token-in-text)", "stop").Message, "<|im_end|>")
 	rig.WantFinding(t, f.Run(t, "stop"), finding.Error, "rejected (end-of-turn)")
 
 	f.Node = endsIn("<|im_end|>")
@@ -161,7 +161,7 @@ func TestStopInsideACall(t *testing.T) {
 	found := rig.FrontEnd{Model: rig.Tiny(t), Cases: "every-step/named", Node: rig.SwapNodes("tag", func(node grammar.Format) grammar.Format {
 		return grammar.Or(node, grammar.Const(node.Get("begin").Text()+`{"port":`))
 	})}.Catches(t, "stop-too-early", "stop")
-	rig.WantInMessage(t, found, `{\"port\":"`)
+	rig.WantText(t, found.Message, `{\"port\":"`)
 }
 
 func TestDecodingStripsAMarker(t *testing.T) {
@@ -174,7 +174,7 @@ func TestDecodingStripsAMarker(t *testing.T) {
 		{%- for m in messages %}{{ m.role + ':' + (m.content or '') }}
 			{%- for call in m.tool_calls %}{{ '<|im_start|>' + call.function | tojson }}{% endfor %}<|im_end|>
 		{%- endfor %}{{ 'assistant:' if add_generation_prompt else '' }}`})
-	rig.WantInMessage(t, rig.FrontEnd{Model: special, Cases: "stripped/", Rendered: strips}.Catches(t, "marker-stripped", "stop"), "<|im_start|>")
+	rig.WantText(t, rig.FrontEnd{Model: special, Cases: "stripped/", Rendered: strips}.Catches(t, "marker-stripped", "stop").Message, "<|im_start|>")
 }
 
 // No grammar gets padding past the linked XGrammar, so the test builds a matcher whose vocabulary has placeholders for it.
@@ -203,7 +203,7 @@ func TestMaskAdmitsPadding(t *testing.T) {
 	if err := stop.FindUnmasked(trial, g, 0, compiled.NewMatcher(), stop.PaddingIDs(s)); err != nil {
 		t.Fatal(err)
 	}
-	rig.WantInMessage(t, rig.WantFinding(t, []finding.Result{trial.Result}, finding.Error, "mask-only (padding)"), "ID 639", "620 tokens and 640 logits")
+	rig.WantText(t, rig.WantFinding(t, []finding.Result{trial.Result}, finding.Error, "mask-only (padding)").Message, "ID 639", "620 tokens and 640 logits")
 }
 
 func TestParserFailsOnPadding(t *testing.T) {
@@ -221,6 +221,6 @@ func TestParserFailsOnPadding(t *testing.T) {
 
 func TestTokenizerIsLargerThanTheModel(t *testing.T) {
 	m := tinyWithConfig(t, `{"model_type": "qwen3", "vocab_size": 618}`)
-	rig.WantInMessage(t, rig.WantFinding(t, rig.FrontEnd{Model: m, Cases: "sizes/"}.Run(t, "stop"), finding.Error, "vocabulary-mismatch"), "<think>")
+	rig.WantText(t, rig.WantFinding(t, rig.FrontEnd{Model: m, Cases: "sizes/"}.Run(t, "stop"), finding.Error, "vocabulary-mismatch").Message, "<think>")
 	rig.WantSound(t, rig.FrontEnd{Model: rig.Tiny(t), Cases: "sizes/"}.Run(t, "stop"))
 }

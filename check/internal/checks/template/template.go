@@ -61,8 +61,8 @@ func examine(p *pass.Pass, g *generation.Generation) ([]outcome.Symptom, error) 
 		if err != nil {
 			return nil, err
 		}
-		if admitted != nil && symptom.Expected == "" &&
-			len(rejections) == 1 { // a hidden grammar has shown what it takes
+		// A hidden grammar has shown what it takes.
+		if admitted != nil && symptom.Expected == "" && len(rejections) == 1 {
 			instead := admitted.IDs[tokens.CommonPrefix(admitted.IDs, g.IDs):]
 			symptom.Expected = safetext.Head(p.Vocab.Decode(instead), 16)
 			symptom.Message += fmt.Sprintf("; it allows %q", symptom.Expected)
@@ -84,8 +84,8 @@ func explainRejection(p *pass.Pass, e *corpus.Example, r writer.Rejection) (outc
 	before := p.Vocab.Decode(g.IDs[:r.Verdict.Index])
 	if e.Marker != "" && strings.Contains(before, corpus.BeforeMarker) {
 		// The format has no escape, and a grammar that keeps the marker out saves the parser from it.
-		symptom.Finding = cause.FormatCannotCarryValue.Recast(f)
-		symptom.Message = "the model cannot quote " + safetext.Quoted(e.Marker) + ": " + f.Message
+		why := "the model cannot quote " + safetext.Quoted(e.Marker) + ": "
+		symptom.Finding = cause.FormatCannotCarryValue.Prefixed(why, f)
 		return symptom, nil
 	}
 	if readback.HasBareQuote(p, e) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tokenzero/tokenzero/finding"
 	"github.com/tokenzero/tokenzero/frontend"
 	"github.com/tokenzero/tokenzero/grammar"
+	"github.com/tokenzero/tokenzero/internal/dev/testenv/testmodel"
 	"github.com/tokenzero/tokenzero/internal/format/requests"
 	"github.com/tokenzero/tokenzero/internal/verdict/cause"
 	"github.com/tokenzero/tokenzero/model"
@@ -86,7 +87,7 @@ func TestCallIDsAreDistinctAndSurvive(t *testing.T) {
 	}
 	rig.FrontEnd{Model: rig.Tiny(t), Cases: "auto/two-calls$", Reply: sameID}.Fires(t, cause.CallIDChanged.With("two-calls"), "values")
 	rig.WantSound(t, rig.FrontEnd{Model: rig.Tiny(t), Cases: "auto/one-call$", Reply: sameID}.Run(t, "values")) // this model writes no ID
-	rig.FrontEnd{Model: rig.RealModel(t, "moonshotai/Kimi-K2.5"), Cases: "auto/one-call$", Reply: sameID}.Fires(t, cause.CallIDChanged, "values")
+	rig.FrontEnd{Model: testmodel.Real(t, "moonshotai/Kimi-K2.5"), Cases: "auto/one-call$", Reply: sameID}.Fires(t, cause.CallIDChanged, "values")
 }
 
 func TestOneFaultHidesNoOther(t *testing.T) {

@@ -180,7 +180,7 @@ func TestValuesTellsContentBeforeCallsFromContentAfter(t *testing.T) {
 		}}
 	}
 	dropping(rig.Tiny(t)).Catches(t, "content-lost (content)", "values")
-	results := dropping(rig.RealModel(t, "google/gemma-4-E2B-it")).Run(t, "values")
+	results := dropping(testmodel.Real(t, "google/gemma-4-E2B-it")).Run(t, "values")
 	rig.WantFinding(t, results, finding.Error, "content-lost (text-after-call)")
 }
 

@@ -31,7 +31,7 @@ func Live(ctx context.Context, server httpjson.Server, kind string, request chat
 	body := request.Value().Without("stream", "stream_options", "n", "include_reasoning")
 	switch kind {
 	case VLLM, SGLang:
-		return chatCompletion(ctx, server, body.With("return_token_ids", chat.Bool(true)))
+		return new(reading).ask(ctx, server, openai.ChatRoute, body.With("return_token_ids", chat.Bool(true)))
 	case LlamaCpp:
 		return llamaCompletion(ctx, server, body)
 	}
@@ -39,14 +39,13 @@ func Live(ctx context.Context, server httpjson.Server, kind string, request chat
 		"name it with --server")
 }
 
-func chatCompletion(ctx context.Context, server httpjson.Server, body chat.Value) (Generation, error) {
-	answer, err := server.Call(ctx, "/v1/chat/completions", body)
+func (r *reading) ask(ctx context.Context, server httpjson.Server, route string, body chat.Value) (Generation, error) {
+	answer, err := server.Call(ctx, route, body)
 	if err != nil {
 		return Generation{}, err
 	}
-	var r reading
 	if err := r.add(answer); err != nil {
-		return Generation{}, fmt.Errorf("/v1/chat/completions: %w", err)
+		return Generation{}, fmt.Errorf("%s: %w", route, err)
 	}
 	return r.generation()
 }
@@ -75,12 +74,5 @@ func llamaCompletion(ctx context.Context, server httpjson.Server, body chat.Valu
 		With("prompt", encoded.Get("tokens")).
 		With("return_tokens", chat.Bool(true)).
 		With("model", model)
-	answer, err := server.Call(ctx, "/completion", completion)
-	if err != nil {
-		return Generation{}, err
-	}
-	if err := r.add(answer); err != nil {
-		return Generation{}, fmt.Errorf("/completion: %w", err)
-	}
-	return r.generation()
+	return r.ask(ctx, server, "/completion", completion)
 }

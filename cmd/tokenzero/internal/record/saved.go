@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/chat"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"
 	"github.com/tokenzero/tokenzero/internal/traffic"
@@ -124,8 +126,5 @@ func (r *reading) generation() (Generation, error) {
 }
 
 func first(values ...chat.Value) chat.Value {
-	if i := slices.IndexFunc(values, chat.Value.Given); i >= 0 {
-		return values[i]
-	}
-	return chat.Value{}
+	return lo.FindOrElse(values, chat.Value{}, chat.Value.Given)
 }

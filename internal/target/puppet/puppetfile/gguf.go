@@ -5,10 +5,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/samber/lo"
 
 	"github.com/tokenzero/tokenzero/internal/base/atomicfile"
 	"github.com/tokenzero/tokenzero/internal/target/puppet"
@@ -80,14 +81,11 @@ func writeGGUF(
 // checkReplaceable refuses to write over anything at path but a puppet, which has our signature at the start of the
 // file signed.
 func checkReplaceable(path, signed string) error {
-	info, err := os.Stat(path)
-	if err != nil || !info.IsDir() && info.Size() == 0 && info.Mode().Type() != fs.ModeDevice { // that would be a disk
-		return nil //nolint:nilerr // there is nothing to lose, and writing names any other fault
+	if atomicfile.Vacant(path) {
+		return nil
 	}
-	if info.IsDir() {
-		if entries, err := os.ReadDir(path); err != nil || len(slices.DeleteFunc(entries, atomicfile.IsPartial)) == 0 {
-			return err
-		}
+	if entries, err := os.ReadDir(path); err == nil && lo.EveryBy(entries, atomicfile.IsPartial) {
+		return nil
 	}
 	var head []byte
 	if info, err := os.Stat(signed); err == nil && info.Mode().IsRegular() {

@@ -3,6 +3,8 @@ package puppetfile
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/tokenzero/tokenzero/model"
 )
 
@@ -17,12 +19,8 @@ func forOllama(tokenizer []entry, m *model.Model, converted bool) []entry {
 	if stops = append(stops, numbers(tokenizer, "tokenizer.ggml.eos_token_ids")...); converted {
 		stops = append(stops, m.StopIDs()...)
 	}
-	for _, name := range stopNames {
-		if len(stops) > 0 {
-			stop := stops[0]
-			tokenizer = with(tokenizer, number(stopKey(name), stop))
-			stops = slices.DeleteFunc(stops, func(id int) bool { return id == stop })
-		}
+	for i, stop := range lo.Subset(lo.Uniq(stops), 0, uint(len(stopNames))) {
+		tokenizer = with(tokenizer, number(stopKey(stopNames[i]), stop))
 	}
 	if textOf(tokenizer, kindKey) != converter().PiecesKind {
 		return tokenizer
