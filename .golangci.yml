@@ -10,6 +10,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - gocritic
     - intrange
     - lll
     - misspell
@@ -127,6 +128,7 @@ linters:
           files: ["$all", "!${base-path}/cgo/**", "!$test"]
           deny:
             - {pkg: github.com/daulet/tokenizers, desc: only cgo/ touches C}
+    gocritic: {disable-all: true, enabled-checks: [initClause, assignOp]}
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -103,7 +103,8 @@ func (r *reader) cases(root field) []Case {
 				r.fail(entry, "two cases have this name")
 			}
 			seen[m.Key] = true
-			if r.need(entry, chat.KindObject); r.err == nil {
+			r.need(entry, chat.KindObject)
+			if r.err == nil {
 				list = append(list, r.oneCase(m.Key, entry, grammarOf(entry)))
 			}
 		}

@@ -96,7 +96,8 @@ func (r *reader) expand(root field) chat.Value {
 	var resolve func(name, place string, depth int, v chat.Value) chat.Value
 	resolve = func(name, place string, depth int, v chat.Value) chat.Value {
 		if earlier := v.Get(sameAs); earlier.Given() {
-			if v = values[placed{earlier.Text(), place}]; v.IsZero() {
+			v = values[placed{earlier.Text(), place}]
+			if v.IsZero() {
 				r.fail(field{place: name + place}, "no earlier case called %s has this value", brief(earlier))
 			}
 		} else if depth < deepestShared {

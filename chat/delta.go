@@ -37,7 +37,8 @@ func Join(deltas []Delta) Message {
 			i, seen := position[piece.Index]
 			if !seen {
 				i, position[piece.Index] = len(arguments), len(arguments)
-				m.ToolCalls, arguments = append(m.ToolCalls, ToolCall{}), append(arguments, nil)
+				m.ToolCalls = append(m.ToolCalls, ToolCall{})
+				arguments = append(arguments, nil)
 			}
 			m.ToolCalls[i].ID = cmp.Or(m.ToolCalls[i].ID, piece.ID)
 			m.ToolCalls[i].Name += piece.Name

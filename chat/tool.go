@@ -43,7 +43,8 @@ func DecodeTool(v Value) (Tool, error) {
 		}
 	}
 	if bedrock := tool.Parameters.Get("json"); bedrock.Given() && len(tool.Parameters.members) == 1 {
-		if tool.Parameters = bedrock; bedrock.kind == KindString { // as its speech models want it
+		tool.Parameters = bedrock
+		if bedrock.kind == KindString { // as its speech models want it
 			var err error
 			tool.Parameters, err = Parse([]byte(bedrock.text))
 			f.fail("inputSchema: json", err)

@@ -91,7 +91,8 @@ func TestAMessageKeepsItsSpellingUntilItIsChanged(t *testing.T) {
 		if m.Value().String() != c.written || m.ContentText() != c.content || m.ReasoningText() != c.reasoning {
 			t.Errorf("%s: got %+v, written as %s", c.written, m, m.Value())
 		}
-		if m.Content = new("changed"); m.Value().Get("content").Text() != "changed" {
+		m.Content = new("changed")
+		if m.Value().Get("content").Text() != "changed" {
 			t.Errorf("%s: after a change it is written as %s", c.written, m.Value())
 		}
 	}

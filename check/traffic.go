@@ -97,7 +97,9 @@ func openTraffic(ctx context.Context, options Options, log Traffic) (*trafficRun
 	for _, c := range checks {
 		total := finding.Result{Check: c.Name, Model: path.Base(r.Model.Name()), Skipped: "no answer was judged"}
 		if err := c.Unmet(r.For(c).Target); err != nil {
-			total.Skipped, total.Layers, unmet = err.Error(), []string{c.Layer}, append(unmet, err)
+			total.Skipped = err.Error()
+			total.Layers = []string{c.Layer}
+			unmet = append(unmet, err)
 		}
 		p.totals = append(p.totals, total)
 	}
@@ -145,7 +147,8 @@ func (p *trafficRun) playAll() error {
 		return err
 	}
 	err := p.eachPlayable(func(e *traffic.Exchange) error {
-		if batch = append(batch, e); len(batch) < largestBatch {
+		batch = append(batch, e)
+		if len(batch) < largestBatch {
 			return nil
 		}
 		return flush()
@@ -209,13 +212,15 @@ func (p *trafficRun) countSample(sampler *traffic.Sampler, played []*traffic.Dra
 		p.counts.Add(byNumber[number])
 	}
 	sample := &report.Sample{Played: len(played)}
-	if sample.Of, sample.Tools = sampler.Offered(); sample.Of == sample.Played {
+	sample.Of, sample.Tools = sampler.Offered()
+	if sample.Of == sample.Played {
 		return
 	}
 	judged, whole := 0, 0
 	for rank := 0; byRank[rank] != nil; rank++ {
 		if a := byRank[rank]; a.Skip == "" {
-			if judged++; a.Losses == nil {
+			judged++
+			if a.Losses == nil {
 				whole++
 			}
 		}

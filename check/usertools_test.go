@@ -24,7 +24,8 @@ func manyTools(n int) (tools []chat.Tool, bounded []string) {
 	for i := range n {
 		name, key, count := fmt.Sprint("job", i), fmt.Sprint("place", i), `{"type":"integer"}`
 		if i%3 == 0 {
-			count, bounded = `{"$ref":"#/$defs/Few"}`, append(bounded, name)
+			count = `{"$ref":"#/$defs/Few"}`
+			bounded = append(bounded, name)
 		}
 		if i == n-1 {
 			key = "last place"
@@ -63,7 +64,8 @@ func TestCheckingEachShapeOnceLosesNoFinding(t *testing.T) {
 	if whole := toolsByCause(rig.Run(t, options)); fmt.Sprint(split) != fmt.Sprint(whole) || len(whole) < 3 {
 		t.Errorf("by shape: %v\nwhole:    %v", split, whole)
 	}
-	if slices.Sort(bounded); !slices.Equal(split["keyword-dropped"], bounded) {
+	slices.Sort(bounded)
+	if !slices.Equal(split["keyword-dropped"], bounded) {
 		t.Errorf("the dropped bound is reported under %v, want %v", split["keyword-dropped"], bounded)
 	}
 }

@@ -93,7 +93,8 @@ func TestASlowAnswerIsAskedForAgainAlone(t *testing.T) {
 		}
 		return nil
 	}, Cases: "auto/enum$"}
-	if rig.WantSound(t, busy.Run(t, "values")); !slow.Load() {
+	rig.WantSound(t, busy.Run(t, "values"))
+	if !slow.Load() {
 		t.Error("no answer was slow")
 	}
 }

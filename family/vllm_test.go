@@ -40,7 +40,8 @@ func vLLMFixture(t *testing.T, variant string) (chat.Request, chat.Message) {
 		}
 	}
 	mode, _, withSchema := strings.Cut(variant, "_schema")
-	if request.ToolChoice.Mode = chat.Mode(mode); mode == "named" {
+	request.ToolChoice.Mode = chat.Mode(mode)
+	if mode == "named" {
 		request.ToolChoice.Name = request.Tools[0].Name
 	}
 	if withSchema {

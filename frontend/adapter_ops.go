@@ -124,7 +124,8 @@ func (a *Adapter) texts(output Output, chunks [][]int) []string {
 		if !last {
 			end = safetext.WholeCharacters(text)
 		}
-		texts, held = append(texts, strings.ToValidUTF8(text[:end], "\ufffd")), text[end:]
+		texts = append(texts, strings.ToValidUTF8(text[:end], "\ufffd"))
+		held = text[end:]
 	}
 	return texts
 }

@@ -127,7 +127,8 @@ func (h *HTTP) events(ctx context.Context, route string, body chat.Value) (all [
 			if observe := httpjson.TraceOf(ctx).Event; observe != nil {
 				observe(event)
 			}
-			if all = append(all, event); len(all) > maxEvents {
+			all = append(all, event)
+			if len(all) > maxEvents {
 				return fmt.Errorf("%s %w: more than %d events", route, httpjson.ErrNonsense, maxEvents)
 			}
 		}

@@ -48,7 +48,8 @@ func TestHTTPCommandsSendWhatTheMethodsSend(t *testing.T) {
 			t.Errorf("the command holds the key or a control character: %q", line)
 		}
 		shell := exec.Command("sh", "-c", line)
-		shell.Dir, shell.Env = dir, append(os.Environ(), "TOKENZERO_API_KEY="+secret)
+		shell.Dir = dir
+		shell.Env = append(os.Environ(), "TOKENZERO_API_KEY="+secret)
 		if out, err := shell.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}

@@ -64,7 +64,8 @@ func (h *HTTP) DerenderStream(ctx context.Context, output Output, chunkLengths [
 			return Stream{}, err
 		}
 		choices := answer.Get("chunk").Get("choices")
-		if state = answer.Get("stream_state"); choices.Kind() != chat.KindArray || !state.Given() {
+		state = answer.Get("stream_state")
+		if choices.Kind() != chat.KindArray || !state.Given() {
 			return Stream{}, h.nonsense(derenderRoute, "no chunk and stream_state in "+answer.String())
 		}
 		events = append(events, answer.Get("chunk"))

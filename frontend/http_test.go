@@ -209,7 +209,8 @@ func TestHTTPBoundsItsConcurrency(t *testing.T) {
 			}
 		})
 	}
-	if calls.Wait(); excess.Load() > 0 {
+	calls.Wait()
+	if excess.Load() > 0 {
 		t.Errorf("%d requests began while two were running", excess.Load())
 	}
 }

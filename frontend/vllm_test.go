@@ -117,7 +117,8 @@ func TestHTTPWaitsAsRetryAfterAsks(t *testing.T) {
 	t.Parallel()
 	var first atomic.Pointer[time.Time]
 	h := dial(t, listing(t, func(w http.ResponseWriter, _ *http.Request) {
-		if first.CompareAndSwap(nil, new(time.Now())); time.Since(*first.Load()) < time.Second {
+		first.CompareAndSwap(nil, new(time.Now()))
+		if time.Since(*first.Load()) < time.Second {
 			w.Header().Set("Retry-After", "1")
 			w.WriteHeader(http.StatusTooManyRequests)
 		}

@@ -84,7 +84,8 @@ func (c config) unlistedTokens(listed []chat.Value) []chat.Value {
 	var unlisted []chat.Value
 	add := func(token chat.Value) {
 		if text := content(token); text != "" && !known[text].Equal(token) {
-			known[text], unlisted = token, append(unlisted, token)
+			known[text] = token
+			unlisted = append(unlisted, token)
 		}
 	}
 	named := c.namedSpecials().Members()

@@ -61,7 +61,8 @@ func (s splitter) stopsIn(text string) []stopAt {
 			if i < 0 {
 				break
 			}
-			found, from = append(found, stopAt{from + i, id}), from+i+len(spelling)
+			found = append(found, stopAt{from + i, id})
+			from += i + len(spelling)
 		}
 	}
 	slices.SortStableFunc(found, func(a, b stopAt) int { return a.at - b.at })

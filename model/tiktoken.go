@@ -58,7 +58,8 @@ func cutLongRuns(text string) []string {
 		if unicode.IsSpace(r) != spaces {
 			run, spaces = 0, !spaces
 		}
-		if run++; run > kimiMaxRun {
+		run++
+		if run > kimiMaxRun {
 			parts = append(parts, text[start:i])
 			start, run = i, 1
 		}

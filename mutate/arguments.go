@@ -18,7 +18,8 @@ func (s *subject) validator(call callspans.Call) (*schema.Validator, string) {
 	found, ok := s.validators[call.Name]
 	if !ok {
 		var parameters chat.Value
-		if parameters, found.lack = s.parameters(call); parameters.Given() {
+		parameters, found.lack = s.parameters(call)
+		if parameters.Given() {
 			var err error
 			if found.validator, err = schema.Compile(parameters); err != nil {
 				found.lack = fmt.Sprintf("%s: %v", call.Name, err)

@@ -45,7 +45,8 @@ func awkwardFile(t *testing.T, known *family.Family) *cases.File {
 		for n := range 2 {
 			x.Message.ToolCalls = append(x.Message.ToolCalls, chat.ToolCall{ID: fmt.Sprintf("functions.%s:%d", call.name, n), Name: call.name, Arguments: call.arguments})
 		}
-		if x.Request.ToolChoice.Mode = chat.Required; i%2 == 0 {
+		x.Request.ToolChoice.Mode = chat.Required
+		if i%2 == 0 {
 			x.Request.ToolChoice.Mode, x.Message.Content = chat.Auto, new("I use "+call.name+" {twice}.")
 		}
 		x.Message = known.Limits.Fit(x.Message)
@@ -112,7 +113,8 @@ func FuzzCompletion(f *testing.F) {
 		}
 		c.IDs = append(ids, file.StopIDs[0])
 		c.Grammar = &grammar.Grammar{Format: grammar.Or(c.Grammar.Format, grammar.Text()), Coverage: grammar.FromTokenZero}
-		if file.Cases = []cases.Case{c}; bare {
+		file.Cases = []cases.Case{c}
+		if bare {
 			stranger(&file)
 		}
 		for _, m := range run(t, &file, replay.Options{})[0].Mutants {

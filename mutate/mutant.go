@@ -114,7 +114,8 @@ func (c Controls) File() *cases.File {
 	numbers := map[string]int{}
 	for _, m := range c.Mutants {
 		t, err := c.subject.apply(m.edit)
-		if numbers[m.Operator]++; err != nil || m.Fate == Equivalent { // it was spelled before, so there is no error
+		numbers[m.Operator]++
+		if err != nil || m.Fate == Equivalent { // it was spelled before, so there is no error
 			continue
 		}
 		mutant := c.subject.mutantCase(m.edit, t)

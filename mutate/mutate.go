@@ -110,7 +110,8 @@ func controlsOf(ctx context.Context, suite *replay.Suite, c cases.Case, s *subje
 	}
 	err = controls.run(ctx)
 	if failure, ok := errors.AsType[*replay.Failure](err); ok {
-		controls.Results, err = append(controls.Results, s.result("mutate", "mutants", failure.Finding())), nil
+		controls.Results = append(controls.Results, s.result("mutate", "mutants", failure.Finding()))
+		err = nil
 	}
 	return controls, err
 }

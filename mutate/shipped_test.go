@@ -91,7 +91,8 @@ func places(mutants []mutate.Mutant) string {
 			n = run(1)
 			word += fmt.Sprint("-", m.Verdict.Index+n-1)
 		}
-		words, i = append(words, word), i+n
+		words = append(words, word)
+		i += n
 	}
 	return strings.Join(words, " ")
 }

@@ -90,7 +90,8 @@ func (t *turn) readSection(start int, content func(from, to int)) bool {
 		if atCall {
 			if call, ok := t.readCall(); ok {
 				all = append(all, call)
-				if count++; section.AllOrNothing {
+				count++
+				if section.AllOrNothing {
 					held = append(held, call)
 				} else {
 					t.emitCalls(call)
@@ -121,7 +122,8 @@ func (t *turn) acceptPunctuated(literal string) bool {
 		literal = "]\n" + rest
 	}
 	for piece := range strings.FieldsSeq(literal) {
-		if t.skipSpace(); !t.accept(piece) {
+		t.skipSpace()
+		if !t.accept(piece) {
 			t.pos = start
 			return false
 		}

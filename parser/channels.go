@@ -149,7 +149,8 @@ func (t *turn) readCallBody(tool string, start int, ends []string, content func(
 			ok = t.readBraced(call, t.readJSON)
 		}
 		call.spans.Call = Span{t.afterStart(start), t.pos}
-		if t.skipSpace(); ok && (t.atAny(ends) || t.atEnd() || t.starved && t.cut) {
+		t.skipSpace()
+		if ok && (t.atAny(ends) || t.atEnd() || t.starved && t.cut) {
 			t.emitCalls(call)
 			if !t.atAny(ends) { // a length limit came inside the marker after a whole call
 				t.drop(t.pos)
@@ -199,7 +200,8 @@ func (b *bodies) begin() func(from, to int) {
 		}
 		held, started, b.any = held[:0], true, true
 		if b.trim {
-			held, to = append(held, [2]int{last, to}), last
+			held = append(held, [2]int{last, to})
+			to = last
 		}
 		emit(from, to)
 	}

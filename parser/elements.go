@@ -51,7 +51,8 @@ func (t *turn) readElement(depth int) (element values.Raw, ok bool) {
 	}
 	start := t.pos
 	isText := element.Type != "" && (element.Type == e.Types.String || element.Type == e.Types.JSON)
-	if t.skipSpace(); !isText && t.atElement() {
+	t.skipSpace()
+	if !isText && t.atElement() {
 		if element.Children, ok = t.readChildren(depth + 1); !ok {
 			return element, false
 		}

@@ -39,7 +39,8 @@ func (in *input) tokens(ids []int) string {
 			}
 			joined.WriteString(text)
 		}
-		if in.fed++; in.partial == "" {
+		in.fed++
+		if in.partial == "" {
 			in.boundaries = append(in.boundaries, boundary{in.passed, in.fed})
 		}
 	}

@@ -45,11 +45,13 @@ func (s *scanner) skipValue(depth int) bool {
 
 // readList reads items with commas between them, and then end.
 func (s *scanner) readList(end string, item func() bool) bool {
-	if s.skipSpace(); s.accept(end) {
+	s.skipSpace()
+	if s.accept(end) {
 		return true
 	}
 	for item() {
-		if s.skipSpace(); !s.accept(",") {
+		s.skipSpace()
+		if !s.accept(",") {
 			return s.accept(end)
 		}
 	}

@@ -100,7 +100,8 @@ func (t *turn) readForcedJSON() bool {
 	default:
 		return false
 	}
-	if t.skipSpace(); ok && len(calls) > 0 && t.atEnd() {
+	t.skipSpace()
+	if ok && len(calls) > 0 && t.atEnd() {
 		t.emitCalls(calls...)
 		return true
 	}

@@ -113,7 +113,8 @@ func (t *turn) readPairValue() (string, bool) {
 	for t.until(ends, nil) == pairs.ValueClose {
 		to := t.pos
 		t.pos += len(pairs.ValueClose)
-		if t.skipSpace(); t.atMarkup(pairs.KeyOpen) || t.atMarkup(t.calls.Close) {
+		t.skipSpace()
+		if t.atMarkup(pairs.KeyOpen) || t.atMarkup(t.calls.Close) {
 			return t.text[from:to], true
 		}
 		if t.starved {

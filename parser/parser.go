@@ -156,7 +156,8 @@ func (p *Parser) record(events []Event) []Event {
 			p.content.WriteString(e.Text)
 		case Call:
 			e.Call.ID = cmp.Or(e.Call.ID, newCallID(p.config.Format.Calls.ID.Length))
-			p.calls, p.slip = append(p.calls, e.Call), cmp.Or(p.slip, e.slip)
+			p.calls = append(p.calls, e.Call)
+			p.slip = cmp.Or(p.slip, e.slip)
 			if e.spans != nil {
 				p.spans = append(p.spans, e.spans)
 			}

@@ -29,7 +29,8 @@ func TestEventsKeepTheirOrderAndNameTheirTokens(t *testing.T) {
 	reader := p.NewParser()
 	var kinds []parser.Kind
 	for _, e := range append(reader.Feed(ids...), reader.Finish("")...) {
-		if kinds = append(kinds, e.Kind); v.Decode(ids[e.FirstToken:e.EndToken]) != e.Text {
+		kinds = append(kinds, e.Kind)
+		if v.Decode(ids[e.FirstToken:e.EndToken]) != e.Text {
 			t.Errorf("tokens %d to %d do not spell %q", e.FirstToken, e.EndToken, e.Text)
 		}
 	}

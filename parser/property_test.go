@@ -32,7 +32,8 @@ func cutInto(text string, sizes []byte) []string {
 	var chunks []string
 	for i := 0; text != "" && len(sizes) > 0; i++ {
 		n := min(int(sizes[i%len(sizes)])%16+1, len(text))
-		chunks, text = append(chunks, text[:n]), text[n:]
+		chunks = append(chunks, text[:n])
+		text = text[n:]
 	}
 	return append(chunks, text)
 }
@@ -89,7 +90,8 @@ func TestTruncationNeitherLosesNorInventsACall(t *testing.T) {
 			if len(calls) < had || !slices.Equal(calls, all[:len(calls)]) {
 				t.Errorf("%s: after %d tokens the calls are %q", name, n, calls)
 			}
-			if had = len(calls); strings.Contains(content, "Cork") {
+			had = len(calls)
+			if strings.Contains(content, "Cork") {
 				t.Errorf("%s: after %d tokens the content is %q", name, n, content)
 			}
 		}
@@ -124,7 +126,8 @@ func BenchmarkLongArgument(b *testing.B) {
 					for _, chunk := range chunks {
 						reader.FeedText(chunk)
 					}
-					if reader.Finish("stop"); len(reader.Message().ToolCalls[0].Arguments) < size {
+					reader.Finish("stop")
+					if len(reader.Message().ToolCalls[0].Arguments) < size {
 						b.Fatal("the argument was lost")
 					}
 				}

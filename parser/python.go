@@ -24,16 +24,20 @@ func (t *turn) readKeywords(tool string) (string, bool) {
 		argument := values.Raw{Key: key}
 		if t.calls.Python.Raw() {
 			argument, ok = t.readRawKeywordValue(key)
-		} else if argument.Value = t.readPython(0); t.calls.QuoteAll {
-			ok, argument = !argument.Value.IsZero(), values.Quoted(chat.Member{Key: key, Value: argument.Value})
 		} else {
+			argument.Value = t.readPython(0)
 			ok = !argument.Value.IsZero()
+			if t.calls.QuoteAll {
+				argument = values.Quoted(chat.Member{Key: key, Value: argument.Value})
+			}
 		}
-		if raw = append(raw, argument); !ok {
+		raw = append(raw, argument)
+		if !ok {
 			return "", false
 		}
 		t.noteMember(Span{keyAt, keyAt + len(key)}, valueAt, t.calls.Python.Quote)
-		if t.skipSpace(); !t.accept(",") {
+		t.skipSpace()
+		if !t.accept(",") {
 			break
 		}
 	}
@@ -72,7 +76,8 @@ func (t *turn) readRawKeywordValue(key string) (values.Raw, bool) {
 	ends := newMarkers(quote+",", quote+firstPiece(t.calls.Close))
 	for t.until(ends, nil) != "" {
 		text := t.text[start+len(quote) : t.pos]
-		if t.pos += len(quote); t.atKeywordEnd() {
+		t.pos += len(quote)
+		if t.atKeywordEnd() {
 			if quote != "" && !t.calls.QuoteAll {
 				return values.Raw{Key: key, Value: chat.String(text)}, true
 			}
@@ -91,7 +96,8 @@ func (t *turn) readRawKeywordValue(key string) (values.Raw, bool) {
 func (t *turn) atKeywordEnd() bool {
 	start := t.pos
 	defer func() { t.pos = start }()
-	if t.starved = false; t.accept(",") {
+	t.starved = false
+	if t.accept(",") {
 		t.skipSpace()
 		key, ok := t.readKeyword()
 		return ok && !strings.Contains(key, " ")
@@ -99,7 +105,8 @@ func (t *turn) atKeywordEnd() bool {
 	if !t.acceptMarkup(t.calls.Close) {
 		return false
 	}
-	if t.skipSpace(); t.calls.Section == nil || t.acceptSectionEnd() {
+	t.skipSpace()
+	if t.calls.Section == nil || t.acceptSectionEnd() {
 		return true
 	}
 	separated := t.accept(strings.Trim(t.calls.Section.Separator, whitespace))
@@ -146,7 +153,8 @@ func (s *scanner) readPython(depth int) chat.Value {
 			keyFrom := s.pos
 			key := s.readPython(maxValueDepth)
 			keyAt := Span{keyFrom, s.pos}.inner(1)
-			if s.skipSpace(); key.Kind() != chat.KindString || !s.accept(":") {
+			s.skipSpace()
+			if key.Kind() != chat.KindString || !s.accept(":") {
 				return false
 			}
 			valueAt := s.pos
@@ -184,7 +192,8 @@ func (s *scanner) readPythonString() chat.Value {
 	for ends := newMarkers(quote, `\`, "\n"); ; {
 		text, marker := s.readUntil(ends)
 		out.WriteString(text)
-		switch s.pos += len(marker); marker {
+		s.pos += len(marker)
+		switch marker {
 		case quote:
 			return chat.String(out.String())
 		case `\`:

@@ -31,7 +31,8 @@ func (t *turn) readReasoning() {
 		// This is a call only if the turn ends and reasoning never does. Until that is known, the text is held back.
 		start := t.pos
 		unclosed := t.until(newMarkers(closers...), nil) == "" && !t.cut
-		if t.pos = start; unclosed && t.skipToCall(newMarkers(calls...).orLoosely(t.calls.Lead, t.loose), reasoning) {
+		t.pos = start
+		if unclosed && t.skipToCall(newMarkers(calls...).orLoosely(t.calls.Lead, t.loose), reasoning) {
 			return
 		}
 		closer = t.until(newMarkers(closers...), reasoning)
@@ -55,7 +56,8 @@ func (t *turn) skipToCall(calls *markers, pass func(from, to int)) bool {
 		start, events := t.pos, len(t.events)
 		t.readCalls(marker, func(int, int) {})
 		found := len(t.events) > events
-		if t.events, t.dropped = t.events[:events], ""; found {
+		t.events, t.dropped = t.events[:events], ""
+		if found {
 			t.pos = start
 			return true
 		}
@@ -103,11 +105,16 @@ func (t *turn) startsInside() bool {
 func (t *turn) readBufferedReasoning() {
 	start, closer := t.pos, t.Format.Reasoning.Close
 	end, resume := start, start
-	if t.until(newMarkers(closer), nil) != "" {
+	comes := func(marker string) bool {
+		t.pos = start
+		return t.until(newMarkers(marker), nil) != ""
+	}
+	switch {
+	case comes(closer):
 		end, resume = t.pos, t.pos+len(closer)
-	} else if t.pos = start; t.cut && t.CutIsReasoning {
+	case t.cut && t.CutIsReasoning:
 		end, resume = len(t.text), len(t.text)
-	} else if t.until(newMarkers(t.Format.Calls.Trigger), nil) != "" {
+	case comes(t.Format.Calls.Trigger):
 		end, resume = t.pos, t.pos
 	}
 	// Even empty reasoning is reported: clients of these models need the string.

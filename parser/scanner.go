@@ -83,7 +83,8 @@ func (s *scanner) acceptMarkup(literal string) bool {
 	start := s.pos
 	for more := true; more; {
 		var piece string
-		if piece, literal, more = strings.Cut(literal, "\n"); piece != "" && !s.accept(piece) {
+		piece, literal, more = strings.Cut(literal, "\n")
+		if piece != "" && !s.accept(piece) {
 			s.pos = start
 			return false
 		}
@@ -139,7 +140,8 @@ func (s *scanner) atLoose(m *markers) string {
 	start := s.pos
 	s.accept(m.lead)
 	i := slices.IndexFunc(m.loose, s.atMarkup)
-	if s.pos = start; i < 0 {
+	s.pos = start
+	if i < 0 {
 		return ""
 	}
 	return m.loose[i]

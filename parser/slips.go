@@ -43,7 +43,8 @@ func (t *turn) skipComma() {
 	if !t.accept(",") {
 		return
 	}
-	if t.skipSpace(); t.atAny(t.triggers()) || slices.ContainsFunc(t.loose, t.atMarkup) {
+	t.skipSpace()
+	if t.atAny(t.triggers()) || slices.ContainsFunc(t.loose, t.atMarkup) {
 		t.gapSlip = "a comma joins it to the call before"
 	} else {
 		t.pos = start
@@ -133,7 +134,8 @@ func (t *turn) readReasoningBody(ends []string, pass func(from, to int)) {
 			continue
 		}
 		isCall := t.tryCallMessage(header, start, ends)
-		if t.pos = start; !isCall {
+		t.pos = start
+		if !isCall {
 			t.readPlainBody(ends, pass) // one try for each body keeps the time linear
 		}
 		return

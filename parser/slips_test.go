@@ -110,7 +110,8 @@ func TestOnlyAMendedCallIsASlip(t *testing.T) {
 	} {
 		reader := p.NewParser()
 		reader.FeedText(output)
-		if reader.Finish("stop"); len(reader.Message().ToolCalls) != 1 || (reader.Slip() != "") != slips {
+		reader.Finish("stop")
+		if len(reader.Message().ToolCalls) != 1 || (reader.Slip() != "") != slips {
 			t.Errorf("%s: got %s, with the slip %q", output, describe(reader.Message()), reader.Slip())
 		}
 	}

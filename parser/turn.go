@@ -162,7 +162,8 @@ func (t *turn) readContentClose(triggers []string, content func(from, to int)) b
 	if strings.Trim(t.Format.Content.Close, whitespace) != "" {
 		t.skipSpace()
 	}
-	if t.starved = false; t.atEnd() || t.atAny(triggers) || t.starved && t.cut {
+	t.starved = false
+	if t.atEnd() || t.atAny(triggers) || t.starved && t.cut {
 		return true
 	}
 	t.pos = start + len(t.Format.Content.Close)

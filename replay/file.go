@@ -125,7 +125,8 @@ func (s *Suite) result(check string, c cases.Case, findings ...finding.Finding) 
 	cause.Fired(findings...)
 	r := finding.Result{Check: check, Model: s.file.Model(), Case: name, Notes: s.Notes(), Findings: findings}
 	if c.Origin == cases.Recorded {
-		r.Notes, r.Private = append(r.Notes, "recorded"), true
+		r.Notes = append(r.Notes, "recorded")
+		r.Private = true
 	}
 	return r
 }

@@ -35,7 +35,8 @@ func run(t *testing.T, f *cases.File, o replay.Options) (findings []finding.Find
 		t.Fatal(err)
 	}
 	for _, r := range results {
-		findings, notes = append(findings, r.Findings...), notes+strings.Join(r.Notes, ";")+r.Skipped
+		findings = append(findings, r.Findings...)
+		notes += strings.Join(r.Notes, ";") + r.Skipped
 	}
 	return findings, notes
 }
@@ -166,7 +167,8 @@ func tiersAgree(t *testing.T, f *cases.File, o replay.Options) {
 				t.Fatal(err)
 			}
 			more, err := g.WalkAll(generations)
-			if verdicts[tier] = append(verdicts[tier], more...); err != nil {
+			verdicts[tier] = append(verdicts[tier], more...)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

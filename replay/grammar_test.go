@@ -111,7 +111,8 @@ func TestWalkAndExplain(t *testing.T) {
 		}
 		for range 400 { // more than one batch
 			for _, test := range tests {
-				all, want = append(all, test.ids), append(want, test.want)
+				all = append(all, test.ids)
+				want = append(want, test.want)
 			}
 		}
 		if diff := cmp.Diff(want, must(g.WalkAll(all))); diff != "" {

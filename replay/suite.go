@@ -74,9 +74,11 @@ func (s *Suite) openModel(ctx context.Context, o Options) (err error) {
 	s.notes = []string{"full vocabulary (" + s.model.Fidelity() + ")"}
 	switch {
 	case o.Retokenize:
-		s.encode, s.notes = true, append(s.notes, "encoded afresh, drift not checked")
+		s.encode = true
+		s.notes = append(s.notes, "encoded afresh, drift not checked")
 	case f.Fidelity == "stand-in" && tokenizerOf(f.Fingerprint) != tokenizerOf(s.model.Fingerprint()):
-		s.encode, s.notes = true, append(s.notes, "recorded on a stand-in and encoded afresh, drift not checked")
+		s.encode = true
+		s.notes = append(s.notes, "recorded on a stand-in and encoded afresh, drift not checked")
 	}
 	if s.encode {
 		s.file.Fingerprint, s.file.StopIDs = s.model.Fingerprint(), s.translate(f.StopIDs)

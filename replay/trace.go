@@ -30,7 +30,8 @@ func (m *Matcher) Trace(ids []int) ([]Step, error) {
 		for i, taken := range resp.Steps {
 			step := views[taken.View]
 			step.InMask, step.Accepted = masks[taken.View].Has(ids[len(steps)]), taken.Accepted
-			if steps = append(steps, step); !step.Accepted {
+			steps = append(steps, step)
+			if !step.Accepted {
 				return steps, nil
 			}
 			m.accepted = append(m.accepted, native[i])

@@ -20,7 +20,8 @@ func TestTraceSaysWhatSteppingTokenByTokenSays(t *testing.T) {
 			for _, id := range ids {
 				mask := must(stepped.Mask())
 				step := Step{Allowed: must(stepped.Allowed("")).String(), MaskSize: mask.Count(), InMask: mask.Has(id), Accepted: must(stepped.Accept(id))}
-				if want = append(want, step); !step.Accepted || stepped.Terminated() {
+				want = append(want, step)
+				if !step.Accepted || stepped.Terminated() {
 					break
 				}
 			}

@@ -68,7 +68,8 @@ func newComparison(files ...File) (comparison, error) {
 		if err != nil {
 			return c, inputfile.Error(path, err)
 		}
-		c.docs, c.columns = append(c.docs, doc), append(c.columns, columnsOf(path, doc)...)
+		c.docs = append(c.docs, doc)
+		c.columns = append(c.columns, columnsOf(path, doc)...)
 		if doc.Command != c.docs[0].Command {
 			return c, fmt.Errorf("%s is a report of %q, and %s of %q",
 				inputfile.Name(files[0].Path), c.docs[0].Command, inputfile.Name(path), doc.Command)

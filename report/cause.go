@@ -157,7 +157,8 @@ func notesOf(outcomes []outcome, unit string) []string {
 	for _, o := range outcomes {
 		for _, note := range o.Notes {
 			if holders[note] == nil {
-				holders[note], notes = map[string]bool{}, append(notes, note)
+				holders[note] = map[string]bool{}
+				notes = append(notes, note)
 			}
 			all[o.Case], holders[note][o.Case] = true, true
 		}

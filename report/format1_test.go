@@ -76,10 +76,12 @@ func TestKnownFilesOfFormat1ExcuseTheirRuns(t *testing.T) {
 			t.Errorf("%s has %d entries, and becomes:\n%s", path, want, &renewed)
 		}
 		again := *r
-		if r.Accept(known); r.Summary() != (report.Summary{Known: len(r.Results)}) {
+		r.Accept(known)
+		if r.Summary() != (report.Summary{Known: len(r.Results)}) {
 			t.Errorf("%s: %s", path, r.Summary())
 		}
-		if again.Accept(readKnown(t, renewed.String())); again.Summary() != r.Summary() {
+		again.Accept(readKnown(t, renewed.String()))
+		if again.Summary() != r.Summary() {
 			t.Errorf("%s, written again: %s", path, again.Summary())
 		}
 	}

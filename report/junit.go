@@ -101,7 +101,8 @@ func (r *Report) writeJUnit(w io.Writer) error {
 func numberRepeats(cases []junitCase) {
 	seen := map[string]int{}
 	for i, c := range cases {
-		if seen[c.Name]++; seen[c.Name] > 1 {
+		seen[c.Name]++
+		if seen[c.Name] > 1 {
 			cases[i].Name += fmt.Sprintf(" #%d", seen[c.Name])
 		}
 	}

@@ -206,7 +206,8 @@ func (e knownEntry) selectedIn(results []finding.Result) bool {
 // timing or about a check, model or case that this run left out, or the run is incomplete.
 // Call it once, after the results are in. A nil k accepts nothing.
 func (r *Report) Accept(k *Known) {
-	if r.known = k; k == nil {
+	r.known = k
+	if k == nil {
 		return
 	}
 	all, finished := findingsOf(r.outcomes()), r.Incomplete() == nil

@@ -130,7 +130,8 @@ func TestWrittenKnownFindingsAcceptTheRunAndNothingElse(t *testing.T) {
 		t.Fatal(err)
 	}
 	for want, r := range map[string]*report.Report{"1 passed, 2 known": run(), "1 passed, 1 failed, 2 known": run(result("parse", "M/new", "call-lost"))} {
-		if r.Accept(known); r.Summary().String() != want {
+		r.Accept(known)
+		if r.Summary().String() != want {
 			t.Errorf("got %s, want %s", r.Summary(), want)
 		}
 	}

@@ -21,14 +21,16 @@ func (r *Report) opening(outcomes []outcome) (lines []string) {
 	named := map[string][]string{}
 	var failures []string
 	for _, row := range r.featureRows(outcomes) {
-		if named[row.Status] = append(named[row.Status], row.Name); row.Status == fails {
+		named[row.Status] = append(named[row.Status], row.Name)
+		if row.Status == fails {
 			failures = append(failures, fmt.Sprintf("does not work: %s. %s", row.Name, row.Why))
 		}
 	}
 	if len(named[works]) > 0 {
 		lines = append(lines, "works: "+strings.Join(named[works], ", "))
 	}
-	if lines = append(lines, failures...); len(named[notSeen]) > 0 {
+	lines = append(lines, failures...)
+	if len(named[notSeen]) > 0 {
 		lines = append(lines, "not seen in this run: "+strings.Join(named[notSeen], ", "))
 	}
 	lines = append(lines, toolErrors(r.toolRows(outcomes))...)

@@ -51,7 +51,8 @@ func wantInOrder(t *testing.T, text string, parts ...string) {
 	rest := text
 	var found bool
 	for _, part := range parts {
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("%q is missing or too early in:\n%s", part, text)
 		}
 	}

@@ -42,7 +42,8 @@ func (r *Report) redacted(f finding.Finding) finding.Finding {
 	for _, text := range []*string{&f.Message, &f.Expected, &f.Actual, &f.Witness} {
 		*text = requests.WithoutPrompt(*text, request)
 	}
-	if f.Repro = (&finding.Repro{Tokens: f.Repro.Tokens, Seed: f.Repro.Seed}); r.Traffic != nil {
+	f.Repro = (&finding.Repro{Tokens: f.Repro.Tokens, Seed: f.Repro.Seed})
+	if r.Traffic != nil {
 		f.Repro = nil
 	}
 	return f

@@ -149,7 +149,8 @@ func (r *Report) undecided() error {
 	why := ""
 	for _, result := range r.Results {
 		if result.Skipped != "" && result.SkipKind == finding.Undecided {
-			names, why = append(names, result.Check+" "+result.Case), cmp.Or(why, result.Skipped)
+			names = append(names, result.Check+" "+result.Case)
+			why = cmp.Or(why, result.Skipped)
 		}
 	}
 	if len(names) == 0 {

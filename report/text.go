@@ -118,7 +118,8 @@ func (p *page) causes(causes []Cause, outcomes []outcome, unit string, most limi
 		p.gap()
 		p.cause(c, unit, most)
 	}
-	if p.rareFaults(rare); len(names) > 0 {
+	p.rareFaults(rare)
+	if len(names) > 0 {
 		p.gap()
 		p.printf("%s  limits that every server shares: %s", p.label("warning", 0), strings.Join(names, ", "))
 	}

@@ -53,7 +53,8 @@ func (r *Report) toolRows(outcomes []outcome) (rows []toolRow) {
 		var met []finding.Finding
 		for _, u := range uses[name] {
 			met = append(met, u.faults()...)
-			results, judged = append(results, u.Result), judged || u.status != skipped
+			results = append(results, u.Result)
+			judged = judged || u.status != skipped
 		}
 		row.NotChecked = strings.Join(layer.CoverageOf(results).Tried().Missing().Among(checked).Reasons(), "; ")
 		if !judged && row.NotChecked == "" {

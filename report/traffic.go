@@ -63,8 +63,10 @@ type Places struct {
 }
 
 func (p *Places) add(a Answer) {
-	if p.Count++; p.Count <= maxLines {
-		p.Lines, p.Files = append(p.Lines, a.Line), append(p.Files, a.File)
+	p.Count++
+	if p.Count <= maxLines {
+		p.Lines = append(p.Lines, a.Line)
+		p.Files = append(p.Files, a.File)
 	}
 	if p.Count <= maxExamples {
 		p.first = append(p.first, a.Where)
@@ -100,13 +102,15 @@ func (r Rates) add(name string, whole bool) {
 	if name == "" {
 		return
 	}
-	if name = safetext.Head(name, maxNameBytes); r[name] == nil && len(r) >= maxRates {
+	name = safetext.Head(name, maxNameBytes)
+	if r[name] == nil && len(r) >= maxRates {
 		name = "(others)"
 	}
 	if r[name] == nil {
 		r[strings.Clone(name)] = &Rate{}
 	}
-	if r[name].Judged++; whole {
+	r[name].Judged++
+	if whole {
 		r[name].Whole++
 	}
 }
@@ -191,7 +195,8 @@ func passOver(list []*Passed, reason string, a Answer) []*Passed {
 	}
 	at := slices.IndexFunc(list, func(p *Passed) bool { return p.Reason == reason })
 	if at < 0 {
-		at, list = len(list), append(list, &Passed{Reason: reason})
+		at = len(list)
+		list = append(list, &Passed{Reason: reason})
 	}
 	list[at].add(a)
 	return list
@@ -200,13 +205,15 @@ func passOver(list []*Passed, reason string, a Answer) []*Passed {
 func (t *Traffic) cause(f fault) *TrafficCause {
 	at := slices.IndexFunc(t.Causes, func(c *TrafficCause) bool { return c.fault == f })
 	if at < 0 {
-		at, t.Causes = len(t.Causes), append(t.Causes, &TrafficCause{fault: f})
+		at = len(t.Causes)
+		t.Causes = append(t.Causes, &TrafficCause{fault: f})
 	}
 	return t.Causes[at]
 }
 
 func (c *TrafficCause) addLoss(a Answer, l Loss) (isExample bool) {
-	if c.add(a); l.Preventable {
+	c.add(a)
+	if l.Preventable {
 		c.Preventable++
 	}
 	known := slices.ContainsFunc(c.examples, func(f finding.Finding) bool { return f.Kind() == l.Kind() })

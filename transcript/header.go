@@ -20,7 +20,8 @@ func findHeaders(m *model.Model, markers family.Markers, header string) ([]strin
 		return nil, fmt.Errorf("cannot render a probe prompt: %w", err)
 	}
 	if header == "" {
-		if header = deriveHeader(template, beforeReasoning(ending, markers)); header == "" {
+		header = deriveHeader(template, beforeReasoning(ending, markers))
+		if header == "" {
 			return nil, errors.New("the template writes no assistant header")
 		}
 	}

@@ -51,7 +51,8 @@ func (s *Store) splice(request chat.Request, matches []match) ([]int, error) {
 		if err != nil {
 			return nil, fmt.Errorf("assistant message %d: %w", m.turn, err)
 		}
-		ids, done = append(append(ids, prompt.IDs[done:from]...), m.ids...), to
+		ids = append(append(ids, prompt.IDs[done:from]...), m.ids...)
+		done = to
 		sentinels += len(skeletons[i].sentinels)
 	}
 	if strings.Count(prompt.Text, nonce) != sentinels {

@@ -82,7 +82,8 @@ func (s *Store) ReturnReasoning(request chat.Request) (chat.Request, bool, error
 	if value.IsZero() {
 		return request, true, nil
 	}
-	if request.TemplateArgs = request.TemplateArgs.Without(key); len(request.TemplateArgs.Members()) == 0 {
+	request.TemplateArgs = request.TemplateArgs.Without(key)
+	if len(request.TemplateArgs.Members()) == 0 {
 		request.TemplateArgs = chat.Value{}
 	}
 	if s.reasons && value.Kind() != chat.KindBool {

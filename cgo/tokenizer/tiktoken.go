@@ -71,7 +71,8 @@ func readRanks(file string) ([]vocab.Token, error) {
 	lines := strings.Split(file, "\n")
 	tokens, taken := make([]vocab.Token, 0, len(lines)), make([]bool, len(lines)+maxRankGap)
 	for i, line := range lines {
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		spelling, number, _ := strings.Cut(line, " ")
@@ -80,7 +81,8 @@ func readRanks(file string) ([]vocab.Token, error) {
 		if textErr != nil || rankErr != nil || rank < 0 || rank >= len(taken) || taken[rank] {
 			return nil, fmt.Errorf("line %d: want a base64 token and a rank of its own", i+1)
 		}
-		tokens, taken[rank] = append(tokens, vocab.Token{ID: rank, Text: string(text)}), true
+		tokens = append(tokens, vocab.Token{ID: rank, Text: string(text)})
+		taken[rank] = true
 	}
 	return tokens, nil
 }

@@ -151,7 +151,8 @@ func TestBadFilesAndPanicsAreErrors(t *testing.T) {
 	if _, err := tok.Encode("no such bytes"); err == nil || !strings.Contains(err.Error(), "failed to encode") {
 		t.Errorf("a panic in Encode gave %v", err)
 	}
-	if tok.Close(); rust.Live() != before {
+	tok.Close()
+	if rust.Live() != before {
 		t.Errorf("%d handles leaked", rust.Live()-before)
 	}
 }

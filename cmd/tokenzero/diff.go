@@ -58,7 +58,8 @@ func (c *diffCommand) diffCases(ctx context.Context, files []report.File) error 
 		if err != nil {
 			return inputfile.Error(file.Path, err)
 		}
-		f.Path, decoded = inputfile.Name(file.Path), append(decoded, f)
+		f.Path = inputfile.Name(file.Path)
+		decoded = append(decoded, f)
 	}
 	worker, err := c.start(ctx)
 	if err != nil {

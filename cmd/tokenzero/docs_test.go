@@ -67,7 +67,8 @@ func TestTheManualsCommandsRunAndPrintWhatItShows(t *testing.T) {
 // line of the output, in which … stands for any text.
 func runShown(t *testing.T, dir, models, commands, shown string) {
 	cmd := exec.CommandContext(t.Context(), "bash", "-e", "-o", "pipefail", "-c", commands)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TOKENZERO_MODELS="+models, "HF_HUB_OFFLINE=1")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "TOKENZERO_MODELS="+models, "HF_HUB_OFFLINE=1")
 	output, err := cmd.CombinedOutput()
 	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1 || shown == "") {
 		t.Fatalf("%s%v:\n%s", commands, err, output)

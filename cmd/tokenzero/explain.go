@@ -85,8 +85,11 @@ func (c *explainCommand) find() (*cases.File, cases.Case, error) {
 	for _, file := range files {
 		for _, candidate := range file.Cases {
 			name := file.Name(candidate)
-			if all = append(all, name); c.Case == "" || c.Case == name || c.Case == candidate.Variant {
-				holder, found, matching = file, candidate, append(matching, name)
+			all = append(all, name)
+			if c.Case == "" || c.Case == name || c.Case == candidate.Variant {
+				holder = file
+				found = candidate
+				matching = append(matching, name)
 			}
 		}
 	}

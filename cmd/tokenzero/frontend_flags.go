@@ -129,11 +129,13 @@ func (t *target) readCommand(words []string, mf *modelFlags) (err error) {
 	if t.command, err = launch.Parse(words); err != nil {
 		return err
 	}
-	if mf.Model = cmp.Or(mf.Model, t.command.Model); mf.Model == "" {
+	mf.Model = cmp.Or(mf.Model, t.command.Model)
+	if mf.Model == "" {
 		return errors.New("the command does not say which model on the hub it serves; " +
 			"name that, or its folder, with --model")
 	}
-	if mf.template = t.command.Template; mf.ChatTemplate != "" && filepath.Ext(mf.ChatTemplate) != ".json" {
+	mf.template = t.command.Template
+	if mf.ChatTemplate != "" && filepath.Ext(mf.ChatTemplate) != ".json" {
 		// No server reads a chat_template.json. The puppet has the template that is in it.
 		t.command.UseTemplate(mf.ChatTemplate)
 	}
@@ -162,7 +164,8 @@ func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 			return err
 		}
 		farewell := func() { fmt.Fprintln(os.Stderr, engine.Farewell) }
-		t.frontEnd, t.closers = engine, append(t.closers, farewell, engine.Close)
+		t.frontEnd = engine
+		t.closers = append(t.closers, farewell, engine.Close)
 	case f.URL != nil:
 		t.frontEnd, err = frontend.NewHTTP(ctx, t.model, options)
 	case f.Adapter != nil:
@@ -172,7 +175,9 @@ func (f *frontendFlags) connect(ctx context.Context, t *target) (err error) {
 		if err != nil {
 			return err
 		}
-		t.frontEnd, t.name, t.closers = adapter, "adapter", append(t.closers, adapter.Close)
+		t.frontEnd = adapter
+		t.name = "adapter"
+		t.closers = append(t.closers, adapter.Close)
 	default:
 		t.frontEnd, t.name = frontend.Builtin{Model: t.model, StrictLevel: f.ToolStrictLevel}, "built-in"
 	}

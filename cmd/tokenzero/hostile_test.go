@@ -38,7 +38,8 @@ func capped(t *testing.T, dir, line string) ending {
 		script = "ulimit -d 3000000; " + script // the race detector reserves far more
 	}
 	cmd := exec.CommandContext(ctx, "sh", "-c", script)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "HF_HUB_OFFLINE=1", "TOKENZERO_MODELS=")
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "TOKENZERO_MODELS=")
 	output, err := cmd.CombinedOutput()
 	status := cmd.ProcessState.ExitCode()
 	if status < 0 || status > 2 || bytes.Contains(output, []byte("goroutine ")) {

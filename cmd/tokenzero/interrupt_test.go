@@ -138,7 +138,9 @@ func TestAStartedServerIsGoneAfterEveryEnd(t *testing.T) {
 		server := `tokenzero serve --model "$0" --port {port} & echo $$ $! > pids; wait`
 		cmd := exec.CommandContext(t.Context(), "tokenzero", append(args, "--", "sh", "-c", server, tiny)...)
 		var report strings.Builder
-		cmd.Dir, cmd.Env, cmd.Stdout = dir, append(os.Environ(), "TMPDIR="+temporary), &report
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "TMPDIR="+temporary)
+		cmd.Stdout = &report
 		stderr, err := cmd.StderrPipe()
 		if err = cmp.Or(err, cmd.Start()); err != nil {
 			t.Fatal(err)

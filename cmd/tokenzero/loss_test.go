@@ -34,7 +34,8 @@ func TestAFailedWriteIsExitStatus2(t *testing.T) {
 		var stderr strings.Builder
 		cmd := exec.Command("tokenzero", strings.Fields(line)...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = testenv.Root(), readOnly, &stderr
-		if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr.String(), "write /dev/stdout") {
+		_ = cmd.Run()
+		if cmd.ProcessState.ExitCode() != 2 || !strings.Contains(stderr.String(), "write /dev/stdout") {
 			t.Errorf("%s: exit status %d: %s", line, cmd.ProcessState.ExitCode(), &stderr)
 		}
 	}

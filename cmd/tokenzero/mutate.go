@@ -96,7 +96,8 @@ func (c *mutateCommand) write(ctx context.Context, files []mutated) (written int
 			}
 			name := strings.TrimSuffix(filepath.Base(f.file.Path), ".json") + "." + controls.Variant
 			name = strings.TrimLeft(unsafe.ReplaceAllString(name[:min(len(name), 200)], "-"), ".-")
-			if taken[strings.ToLower(name)]++; taken[strings.ToLower(name)] > 1 {
+			taken[strings.ToLower(name)]++
+			if taken[strings.ToLower(name)] > 1 {
 				name += fmt.Sprintf("~%d", taken[strings.ToLower(name)])
 			}
 			path := filepath.Join(c.Out, name+".mutants.json")

@@ -87,7 +87,8 @@ func (c *recordCommand) Run(ctx context.Context) error {
 		return err
 	}
 	recorded, about := recording.Case, "no grammar, because it was cut off before a stop token"
-	if recorded.Variant = c.Name; recording.Ended {
+	recorded.Variant = c.Name
+	if recording.Ended {
 		if about, err = c.addGrammar(ctx, m, &recorded); err != nil {
 			return err
 		}

@@ -32,7 +32,8 @@ func (c *replayCommand) Run(ctx context.Context) error {
 	}
 	r := report.Report{Command: "replay", Err: err, Partial: c.partial()}
 	for _, file := range files {
-		r.Results, r.Times = append(r.Results, file.Results...), append(r.Times, file.Times...)
+		r.Results = append(r.Results, file.Results...)
+		r.Times = append(r.Times, file.Times...)
 	}
 	return c.print(r)
 }

@@ -38,7 +38,8 @@ func (f *runFlags) openRun(
 		return nil, nil, err
 	}
 	t, err = f.openTarget(ctx, f.modelFlags, func(m *model.Model) (err error) {
-		if o.Cases, err = f.readCases(m); f.line.server != nil {
+		o.Cases, err = f.readCases(m)
+		if f.line.server != nil {
 			f.puppetTokens = logs.longestOutput(ctx, m, o.Cases)
 		}
 		return err

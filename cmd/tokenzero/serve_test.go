@@ -37,7 +37,8 @@ func startServe(t *testing.T, args ...string) serving {
 	t.Cleanup(func() { _ = s.Wait() }) // the test's context has killed it
 	for s.stderr = bufio.NewReader(pipe); s.url == ""; {
 		line, err := s.stderr.ReadString('\n')
-		if s.preamble += line; err != nil {
+		s.preamble += line
+		if err != nil {
 			t.Fatalf("it did not listen: %s", s.preamble)
 		}
 		s.url = regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(line) // loopback is the default

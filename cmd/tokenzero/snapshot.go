@@ -38,7 +38,8 @@ func (c *snapshotCommand) Run(ctx context.Context) error {
 	bar := newProgress()
 	options.Progress = bar.update
 	outcome, err := apply(ctx, options, c.Dir)
-	if bar.clear(); err != nil {
+	bar.clear()
+	if err != nil {
 		return err
 	}
 	r := report.Report{Command: "snapshot", Server: t.about(), Results: outcome.Results}

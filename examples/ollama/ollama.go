@@ -110,8 +110,10 @@ func (f FrontEnd) detokenize(ids, chunkLengths []int, preserved []string) []stri
 				held += token.Text
 			}
 		}
-		if ids = ids[n:]; utf8.ValidString(held) || len(ids) == 0 {
-			pieces, held = append(pieces, strings.ToValidUTF8(held, "\ufffd")), ""
+		ids = ids[n:]
+		if utf8.ValidString(held) || len(ids) == 0 {
+			pieces = append(pieces, strings.ToValidUTF8(held, "\ufffd"))
+			held = ""
 		}
 	}
 	return pieces

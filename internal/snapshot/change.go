@@ -69,7 +69,8 @@ func (c *comparison) answerChange(e *entry, q Question, was, now Answer) change 
 			isWrong = isWrong || compare.Differ(whole.Message, now.Message)
 		}
 	}
-	if changed.turn = turnOf(wasWrong, isWrong); changed.turn == wrongToRight {
+	changed.turn = turnOf(wasWrong, isWrong)
+	if changed.turn == wrongToRight {
 		changed.kind, changed.impact, changed.message = difference(now, was)
 		changed.message = "this no longer happens: " + changed.message
 	} else {
@@ -167,7 +168,8 @@ func renderingChanges(was, now chat.Value) (changes []change) {
 		}
 		c := change{kind: strings.ReplaceAll(member, "_", "-"), turn: neither, impact: cause.Changed}
 		c.was, c.now = a.Spaced(), b.Spaced()
-		switch c.message = fmt.Sprintf("%s is %s in place of %s", member, c.now, c.was); {
+		c.message = fmt.Sprintf("%s is %s in place of %s", member, c.now, c.was)
+		switch {
 		case member == promptDeparts && b.Given():
 			c.kind, c.message = "prompt", "the prompt now has "+b.Text()
 		case member == promptDeparts:

@@ -51,7 +51,8 @@ func Diff(ctx context.Context, was, now *cases.File, worker *replay.Worker) (o O
 		}
 		answers, _ := c.answerChanges(e) // a silent front end has no errors
 		for _, changed := range append(found, answers...) {
-			if changed.variant = e.Variant; !strings.HasPrefix(changed.kind, string(Unanswered)) {
+			changed.variant = e.Variant
+			if !strings.HasPrefix(changed.kind, string(Unanswered)) {
 				changes = append(changes, changed)
 			}
 		}

@@ -53,7 +53,8 @@ func (j *grammarJudge) changes(ctx context.Context, c cases.Case, now *grammar.G
 		return nil, nil
 	case now == nil:
 		gone := change{kind: "grammar-removed", turn: neither, impact: cause.Unenforced}
-		if gone.message = "the request no longer gets a grammar"; c.Request != nil && requests.ForcesCall(*c.Request) {
+		gone.message = "the request no longer gets a grammar"
+		if c.Request != nil && requests.ForcesCall(*c.Request) {
 			gone.turn, gone.message = rightToWrong, gone.message+", so nothing makes the model call"
 		}
 		return []change{gone}, nil
@@ -115,7 +116,8 @@ func (j *grammarJudge) search(
 ) ([]change, error) {
 	place := cmp.Or(edit.Place(), "format")
 	changes := []change{unwitnessed(place, "the grammar's "+place+" has changed")}
-	if j.searches++; j.searches > maxSearches {
+	j.searches++
+	if j.searches > maxSearches {
 		changes[0].kind = "grammar"
 		changes[0].message = "the grammar has changed in more ways than were searched for a witness"
 		return changes, nil
@@ -150,7 +152,8 @@ func (j *grammarJudge) witnessed(c cases.Case, edit witness.Edit, w witness.Witn
 		changed.kind, changed.impact, changed.message = "now-admitted "+place, cause.Unenforced, "now admitted: "
 	}
 	what, fault := j.read(c, text)
-	if changed.message += what + fmt.Sprintf("%q", safetext.Tail(text, 240)); fault != "" {
+	changed.message += what + fmt.Sprintf("%q", safetext.Tail(text, 240))
+	if fault != "" {
 		changed.turn, changed.message = turnOf(!w.Admitted, w.Admitted), changed.message+"; "+fault
 	} else if what != "" && edit.OfCalls() {
 		changed.turn, changed.message = turnOf(w.Admitted, !w.Admitted), changed.message+"; the request allows it"
@@ -205,7 +208,8 @@ func spell(v *vocab.Vocab, text string) (ids []int) {
 				next, length = []int{token.ID}, len(token.Text)
 			}
 		}
-		ids, text = append(ids, next...), text[length:]
+		ids = append(ids, next...)
+		text = text[length:]
 	}
 	return ids
 }

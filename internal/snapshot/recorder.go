@@ -71,7 +71,8 @@ func (r *Recorder) List(c cases.Case) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if earlier := r.cases[caseKey(c)]; earlier == nil || !slices.Contains(r.listed, earlier) {
-		r.cases[caseKey(c)], r.listed = &c, append(r.listed, &c)
+		r.cases[caseKey(c)] = &c
+		r.listed = append(r.listed, &c)
 	}
 }
 
@@ -103,11 +104,13 @@ func (r *Recorder) Snapshot(results []finding.Result, level family.StrictLevel) 
 		request := c.Request.Value().String()
 		made := r.renderings[request]
 		body, _ := tokens.CutStop(c.IDs, s.head.StopIDs)
-		if c.Grammar, c.Completion = made.grammar, r.model.Vocab().Decode(body); c.Grammar != nil {
+		c.Grammar, c.Completion = made.grammar, r.model.Vocab().Decode(body)
+		if c.Grammar != nil {
 			c.StrictLevel = level
 		}
 		e := &entry{Case: c, rendered: made.about}
-		s.entries, byRequest[request] = append(s.entries, e), append(byRequest[request], e)
+		s.entries = append(s.entries, e)
+		byRequest[request] = append(byRequest[request], e)
 	}
 	byVariant := func(a, b *cases.Case) int { return cmp.Compare(a.Variant, b.Variant) }
 	for _, c := range lo.Union(r.listed, slices.SortedFunc(maps.Values(r.cases), byVariant)) {

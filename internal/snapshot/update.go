@@ -41,14 +41,16 @@ func (r Run) Update(ctx context.Context, dir string, stored *Snapshot) (o Outcom
 		f := cause.FailureLocked.With(kind).Newf("this wrong result is now locked: %s", wrong.Message)
 		f.Expected, f.Actual = wrong.Expected, wrong.Actual
 		_, variant, _ := strings.Cut(wrong.Case, "/")
-		if findings[variant] = append(findings[variant], f); stored == nil || !slices.Contains(stored.faults, kind) {
+		findings[variant] = append(findings[variant], f)
+		if stored == nil || !slices.Contains(stored.faults, kind) {
 			o.NewlyLocked++
 		}
 	}
 	if err := fresh.file(r.Recorder.model.Vocab()).Write(path); err != nil {
 		return o, err
 	}
-	o.Results, o.Notes = fresh.results(findings), append(o.Notes, "wrote "+path)
+	o.Results = fresh.results(findings)
+	o.Notes = append(o.Notes, "wrote "+path)
 	for _, stale := range staleFiles(dir) {
 		if err := os.Remove(stale); err != nil {
 			return o, err

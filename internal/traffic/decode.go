@@ -33,7 +33,8 @@ func (d *Decoder) Exchanges(r Record) []*Exchange {
 	case r.Problem != "":
 		return e.unreadable(r.Problem)
 	case !valid(r.JSON):
-		if r.JSON = withoutNaN(r.JSON); !valid(r.JSON) {
+		r.JSON = withoutNaN(r.JSON)
+		if !valid(r.JSON) {
 			return e.unreadable("the record is not valid JSON in UTF-8")
 		}
 	}
@@ -93,7 +94,8 @@ func (d *Decoder) plain(e Exchange, line members) []*Exchange {
 	if err != nil {
 		return e.unreadable("token_ids is no list of token IDs")
 	}
-	if e.IDs = ids; line.has("response") {
+	e.IDs = ids
+	if line.has("response") {
 		return e.answered(line.get("response"))
 	}
 	e.FinishReason = cmp.Or(line.get("finish_reason").Str, "stop")

@@ -71,7 +71,8 @@ func (log Log) eachGroup(send func([]Record) error) error {
 			if err != nil {
 				return err
 			}
-			group, size = append(group, record), size+len(record.JSON)
+			group = append(group, record)
+			size += len(record.JSON)
 			if len(group) < groupRecords && size < groupBytes {
 				continue
 			}

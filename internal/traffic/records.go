@@ -89,7 +89,8 @@ func (s *splitter) skipBlank() bool {
 			s.column = -at - 1
 		}
 		s.column += len(blank)
-		if s.skip(len(blank)); len(blank) < len(data) {
+		s.skip(len(blank))
+		if len(blank) < len(data) {
 			return true
 		}
 	}
@@ -136,7 +137,8 @@ func (s *splitter) enterHAR() {
 			end = found[1]
 		}
 		s.latin1 = s.latin1 || bytes.Contains(data[:end], []byte(`"mitmproxy`))
-		if s.skip(end); found != nil {
+		s.skip(end)
+		if found != nil {
 			break
 		}
 	}
@@ -163,7 +165,8 @@ func (s *splitter) record() Record {
 		r.Problem = "the line holds no JSON object"
 		return r
 	}
-	if r.Problem = s.scan(0); r.Problem == "" {
+	r.Problem = s.scan(0)
+	if r.Problem == "" {
 		r.JSON = string(s.buffer)
 	} else if s.line > line+1 { // the further lines of an indented object are no records of their own
 		for s.skipBlank() && (s.column > indent || s.window(1)[0] != '{') && (s.column >= indent || !s.inList) {
@@ -210,7 +213,8 @@ func (s *splitter) scan(depth int) (problem string) {
 		if len(s.buffer) <= maxRecordBytes {
 			s.buffer = append(s.buffer, data[:n]...)
 		}
-		switch s.skip(n); {
+		s.skip(n)
+		switch {
 		case !ended:
 		case state.depth > 0:
 			s.column = 0
@@ -264,7 +268,8 @@ func (b *brackets) feed(data []byte) (n int, ended bool) {
 			}
 			b.depth++
 		case '}', ']':
-			if b.depth--; b.depth == 0 {
+			b.depth--
+			if b.depth == 0 {
 				return i + 1, true
 			}
 		case '"':

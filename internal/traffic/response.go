@@ -77,7 +77,8 @@ func (e Exchange) answered(response gjson.Result) (all []*Exchange) {
 		} else if e.IDs != nil {
 			one.IDs = e.IDs
 		}
-		switch one.Deltas = nil; {
+		one.Deltas = nil
+		switch {
 		case err != nil || !one.HasMessage:
 			all = append(all, one.unreadable("a choice of the response has no well-formed message or delta")...)
 		case chunked && one.FinishReason == "":

@@ -53,7 +53,8 @@ func (s *Sampler) Offer(e *Exchange) {
 			s.byTool[name] = &toolDraw{name: name, best: d}
 		}
 		if tool := s.byTool[name]; tool != nil {
-			if tool.count++; d.lot < tool.best.lot {
+			tool.count++
+			if d.lot < tool.best.lot {
 				tool.best = d
 			}
 		}
@@ -61,7 +62,9 @@ func (s *Sampler) Offer(e *Exchange) {
 	if d.lot > s.cutoff {
 		return
 	}
-	if s.held, s.size = append(s.held, d), s.size+e.Size; s.size <= s.most {
+	s.held = append(s.held, d)
+	s.size += e.Size
+	if s.size <= s.most {
 		return
 	}
 	s.sort()
@@ -92,7 +95,8 @@ func (s *Sampler) Order() (order []*Drawn) {
 	taken, covered := map[*Drawn]bool{}, map[string]bool{}
 	take := func(d *Drawn) {
 		if !taken[d] {
-			order, taken[d] = append(order, d), true
+			order = append(order, d)
+			taken[d] = true
 			for _, name := range d.ToolNames() {
 				covered[name] = true
 			}

@@ -18,7 +18,8 @@ func TestASampleIsSeededBoundedAndCoversEveryTool(t *testing.T) {
 		}
 		tools = map[string]bool{}
 		for i, d := range s.Order() {
-			if lines = append(lines, d.Line); i < 8 {
+			lines = append(lines, d.Line)
+			if i < 8 {
 				tools[d.ToolNames()[0]] = true
 			}
 		}

@@ -23,7 +23,8 @@ func (b Budget) Select(jobs []Job, cost int) (selected []Job, thinned bool) {
 		switch {
 		case j.Tier > b.Tier:
 		case j.Tier == corpus.Core, j.Kind == "", !seen[j.Kind], cost == 1, b.Tier == corpus.Full:
-			selected, seen[j.Kind] = append(selected, j), true
+			selected = append(selected, j)
+			seen[j.Kind] = true
 		default:
 			thinned = true
 		}

@@ -40,7 +40,8 @@ func textsOf(request chat.Request) (lines []string) {
 // Lines leaves out the whitespace around each line, which a prompt may change without harm.
 func Lines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			lines = append(lines, line)
 		}
 	}

@@ -79,7 +79,8 @@ func (f FrontEnd) DerenderStream(
 	ctx context.Context, output frontend.Output, chunkLengths []int,
 ) (frontend.Stream, error) {
 	if n := len(output.IDs); f.Output != nil {
-		if f.Output(&output); len(output.IDs) != n {
+		f.Output(&output)
+		if len(output.IDs) != n {
 			chunkLengths = slices.Repeat([]int{1}, len(output.IDs))
 		}
 	}

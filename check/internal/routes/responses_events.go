@@ -173,7 +173,8 @@ func (s *Stream) compare(deltas, whole string) {
 }
 
 func (s *Stream) finish(it *streamedItem, item chat.Value) {
-	if s.compare(string(it.text), openai.ItemText(item)); len(it.text) == 0 {
+	s.compare(string(it.text), openai.ItemText(item))
+	if len(it.text) == 0 {
 		it.text = []byte(openai.TextOrSummary(item))
 	}
 	it.value, it.done = item.With("output_index", it.value.Get("output_index")), true
@@ -248,7 +249,8 @@ func (s *Stream) message() chat.Message {
 func (s *Stream) answer() openai.Answer {
 	a := openai.ReadResponse(s.Response)
 	final := a.Message
-	if a.Message = s.message(); len(a.Message.ToolCalls) == 0 { // one dialect streams no calls
+	a.Message = s.message()
+	if len(a.Message.ToolCalls) == 0 { // one dialect streams no calls
 		a.Message.ToolCalls = final.ToolCalls
 	}
 	return a

@@ -36,7 +36,8 @@ func (w *Writer) writeExample(e *corpus.Example) (*generation.Generation, error)
 	}
 	from, to := 0, 0
 	if e.Text != "" && e.Place != corpus.InPrompt {
-		if from, to = find(g.Text(), e.Text); from < 0 {
+		from, to = find(g.Text(), e.Text)
+		if from < 0 {
 			return nil, outcome.Skipf("the template or the tokenizer does not write this text as it is")
 		}
 	}

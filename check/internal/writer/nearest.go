@@ -94,7 +94,8 @@ func (w *Writer) Constrains(good *generation.Generation) error {
 	if err != nil || slices.Equal(bad.IDs, good.IDs) { // a named call in JSON shows no name
 		return err
 	}
-	if bad, err = w.LetsOut(bad, good); bad != nil {
+	bad, err = w.LetsOut(bad, good)
+	if bad != nil {
 		return ErrUnconstrained
 	}
 	return err

@@ -110,12 +110,14 @@ func (w *Writer) writeNatively(
 		return !strings.Contains(completion.Text, line)
 	}
 	if drops(message.ReasoningText()) {
-		if message.Reasoning = nil; reasoningAsked && !lenient {
+		message.Reasoning = nil
+		if reasoningAsked && !lenient {
 			return nil, outcome.Skipf("the template drops this turn's reasoning")
 		}
 	}
 	if drops(message.ContentText()) {
-		if message.Content = nil; !lenient {
+		message.Content = nil
+		if !lenient {
 			return nil, outcome.Skipf("the template drops this turn's content")
 		}
 	}

@@ -99,7 +99,8 @@ func (r *rules) members(object chat.Value) string {
 		member := key + " " + r.value(property.Value) + " " + rest
 		firsts, rests := []string{member}, []string{`", " ` + member}
 		if !slices.Contains(required, property.Key) {
-			firsts, rests = append(firsts, first), append(rests, rest)
+			firsts = append(firsts, first)
+			rests = append(rests, rest)
 		}
 		first, rest = r.define(r.newName(), firsts...), r.define(r.newName(), rests...)
 	}

@@ -95,7 +95,8 @@ func followLinks(path string) (string, error) {
 		if notLink != nil {
 			return filepath.Join(dir, name), nil //nolint:nilerr // the end of the links
 		}
-		if path = target; !filepath.IsAbs(target) {
+		path = target
+		if !filepath.IsAbs(target) {
 			path = dir + string(filepath.Separator) + target
 		}
 	}

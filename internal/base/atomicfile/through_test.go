@@ -19,7 +19,8 @@ func check(t *testing.T, errs ...error) {
 func wantMode(t *testing.T, path string, mask, want fs.FileMode) {
 	t.Helper()
 	info, err := os.Lstat(path)
-	if check(t, err); info.Mode()&mask != want {
+	check(t, err)
+	if info.Mode()&mask != want {
 		t.Errorf("%s has the mode %v", path, info.Mode())
 	}
 }
@@ -39,7 +40,8 @@ func TestLinksAndFIFOsAreWrittenThrough(t *testing.T) {
 	written := make(chan error)
 	go func() { written <- Write("fifo", []byte("piped")) }()
 	got, err := os.ReadFile("fifo")
-	if check(t, err, <-written); string(got) != "piped" {
+	check(t, err, <-written)
+	if string(got) != "piped" {
 		t.Errorf("the reader got %q", got)
 	}
 	wantMode(t, "fifo", fs.ModeType, fs.ModeNamedPipe)

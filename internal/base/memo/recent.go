@@ -23,7 +23,8 @@ func (r *Recent[V]) Get(key string, compute func() V) V {
 	value = compute()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.size += len(key); r.values == nil || r.size > recentBytes {
+	r.size += len(key)
+	if r.values == nil || r.size > recentBytes {
 		r.values, r.size = map[string]V{}, len(key)
 	}
 	r.values[key] = value

@@ -18,7 +18,8 @@ func (l *Log) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.head = append(l.head, p[:min(len(p), headBytes-len(l.head))]...)
-	if l.tail = append(l.tail, p...); len(l.tail) > 2*tailBytes {
+	l.tail = append(l.tail, p...)
+	if len(l.tail) > 2*tailBytes {
 		l.tail = append(l.tail[:0], l.tail[len(l.tail)-tailBytes:]...)
 	}
 	return len(p), nil

@@ -59,7 +59,8 @@ func (p *Process) start(ctx context.Context) error {
 		return err
 	}
 	defer theirLog.Close()
-	if p.cmd.Stderr = theirLog; p.cmd.Stdout == nil {
+	p.cmd.Stderr = theirLog
+	if p.cmd.Stdout == nil {
 		p.cmd.Stdout = theirLog
 	}
 	// In a group of its own, the child also misses Ctrl-C, which would look like a crash.

@@ -44,7 +44,8 @@ func TestAGroupEndsInEveryWay(t *testing.T) {
 		},
 		"SIGKILL of the supervisor": func(witness *os.File) (func(), error) {
 			cmd := exec.Command(os.Args[0])
-			cmd.Env, cmd.ExtraFiles = append(os.Environ(), "PROC_TEST_SUPERVISOR=1"), []*os.File{witness}
+			cmd.Env = append(os.Environ(), "PROC_TEST_SUPERVISOR=1")
+			cmd.ExtraFiles = []*os.File{witness}
 			return func() {
 				time.Sleep(200 * time.Millisecond) // the child can speak before its lifeline is tied
 				_, _ = cmd.Process.Kill(), cmd.Wait()

@@ -77,7 +77,8 @@ func (w *Walker) pick(next choices, lean leaning, avoid string) []int {
 		if ids == nil {
 			continue
 		}
-		if n -= lean(byte(first)); n < 0 {
+		n -= lean(byte(first))
+		if n < 0 {
 			return []int{ids[w.Random.IntN(len(ids))]}
 		}
 	}

@@ -56,7 +56,8 @@ func TestWalksFinishInsideTheLanguageAndReachEveryBranch(t *testing.T) {
 			continue
 		}
 		text := w.Vocab.Decode(walk.IDs[:len(walk.IDs)-1])
-		if seen[text] = true; !language.MatchString(text) {
+		seen[text] = true
+		if !language.MatchString(text) {
 			t.Errorf("%q is outside the language", text)
 		}
 		if !slices.Equal(walk.IDs[:walk.From], w.Base[:walk.From]) {
@@ -73,7 +74,8 @@ func TestWalksLeaveReasoningBeforeTheGateAlone(t *testing.T) {
 	finished := 0
 	for _, walk := range walks(w, 20) {
 		if walk.End == grammarwalk.Finished {
-			if finished++; !regexp.MustCompile(`^why</think>[0-9]+<`).MatchString(w.Vocab.Decode(walk.IDs)) {
+			finished++
+			if !regexp.MustCompile(`^why</think>[0-9]+<`).MatchString(w.Vocab.Decode(walk.IDs)) {
 				t.Errorf("got %q", w.Vocab.Decode(walk.IDs))
 			}
 		}

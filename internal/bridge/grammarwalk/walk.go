@@ -107,7 +107,8 @@ func (w *Walker) upTo(f Fork) (ids []int, rest string) {
 func (w *Walker) learnExit(from, to int, state State) error {
 	for i := to - 1; i >= max(from, to-maxExitLen); i-- {
 		if ok, err := w.leaves(w.Base[:from], w.Base[i:to], state); ok || err != nil {
-			w.exits, w.ends = append(w.exits, w.Base[i:to]), append(w.ends, [2]int{i, to})
+			w.exits = append(w.exits, w.Base[i:to])
+			w.ends = append(w.ends, [2]int{i, to})
 			return err
 		}
 	}

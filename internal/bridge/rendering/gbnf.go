@@ -77,7 +77,8 @@ func groupRepeats(source string) string {
 			}
 			repeated = true
 		case part == "(":
-			groups, repeated = append(groups, i), false
+			groups = append(groups, i)
+			repeated = false
 		case part == ")" && len(groups) > 0:
 			item, groups, repeated = groups[len(groups)-1], groups[:len(groups)-1], false
 		default:

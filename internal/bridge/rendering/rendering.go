@@ -60,7 +60,8 @@ func Decode(answer, sampling chat.Value, modelStopIDs []int) (Result, error) {
 		if reasoningEnded.Kind() != chat.KindBool {
 			return Result{}, fmt.Errorf("reasoning_ended: want true, false or null, got %s", reasoningEnded)
 		}
-		if r.ReasoningEnded = new(reasoningEnded.True()); !*r.ReasoningEnded {
+		r.ReasoningEnded = new(reasoningEnded.True())
+		if !*r.ReasoningEnded {
 			coverage = grammar.FinalOutputOnly
 		}
 	}

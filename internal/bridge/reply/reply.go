@@ -83,7 +83,8 @@ func (r *Reader) Message() chat.Message {
 
 // FinishReason returns the client's finish reason, given the engine's.
 func (r *Reader) FinishReason(engine string) string {
-	if engine = cmp.Or(engine, "stop"); engine == "stop" && r.calls > 0 && r.request.Mode() != chat.Named {
+	engine = cmp.Or(engine, "stop")
+	if engine == "stop" && r.calls > 0 && r.request.Mode() != chat.Named {
 		return "tool_calls"
 	}
 	return engine

@@ -156,7 +156,8 @@ func (l *Layout) namedCalls(message chat.Message) []Call {
 			call = withObject
 		}
 		l.applyTag(&call)
-		calls, at = append(calls, call), call.End
+		calls = append(calls, call)
+		at = call.End
 	}
 	return calls
 }

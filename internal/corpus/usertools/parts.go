@@ -48,7 +48,8 @@ func (s *Set) group(split func(chat.Tool) []piece) []Part {
 			switch {
 			case !seen:
 				i, index[p.shape], tool.NewShape = len(parts), len(parts), true
-				parts, sizes = append(parts, p.Part), append(sizes, size)
+				parts = append(parts, p.Part)
+				sizes = append(sizes, size)
 			case p.Scope == Outline && size < sizes[i]:
 				parts[i].Alike = append(parts[i].Alike, parts[i].Name)
 				parts[i].Name, parts[i].Tool, sizes[i] = p.Name, p.Tool, size

@@ -59,11 +59,13 @@ func Prepare(tools []chat.Tool, seed uint64, whole bool, compile func(chat.Value
 		before := len(typesSeen)
 		noteTypes(tool.Arguments.Awkward, "", typesSeen)
 		tool.NewTypes = len(typesSeen) > before
-		s.Tools, s.LeftOut = append(s.Tools, tool), append(s.LeftOut, leftOut...)
+		s.Tools = append(s.Tools, tool)
+		s.LeftOut = append(s.LeftOut, leftOut...)
 		s.known[identityOf(tool.Tool)] = true
 	}
 	s.Parts = s.group(wholeTool)
-	if s.Split = len(s.Parts) > maxWhole && !whole; s.Split {
+	s.Split = len(s.Parts) > maxWhole && !whole
+	if s.Split {
 		s.Parts = s.group(piecesOf)
 	}
 	for _, part := range s.Parts {
@@ -130,7 +132,8 @@ func prepare(written chat.Tool, seed uint64, compile func(chat.Value) error) (to
 	}
 	// Only now, or a schema that nothing satisfies would pass once the keyword that says so had gone.
 	if err == nil {
-		if tool.Parameters, keywords = compilable(tool.Parameters, compile); len(keywords) > 0 {
+		tool.Parameters, keywords = compilable(tool.Parameters, compile)
+		if len(keywords) > 0 {
 			leave(keywords)
 			tool.Arguments, err = argumentgen.Examples(tool.Parameters, seed)
 		}

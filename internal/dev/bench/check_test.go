@@ -46,7 +46,8 @@ func BenchmarkRequests(b *testing.B) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // the handler meets the same end
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		if requests.Add(1); bytes.Contains(body, []byte(`"generate_chunk"`)) {
+		requests.Add(1)
+		if bytes.Contains(body, []byte(`"generate_chunk"`)) {
 			chunks.Add(1)
 		}
 		handler.ServeHTTP(w, r)

@@ -33,7 +33,8 @@ func input(b *testing.B, name string, below ...string) string {
 func scratch(b *testing.B, name string) string { return input(b, "WORK", name) }
 
 func must(b *testing.B, err error) {
-	if b.Helper(); err != nil {
+	b.Helper()
+	if err != nil {
 		b.Fatal(err)
 	}
 }
@@ -73,7 +74,9 @@ func (c command) once(b *testing.B, watch bool) (u usage) {
 	var output bytes.Buffer
 	cmd := exec.CommandContext(b.Context(), c.args[0], c.args[1:]...)
 	// With a vocabulary cache of its own, the user's plays no part.
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "TOKENZERO_CACHE="+scratch(b, "cache")), &output, &output
+	cmd.Env = append(os.Environ(), "TOKENZERO_CACHE="+scratch(b, "cache"))
+	cmd.Stdout = &output
+	cmd.Stderr = &output
 	start := time.Now()
 	must(b, cmd.Start())
 	done := make(chan error, 1)
@@ -130,13 +133,15 @@ func report(b *testing.B, ours, baseline usage) {
 }
 
 func atMost(b *testing.B, got, target float64, unit string) {
-	if b.ReportMetric(got, unit); got > target {
+	b.ReportMetric(got, unit)
+	if got > target {
 		b.Logf("MISSED: %.4g %s, and the target is at most %g", got, unit, target)
 	}
 }
 
 func atLeast(b *testing.B, got, target float64, unit string) {
-	if b.ReportMetric(got, unit); got < target {
+	b.ReportMetric(got, unit)
+	if got < target {
 		b.Logf("MISSED: %.4g %s, and the target is at least %g", got, unit, target)
 	}
 }

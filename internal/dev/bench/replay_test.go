@@ -37,7 +37,8 @@ func BenchmarkReplay(b *testing.B) {
 	for _, f := range mainCases(b, "vllm") {
 		path := scratch(b, "cases/"+f.Model()+".json")
 		must(b, f.Write(path))
-		python, count = append(python, path), count+len(f.Cases)
+		python = append(python, path)
+		count += len(f.Cases)
 	}
 	passed := fmt.Sprint(count, " passed")
 	baseline := command{args: python, want: passed}.best(b, 1)

@@ -62,7 +62,8 @@ func TestAReproductionFailsUntilItsFaultIsMended(t *testing.T) {
 		url := "http://127.0.0.1:" + port
 		if line != "" {
 			server := exec.Command("sh", "-c", strings.Replace(line, "8080", port, 1))
-			server.Dir, server.Env = folder, append(os.Environ(), "PATH="+Path(t)+":/usr/bin:/bin")
+			server.Dir = folder
+			server.Env = append(os.Environ(), "PATH="+Path(t)+":/usr/bin:/bin")
 			await(t, server, url)
 		}
 		script := exec.CommandContext(t.Context(), "sh", filepath.Join(folder, "run.sh"))

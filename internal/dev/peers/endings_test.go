@@ -37,7 +37,8 @@ func TestAFrontEndThatDiesGetsItsEngineAgain(t *testing.T) {
 	}
 	restarted, counts := false, map[string]bool{} // of finished cases, since the restart
 	for len(counts) < 2 && lines.Scan() {
-		if t.Log(lines.Text()); restarted && strings.HasPrefix(lines.Text(), "progress") {
+		t.Log(lines.Text())
+		if restarted && strings.HasPrefix(lines.Text(), "progress") {
 			counts[strings.Fields(lines.Text())[1]] = true
 		}
 		restarted = restarted || strings.Contains(lines.Text(), "starting it again")
@@ -57,7 +58,8 @@ func underWay(t *testing.T, cmd *exec.Cmd) *bufio.Scanner {
 	}
 	lines := bufio.NewScanner(stderr)
 	for lines.Scan() {
-		if t.Log(lines.Text()); strings.HasPrefix(lines.Text(), "progress") && strings.Contains(lines.Text(), " of ") {
+		t.Log(lines.Text())
+		if strings.HasPrefix(lines.Text(), "progress") && strings.Contains(lines.Text(), " of ") {
 			break
 		}
 	}

@@ -81,7 +81,8 @@ func TestScoreboardPage(t *testing.T) {
 		})
 		page.WriteString(faultTable(t, ofCore))
 		rarePart += faultTable(t, ofRare)
-		core, rare = append(core, ofCore...), append(rare, ofRare...)
+		core = append(core, ofCore...)
+		rare = append(rare, ofRare...)
 	}
 	text := withEachExampleOnce(page.String() + rareHead + rarePart)
 	var html bytes.Buffer

@@ -31,7 +31,8 @@ func TestServeInFrontOfLlamaCpp(t *testing.T) {
 	}
 	wantWord := func(t *testing.T, answer, word string, err error) {
 		t.Helper()
-		if t.Log(answer); err != nil || !strings.Contains(answer, word) {
+		t.Log(answer)
+		if err != nil || !strings.Contains(answer, word) {
 			t.Errorf("got %q, %v; want %s", answer, err, word)
 		}
 	}

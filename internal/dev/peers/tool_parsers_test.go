@@ -29,7 +29,8 @@ func TestThePeersParserNamesSelectFamiliesOfTheSameFormat(t *testing.T) {
 		t.Run(peer, func(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), Path(t, "vllm-python", "bin", "python"), "testdata/tool_parsers.py", peer)
 			var log bytes.Buffer
-			cmd.Env, cmd.Stderr = append(os.Environ(), "VLLM_TARGET_DEVICE=cpu", "CUDA_VISIBLE_DEVICES=", "HF_HUB_OFFLINE=1"), &log
+			cmd.Env = append(os.Environ(), "VLLM_TARGET_DEVICE=cpu", "CUDA_VISIBLE_DEVICES=", "HF_HUB_OFFLINE=1")
+			cmd.Stderr = &log
 			stdin, _ := cmd.StdinPipe()
 			stdout, _ := cmd.StdoutPipe()
 			if err := cmd.Start(); err != nil {

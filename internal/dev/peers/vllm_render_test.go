@@ -174,7 +174,9 @@ func comparedRequests(f *family.Family) map[string]chat.Request {
 	vary("thinking_unset", func(r *chat.Request) { r.TemplateArgs = chat.Value{} })
 	vary("continued", func(r *chat.Request) {
 		begun := chat.Message{Role: "assistant", Reasoning: new("The table has it."), Content: new("High tide is")}
-		r.Messages, r.ContinueFinalMessage, r.AddGenerationPrompt = append(r.Messages[:1:1], begun), true, new(false)
+		r.Messages = append(r.Messages[:1:1], begun)
+		r.ContinueFinalMessage = true
+		r.AddGenerationPrompt = new(false)
 	})
 	vary("auto_one_call", func(r *chat.Request) { r.ParallelToolCalls = new(false) })
 	vary("json_object", func(r *chat.Request) {

@@ -99,7 +99,8 @@ func (s Folder) load(
 		name = folder
 	} else if lenders := f.Spec().Templates; lenders != nil {
 		source, _ := os.ReadFile(filepath.Join(s.Templates, lenders[0], "chat_template.jinja"))
-		if options.Template = string(source); source == nil {
+		options.Template = string(source)
+		if source == nil {
 			folder = "" // the stored recordings stand
 		}
 	}

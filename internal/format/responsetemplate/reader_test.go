@@ -249,7 +249,8 @@ func sameInChunks(template *Template, prompt, output string, cuts uint64) error 
 	start := 0
 	for i := range output {
 		if cuts>>(i%64)&1 == 1 {
-			chunks, start = append(chunks, output[start:i]), i
+			chunks = append(chunks, output[start:i])
+			start = i
 		}
 	}
 	chunks = append(chunks, output[start:])

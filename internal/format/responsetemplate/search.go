@@ -77,7 +77,8 @@ func (s *search) take(text string) []int {
 
 // advance moves past a character, or past the end if its size is 0.
 func (s *search) advance(size int) {
-	if s.pos += size; size == 0 {
+	s.pos += size
+	if size == 0 {
 		s.pos = nowhere
 	}
 }

@@ -18,7 +18,8 @@ type transform struct {
 
 func loadTransform(k keys, f *field) transform {
 	t := transform{each: k.flag("transform_each", false)}
-	if t.shape = k.object.Get("transform"); !t.shape.Given() {
+	t.shape = k.object.Get("transform")
+	if !t.shape.Given() {
 		if t.each {
 			k.failf("transform_each", "needs a transform")
 		}

@@ -21,7 +21,8 @@ func Alternatives(root chat.Value) []chat.Value {
 		if len(s.Get(keyword).Items()) == 0 {
 			keyword = "oneOf"
 		}
-		switch steps++; {
+		steps++
+		switch {
 		case steps > 4*maxAlternatives:
 		case s.Get("$ref").Given():
 			split(merged(s.Without("$ref"), Resolve(root, s.Get("$ref").Text())))
@@ -33,7 +34,8 @@ func Alternatives(root chat.Value) []chat.Value {
 			all = append(all, s)
 		}
 	}
-	if split(root); steps == 1 || steps > 4*maxAlternatives || len(all) > maxAlternatives {
+	split(root)
+	if steps == 1 || steps > 4*maxAlternatives || len(all) > maxAlternatives {
 		return []chat.Value{root}
 	}
 	for i, s := range all {

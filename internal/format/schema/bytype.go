@@ -36,7 +36,8 @@ func ByType(root, s chat.Value) []Typed {
 			all = append(all, splitTypes(root, s)...)
 		}
 	}
-	if visit(s); all == nil {
+	visit(s)
+	if all == nil {
 		return anyValue()
 	}
 	return all
@@ -57,7 +58,8 @@ func splitTypes(root, s chat.Value) []Typed {
 			kept := slices.DeleteFunc(slices.Clone(enum.Items()), func(v chat.Value) bool {
 				return v.Kind().String() != name && (name != "integer" || v.Kind() != chat.KindNumber)
 			})
-			if narrowed = narrowed.With("enum", chat.Array(kept...)); len(kept) == 0 {
+			narrowed = narrowed.With("enum", chat.Array(kept...))
+			if len(kept) == 0 {
 				continue
 			}
 		}

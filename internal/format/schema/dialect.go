@@ -22,7 +22,8 @@ func Judgeable(s chat.Value) (chat.Value, []Unjudged) {
 	var all []Unjudged
 	return Rewrite(s, func(part chat.Value, pointer string) chat.Value {
 		drop := func(keyword, reason string) {
-			part, all = part.Without(keyword), append(all, Unjudged{keyword, pointer, reason})
+			part = part.Without(keyword)
+			all = append(all, Unjudged{keyword, pointer, reason})
 		}
 		if source := part.Get("pattern"); source.Kind() == chat.KindString {
 			if _, err := CompilePattern(source.Text()); err != nil {

@@ -209,7 +209,8 @@ func Detach(root, s chat.Value) chat.Value {
 		needsRoot = true
 		return "#/$defs/" + copyName + ref[1:]
 	}
-	if s = mapRefs(s, repoint); needsRoot {
+	s = mapRefs(s, repoint)
+	if needsRoot {
 		s = s.With("$defs", s.Get("$defs").With(copyName, mapRefs(root.Without("$defs", "definitions"), repoint)))
 	}
 	return s

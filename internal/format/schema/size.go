@@ -26,7 +26,8 @@ func checkSize(root chat.Value) error {
 func (z *sizer) check(v chat.Value) error {
 	children := v.Items()
 	if v.Kind() == chat.KindObject {
-		if z.objects++; z.objects > maxObjects {
+		z.objects++
+		if z.objects > maxObjects {
 			return fmt.Errorf("the schema has more than the limit of %d objects", maxObjects)
 		}
 		if z.ways(v) > maxWays {

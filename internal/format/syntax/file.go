@@ -88,7 +88,8 @@ func checkFields(v chat.Value, t reflect.Type, path string) error {
 	var types []reflect.Type
 	for _, field := range reflect.VisibleFields(t) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-			names, types = append(names, name), append(types, field.Type)
+			names = append(names, name)
+			types = append(types, field.Type)
 		}
 	}
 	for _, m := range v.Members() {

@@ -11,7 +11,8 @@ func Chunks(ids, lengths []int) ([][]int, error) {
 		if n <= 0 || n > len(rest) {
 			break
 		}
-		chunks, rest = append(chunks, rest[:n]), rest[n:]
+		chunks = append(chunks, rest[:n])
+		rest = rest[n:]
 	}
 	if len(rest) > 0 || len(chunks) != len(lengths) {
 		return nil, fmt.Errorf("the chunk lengths do not add up to %d tokens", len(ids))

@@ -98,7 +98,8 @@ func TestPlaybackPicksByToolChoiceAndEncodesAfresh(t *testing.T) {
 	for _, c := range list {
 		var ids []int
 		for chunk, err := range (engine.Playback{Cases: list}).Generate(t.Context(), engine.Request{Chat: *c.Request}) {
-			if ids = append(ids, chunk.IDs...); err != nil {
+			ids = append(ids, chunk.IDs...)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}

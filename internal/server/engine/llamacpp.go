@@ -59,11 +59,13 @@ func (l LlamaCpp) Generate(ctx context.Context, request Request) iter.Seq2[Chunk
 			if len(prompt) > len(request.PromptIDs) {
 				chunk.Cached = nil // later calls count this very generation as cached
 			}
-			prompt, left = append(prompt, chunk.IDs...), left-len(chunk.IDs)
+			prompt = append(prompt, chunk.IDs...)
+			left -= len(chunk.IDs)
 			if left <= 0 && chunk.FinishReason == "" {
 				chunk.FinishReason = "length"
 			}
-			if chunk = cutAtStop(chunk, request.StopIDs); !emit(chunk) || chunk.FinishReason != "" {
+			chunk = cutAtStop(chunk, request.StopIDs)
+			if !emit(chunk) || chunk.FinishReason != "" {
 				return nil
 			}
 			if seed, ok := body.Get("seed").Int(); ok && seed >= 0 {

@@ -42,7 +42,8 @@ func (p Playback) Generate(ctx context.Context, request Request) iter.Seq2[Chunk
 			if request.Sampling.Get("logprobs").Given() {
 				chunk.Logprobs = make([]float64, size)
 			}
-			if ids = ids[size:]; len(ids) == 0 {
+			ids = ids[size:]
+			if len(ids) == 0 {
 				chunk.FinishReason = finish
 			}
 			if !emit(chunk) || len(ids) == 0 {

@@ -70,7 +70,8 @@ func TestOfficialClientOnResponses(t *testing.T) {
 	m := tiny(t)
 	var prompt string
 	client := start(t, serve.Options{Model: m, Engine: engine.Func(func(ctx context.Context, r engine.Request) iter.Seq2[engine.Chunk, error] {
-		if prompt = m.Vocab().Decode(r.PromptIDs); strings.Contains(prompt, "<tool_response>") {
+		prompt = m.Vocab().Decode(r.PromptIDs)
+		if strings.Contains(prompt, "<tool_response>") {
 			return tokenByToken(t, m, thoughtThenSum)(ctx, r)
 		}
 		return tokenByToken(t, m, thoughtAndCall)(ctx, r)

@@ -71,7 +71,8 @@ func (d *decoder) read(chunk engine.Chunk) step {
 		if len(chunk.Logprobs) == len(chunk.IDs) {
 			chance = max(chunk.Logprobs[i], -9999) // JSON has no infinity
 		}
-		d.ids, d.chances = append(d.ids, id), append(d.chances, chance)
+		d.ids = append(d.ids, id)
+		d.chances = append(d.chances, chance)
 	}
 	if chunk.Cached != nil {
 		d.cached = *chunk.Cached

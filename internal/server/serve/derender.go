@@ -57,7 +57,8 @@ func (s *Server) readParsing(body chat.Value) (p parsing, err error) {
 	}
 	if count := body.Get("prompt_tokens"); count.Given() {
 		var ok bool
-		if p.promptTokens, ok = count.Int(); !ok || p.promptTokens < 0 {
+		p.promptTokens, ok = count.Int()
+		if !ok || p.promptTokens < 0 {
 			return p, invalid("prompt_tokens: want an integer from 0")
 		}
 	}
@@ -166,7 +167,9 @@ func (s *Server) derenderChunk(x *exchange, body chat.Value, p parsing) error {
 	for _, chunk := range chunks {
 		index, _ := generated.Get("choices").Items()[0].Get("index").Int()
 		choice, _ := streamedChoice(index, d.read(chunk))
-		choices, state.RoleSent, state.IDs = append(choices, choice), true, append(state.IDs, chunk.IDs...)
+		choices = append(choices, choice)
+		state.RoleSent = true
+		state.IDs = append(state.IDs, chunk.IDs...)
 		if len(chunk.IDs) > 0 {
 			state.Lengths = append(state.Lengths, len(chunk.IDs))
 		}
@@ -199,7 +202,8 @@ func (s *Server) readState(v chat.Value) (state streamState, err error) {
 	sum := 0
 	for _, length := range v.Get("output_chunk_lens").Items() {
 		n, _ := length.Int() // anything else counts as 0, which is refused below
-		state.Lengths, sum = append(state.Lengths, n), sum+n
+		state.Lengths = append(state.Lengths, n)
+		sum += n
 	}
 	if sum != len(state.IDs) ||
 		slices.ContainsFunc(state.Lengths, func(n int) bool { return n <= 0 || n > len(state.IDs) }) {

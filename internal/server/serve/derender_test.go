@@ -39,7 +39,8 @@ func TestStreamedDerenderCarriesItsState(t *testing.T) {
 	send := func(chunk string) chat.Value {
 		answer := s.post(derenderRoute, `"stream": true, "prompt_tokens": 5, "chat_request": `+request, `"prompt_token_ids": `+prompt,
 			`"stream_state": `+state, `"generate_chunk": `+chunk)
-		state, chunks = answer.Get("stream_state").String(), append(chunks, answer.Get("chunk"))
+		state = answer.Get("stream_state").String()
+		chunks = append(chunks, answer.Get("chunk"))
 		for _, choice := range answer.Get("chunk").Get("choices").Items() {
 			if choice.Get("delta").Get("role").Given() {
 				roles++

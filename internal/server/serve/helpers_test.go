@@ -72,12 +72,14 @@ func ending(t testing.TB, m *model.Model, reason string, pieces ...string) engin
 			for i, piece := range pieces {
 				chunk := engine.Chunk{IDs: encode(t, m, piece)}
 				if i == len(pieces)-1 {
-					if chunk.FinishReason = reason; reason == "stop" {
+					chunk.FinishReason = reason
+					if reason == "stop" {
 						chunk.IDs = append(chunk.IDs, m.StopIDs()[0])
 					}
 				}
 				for range chunk.IDs {
-					chunk.Logprobs, written = append(chunk.Logprobs, -float64(written)), written+1
+					chunk.Logprobs = append(chunk.Logprobs, -float64(written))
+					written++
 				}
 				if !yield(chunk, nil) {
 					return
@@ -194,7 +196,8 @@ func joined(t testing.TB, events []chat.Value) chat.Value {
 			if err := delta.UnmarshalJSON([]byte(piece.Get("delta").String())); err != nil {
 				t.Error(err)
 			}
-			if deltas = append(deltas, delta); piece.Get("finish_reason").Given() {
+			deltas = append(deltas, delta)
+			if piece.Get("finish_reason").Given() {
 				choice = choice.With("finish_reason", piece.Get("finish_reason"))
 			}
 		}

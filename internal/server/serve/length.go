@@ -30,7 +30,8 @@ func (s *Server) refuseOverlong(request chat.Request) error {
 		}
 		var ids []int
 		ids, err = s.options.Model.Encode(text[:end])
-		if count, text = count+len(ids)-borderTokens, text[end:]; count > limit {
+		count, text = count+len(ids)-borderTokens, text[end:]
+		if count > limit {
 			return s.tooLong(fmt.Sprint("more than ", count))
 		}
 	}

@@ -108,7 +108,8 @@ func (s *Server) generate(ctx context.Context, j *job, each func(step)) (*decode
 		if d.finish != "" {
 			j.turn.Record(d.message(), d.replayableIDs())
 		}
-		if each(step); d.finish != "" {
+		each(step)
+		if d.finish != "" {
 			return d, nil
 		}
 	}

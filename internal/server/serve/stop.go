@@ -28,11 +28,13 @@ func (g *stopGate) pass(ids []int, last bool) (passed []int, taken int) {
 	for i, id := range ids {
 		g.held = append(g.held, id)
 		if slices.Contains(g.model.StopIDs(), id) { // its text is no part of the output
-			passed, g.held = append(passed, g.held...), nil
+			passed = append(passed, g.held...)
+			g.held = nil
 			continue
 		}
 		if slices.Contains(g.ids, id) {
-			if g.hit = true; !g.keep {
+			g.hit = true
+			if !g.keep {
 				g.held = g.held[:len(g.held)-1]
 			}
 			return append(passed, g.held...), i + 1
@@ -42,7 +44,8 @@ func (g *stopGate) pass(ids []int, last bool) (passed []int, taken int) {
 		offset := 0
 		for len(g.held) > 0 && offset+len(v.Text(g.held[0])) <= certain {
 			offset += len(v.Text(g.held[0]))
-			passed, g.held = append(passed, g.held[0]), g.held[1:]
+			passed = append(passed, g.held[0])
+			g.held = g.held[1:]
 		}
 		if g.hit {
 			return append(passed, g.spell(text[offset:certain])...), i + 1

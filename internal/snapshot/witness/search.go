@@ -71,7 +71,8 @@ func (s *search) run() ([]Witness, error) {
 				key = state{next.allowed, next.trail}
 			}
 			if _, known := seen[key]; !known && next.depth <= deepest {
-				seen[key], queue = next.ids, append(queue, next)
+				seen[key] = next.ids
+				queue = append(queue, next)
 			}
 		}
 	}
@@ -186,7 +187,8 @@ func (s *search) moves(from place) (moves [][]int) {
 			kind = "digit"
 		}
 		if !kinds[kind] {
-			kinds[kind], single = true, append(single, []int{s.bytes[b]})
+			kinds[kind] = true
+			single = append(single, []int{s.bytes[b]})
 		}
 	}
 	return append(single, moves...)
@@ -242,12 +244,14 @@ func (s *search) follow(side int, ids []int) {
 		return
 	}
 	s.finishes++
-	if ids = s.finish(s.guides[side], ids); ids == nil {
+	ids = s.finish(s.guides[side], ids)
+	if ids == nil {
 		return
 	}
 	admitted, err := s.judges[side].Admits(ids)
 	alsoByOther, otherErr := s.judges[1-side].Admits(ids)
-	if s.err = cmp.Or(s.err, err, otherErr); admitted && !alsoByOther && utf8.ValidString(s.vocab.Decode(ids)) {
+	s.err = cmp.Or(s.err, err, otherErr)
+	if admitted && !alsoByOther && utf8.ValidString(s.vocab.Decode(ids)) {
 		s.found = append(s.found, Witness{ids, side == 1})
 	}
 }
@@ -263,11 +267,15 @@ func (s *search) finish(c *grammarwalk.Cursor, ids []int) []int {
 		key := state{at.allowed, at.trail}
 		if strings.IndexByte(at.allowed, stop) >= 0 {
 			return append(at.ids, s.stops[0])
-		} else if places++; places > afterFirst {
+		}
+		places++
+		if places > afterFirst {
 			return nil
-		} else if seen[key] { // a count may have to run out
+		}
+		if seen[key] { // a count may have to run out
 			at.ids = s.filled(c, at.ids)
-			if key.allowed = s.allowedBy(c, at.ids); seen[key] {
+			key.allowed = s.allowedBy(c, at.ids)
+			if seen[key] {
 				return nil
 			}
 			at.allowed = key.allowed

@@ -46,16 +46,19 @@ func Parse(words []string) (*Command, error) {
 		words = words[1:]
 	}
 	for len(words) > 0 && assignment.MatchString(words[0]) {
-		c.env, words = append(c.env, words[0]), words[1:]
+		c.env = append(c.env, words[0])
+		words = words[1:]
 	}
 	if len(words) == 0 || words[0] == "" {
 		return nil, errors.New("no command follows --")
 	}
 	for i, word := range words {
-		if c.container = containerProgram.MatchString(filepath.Base(word)); c.container {
+		c.container = containerProgram.MatchString(filepath.Base(word))
+		if c.container {
 			break
 		}
-		if c.kind, c.own = kindAt(words[i:]); c.kind != nil {
+		c.kind, c.own = kindAt(words[i:])
+		if c.kind != nil {
 			c.known, c.program = true, slices.Clone(words[:i+c.own])
 			return c, c.readKnown(words[i+c.own:])
 		}
@@ -183,7 +186,8 @@ func (c *Command) readOther(words []string) error {
 	}
 	c.kind = &kind{name: filepath.Base(words[0]), way: renderRoutes, port: 8000, ready: "/v1/models"}
 	if strings.Contains(line, "{model}") {
-		if c.kind.way = folderPuppet; wantsGGUF.MatchString(line) {
+		c.kind.way = folderPuppet
+		if wantsGGUF.MatchString(line) {
 			c.kind.way = ggufPuppet
 		}
 	}
@@ -230,7 +234,8 @@ func (c *Command) printableFlags() []flag {
 
 func (c *Command) publicProgram() []string {
 	words := slices.Clone(c.program[len(c.program)-c.own:])
-	if words[0] = filepath.Base(words[0]); words[0] == "-m" {
+	words[0] = filepath.Base(words[0])
+	if words[0] == "-m" {
 		return append([]string{"python"}, words...)
 	}
 	return words

@@ -22,7 +22,8 @@ func splitFlags(words []string) (flags []flag) {
 	for _, word := range words {
 		if flagName.MatchString(word) {
 			name, value, joined := strings.Cut(word, "=")
-			if flags = append(flags, flag{name: name, joined: joined}); !joined {
+			flags = append(flags, flag{name: name, joined: joined})
+			if !joined {
 				continue
 			}
 			word = value

@@ -65,7 +65,8 @@ func (s *instance) restart() error {
 	if s.restarts >= maxRestarts {
 		return fmt.Errorf("%w: %s has died %d times", frontend.ErrUnavailable, s.kind.name, s.restarts)
 	}
-	if s.restarts++; s.options.Log != nil {
+	s.restarts++
+	if s.options.Log != nil {
 		fmt.Fprintf(s.options.Log, "%s ended with %s; starting it again\n", s.kind.name, s.process.State())
 	}
 	if err := s.run(); err != nil {

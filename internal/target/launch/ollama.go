@@ -29,7 +29,8 @@ type modelfile struct {
 func (c *Command) readOllama(words []string) error {
 	verb := &c.program[len(c.program)-1]
 	runs := *verb == "run"
-	if *verb, c.weights = "serve", ""; !runs {
+	*verb, c.weights = "serve", ""
+	if !runs {
 		return nil
 	}
 	at := slices.IndexFunc(words, func(word string) bool { return !strings.HasPrefix(word, "-") })

@@ -79,7 +79,8 @@ func New(m *model.Model) (*Puppet, error) {
 			return nil, err
 		}
 		if slices.Equal(ids[min(1, len(ids)):], []int{token.ID, token.ID}) {
-			if words = append(words, token); len(words) == 1<<maxDigitBits {
+			words = append(words, token)
+			if len(words) == 1<<maxDigitBits {
 				break
 			}
 		}

@@ -146,7 +146,8 @@ func (p *Player) judge(
 		played.Followed = errors.Is(err, frontend.ErrRefused) // no grammar had a say
 		return played, err
 	}
-	if played.Written, played.Followed = written(p.model.Vocab(), s, played); played.Followed {
+	played.Written, played.Followed = written(p.model.Vocab(), s, played)
+	if played.Followed {
 		p.evidence.add(s, played, true)
 	} else if len(played.Written) == 0 || played.Written[0] != s.IDs[0] || s.Request.ResponseSchema().Given() {
 		err = p.checkPlace(ctx, s, stage, played.PromptTokens)

@@ -97,7 +97,8 @@ func (s *server) generate(rendered frontend.Rendered, limit int) (ids []int, fin
 		for s.forbids != nil && s.forbids(v.Decode(ids), v.Text(id)) || matcher != nil && !must(matcher.Accept(id)) {
 			id = (id + 1) % v.Size()
 		}
-		if ids = append(ids, id); slices.Contains(s.model.StopIDs(), id) {
+		ids = append(ids, id)
+		if slices.Contains(s.model.StopIDs(), id) {
 			return ids, "stop"
 		}
 	}

@@ -71,7 +71,8 @@ func written(v *vocab.Vocab, s script.Script, played script.Played) (ids []int, 
 		if n == 0 {
 			other, known := token.id, token.id >= 0
 			if !known {
-				if other, known = v.Lookup(token.text); !known {
+				other, known = v.Lookup(token.text)
+				if !known {
 					other = -1
 				}
 			}

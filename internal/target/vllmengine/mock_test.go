@@ -179,7 +179,8 @@ func (m *mock) writeEvents(w http.ResponseWriter, outputs []engineOutput) (finis
 		if !m.hidesIDs {
 			choice = choice.With("token_ids", chat.ArrayOf(o.IDs, chat.Int))
 		}
-		if finished = o.Finish != nil; finished {
+		finished = o.Finish != nil
+		if finished {
 			choice = choice.With("finish_reason", chat.String([]string{"stop", "length", "abort"}[*o.Finish]))
 		}
 		if o.StopReason != nil {

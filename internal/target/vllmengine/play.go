@@ -50,7 +50,8 @@ func (f *FrontEnd) learnMerging(ctx context.Context) error {
 		Stream: true, ChunkLengths: slices.Repeat([]int{1}, len(ids)),
 	}
 	played, err := f.play(ctx, s, false)
-	if f.merges = !played.Chunked; errors.Is(err, frontend.ErrUnavailable) {
+	f.merges = !played.Chunked
+	if errors.Is(err, frontend.ErrUnavailable) {
 		return err
 	}
 	return ctx.Err() // any other failure is for a check to report
@@ -73,7 +74,8 @@ func (f *FrontEnd) play(ctx context.Context, s script.Script, inStep bool) (scri
 	if p.chunks, err = tokens.Chunks(s.IDs, lengths); err != nil {
 		return script.Played{}, fmt.Errorf("%w: %w", frontend.ErrRefused, err)
 	}
-	if p.echoes = s.Stream && s.Route == openai.ChatRoute && !requests.HidesReasoning(s.Request); p.echoes {
+	p.echoes = s.Stream && s.Route == openai.ChatRoute && !requests.HidesReasoning(s.Request)
+	if p.echoes {
 		body = body.With("return_token_ids", chat.Bool(true))
 	}
 	post := func(ctx context.Context, route string, body chat.Value) ([]chat.Value, error) {
@@ -121,13 +123,16 @@ func (p *playback) generate(ctx context.Context, r request, send sender) {
 	var chunks [][]int
 	for _, chunk := range p.chunks {
 		n := min(len(chunk), len(written))
-		if chunks, written = append(chunks, written[:n]), written[n:]; len(written) == 0 {
+		chunks = append(chunks, written[:n])
+		written = written[n:]
+		if len(written) == 0 {
 			break
 		}
 	}
 	for sent, echoes := 0, p.echoes; p.inStep && len(chunks) > 1; chunks = chunks[1:] {
 		send(chunks[:1], "")
-		if sent += len(chunks[0]); echoes {
+		sent += len(chunks[0])
+		if echoes {
 			echoes = p.await(ctx, sent)
 		} else {
 			time.Sleep(stepTime)

@@ -100,7 +100,8 @@ func TestAnAbortEndsAGeneration(t *testing.T) {
 		<-ctx.Done()
 		close(aborted)
 	})
-	if <-aborted; !errors.Is(err, context.Canceled) || f.link.Load().ctx.Err() != nil {
+	<-aborted
+	if !errors.Is(err, context.Canceled) || f.link.Load().ctx.Err() != nil {
 		t.Errorf("got %v, and the link has %v", err, f.link.Load().ctx.Err())
 	}
 }

@@ -112,8 +112,10 @@ func (f format) places(text string) (places []int) {
 			if next < 0 {
 				break
 			}
-			if at += next; f.marked || callLike.MatchString(text[at:min(len(text), at+160)]) {
-				if n++; !inCode(text[:at]) {
+			at += next
+			if f.marked || callLike.MatchString(text[at:min(len(text), at+160)]) {
+				n++
+				if !inCode(text[:at]) {
 					places = append(places, at)
 				}
 			}

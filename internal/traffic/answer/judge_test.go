@@ -37,7 +37,8 @@ func (l logged) exchange(t *testing.T) *traffic.Exchange {
 		if !hasID {
 			id, name = fmt.Sprint("c", i), header
 		}
-		message.ToolCalls, finish = append(message.ToolCalls, chat.ToolCall{ID: id, Name: name, Arguments: arguments}), "tool_calls"
+		message.ToolCalls = append(message.ToolCalls, chat.ToolCall{ID: id, Name: name, Arguments: arguments})
+		finish = "tool_calls"
 	}
 	tools := fmt.Sprintf(moor, fmt.Sprintf(`"strict":%v,`, l.strict)) + `,{"type":"function","function":{"name":"ping"}}`
 	line := fmt.Sprintf(`{"request":{"tools":[%s]%s},"response":{"choices":[{"message":%s,"finish_reason":%q}],`+

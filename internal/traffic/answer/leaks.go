@@ -118,7 +118,8 @@ func (j *Judge) findCall(e *traffic.Exchange, text string) *leak {
 		return best
 	}
 	if len(own) == 1 {
-		if best = bestLeak(shippedFormats(), e, text); best != nil && best.calls != nil {
+		best = bestLeak(shippedFormats(), e, text)
+		if best != nil && best.calls != nil {
 			best.slip = "it is in the format of another family"
 			return best
 		}
@@ -127,7 +128,8 @@ func (j *Judge) findCall(e *traffic.Exchange, text string) *leak {
 		return nil
 	}
 	if block := fenced.FindStringSubmatch(text); block != nil {
-		if best = bestLeak(shippedFormats(), e, block[1]); best != nil && best.at == 0 &&
+		best = bestLeak(shippedFormats(), e, block[1])
+		if best != nil && best.at == 0 &&
 			namedIn(e.Request, block[1]) != "" {
 			best.slip = "it stands in a block of code"
 			return best

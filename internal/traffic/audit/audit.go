@@ -58,7 +58,8 @@ func Run(ctx context.Context, log traffic.Log, m *model.Model) (Audit, error) {
 		if err != nil {
 			return result, err
 		}
-		if files.Note(j.Answer); result.Counts.Add(j.Answer) {
+		files.Note(j.Answer)
+		if result.Counts.Add(j.Answer) {
 			result.Examples = append(result.Examples, j.exchange)
 		}
 	}
@@ -69,7 +70,8 @@ func Run(ctx context.Context, log traffic.Log, m *model.Model) (Audit, error) {
 func AnswerOf(e *traffic.Exchange) report.Answer {
 	a := report.Answer{File: e.File, Line: e.Line, Where: e.String(), Problem: e.Problem, Skip: e.Skip}
 	a.Model, a.Server = e.Model, e.Server
-	if a.Delivery = "whole"; e.Streamed {
+	a.Delivery = "whole"
+	if e.Streamed {
 		a.Delivery = "streamed"
 	}
 	for _, call := range e.Message.ToolCalls {
@@ -84,7 +86,8 @@ func WithOutput(a report.Answer, check string, output written.Output, err error)
 		a.Skip = err.Error()
 		return a
 	}
-	if a.Losses = losses(check, output.Faults); output.Case.Message != nil {
+	a.Losses = losses(check, output.Faults)
+	if output.Case.Message != nil {
 		for _, call := range output.Case.Message.ToolCalls {
 			a.Tools = append(a.Tools, call.Name)
 		}

@@ -33,7 +33,8 @@ func CoverageOf(results []finding.Result) Coverage {
 				continue
 			}
 			// The simplest case comes first, and its reason is the one that holds for the rest.
-			if seen.Tried, seen.Why = true, cmp.Or(seen.Why, result.Skipped); result.Skipped == "" {
+			seen.Tried, seen.Why = true, cmp.Or(seen.Why, result.Skipped)
+			if result.Skipped == "" {
 				judged[result.Case] = true
 			}
 		}

@@ -73,7 +73,8 @@ func TestStream(t *testing.T) {
 	} {
 		var got []string
 		for v, err := range answering(t, 200, body).Stream(t.Context(), "/x", chat.Object()) {
-			if got = append(got, v.String()); err != nil {
+			got = append(got, v.String())
+			if err != nil {
 				got[len(got)-1] = err.Error()
 			}
 		}
@@ -109,7 +110,8 @@ func TestAServerThatNamesAWaitIsTriedAgainAfterIt(t *testing.T) {
 	for wait, wantTries := range map[string]int{"1": 2, "": 1, "3600": 1, time.Now().Add(time.Hour).UTC().Format(http.TimeFormat): 1} {
 		var tries []time.Time
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-			if tries = append(tries, time.Now()); len(tries) == 1 {
+			tries = append(tries, time.Now())
+			if len(tries) == 1 {
 				w.Header().Set("Retry-After", wait)
 				w.WriteHeader(http.StatusTooManyRequests)
 			}

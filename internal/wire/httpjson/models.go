@@ -26,7 +26,8 @@ func (s Server) Model(ctx context.Context, name, chosen string) (chat.Value, err
 		if id == "" {
 			continue
 		}
-		ids, entries = append(ids, id), append(entries, entry)
+		ids = append(ids, id)
+		entries = append(entries, entry)
 		if strings.EqualFold(path.Base(id), path.Base(name)) ||
 			strings.EqualFold(path.Base(entry.Get("root").Text()), path.Base(name)) {
 			alike = append(alike, entry)

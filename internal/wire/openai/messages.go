@@ -126,7 +126,8 @@ func readMessagesStream(events []chat.Value) (Answer, error) {
 			a.readUsage(e.Get("usage"))
 		}
 	}
-	if a.Message = chat.Join(a.Deltas); a.FinishReason == "" {
+	a.Message = chat.Join(a.Deltas)
+	if a.FinishReason == "" {
 		return a, errors.New("the stream ends without a stop_reason")
 	}
 	return a, nil

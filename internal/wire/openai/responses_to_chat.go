@@ -80,7 +80,8 @@ func decodeInput(input chat.Value) ([]chat.Message, error) {
 	}
 	messages := make([]chat.Message, len(turns))
 	for i, items := range turns {
-		if messages[i] = items[0]; items[0].Role == "assistant" {
+		messages[i] = items[0]
+		if items[0].Role == "assistant" {
 			messages[i] = joinItems(items)
 		}
 	}

@@ -35,11 +35,13 @@ func (p *printer) value(v chat.Value, newline string, path []string) {
 		before, closer = "{", "}"
 	}
 	for _, item := range v.Items() {
-		p.out, before = append(p.out, before+inner...), ","
+		p.out = append(p.out, before+inner...)
+		before = ","
 		p.value(item, inner, append(path, ""))
 	}
 	for _, m := range v.Members() {
-		p.out, before = append(p.out, before+inner+chat.String(m.Key).String()+": "...), ","
+		p.out = append(p.out, before+inner+chat.String(m.Key).String()+": "...)
+		before = ","
 		p.value(m.Value, inner, append(path, m.Key))
 	}
 	p.out = append(p.out, newline+closer...)

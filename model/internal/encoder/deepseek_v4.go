@@ -105,7 +105,8 @@ func (v v4) turns(c Conversation) ([]turn, error) {
 	for i := 0; i < len(c.Messages); i++ {
 		switch m := c.Messages[i]; m.Role {
 		case "assistant":
-			turns, calls = append(turns, turn{m, false}), m.ToolCalls
+			turns = append(turns, turn{m, false})
+			calls = m.ToolCalls
 		case "system", "developer":
 			turns = append(turns, turn{m, m.Role == "developer" || (v41 && i > 0)})
 		case "user", "tool":

@@ -112,7 +112,8 @@ func (r repository) cached() (dir string, lacking []string) {
 	if listed && !modified(r.refPath()).After(modified(r.listingPath())) && exists(r.snapshot(ours.Commit)) {
 		commit = ours.Commit // we have seen the hub since Python's client did
 	}
-	if dir = r.snapshot(commit); !safeName.MatchString(commit) || !exists(dir) {
+	dir = r.snapshot(commit)
+	if !safeName.MatchString(commit) || !exists(dir) {
 		return "", nil
 	}
 	var pythons struct{ Files map[string]any }

@@ -190,7 +190,8 @@ func TestOnlyAnAbsentModelIsNotFound(t *testing.T) {
 			w.WriteHeader(c.status)
 			return true
 		})
-		if wantError(t, c.want, c.notFound); int(tries.Load()) != c.tries {
+		wantError(t, c.want, c.notFound)
+		if int(tries.Load()) != c.tries {
 			t.Errorf("%+v: %d tries", c, tries.Load())
 		}
 	}

@@ -64,7 +64,8 @@ func (a *alphabet) encode(text string) []int {
 		if n == 0 {
 			id, n = int(text[0]), 1
 		}
-		ids, text = append(ids, id), text[n:]
+		ids = append(ids, id)
+		text = text[n:]
 	}
 	return ids
 }

@@ -74,7 +74,8 @@ func (d *draft) readKeyedCall(text, tool string) (before, after string, ok bool)
 	}
 	if quote, assigns := strings.CutPrefix(toString, ":"); strings.HasSuffix(toKey, "{") && assigns && quote != "" {
 		c.NameEnd, c.StringQuote, d.Grammar.Arguments = strings.TrimSuffix(toKey, "{"), quote, "gemma"
-		if c.QuoteAll = toNumber == toString; c.QuoteAll {
+		c.QuoteAll = toNumber == toString
+		if c.QuoteAll {
 			d.Grammar.Arguments = syntax.PythonLiterals
 		}
 		after, ok = strings.CutPrefix(after, toNumber[1:]+"}")

@@ -117,7 +117,8 @@ func (d *draft) readLead(read callReader, f frame) {
 	open, rest, _ := strings.Cut(d.withoutIDs(t), content)
 	calls := d.Calls
 	before, _, callsFollow := read(rest, firstTool)
-	if d.Calls = calls; !ok || !callsFollow {
+	d.Calls = calls
+	if !ok || !callsFollow {
 		return
 	}
 	lead := strings.TrimSuffix(before, strings.TrimPrefix(f.before, calls.BareLead))
@@ -125,7 +126,8 @@ func (d *draft) readLead(read callReader, f frame) {
 		lead = strings.TrimPrefix(lead, d.Content.Close)
 	}
 	d.Calls.Lead = lead
-	if open = strings.TrimSpace(open); open != "" && open != strings.TrimSpace(d.Content.Open) {
+	open = strings.TrimSpace(open)
+	if open != "" && open != strings.TrimSpace(d.Content.Open) {
 		d.Framing = append(d.Framing, open)
 	}
 }
@@ -148,7 +150,8 @@ func (d *draft) readTrigger(one turn) error {
 	if c.Section != nil {
 		opening = c.Section.Open + c.Open
 	}
-	if c.Trigger = d.alphabet.marker(opening); c.Trigger != "" {
+	c.Trigger = d.alphabet.marker(opening)
+	if c.Trigger != "" {
 		return nil
 	}
 	object, _, _ := strings.Cut(string(c.JSON), "$")

@@ -35,7 +35,8 @@ func (a *alphabet) pieces(text string) []string {
 		if piece == "" {
 			piece = word.FindString(text)
 		}
-		pieces, text = append(pieces, piece), text[len(piece):]
+		pieces = append(pieces, piece)
+		text = text[len(piece):]
 	}
 	return pieces
 }
@@ -73,7 +74,8 @@ func around(text string, marks ...string) ([]string, bool) {
 		if !found {
 			return nil, false
 		}
-		parts, text = append(parts, before), after
+		parts = append(parts, before)
+		text = after
 	}
 	return append(parts, text), true
 }

@@ -41,13 +41,15 @@ func trace(m *xgrammar.Matcher, ids []int32, resp *Response) error {
 			if err != nil {
 				return err
 			}
-			view, resp.Views = len(resp.Views), append(resp.Views, View{choices, mask})
+			view = len(resp.Views)
+			resp.Views = append(resp.Views, View{choices, mask})
 			if len(choices.Next) > maxBranches {
 				wide[key] = view
 			}
 		}
 		accepted, err := m.Accept(id)
-		if resp.Steps = append(resp.Steps, Step{view, accepted}); !accepted {
+		resp.Steps = append(resp.Steps, Step{view, accepted})
+		if !accepted {
 			return err
 		}
 	}

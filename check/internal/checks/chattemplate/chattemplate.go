@@ -25,7 +25,9 @@ func plan(p *pass.Pass) ([]pass.Job, error) {
 	of := map[*corpus.Example]*conversation{}
 	for _, c := range conversations(p.Corpus) {
 		e := &corpus.Example{Name: "conversation/" + c.name, Request: c.request, Trigger: c.name, Base: simpler}
-		examples, simpler, of[e] = append(examples, e), e, c
+		examples = append(examples, e)
+		simpler = e
+		of[e] = c
 	}
 	begin := func(e *corpus.Example) (*generation.Generation, error) {
 		return &generation.Generation{Example: e, Vocab: p.Vocab, Request: e.Request}, nil

@@ -79,7 +79,8 @@ func gapsOf(vendor, edit reading) (gaps []gap, ok bool) {
 		g := gap{before: rest.before, after: places[word]}
 		g.vendor, rest.vendor, _ = strings.Cut(rest.vendor, word)
 		g.edit, rest.edit, _ = strings.Cut(rest.edit, word)
-		gaps, rest.before = append(gaps, g), g.after
+		gaps = append(gaps, g)
+		rest.before = g.after
 	}
 	return append(gaps, rest), true
 }

@@ -171,7 +171,8 @@ func (r reading) orderFlaws() []flaw {
 	for i, p := range r.pieces {
 		switch p.place {
 		case inUser, inAnswer:
-			calls, results = append(calls, p), append(results, p)
+			calls = append(calls, p)
+			results = append(results, p)
 		case inArguments, inLaterCall:
 			calls = append(calls, p)
 		case inResult:

@@ -84,7 +84,8 @@ func chunkings(p *pass.Pass, g *generation.Generation) [][]int {
 func randomChunks(random *rand.Rand, n int) (lengths []int) {
 	for n > 0 {
 		length := 1 + random.IntN(min(n, 8))
-		lengths, n = append(lengths, length), n-length
+		lengths = append(lengths, length)
+		n -= length
 	}
 	return lengths
 }

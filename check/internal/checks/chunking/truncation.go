@@ -56,7 +56,8 @@ func cutsOf(p *pass.Pass, g *generation.Generation) []int {
 	}
 	for _, text := range texts {
 		if i := strings.Index(spelled.Text[at:], text); text != "" && i >= 0 {
-			cuts, at = append(cuts, spelled.Index(at+i)+1), at+i+len(text)
+			cuts = append(cuts, spelled.Index(at+i)+1)
+			at += i + len(text)
 		}
 	}
 	others := lo.RangeFrom(1, len(g.IDs)-1)

@@ -53,7 +53,8 @@ func (r checker) goOn(request chat.Request, n int) ([]routes.Served, chat.Reques
 		if err != nil {
 			return answers, request, err
 		}
-		answers, request = append(answers, a), corpus.Continued(request, a.Message)
+		answers = append(answers, a)
+		request = corpus.Continued(request, a.Message)
 	}
 	return answers, request, nil
 }

@@ -134,7 +134,8 @@ func (r checker) judgeBatch(
 		if err != nil {
 			return err
 		}
-		alone, together = append(alone, want), append(together, got)
+		alone = append(alone, want)
+		together = append(together, got)
 	}
 	same := func(a, b routes.Served) bool { return compare.Show(a.Message) == compare.Show(b.Message) }
 	if !same(alone[0], alone[1]) && same(alone[0], together[1]) && same(alone[1], together[0]) {

@@ -94,7 +94,8 @@ func TestSoundScriptedRoutesPass(t *testing.T) {
 	for only, least := range map[string]int{"values": 10, "chunking": 10, "entry-point-parity": 20, "responses-stream": 11} {
 		results := playOnRoutes(t, only, turns, nil)
 		judged := slices.DeleteFunc(slices.Clone(results), func(r finding.Result) bool { return r.Skipped != "" })
-		if rig.WantSound(t, results); len(judged) < least {
+		rig.WantSound(t, results)
+		if len(judged) < least {
 			t.Errorf("%s judged %d of %d cases, want at least %d", only, len(judged), len(results), least)
 		}
 	}

@@ -26,7 +26,8 @@ func (r checker) playedStreams(simplest func() []finding.Finding) []pass.Job {
 				if known := outcome.HasKind(simplest(), f); known && f.Severity == finding.Error && err == nil {
 					err = outcome.Coveredf("a simpler case of events fails in the same way")
 				} else if !known && !outcome.HasKind(seen, f) {
-					seen, found = append(seen, f), append(found, r.Symptoms(p, f)...)
+					seen = append(seen, f)
+					found = append(found, r.Symptoms(p, f)...)
 				}
 			}
 		}

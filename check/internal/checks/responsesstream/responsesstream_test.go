@@ -124,7 +124,8 @@ func TestResponsesTakesLlamaCppsDialect(t *testing.T) {
 	rig.Server{Model: rig.Tiny(t), Around: streaming(func(events []chat.Value) (dialect []chat.Value) {
 		var late []chat.Value // it closes every item at the end
 		for _, e := range events[:len(events)-1] {
-			switch e = e.Without("output_index", "content_index"); {
+			e = e.Without("output_index", "content_index")
+			switch {
 			case eventIs(e, "reasoning_part", "reasoning_text.done"), e.Get("part").Get("type").Text() == "reasoning_text":
 			case eventIs(e, "output_item.done"):
 				late = append(late, e)

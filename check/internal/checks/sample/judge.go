@@ -67,7 +67,8 @@ func (s *sampler) judgeReply(
 		if slices.Equal(ids, s.base.IDs) {
 			s.keepsContent = strings.Contains(reply.Message.ContentText(), s.base.Message.ContentText())
 		}
-		if f, err = s.judgeMessage(reply.Message); f.Cause == "" && err == nil {
+		f, err = s.judgeMessage(reply.Message)
+		if f.Cause == "" && err == nil {
 			f, err = s.judgeContent(ids, reply.Message)
 		}
 		if f.Cause == "" {

@@ -201,7 +201,8 @@ func (s *sampler) examine(walk grammarwalk.Walk) error {
 	s.shrunk[f.Kind().String()]++
 	tries := s.Tries(target.AnyParser, shrinkTries)
 	walk, err = s.Shrink(walk, func(ids []int) (bool, error) {
-		if tries--; tries < 0 {
+		tries--
+		if tries < 0 {
 			return false, nil
 		}
 		smaller, err := examine(ids)

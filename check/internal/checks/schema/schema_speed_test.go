@@ -27,7 +27,8 @@ func TestLengthLimitSlowsEveryMask(t *testing.T) {
 	})}
 	options := check.Options{Model: m, FrontEnd: slow, Only: []string{"schema"}, Keep: rig.Matching("speed/maxLength"), Tier: "full"}
 	found := rig.WantFinding(t, rig.Run(t, options), finding.Warning, "slow-grammar")
-	if rig.WantText(t, found.Message, "maxLength"); !found.Timing {
+	rig.WantText(t, found.Message, "maxLength")
+	if !found.Timing {
 		t.Error("the finding is not marked as one about timing")
 	}
 	options.FrontEnd = rig.FrontEnd{Model: m}

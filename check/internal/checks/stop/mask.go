@@ -62,7 +62,8 @@ func CompareMasks(t *pass.Trial, g *generation.Generation, start int, m maskedMa
 		}
 		candidates, allowed := append(slices.Clone(always), g.IDs[at]), mask.Count()
 		for range t.Tries(target.RunsXGrammar, maskSamples) {
-			if candidates = append(candidates, random.IntN(t.Vocab.Size())); allowed > 0 {
+			candidates = append(candidates, random.IntN(t.Vocab.Size()))
+			if allowed > 0 {
 				candidates = append(candidates, mask.Nth(random.IntN(allowed)))
 			}
 		}

@@ -60,7 +60,8 @@ func Encode(m *model.Model, file *cases.File) []byte {
 		return c.Message != nil && (len(c.Message.ToolCalls) > 0 || c.Message.ReasoningText() != "")
 	}
 	if m.Family() == nil { // replay can parse the cases only if they are plain text
-		if file.Family = syntax.Plain; slices.ContainsFunc(file.Cases, parsed) {
+		file.Family = syntax.Plain
+		if slices.ContainsFunc(file.Cases, parsed) {
 			file.Family = ""
 		}
 	}
@@ -81,7 +82,8 @@ func AddNew(m *model.Model, path string, list []cases.Case) (added int, err erro
 			for n, name := 2, c.Variant; Free(file, c.Variant) != nil; n++ {
 				c.Variant = fmt.Sprint(name, "-", n)
 			}
-			file.Cases, added = append(file.Cases, c), added+1
+			file.Cases = append(file.Cases, c)
+			added++
 		}
 		return nil
 	})

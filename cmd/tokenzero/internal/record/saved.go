@@ -95,7 +95,8 @@ func (r *reading) addLlamaCpp(v chat.Value) error {
 // generation returns what was read, unless some of the IDs are missing.
 func (r *reading) generation() (Generation, error) {
 	answer, _ := openai.ReadChat(0, r.answers...) // add has reported any error
-	if r.FinishReason = cmp.Or(answer.FinishReason, r.FinishReason); answer.IDs != nil {
+	r.FinishReason = cmp.Or(answer.FinishReason, r.FinishReason)
+	if answer.IDs != nil {
 		r.IDs = answer.IDs
 	}
 	if answer.PromptIDs != nil {

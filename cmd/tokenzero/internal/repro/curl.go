@@ -49,7 +49,8 @@ func (r *Run) askWithCurl(dir string, f finding.Finding, files folder) bool {
 	settings := fmt.Sprintf("url=${TOKENZERO_URL:-%s}\nroute=%s\nalso=%s\ntool=%s",
 		shell.Word(r.publicURL(base)), shell.Word(route), also, shell.Word(expectedTool(f, route)))
 	files["run.sh"] = strings.Replace(askScript, "url='' route='' also='' tool=''", settings, 1)
-	if files["actual.txt"] = f.Message; also == "failure" { // asking again might kill the server
+	files["actual.txt"] = f.Message
+	if also == "failure" { // asking again might kill the server
 		return true
 	}
 	if files.write(dir) != nil {

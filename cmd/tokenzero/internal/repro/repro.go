@@ -83,7 +83,8 @@ func (r *Run) saveFolder(dir string, f finding.Finding) error {
 	asks := r.askWithCurl(dir, f, files)
 	if !asks {
 		files["run.sh"], files["actual.txt"], files["proof.json"] = r.rerunScript(f), cmp.Or(f.Actual, f.Message), ""
-		if files["request.json"] = ""; f.Repro.Request.Given() {
+		files["request.json"] = ""
+		if f.Repro.Request.Given() {
 			files["request.json"] = f.Repro.Request.String()
 		}
 	}

@@ -67,14 +67,16 @@ func (r *Run) rerun(f finding.Finding, more ...string) (l line) {
 	if !r.Traffic {
 		l.add("--only", f.Check, "--run", "^"+regexp.QuoteMeta(f.Case)+"$")
 	}
-	if l.add(more...); r.Command != nil {
+	l.add(more...)
+	if r.Command != nil {
 		l.addServer(r.Command.Words())
 	}
 	return l
 }
 
 func (l *line) addServer(words []string) {
-	if l.add("--"); words == nil {
+	l.add("--")
+	if words == nil {
 		l.words = append(l.words, "sh", "-c", l.variable("command"))
 	}
 	flag := "server-model"

@@ -21,7 +21,8 @@ func TestTheLineThatRerunsACaseNamesNoPathOrHostOfTheUsers(t *testing.T) {
 	} {
 		run := repro.Run{Args: strings.Fields("check " + given)}
 		got := run.Line(finding.Finding{Check: "values", Case: "one-call"})
-		if want = "tokenzero check " + want + " --only values --run '^one-call$'"; got != want {
+		want = "tokenzero check " + want + " --only values --run '^one-call$'"
+		if got != want {
 			t.Errorf("%s:\n got %s\nwant %s", given, got, want)
 		}
 	}

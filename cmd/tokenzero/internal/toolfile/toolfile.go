@@ -178,7 +178,8 @@ func (f *file) list(items []chat.Value) error {
 		if err == nil && inList[tool.Name] {
 			err = errors.New("an earlier tool has this name")
 		}
-		if inList[tool.Name] = true; err == nil {
+		inList[tool.Name] = true
+		if err == nil {
 			err = f.add(tool)
 		} else if tool.Name == "" {
 			err = fmt.Errorf("%w; %s", err, forms)
@@ -241,7 +242,8 @@ func (f *file) add(tool chat.Tool) error {
 	if tool.Name != name {
 		f.note("the tool %s comes again with another schema, which is checked as %s", name, tool.Name)
 	}
-	f.Tools, f.names[tool.Name] = append(f.Tools, tool), true
+	f.Tools = append(f.Tools, tool)
+	f.names[tool.Name] = true
 	return nil
 }
 

@@ -52,7 +52,8 @@ func Encode(v *vocab.Vocab, text string) []int {
 			spelled, _ := v.SpellBytes(text[:1])
 			id, size = spelled[0], 1
 		}
-		ids, text = append(ids, id), text[size:]
+		ids = append(ids, id)
+		text = text[size:]
 	}
 	return ids
 }

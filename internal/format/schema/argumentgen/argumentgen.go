@@ -59,7 +59,8 @@ func generate(root chat.Value, seed uint64, withVariants bool) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	if root = schema.Modern(root); len(schema.Types(root, root)) == 0 && !root.Equal(chat.Bool(false)) {
+	root = schema.Modern(root)
+	if len(schema.Types(root, root)) == 0 && !root.Equal(chat.Bool(false)) {
 		root = root.With("type", chat.String("object")) // as arguments are; {} or no schema at all gives {}
 	}
 	b := &builder{root: root, random: rand.New(rand.NewPCG(seed, 0))}

@@ -56,7 +56,8 @@ type node struct {
 
 func (b *builder) build(s chat.Value, at place) node {
 	options := branches(b.root, s)
-	if b.built++; len(options) == 0 || at.depth > maxDepth || b.built > maxNodes {
+	b.built++
+	if len(options) == 0 || at.depth > maxDepth || b.built > maxNodes {
 		return node{place: at, value: chat.Null()}
 	}
 	taken := b.choose(len(options), 0)
@@ -147,7 +148,8 @@ func (b *builder) object(n *node) {
 	add := func(key string, s chat.Value) {
 		if n.value.Get(key).IsZero() {
 			child := b.build(s, n.below(key, 0))
-			n.value, n.children = n.value.With(key, child.value), append(n.children, child)
+			n.value = n.value.With(key, child.value)
+			n.children = append(n.children, child)
 		}
 	}
 	required := n.branch.Get("required").Items()

@@ -35,7 +35,8 @@ func Invalidate(validator *schema.Validator, arguments chat.Value, mistake Mista
 	places := 0
 	var visit func(path string, v chat.Value, whole func(chat.Value) chat.Value)
 	visit = func(path string, v chat.Value, whole func(chat.Value) chat.Value) {
-		if places++; places > maxPlaces {
+		places++
+		if places > maxPlaces {
 			return
 		}
 		for _, c := range propose(path, v) {

@@ -20,7 +20,8 @@ func (b *builder) matching(pattern string, least, most int) string {
 	for attempt := range attempts {
 		var out, wanted strings.Builder
 		b.expand(&out, outline, []int{2, least, least / 2, b.random.IntN(least + 2)}[min(attempt, 3)])
-		if text = out.String(); !exact.MatchString(text) {
+		text = out.String()
+		if !exact.MatchString(text) {
 			// Begin with what the lookaheads ask for: "A7" for ^(?=.*[A-Z])(?=.*\d).{8,}$.
 			for _, lookahead := range lookaheads {
 				b.expand(&wanted, lookahead, 0)
@@ -67,7 +68,8 @@ func outlineOf(pattern string) (outline *syntax.Regexp, lookaheads []*syntax.Reg
 				lookaheads = append(lookaheads, re)
 			}
 		case depth > 0:
-			if lookaround.WriteString(token); opens {
+			lookaround.WriteString(token)
+			if opens {
 				depth++
 			} else if token == ")" {
 				depth--

@@ -66,7 +66,8 @@ func (l llama) generate(ids []int, n int) (written []int, lead float64) {
 	for position := 0; len(ids) < prompt+n; position++ {
 		x := slices.Clone(l.embedding[ids[position]*hidden:][:hidden])
 		normed := rmsNorm(x, l.attentionNorm)
-		keys, values = append(keys, l.rope(times(l.key, normed), position)), append(values, times(l.value, normed))
+		keys = append(keys, l.rope(times(l.key, normed), position))
+		values = append(values, times(l.value, normed))
 		if position < prompt-1 {
 			continue
 		}
@@ -94,7 +95,8 @@ func (l llama) generate(ids []int, n int) (written []int, lead float64) {
 		logits := times(l.output, rmsNorm(x, l.outputNorm))
 		top := slices.Max(logits)
 		best := slices.Index(logits, top)
-		ids, lead = append(ids, best), min(lead, top-slices.Max(slices.Delete(logits, best, best+1)))
+		ids = append(ids, best)
+		lead = min(lead, top-slices.Max(slices.Delete(logits, best, best+1)))
 	}
 	return ids[prompt:], lead
 }

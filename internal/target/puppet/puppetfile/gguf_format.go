@@ -52,7 +52,8 @@ func texts(header []entry, key string) (all []string) {
 	list := stored(header, key, typeArray, typeString)
 	for rest := list[min(8, len(list)):]; len(rest) > 0; {
 		end := 8 + binary.LittleEndian.Uint64(rest)
-		all, rest = append(all, string(rest[8:end])), rest[end:]
+		all = append(all, string(rest[8:end]))
+		rest = rest[end:]
 	}
 	return all
 }

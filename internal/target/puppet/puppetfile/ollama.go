@@ -16,7 +16,8 @@ func forOllama(tokenizer []entry, m *model.Model, converted bool) []entry {
 	for _, name := range stopNames {
 		stops = append(stops, numbers(tokenizer, stopKey(name))...)
 	}
-	if stops = append(stops, numbers(tokenizer, "tokenizer.ggml.eos_token_ids")...); converted {
+	stops = append(stops, numbers(tokenizer, "tokenizer.ggml.eos_token_ids")...)
+	if converted {
 		stops = append(stops, m.StopIDs()...)
 	}
 	for i, stop := range lo.Subset(lo.Uniq(stops), 0, uint(len(stopNames))) {

@@ -55,7 +55,8 @@ func convertTokenizer(m *model.Model) ([]entry, error) {
 	}
 	kvs = append(kvs, convertStops(m)...)
 	bos, hasBOS := m.BOS()
-	if kvs = append(kvs, flag("tokenizer.ggml.add_bos_token", hasBOS && t.addsBOS)); hasBOS {
+	kvs = append(kvs, flag("tokenizer.ggml.add_bos_token", hasBOS && t.addsBOS))
+	if hasBOS {
 		kvs = append(kvs, number("tokenizer.ggml.bos_token_id", bos))
 	}
 	plain, tools := m.Templates()

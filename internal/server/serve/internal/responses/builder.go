@@ -36,7 +36,8 @@ func NewBuilder(body chat.Value, model string, send func(name string, event any)
 		"parallel_tool_calls": true, "previous_response_id": null, "reasoning": null,
 		"store": true, "temperature": null,
 		"text": {"format": {"type": "text"}}, "tool_choice": "auto", "tools": [], "top_p": null}`).Members() {
-		if b.head[echoed.Key] = echoed.Value; body.Get(echoed.Key).Given() {
+		b.head[echoed.Key] = echoed.Value
+		if body.Get(echoed.Key).Given() {
 			b.head[echoed.Key] = body.Get(echoed.Key)
 		}
 	}
@@ -51,7 +52,8 @@ func (b *Builder) Add(delta chat.Delta, logprobs []any) {
 	}
 	if delta.Content != nil && *delta.Content != "" {
 		b.enter(messageKind, chat.ToolCallDelta{})
-		b.open.logprobs, b.open.gap = append(b.open.logprobs, logprobs...), b.open.gap || logprobs == nil
+		b.open.logprobs = append(b.open.logprobs, logprobs...)
+		b.open.gap = b.open.gap || logprobs == nil
 		b.write(*delta.Content, object{"logprobs": append([]any{}, logprobs...)})
 	}
 	for _, call := range delta.ToolCalls {

@@ -28,7 +28,9 @@ func (s *Store) Put(id string, conversation []chat.Message) {
 	if s.byID == nil {
 		s.byID = map[string][]byte{}
 	}
-	s.byID[id], s.order, s.bytes = data, append(s.order, id), s.bytes+len(data)
+	s.byID[id] = data
+	s.order = append(s.order, id)
+	s.bytes += len(data)
 	for len(s.order) > s.MaxCount || s.bytes > s.MaxBytes {
 		s.bytes -= len(s.byID[s.order[0]])
 		delete(s.byID, s.order[0])
