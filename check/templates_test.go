@@ -82,6 +82,7 @@ func TestTheWholeCorpusPassesOnAwkwardTemplates(t *testing.T) {
 
 // The table has a line for each template: how its calls are checked, and how with the shipped families switched off.
 func TestTheCallsOfFurtherTemplatesAreChecked(t *testing.T) {
+	testenv.OnlyFull(t)
 	templates, _ := filepath.Glob(filepath.Join(testenv.MoreModels(t), "*", "chat_template.jinja"))
 	rows := make([][3]string, len(templates))
 	t.Run("each", func(t *testing.T) {

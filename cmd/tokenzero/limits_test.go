@@ -58,10 +58,14 @@ func TestLimitsOneOfDoubled14Times(t *testing.T) {
 		schema, value = `{"oneOf":[`+holding("a", schema)+","+holding("b", schema)+"]}", `{"a": `+value+"}"
 	}
 	dir := inputsFor(t, holding("v", schema), `{"v": `+value+"}")
-	for _, command := range []string{"replay", "mutate", "explain"} {
+	compiling, others := []string{"replay"}, []string{}
+	if testenv.Full() {
+		compiling, others = []string{"replay", "mutate", "explain"}, []string{"grammar", "render", "parse"}
+	}
+	for _, command := range compiling {
 		capped(t, dir, everyCommand[command]+" --grammar-timeout 200ms").want(t, 1, "XGrammar was still compiling the grammar after 200ms")
 	}
-	for _, command := range []string{"grammar", "render", "parse"} {
+	for _, command := range others {
 		capped(t, dir, everyCommand[command]).want(t, 0, "hostile")
 	}
 	capped(t, dir, everyCommand["check"]).want(t, 2, "more than the limit of 10000 objects")

@@ -71,6 +71,14 @@ var MainModels = []string{
 // Full reports whether to run the wide grids, which are too slow for every change. .ci/full sets TOKENZERO_FULL=1.
 func Full() bool { return os.Getenv("TOKENZERO_FULL") == "1" }
 
+// OnlyFull skips a slow test, unless [Full].
+func OnlyFull(t testing.TB) {
+	t.Helper()
+	if !Full() {
+		t.Skip("too slow for every change: set TOKENZERO_FULL=1")
+	}
+}
+
 // InGrid reports whether a slow test takes a model, given by its name or folder. Without [Full] it takes one of each
 // shape of call: JSON, tags, and addressed messages.
 func InGrid(model string) bool {

@@ -202,15 +202,14 @@ func TestTheVendorsTemplateWritesTheOutputs(t *testing.T) {
 
 // TestErrorsInVendorsTemplates locks each error, all of which docs/templates.md lists. -update rewrites them.
 func TestErrorsInVendorsTemplates(t *testing.T) {
+	testenv.OnlyFull(t)
 	more, _ := filepath.Glob(filepath.Join(testenv.MoreModels(t), "*", "config.json"))
 	shipped, _ := filepath.Glob(filepath.Join(testenv.Models(t), "*", "*", "config.json"))
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "templates.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !testenv.Full() {
-		t.Skip("it loads every vendor's template: set TOKENZERO_FULL=1")
-	}
+
 	var lines strings.Builder
 	for _, config := range append(shipped, more...) {
 		folder := filepath.Dir(config)

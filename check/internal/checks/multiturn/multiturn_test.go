@@ -232,9 +232,7 @@ func TestPrefixReportsAFailingRouteOnce(t *testing.T) {
 }
 
 func TestPrefixTableInTheDocs(t *testing.T) {
-	if !testenv.Full() {
-		t.Skip("it loads every model: set TOKENZERO_FULL=1")
-	}
+	testenv.OnlyFull(t)
 	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "transcripts.md"))
 	if err != nil {
 		t.Fatal(err)
