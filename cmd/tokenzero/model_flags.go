@@ -1,12 +1,12 @@
 package main
 
 import (
-	"github.com/alecthomas/kong"
-
 	"context"
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/tokenzero/tokenzero/internal/base/inputfile"
 	"github.com/tokenzero/tokenzero/internal/base/safetext"

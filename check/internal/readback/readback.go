@@ -117,7 +117,6 @@ func HasBareQuote(p *pass.Pass, e *corpus.Example) bool {
 			continue
 		}
 		g, err := p.Writer.Write(e)
-
 		return err == nil && g.TemplateIDs && slices.ContainsFunc(corpus.ArgumentTexts(call), func(text string) bool {
 			return strings.Contains(text, `"`) && strings.Contains(g.Text(), `="`+text+`"`)
 		})

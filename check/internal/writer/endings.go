@@ -73,18 +73,3 @@ func ContentFollowsCalls(g *generation.Generation) bool {
 	return content != "" && at >= 0 && len(g.Message.ToolCalls) > 0 &&
 		strings.Contains(g.Text()[:at], g.Message.ToolCalls[0].Name)
 }
-
-// joinCalls returns an example's calls in a row, each as the template writes it alone.
-func (w *Writer) joinCalls(e *corpus.Example) (*generation.Generation, error) {
-	var texts []string
-	var g *generation.Generation
-	for _, call := range e.Message.ToolCalls {
-		var err error
-		if g, err = w.write(e.Request, corpus.Calling(call), false); err != nil {
-			return nil, err
-		}
-		texts = append(texts, g.Text())
-	}
-	g.Message = &e.Message
-	return w.replace(g, 0, len(g.Text()), strings.Join(texts, w.Model.Family().Spec().Calls.Joiner+" "))
-}
