@@ -22,9 +22,9 @@ import (
 // Every other test is a normal end, and cmd/tokenzero tries each signal on a server of its own.
 func TestAServerStaysOnLoopbackAndEndsWithUs(t *testing.T) {
 	t.Run("SIGINT", func(t *testing.T) {
-testenv.OnlyFull(t)
-endBy(t, "llama-cpp", qwen3, syscall.SIGINT)
-})
+		testenv.OnlyFull(t)
+		endBy(t, "llama-cpp", qwen3, syscall.SIGINT)
+	})
 	t.Run("SIGKILL", func(t *testing.T) { endBy(t, "llama-cpp", qwen3, syscall.SIGKILL) })
 	t.Run("SIGTERM", func(t *testing.T) { endBy(t, "vllm-rs", qwen3, syscall.SIGTERM) })
 }

@@ -82,7 +82,7 @@ func TestServeInFrontOfLlamaCpp(t *testing.T) {
 	})
 
 	t.Run("the checks on llama.cpp's own routes", func(t *testing.T) {
-testenv.OnlyFull(t)
+		testenv.OnlyFull(t)
 		out, _ := exec.Command(tokenzero, "check", "--model", folder, "--url", llama, "--timeout", "2m", "--format", "json",
 			"--only", "entry-point-parity,responses-stream", "--run", "/answer$|truncation/responses").Output() // findings give exit status 1
 		report, err := chat.Parse(out)
