@@ -4,7 +4,6 @@ package schema
 
 import (
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -92,15 +91,11 @@ func requiredKeys(root, s chat.Value, byRef map[string][]string) []string {
 		keys = append(keys, requiredKeys(root, part, byRef)...)
 	}
 	for _, keyword := range []string{"anyOf", "oneOf"} {
-		var common []string
-		for i, option := range s.Get(keyword).Items() {
-			own := requiredKeys(root, option, byRef)
-			if i == 0 {
-				common = own
-			}
-			common = slices.DeleteFunc(slices.Clone(common), func(k string) bool { return !slices.Contains(own, k) })
+		var ofOptions [][]string
+		for _, option := range s.Get(keyword).Items() {
+			ofOptions = append(ofOptions, requiredKeys(root, option, byRef))
 		}
-		keys = append(keys, common...)
+		keys = append(keys, lo.Intersect(ofOptions...)...)
 	}
 	return lo.Uniq(keys)
 }
