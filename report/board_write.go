@@ -51,14 +51,17 @@ func (p *page) board(b board) {
 		header.Cells = append(header.Cells, boardCell{Word: c.Name})
 	}
 	rows := append([]boardRow{header}, b.Rows()...)
+	nameWidth, widths := widest(rows, func(r boardRow) string { return r.Name }), make([]int, len(b.Columns))
+	for i := range widths {
+		widths[i] = max(len(cellNotChecked), widest(rows, func(r boardRow) string { return r.Cells[i].Word }))
+	}
 	p.gap()
 	for _, row := range rows {
 		var cells painted
 		for i, cell := range row.Cells {
-			width := widest(rows, func(r boardRow) string { return r.Cells[i].Word })
-			cells += "  " + p.label(cell.Word, max(width, len(cellNotChecked)))
+			cells += "  " + p.label(cell.Word, widths[i])
 		}
-		p.printf("%-*s%s", widest(rows, func(r boardRow) string { return r.Name }), row.Name, cells)
+		p.printf("%-*s%s", nameWidth, row.Name, cells)
 	}
 	p.gap()
 	for _, c := range b.Columns {
